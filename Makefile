@@ -1,0 +1,84 @@
+# make            the programs, optimised, in build/
+# make setup      install the Debian packages that are missing
+# make demo       fill an example cluster and print the statistics
+# make check      all tests; SANITIZE=address,undefined or SANITIZE=thread for a checked build
+# make lint       clang-format and clang-tidy; `make format` applies the former
+
+comma := ,
+BUILD ?= build$(if $(SANITIZE),/$(subst $(comma),-,$(SANITIZE)))
+MAKEFLAGS += -j$(shell getconf _NPROCESSORS_ONLN) --no-builtin-rules --no-print-directory
+
+CXXFLAGS ?= $(if $(SANITIZE),-O1 -g1,-O2)
+LANGUAGE := -std=c++20 -Isrc -I. -Wall -Wextra -Wshadow
+ALL_FLAGS = $(LANGUAGE) $(if $(WERROR),-Werror) $(CXXFLAGS) -pthread
+ifeq ($(shell uname -m),x86_64)
+  # Counting free cores is a bit count, which is otherwise a library call.
+  ALL_FLAGS += -mpopcnt
+endif
+ifdef SANITIZE
+  ALL_FLAGS += -fsanitize=$(SANITIZE) -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS
+endif
+LIBS := -lboost_program_options -lyaml-cpp -lsimdjson -lpugixml -lhwloc -lreadline -lfmt -lz
+
+objects = $(patsubst %.cpp,$(BUILD)/obj/%.o,$(1))
+SOURCES := $(sort $(shell find src -name '*.cpp'))
+LIBRARY := $(BUILD)/libresource-query.a
+PROGRAMS := $(patsubst utilities/%.cpp,$(BUILD)/%,$(wildcard utilities/*.cpp))
+SUITES := $(sort $(patsubst %/,$(BUILD)/%,$(dir $(wildcard t/*/*_test.cpp))))
+CODE := $(sort $(shell find src t utilities -name '*.[ch]pp'))
+
+.PHONY: all setup demo check lint format clean
+.SECONDARY:
+.SECONDEXPANSION:
+
+all: $(PROGRAMS)
+
+setup:
+	@utilities/setup.sh
+
+# With `make setup check`, nothing may compile until the packages are there.
+AFTER_SETUP := $(filter setup,$(MAKECMDGOALS))
+
+$(BUILD)/obj/%.o: %.cpp | $(AFTER_SETUP)
+	@mkdir -p $(@D)
+	@echo "CXX $<"
+	@$(CXX) $(ALL_FLAGS) -MMD -MP -c $< -o $@
+
+# Tests are mostly macros, which are slow to optimise and gain nothing from it.
+$(BUILD)/obj/t/%_test.o: ALL_FLAGS += -O0
+
+$(LIBRARY): $(call objects,$(SOURCES))
+	@rm -f $@
+	@$(AR) rcs $@ $^
+
+$(PROGRAMS): $(BUILD)/%: $(BUILD)/obj/utilities/%.o $(LIBRARY)
+	@echo "LINK $@"
+	@$(CXX) $(ALL_FLAGS) $(LDFLAGS) $^ -Wl,--as-needed $(LIBS) -o $@
+
+$(SUITES): $(BUILD)/t/%: $$(call objects,$$(wildcard t/$$*/*.cpp t/support/*.cpp)) $(LIBRARY)
+	@mkdir -p $(@D)
+	@echo "LINK $@"
+	@$(CXX) $(ALL_FLAGS) $(LDFLAGS) $^ -lgmock -lgtest_main -lgtest $(LIBS) -o $@
+
+demo: $(PROGRAMS)
+	$(BUILD)/resource-query -G data/kube-high-lod.graphml -e 'fill data/pod.yaml; stat'
+
+check: $(SUITES:$(BUILD)/t/%=check-%)
+
+check-%: $(BUILD)/t/% $(PROGRAMS)
+	RQ_BUILD=$(BUILD) $< --gtest_brief=1
+
+lint: $(patsubst %,tidy/%,$(filter %.cpp,$(CODE)))
+	clang-format --dry-run --Werror $(CODE)
+
+tidy/%.cpp: | $(AFTER_SETUP)
+	@echo "TIDY $*.cpp"
+	@clang-tidy --quiet $*.cpp -- $(LANGUAGE) -fno-caret-diagnostics
+
+format:
+	clang-format -i $(CODE)
+
+clean:
+	rm -rf build
+
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <charconv>
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <string_view>
+
+namespace rq {
+
+/// Units of a resource. Signed, because a pool can be overdrawn.
+using Amount = std::int64_t;
+/// Seconds on the engine's clock, which starts at 0.
+using Time = std::int64_t;
+
+inline constexpr Amount kUnbounded = std::numeric_limits<Amount>::max();
+/// A hundred years: where every job is cut off.
+inline constexpr Time kHorizon = 3'153'600'000;
+
+/// For amounts that are not negative. Both stop at kUnbounded.
+constexpr Amount saturating_add(Amount a, Amount b) {
+  Amount sum = 0;
+  return __builtin_add_overflow(a, b, &sum) ? kUnbounded : sum;
+}
+
+constexpr Amount saturating_multiply(Amount a, Amount b) {
+  Amount product = 0;
+  return __builtin_mul_overflow(a, b, &product) ? kUnbounded : product;
+}
+
+constexpr Amount divide_rounding_up(Amount dividend, Amount divisor) {
+  return divisor == 1 ? dividend : dividend / divisor + (dividend % divisor > 0 ? 1 : 0);
+}
+
+/// The decimal integer that is the whole of `text`, if it is one and fits.
+inline std::optional<std::int64_t> parse_integer(std::string_view text) {
+  std::int64_t value = 0;
+  const char* const end = text.data() + text.size();
+  const auto [stop, fault] = std::from_chars(text.data(), end, value);
+  if (fault != std::errc() || stop != end) return std::nullopt;
+  return value;
+}
+
+}  // namespace rq

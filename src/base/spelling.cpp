@@ -1,0 +1,64 @@
+#include "base/spelling.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+#include <vector>
+
+namespace rq {
+namespace {
+
+/// Insertions, deletions, substitutions and swaps of neighbours each cost one.
+std::size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<std::size_t> before_last(b.size() + 1);
+  std::vector<std::size_t> last(b.size() + 1);
+  std::vector<std::size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (std::size_t i = 1; i <= a.size(); ++i) {
+    before_last.swap(last);
+    last.swap(row);
+    row[0] = i;
+    for (std::size_t j = 1; j <= b.size(); ++j) {
+      const std::size_t substitution = last[j - 1] + (a[i - 1] == b[j - 1] ? 0 : 1);
+      row[j] = std::min({last[j] + 1, row[j - 1] + 1, substitution});
+      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1]) {
+        row[j] = std::min(row[j], before_last[j - 2] + 1);
+      }
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
+
+std::string did_you_mean(std::string_view typed, std::span<const std::string_view> known) {
+  const std::string wanted = lower_case(typed);
+  std::size_t best_distance = (typed.size() <= 4 ? 1 : 2) + 1;
+  std::string_view best;
+  for (const std::string_view name : known) {
+    if (typed.size() >= name.size() + best_distance) continue;
+    const std::size_t distance = edit_distance(wanted, lower_case(name));
+    if (distance < best_distance) {
+      best_distance = distance;
+      best = name;
+    }
+  }
+  return best.empty() ? "" : fmt::format("; did you mean '{}'?", best);
+}
+
+std::string unknown_choice(std::string_view what, std::string_view typed,
+                           std::span<const std::string_view> known) {
+  return fmt::format("unknown {} '{}'{} (valid: {})", what, typed, did_you_mean(typed, known),
+                     fmt::join(known, ", "));
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) {
+    if (c >= 'A' && c <= 'Z') c += 'a' - 'A';
+  }
+  return lower;
+}
+
+}  // namespace rq

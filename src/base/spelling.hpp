@@ -1,0 +1,19 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace rq {
+
+/// "; did you mean 'NAME'?" for the known name nearest to a mistyped one, or "" if none is near.
+std::string did_you_mean(std::string_view typed, std::span<const std::string_view> known);
+
+/// "unknown WHAT 'TYPED'", a suggestion if there is one, and the valid names.
+std::string unknown_choice(std::string_view what, std::string_view typed,
+                           std::span<const std::string_view> known);
+
+/// ASCII only.
+std::string lower_case(std::string_view text);
+
+}  // namespace rq

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "base/numbers.hpp"
+
+namespace rq {
+
+/// `amount` of unit `from` in unit `to`, rounded up and saturating at kUnbounded. Knows SI and
+/// binary prefixes on any base unit ("GiB", "kW", "MB/s"). Empty if the two do not convert.
+std::optional<Amount> convert_units(Amount amount, std::string_view from, std::string_view to);
+
+/// The unit without its prefix: "B" for "GiB".
+std::string_view base_unit(std::string_view unit);
+
+}  // namespace rq

@@ -1,0 +1,166 @@
+#include "graph/graph.hpp"
+
+#include <algorithm>
+
+namespace rq {
+
+Graph::Graph() {
+  for (const char* name :
+       {"cluster", "core", "socket", "gpu", "node", "rack", "ssd", "storage_node"}) {
+    add_type(name);
+  }
+  add_subsystem("containment");
+}
+
+TypeId Graph::add_type(std::string_view name) {
+  if (const auto known = find_type(name)) return *known;
+  type_names_.emplace_back(name);
+  return type_ids_.emplace(name, type_names_.size() - 1).first->second;
+}
+
+std::optional<TypeId> Graph::find_type(std::string_view name) const {
+  const auto found = type_ids_.find(name);
+  return found == type_ids_.end() ? std::nullopt : std::optional(found->second);
+}
+
+SubsystemId Graph::add_subsystem(std::string_view name) {
+  if (const auto known = find_subsystem(name)) return *known;
+  subsystems_.push_back({std::string(name)});
+  return subsystems_.size() - 1;
+}
+
+std::optional<SubsystemId> Graph::find_subsystem(std::string_view name) const {
+  for (SubsystemId s = 0; s < subsystems_.size(); ++s) {
+    if (subsystems_[s].name == name) return s;
+  }
+  return std::nullopt;
+}
+
+std::size_t Graph::KindHash::operator()(const Kind& kind) const {
+  return (std::hash<std::string>()(kind.stem) * 31 + kind.type) * 31 + kind.size;
+}
+
+KindId Graph::add_kind(const Kind& kind) {
+  const auto [found, is_new] = kind_ids_.try_emplace(kind, kinds_.size());
+  if (is_new) kinds_.push_back(kind);
+  return found->second;
+}
+
+KindId Graph::add_kind_named(Kind kind, std::string_view name, std::int64_t id) {
+  const std::string number = std::to_string(id);
+  kind.numbered = id >= 0 && name.ends_with(number);
+  kind.stem = name.substr(0, name.size() - (kind.numbered ? number.size() : 0));
+  return add_kind(kind);
+}
+
+void Graph::make_divisible(TypeId type) {
+  kind_ids_.clear();
+  for (KindId k = 0; k < kinds_.size(); ++k) {
+    kinds_[k].divisible |= kinds_[k].type == type;
+    kind_ids_.emplace(kinds_[k], k);
+  }
+}
+
+std::string Graph::name(VertexId v) const {
+  return kind(v).numbered ? kind(v).stem + std::to_string(id(v)) : kind(v).stem;
+}
+
+void Graph::set_serial(VertexId v, std::int64_t serial) {
+  if (serial == this->serial(v)) return;
+  while (serials_.size() <= v) serials_.push_back(static_cast<std::int64_t>(serials_.size()));
+  serials_[v] = serial;
+}
+
+const Properties& Graph::properties(VertexId v) const {
+  static const Properties none;
+  const auto found = properties_.find(v);
+  return found == properties_.end() ? none : found->second;
+}
+
+void Graph::set_property(VertexId v, std::string key, std::string value) {
+  properties_[v].insert_or_assign(std::move(key), std::move(value));
+}
+
+void Graph::set_down(VertexId v, bool down) {
+  if (down) {
+    down_.insert(v);
+  } else {
+    down_.erase(v);
+  }
+}
+
+void Graph::add_edges(SubsystemId s, VertexId parent, VertexId first_child, std::uint32_t count) {
+  if (count == 0) return;
+  std::vector<EdgeRun>& edges = subsystems_[s].edges;
+  if (!edges.empty() && edges.back().parent == parent &&
+      edges.back().first_child + edges.back().count == first_child) {
+    edges.back().count += count;
+  } else {
+    edges.push_back({parent, first_child, count});
+  }
+
+  std::vector<VertexId>& parents = subsystems_[s].parents;
+  const std::size_t end = std::size_t{first_child} + count;
+  parents.reserve(vertices_.capacity());
+  if (parents.size() < end) parents.resize(end, kNoVertex);
+  std::replace(parents.begin() + first_child, parents.begin() + end, kNoVertex, parent);
+}
+
+bool Graph::belongs_to(SubsystemId s, VertexId v) const {
+  return v == root(s) || parent(s, v) != kNoVertex || given_paths(s).contains(v);
+}
+
+std::string Graph::path(SubsystemId s, VertexId v) const {
+  if (!belongs_to(s, v)) return "";
+  std::string path;
+  for (; v != kNoVertex; v = parent(s, v)) {
+    if (const auto given = given_paths(s).find(v); given != given_paths(s).end()) {
+      return given->second + path;
+    }
+    path.insert(0, "/" + name(v));
+  }
+  return path;
+}
+
+void Graph::set_path(SubsystemId s, VertexId v, std::string path) {
+  subsystems_[s].given_paths.insert_or_assign(v, std::move(path));
+}
+
+Graph Graph::without(const std::vector<bool>& removed, std::vector<VertexId>& new_ids) const {
+  Graph rest;
+  rest.type_names_ = type_names_;
+  rest.type_ids_ = type_ids_;
+  rest.kinds_ = kinds_;
+  rest.kind_ids_ = kind_ids_;
+  rest.lifetime_ = lifetime_;
+  rest.reserve(size());
+
+  new_ids.assign(size(), kNoVertex);
+  for (VertexId v = 0; v < size(); ++v) {
+    if (removed[v]) continue;
+    new_ids[v] = rest.add_vertex(kind_id(v), id(v), rank(v));
+    rest.set_serial(new_ids[v], serial(v));
+  }
+  for (const auto& [v, properties] : properties_) {
+    if (!removed[v]) rest.properties_.emplace(new_ids[v], properties);
+  }
+  for (const VertexId v : down_) {
+    if (!removed[v]) rest.down_.insert(new_ids[v]);
+  }
+  for (SubsystemId s = 0; s < subsystems_.size(); ++s) {
+    rest.add_subsystem(subsystem_name(s));
+    if (root(s) != kNoVertex) rest.set_root(s, new_ids[root(s)]);
+    for (const EdgeRun& run : edges(s)) {
+      if (removed[run.parent]) continue;
+      for (VertexId v = run.first_child; v < run.first_child + run.count; ++v) {
+        if (!removed[v]) rest.add_edges(s, new_ids[run.parent], new_ids[v]);
+      }
+    }
+    for (const auto& [v, path] : given_paths(s)) {
+      if (!removed[v]) rest.set_path(s, new_ids[v], path);
+    }
+  }
+  return rest;
+}
+
+}  // namespace rq

@@ -1,0 +1,160 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <unordered_set>
+#include <vector>
+
+#include "base/numbers.hpp"
+
+namespace rq {
+
+/// A vertex's index in its graph: its place in order of creation.
+using VertexId = std::uint32_t;
+using TypeId = std::uint32_t;
+using KindId = std::uint32_t;
+using SubsystemId = std::uint32_t;
+inline constexpr VertexId kNoVertex = ~VertexId{0};
+
+using Properties = std::map<std::string, std::string, std::less<>>;
+
+/// The types that every graph knows, whether or not it has any. Prune filters follow this order.
+enum StandardType : TypeId { kCluster, kCore, kSocket, kGpu, kNode, kRack, kSsd, kStorageNode };
+
+inline constexpr SubsystemId kContainment = 0;
+
+/// What many vertices have in common, stored once.
+struct Kind {
+  TypeId type = 0;
+  std::string basename;
+  /// A vertex's name is the stem, followed by its id if the kind is `numbered`.
+  std::string stem;
+  bool numbered = true;
+  Amount size = 1;
+  std::string unit;
+  bool divisible = false;
+
+  bool operator==(const Kind&) const = default;
+};
+
+/// Edges from one parent to `count` vertices that were made one after another.
+struct EdgeRun {
+  VertexId parent;
+  VertexId first_child;
+  std::uint32_t count;
+};
+
+/// The resources that exist. It knows nothing of jobs or time, and is an ordinary value.
+class Graph {
+ public:
+  Graph();
+
+  TypeId add_type(std::string_view name);
+  std::optional<TypeId> find_type(std::string_view name) const;
+  const std::string& type_name(TypeId type) const { return type_names_[type]; }
+  std::size_t type_count() const { return type_names_.size(); }
+
+  SubsystemId add_subsystem(std::string_view name);
+  std::optional<SubsystemId> find_subsystem(std::string_view name) const;
+  const std::string& subsystem_name(SubsystemId s) const { return subsystems_[s].name; }
+  std::size_t subsystem_count() const { return subsystems_.size(); }
+
+  /// The id of this kind, which is added if it is new.
+  KindId add_kind(const Kind& kind);
+  /// The same, with the stem and numbering that give a vertex of this id that name.
+  KindId add_kind_named(Kind kind, std::string_view name, std::int64_t id);
+  std::span<const Kind> kinds() const { return kinds_; }
+  /// Lets the pools of a type be shared out by the unit.
+  void make_divisible(TypeId type);
+
+  void reserve(std::size_t vertices) { vertices_.reserve(vertices); }
+  VertexId add_vertex(KindId kind, std::int64_t id, std::int32_t rank) {
+    vertices_.push_back({id, kind, rank});
+    return static_cast<VertexId>(vertices_.size() - 1);
+  }
+  VertexId size() const { return static_cast<VertexId>(vertices_.size()); }
+
+  KindId kind_id(VertexId v) const { return vertices_[v].kind; }
+  const Kind& kind(VertexId v) const { return kinds_[vertices_[v].kind]; }
+  TypeId type(VertexId v) const { return kind(v).type; }
+  std::int64_t id(VertexId v) const { return vertices_[v].id; }
+  std::int32_t rank(VertexId v) const { return vertices_[v].rank; }
+  std::string name(VertexId v) const;
+
+  /// The index, unless a file gave the vertex a number of its own.
+  std::int64_t serial(VertexId v) const { return v < serials_.size() ? serials_[v] : v; }
+  void set_serial(VertexId v, std::int64_t serial);
+
+  const Properties& properties(VertexId v) const;
+  void set_property(VertexId v, std::string key, std::string value);
+
+  /// The vertex's own status; one that is up may lie below one that is down.
+  bool is_down(VertexId v) const { return down_.contains(v); }
+  void set_down(VertexId v, bool down);
+  const std::unordered_set<VertexId>& down_vertices() const { return down_; }
+
+  /// kNoVertex if the subsystem has none.
+  VertexId root(SubsystemId s) const { return subsystems_[s].root; }
+  void set_root(SubsystemId s, VertexId v) { subsystems_[s].root = v; }
+  /// Links `count` consecutive vertices below `parent`. The caller must not close a cycle.
+  void add_edges(SubsystemId s, VertexId parent, VertexId first_child, std::uint32_t count = 1);
+  /// In the order in which they were made.
+  std::span<const EdgeRun> edges(SubsystemId s) const { return subsystems_[s].edges; }
+  /// The source of the first edge made to `v`, or kNoVertex.
+  VertexId parent(SubsystemId s, VertexId v) const {
+    const std::vector<VertexId>& parents = subsystems_[s].parents;
+    return v < parents.size() ? parents[v] : kNoVertex;
+  }
+  bool belongs_to(SubsystemId s, VertexId v) const;
+
+  /// The parent's path and the vertex's name, or "" if it does not belong to the subsystem.
+  std::string path(SubsystemId s, VertexId v) const;
+  /// Gives a vertex a path other than the one that its name and parent imply.
+  void set_path(SubsystemId s, VertexId v, std::string path);
+  const std::unordered_map<VertexId, std::string>& given_paths(SubsystemId s) const {
+    return subsystems_[s].given_paths;
+  }
+
+  /// A copy without the marked vertices and their edges. Serials stay as they were; `new_ids`
+  /// receives each vertex's index in the copy, or kNoVertex.
+  Graph without(const std::vector<bool>& removed, std::vector<VertexId>& new_ids) const;
+
+  /// For how long the resources exist, if their description says.
+  std::optional<Time> lifetime() const { return lifetime_; }
+  void set_lifetime(Time seconds) { lifetime_ = seconds; }
+
+ private:
+  struct Vertex {
+    std::int64_t id;
+    KindId kind;
+    std::int32_t rank;
+  };
+  struct Subsystem {
+    std::string name;
+    VertexId root = kNoVertex;
+    std::vector<EdgeRun> edges = {};
+    std::vector<VertexId> parents = {};
+    std::unordered_map<VertexId, std::string> given_paths = {};
+  };
+  struct KindHash {
+    std::size_t operator()(const Kind& kind) const;
+  };
+
+  std::vector<Vertex> vertices_;
+  std::vector<std::int64_t> serials_;
+  std::vector<std::string> type_names_;
+  std::map<std::string, TypeId, std::less<>> type_ids_;
+  std::vector<Kind> kinds_;
+  std::unordered_map<Kind, KindId, KindHash> kind_ids_;
+  std::vector<Subsystem> subsystems_;
+  std::unordered_map<VertexId, Properties> properties_;
+  std::unordered_set<VertexId> down_;
+  std::optional<Time> lifetime_;
+};
+
+}  // namespace rq

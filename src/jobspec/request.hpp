@@ -1,0 +1,53 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/error.hpp"
+#include "base/idset.hpp"
+#include "graph/graph.hpp"
+#include "jobspec/count.hpp"
+
+namespace rq {
+
+/// One item of a jobspec's `resources`, or of a `with`.
+struct Entry {
+  /// A resource type, "slot" or "xor_slot".
+  std::string type;
+  Count count = Count(1);
+  std::string unit = {};
+  std::optional<bool> exclusive = {};
+  /// Only vertices with these ids may match.
+  std::optional<Idset> ids = {};
+  std::string label = {};
+  std::vector<Entry> with = {};
+  /// Where it was written, for messages.
+  int line = 0;
+};
+
+/// Decides which nodes a job may use. The answer depends on the graph alone.
+class NodePredicate {
+ public:
+  virtual ~NodePredicate() = default;
+  virtual bool admits(const Graph& graph, VertexId node) const = 0;
+  /// Predicates with equal keys admit the same nodes.
+  virtual const std::string& key() const = 0;
+};
+
+/// What a job wants, whichever kind of file it came from.
+struct Request {
+  /// The file, for messages.
+  std::string source;
+  std::vector<Entry> resources = {};
+  /// 0 means until the horizon, which it never exceeds.
+  Time duration = 0;
+  /// Null if any node will do.
+  std::shared_ptr<const NodePredicate> constraint = {};
+  /// `attributes.system.queue`, or "".
+  std::string queue = {};
+  Warnings warnings = {};
+};
+
+}  // namespace rq
