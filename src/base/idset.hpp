@@ -21,12 +21,22 @@ class Idset {
 
   /// Constant time when ids come in rising order.
   void insert(std::int64_t id);
+  void insert(Range range);
+  void clear() { ranges_.clear(); }
   bool contains(std::int64_t id) const;
   bool empty() const { return ranges_.empty(); }
   /// The number of ids, saturating.
   std::int64_t size() const;
   /// Rising, and neither overlapping nor touching.
   const std::vector<Range>& ranges() const { return ranges_; }
+  /// Visits every id, rising. Look at size() first if the set is a user's.
+  template <typename Visit>
+  void for_each(Visit visit) const {
+    for (const Range& range : ranges_) {
+      for (std::int64_t id = range.first; id < range.last; ++id) visit(id);
+      visit(range.last);
+    }
+  }
   /// "0-3,7"
   std::string text() const;
 

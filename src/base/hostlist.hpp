@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace rq {
+
+/// An ordered list of host names (RFC 29), kept as ranges so that a huge one costs nothing.
+/// Errors carry the cause alone; callers add the place.
+class Hostlist {
+ public:
+  /// Reads "login,node[0-3,7]-ib". As in Flux, leading zeros pad only the range that has them.
+  static Hostlist parse(std::string_view text);
+
+  /// Adds one name, taken literally.
+  void append(std::string_view name);
+  void append(const Hostlist& other);
+
+  bool contains(std::string_view name) const;
+  bool empty() const { return groups_.empty(); }
+  /// The number of names, repeats included, saturating.
+  std::int64_t size() const;
+  /// Every name, in order. Throws if there are more than `limit`.
+  std::vector<std::string> expand(std::size_t limit) const;
+  /// "login,node[0-3,7]"
+  std::string text() const;
+
+ private:
+  struct Range {
+    std::int64_t first;
+    std::int64_t last;
+    /// Numbers are padded with zeros to this many digits.
+    std::size_t width;
+  };
+  /// prefix[ranges]suffix, or the prefix alone if there are no ranges.
+  struct Group {
+    std::string prefix;
+    std::vector<Range> ranges = {};
+    std::string suffix = {};
+  };
+
+  void append(std::string_view prefix, Range range, std::string_view suffix);
+  void append_expression(std::string_view expression);
+
+  std::vector<Group> groups_;
+};
+
+}  // namespace rq

@@ -1,0 +1,39 @@
+#include "formats/result_writer.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "base/error.hpp"
+#include "base/spelling.hpp"
+#include "formats/simple_writer.hpp"
+
+namespace rq {
+namespace {
+
+struct Format {
+  std::string_view name;
+  std::unique_ptr<ResultWriter> (*make)();
+};
+
+constexpr Format kFormats[] = {
+    {"simple", make_simple_writer},
+    {"pretty_simple", make_pretty_simple_writer},
+};
+
+constexpr auto kNames = [] {
+  std::array<std::string_view, std::size(kFormats)> names;
+  std::ranges::transform(kFormats, names.begin(), &Format::name);
+  return names;
+}();
+
+}  // namespace
+
+std::span<const std::string_view> match_format_names() { return kNames; }
+
+std::unique_ptr<ResultWriter> make_result_writer(std::string_view format) {
+  const auto* const found = std::ranges::find(kFormats, format, &Format::name);
+  if (found == std::end(kFormats)) throw Error(unknown_choice("match format", format, kNames));
+  return found->make();
+}
+
+}  // namespace rq
