@@ -8,6 +8,9 @@
 
 namespace rq {
 
+/// The spare capacity that read_input and decode_input leave, so that simdjson can parse in place.
+inline constexpr std::size_t kInputPadding = 64;
+
 /// The text of a user's file as UTF-8 with LF line ends, and the name that errors give it.
 struct Input {
   std::string name;

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "base/idset.hpp"
 #include "base/numbers.hpp"
@@ -17,6 +18,8 @@ class Count {
   /// '^'. Throws an Error with the cause alone if RFC 14 forbids the combination.
   static Count series(Amount min, Amount max, char op = '+', Amount operand = 1);
   static Count one_of(const Idset& counts);
+  /// Reads an RFC 45 range ("2-16:2:*", "4+") or an RFC 22 idset ("4,9,16"). Throws likewise.
+  static Count parse(std::string_view text);
 
   Amount min() const { return min_; }
   /// The largest count allowed, which may be less than the `max` that was written.
