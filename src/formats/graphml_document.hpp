@@ -1,0 +1,43 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/input.hpp"
+
+namespace rq {
+
+/// A named value, trimmed and never empty.
+struct GraphmlDatum {
+  /// The `attr.name` of its key, or the key's id if no name is declared.
+  std::string name;
+  std::string value;
+  int line = 0;
+  /// Whether the file has a <key> for it.
+  bool declared = true;
+};
+
+/// A <node> or an <edge>.
+struct GraphmlElement {
+  std::string id;
+  std::string source;
+  std::string target;
+  std::vector<GraphmlDatum> data;
+  int line = 0;
+  /// A node that holds a graph of its own, as an editor's group does.
+  bool is_group = false;
+  bool directed = true;
+};
+
+/// What a GraphML file says, free of key ids, namespaces and nesting. All is in file order.
+struct GraphmlDocument {
+  std::vector<GraphmlDatum> node_defaults;
+  std::vector<GraphmlDatum> edge_defaults;
+  std::vector<GraphmlElement> nodes;
+  std::vector<GraphmlElement> edges;
+};
+
+/// Throws if the text is not well-formed GraphML.
+GraphmlDocument read_graphml(const Input& input);
+
+}  // namespace rq

@@ -1,0 +1,179 @@
+#include "formats/recipe_links.hpp"
+
+#include <algorithm>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "formats/load_options.hpp"
+#include "graph/children.hpp"
+
+namespace rq {
+namespace {
+
+std::string too_deep() {
+  return "makes the machine more than " + std::to_string(kMaxGraphDepth) + " levels deep";
+}
+
+std::string closes_cycle(const Graph& graph, VertexId source, VertexId target) {
+  return "closes a cycle by putting " + graph.name(target) + " below " +
+         (source == target ? "itself" : graph.name(source));
+}
+
+/// What must be equal at both ends of a link.
+std::string link_key(const Graph& graph, const RecipeEdge& edge, VertexId v, Amount levels_up) {
+  if (edge.method != Method::kAssociateByPath) return "";
+  const auto subsystem = graph.find_subsystem(edge.path_subsystem);
+  std::string path = subsystem ? graph.path(*subsystem, v) : "";
+  for (; levels_up > 0 && !path.empty(); --levels_up) path.erase(path.rfind('/'));
+  return path;
+}
+
+/// A vertex with several parents goes by the path through the last, as in Fluxion. Those already
+/// below it keep the paths they have.
+void move_paths(Graph& graph, SubsystemId s,
+                const std::unordered_map<VertexId, VertexId>& last_parents) {
+  if (last_parents.empty()) return;
+  std::vector<std::pair<VertexId, std::string>> paths;
+  for (const EdgeRun& run : graph.edges(s)) {
+    if (!last_parents.contains(run.parent)) continue;
+    for (VertexId v = run.first_child; v < run.first_child + run.count; ++v) {
+      paths.emplace_back(v, graph.path(s, v));
+    }
+  }
+  for (const auto& [v, parent] : last_parents) {
+    paths.emplace_back(v, graph.path(s, parent) + "/" + graph.name(v));
+  }
+  for (auto& [v, path] : paths) graph.set_path(s, v, std::move(path));
+}
+
+/// A depth-first search of one subsystem, which the limit on depth keeps shallow.
+class ShapeCheck {
+ public:
+  ShapeCheck(const Recipe& recipe, std::span<const RecipeEdge* const> associations,
+             const Graph& graph, SubsystemId subsystem)
+      : recipe_(recipe),
+        associations_(associations),
+        graph_(graph),
+        subsystem_(subsystem),
+        children_(graph, subsystem),
+        levels_(graph.size()) {}
+
+  /// The number of levels from `v` down.
+  int visit(VertexId v) {
+    int levels = children_.any(v) ? levels_[v] : 1;
+    if (levels == kOnTrail) {
+      trail_.erase(trail_.begin(), std::ranges::find(trail_, v));
+      fail(v, true);
+    }
+    if (std::ssize(trail_) + std::max(levels, 1) > kMaxGraphDepth) fail(v, false);
+    if (levels != 0) return levels;
+    levels_[v] = kOnTrail;
+    trail_.push_back(v);
+    children_.for_each(v, [&](VertexId child) { levels = std::max(levels, visit(child) + 1); });
+    trail_.pop_back();
+    return levels_[v] = static_cast<std::int16_t>(levels);
+  }
+
+ private:
+  static constexpr std::int16_t kOnTrail = -1;
+
+  /// Blames the latest association that can have made a step of the trail.
+  [[noreturn]] void fail(VertexId end, bool is_cycle) {
+    trail_.push_back(end);
+    const auto has_type = [&](VertexId v, std::size_t pattern) {
+      return graph_.type_name(graph_.type(v)) == recipe_.vertices[pattern].type;
+    };
+    for (auto it = associations_.rbegin(); it != associations_.rend(); ++it) {
+      const RecipeEdge& edge = **it;
+      if (edge.subsystem != graph_.subsystem_name(subsystem_)) continue;
+      const auto step = std::ranges::adjacent_find(trail_, [&](VertexId from, VertexId to) {
+        return has_type(from, edge.source) && has_type(to, edge.target);
+      });
+      if (step == trail_.end()) continue;
+      throw Error(
+          recipe_.about(edge, is_cycle ? closes_cycle(graph_, step[0], step[1]) : too_deep()));
+    }
+    throw Error(recipe_.file, 0, "an association " + (is_cycle ? "closes a cycle" : too_deep()));
+  }
+
+  const Recipe& recipe_;
+  std::span<const RecipeEdge* const> associations_;
+  const Graph& graph_;
+  SubsystemId subsystem_;
+  Children children_;
+  /// 0 until the vertex is visited.
+  std::vector<std::int16_t> levels_;
+  std::vector<VertexId> trail_;
+};
+
+}  // namespace
+
+Links::Links(const Graph& graph, const RecipeEdge& edge, std::span<const VertexId> sources,
+             std::span<const VertexId> targets)
+    : edge_(edge) {
+  std::unordered_map<std::string, std::size_t> group_of;
+  for (const VertexId v : targets) {
+    const auto [found, is_new] =
+        group_of.try_emplace(link_key(graph, edge, v, edge.target_levels_up), groups_.size());
+    if (is_new) groups_.emplace_back();
+    groups_[found->second].push_back(v);
+  }
+  for (const VertexId v : sources) {
+    const auto found = group_of.find(link_key(graph, edge, v, edge.source_levels_up));
+    if (found == group_of.end()) continue;
+    sources_.push_back({v, found->second});
+    count_ += std::ssize(groups_[found->second]);
+  }
+}
+
+void Links::make(const Recipe& recipe, Graph& graph) const {
+  const SubsystemId s = graph.add_subsystem(edge_.subsystem);
+  std::unordered_set<VertexId> linked_sources;
+  std::unordered_map<VertexId, VertexId> last_parents;
+  std::vector<VertexId> lineage;
+  for (const Source& source : sources_) {
+    if (!linked_sources.insert(source.vertex).second) continue;
+    lineage.clear();
+    for (VertexId v = source.vertex; v != kNoVertex; v = graph.parent(s, v)) {
+      lineage.push_back(v);
+      if (std::ssize(lineage) >= kMaxGraphDepth) throw Error(recipe.about(edge_, too_deep()));
+    }
+    for (const VertexId target : groups_[source.group]) {
+      if (std::ranges::find(lineage, target) != lineage.end()) {
+        throw Error(recipe.about(edge_, closes_cycle(graph, source.vertex, target)));
+      }
+      if (target == graph.root(s)) {
+        throw Error(recipe.about(edge_, "puts the root of '" + edge_.subsystem + "' below " +
+                                            graph.name(source.vertex)));
+      }
+      const VertexId first_parent = graph.parent(s, target);
+      if (first_parent == source.vertex) continue;
+      if (first_parent != kNoVertex) last_parents[target] = source.vertex;
+      graph.add_edges(s, source.vertex, target);
+    }
+  }
+  move_paths(graph, s, last_parents);
+}
+
+std::vector<VertexId> Links::targets() const {
+  std::vector<VertexId> all;
+  all.reserve(count_);
+  for (const Source& source : sources_) {
+    all.insert(all.end(), groups_[source.group].begin(), groups_[source.group].end());
+  }
+  return all;
+}
+
+void check_links(const Recipe& recipe, std::span<const RecipeEdge* const> associations,
+                 const Graph& graph) {
+  for (SubsystemId s = 0; s < graph.subsystem_count(); ++s) {
+    const auto is_here = [&](const RecipeEdge* edge) {
+      return edge->subsystem == graph.subsystem_name(s);
+    };
+    if (std::ranges::none_of(associations, is_here)) continue;
+    ShapeCheck check(recipe, associations, graph, s);
+    for (const EdgeRun& run : graph.edges(s)) check.visit(run.parent);
+  }
+}
+
+}  // namespace rq
