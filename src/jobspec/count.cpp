@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/document.hpp"
 #include "base/error.hpp"
 
 namespace rq {
@@ -78,7 +79,11 @@ Count Count::one_of(const Idset& counts) {
 
 Count Count::parse(std::string_view text) {
   const bool is_range = text.find_first_of("+:") != std::string_view::npos;
-  return is_range ? parse_range(text) : one_of(Idset::parse(text));
+  try {
+    return is_range ? parse_range(text) : one_of(Idset::parse(text));
+  } catch (const Error& error) {
+    throw Error(fmt::format("invalid count {}: {}", quote_briefly(text), error.what()));
+  }
 }
 
 Amount Count::largest_between(Amount available) const {
