@@ -10,6 +10,8 @@ namespace {
 
 constexpr std::string_view kDigits = "0123456789";
 constexpr std::size_t kNowhere = std::string_view::npos;
+/// As in the DNS. Without a limit, a short range could multiply a long prefix.
+constexpr std::size_t kMaxRangedName = 255;
 
 [[noreturn]] void refuse(std::string_view text, std::string_view cause) {
   constexpr std::size_t kMaxShown = 60;
@@ -81,6 +83,8 @@ void Hostlist::append_expression(std::string_view expression) {
                       parse_number(dash == kNowhere ? low : item.substr(dash + 1), expression),
                       low.size()};
     if (range.last < range.first) refuse(expression, "a range runs backwards");
+    if (open + range.width + suffix.size() > kMaxRangedName)
+      refuse(expression, "a name is too long");
     append(expression.substr(0, open), range, suffix);
     from += item.size() + 1;
   }
@@ -147,12 +151,16 @@ std::vector<std::string> Hostlist::expand(std::size_t limit) const {
   if (count == kUnbounded || static_cast<std::size_t>(count) > limit) {
     throw Error("the hostlist names more than " + std::to_string(limit) + " hosts");
   }
+  return first(limit);
+}
+
+std::vector<std::string> Hostlist::first(std::size_t count) const {
   std::vector<std::string> names;
-  names.reserve(count);
+  names.reserve(std::min<std::size_t>(count, size()));
   for (const Group& group : groups_) {
-    if (group.ranges.empty()) names.push_back(group.prefix);
+    if (group.ranges.empty() && names.size() < count) names.push_back(group.prefix);
     for (const Range& range : group.ranges) {
-      for (std::int64_t i = 0; i <= range.last - range.first; ++i) {
+      for (std::int64_t i = 0; i <= range.last - range.first && names.size() < count; ++i) {
         names.push_back(group.prefix + padded(range.first + i, range.width) + group.suffix);
       }
     }

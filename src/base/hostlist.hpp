@@ -25,6 +25,8 @@ class Hostlist {
   std::int64_t size() const;
   /// Every name, in order. Throws if there are more than `limit`.
   std::vector<std::string> expand(std::size_t limit) const;
+  /// The first `count` names, or all if there are fewer.
+  std::vector<std::string> first(std::size_t count) const;
   /// "login,node[0-3,7]"
   std::string text() const;
 

@@ -3,6 +3,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/idset.hpp"
 #include "base/input.hpp"
 #include "graph/listing.hpp"
 #include "graph/paths.hpp"
@@ -13,5 +14,8 @@ namespace rq {
 /// "jgf_shorthand" or "rv1exec". Throws if the file is bad or names what the graph lacks.
 std::vector<Claim> read_claims(const Input& input, std::string_view reader, const Graph& graph,
                                PathIndex& paths);
+
+/// The ranks that an R or a bare R_lite array names. Throws if the file is bad.
+Idset read_ranks(const Input& input);
 
 }  // namespace rq

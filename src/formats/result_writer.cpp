@@ -5,6 +5,8 @@
 
 #include "base/error.hpp"
 #include "base/spelling.hpp"
+#include "formats/jgf_writer.hpp"
+#include "formats/rv1_writer.hpp"
 #include "formats/simple_writer.hpp"
 
 namespace rq {
@@ -18,6 +20,12 @@ struct Format {
 constexpr Format kFormats[] = {
     {"simple", make_simple_writer},
     {"pretty_simple", make_pretty_simple_writer},
+    {"jgf", make_jgf_writer},
+    {"jgf_shorthand", make_jgf_shorthand_writer},
+    {"rlite", make_rlite_writer},
+    {"rv1", make_rv1_writer},
+    {"rv1_nosched", make_rv1_nosched_writer},
+    {"rv1_shorthand", make_rv1_shorthand_writer},
 };
 
 constexpr auto kNames = [] {
