@@ -4,7 +4,7 @@
 #include <map>
 #include <pugixml.hpp>
 
-#include "base/spelling.hpp"
+#include "formats/xml_text.hpp"
 
 namespace rq {
 namespace {
@@ -12,11 +12,7 @@ namespace {
 /// Groups within groups.
 constexpr int kMaxNesting = 100;
 
-/// The name without its namespace prefix.
-std::string_view tag(pugi::xml_node element) {
-  const std::string_view name = element.name();
-  return name.substr(name.find(':') + 1);
-}
+std::string_view tag(pugi::xml_node element) { return local_name(element.name()); }
 
 /// The element's own text, which comments and CDATA sections may have cut into pieces.
 std::string trimmed_text(pugi::xml_node element) {
@@ -32,7 +28,8 @@ class Reader {
   explicit Reader(const Input& input) : input_(input) {}
 
   GraphmlDocument read() && {
-    const pugi::xml_node top = parse();
+    parse_xml(input_, "graphml", xml_);
+    const pugi::xml_node top = xml_.document_element();
     // Keys may follow the graph that uses them.
     for (const pugi::xml_node child : top) {
       if (tag(child) == "key") read_key(child);
@@ -48,32 +45,6 @@ class Reader {
   }
 
  private:
-  pugi::xml_node parse() {
-    const pugi::xml_parse_result result =
-        xml_.load_buffer(input_.text.data(), input_.text.size(),
-                         pugi::parse_default | pugi::parse_doctype, pugi::encoding_utf8);
-    if (result.status == pugi::status_no_document_element) {
-      throw Error(input_.name, 0, "not a GRUG recipe: there is no <graphml> element");
-    }
-    if (!result) {
-      throw input_.error_at(result.offset, "bad XML: " + lower_case(result.description()));
-    }
-    const pugi::xml_node top = xml_.document_element();
-    for (const pugi::xml_node child : xml_) {
-      if (child.type() == pugi::node_doctype &&
-          std::string_view(child.value()).find("<!ENTITY") != std::string_view::npos) {
-        fail(child, "XML entity declarations are not supported; write their values out");
-      }
-      if (child.type() == pugi::node_element && child != top) {
-        fail(child, "bad XML: a second top-level element");
-      }
-    }
-    if (tag(top) != "graphml") {
-      fail(top, "not a GRUG recipe: expected <graphml>, found <" + std::string(top.name()) + ">");
-    }
-    return top;
-  }
-
   void read_key(pugi::xml_node key) {
     const std::string id = required(key, "id");
     const std::string name = key.attribute("attr.name").as_string(id.c_str());

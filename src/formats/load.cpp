@@ -5,6 +5,7 @@
 
 #include "base/spelling.hpp"
 #include "formats/grug_reader.hpp"
+#include "formats/hwloc_reader.hpp"
 #include "formats/recipe_expansion.hpp"
 
 namespace rq {
@@ -17,6 +18,7 @@ struct Format {
 
 constexpr std::array kFormats = {
     Format{"grug", read_grug},
+    Format{"hwloc", read_hwloc},
 };
 
 constexpr auto kFormatNames = [] {

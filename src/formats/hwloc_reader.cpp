@@ -1,0 +1,167 @@
+#include "formats/hwloc_reader.hpp"
+
+#include <optional>
+#include <utility>
+
+#include "formats/hwloc_objects.hpp"
+
+namespace rq {
+namespace {
+
+constexpr std::string_view kDigits = "0123456789";
+/// Any number of 14 digits leaves room in 64 bits for the scores that policies derive from ids.
+constexpr std::size_t kMaxIdDigits = 14;
+
+/// The vertex that an object becomes.
+struct Resource {
+  std::string type;
+  std::int64_t id;
+  std::string basename = type;
+  std::string name = basename + std::to_string(id);
+  Amount size = 1;
+};
+
+std::string_view leading_digits(std::string_view text) {
+  return text.substr(0, text.find_first_not_of(kDigits));
+}
+
+/// "quartz012" has the basename "quartz" and the id 12.
+Resource node_named(const std::string& host) {
+  const std::size_t stem_size = host.find_last_not_of(kDigits) + 1;
+  const std::string_view digits = std::string_view(host).substr(stem_size);
+  if (digits.empty() || digits.size() > kMaxIdDigits) return {"node", -1, host, host};
+  return {"node", parse_integer(digits).value(), stem_size == 0 ? host : host.substr(0, stem_size),
+          host};
+}
+
+/// The number by which the device's runtime knows it: 3 for "cuda3", "rsmi3" and "opencl0d3".
+std::int64_t gpu_id(const HwlocObject& device) {
+  const std::string_view name = device.name;
+  std::size_t start = 0;
+  if (name.starts_with("cuda") || name.starts_with("rsmi")) start = 4;
+  if (name.starts_with("opencl")) start = name.find('d') + 1;
+  if (start == 0) return device.logical_index;
+  return parse_integer(leading_digits(name.substr(start, kMaxIdDigits))).value_or(0);
+}
+
+class Builder {
+ public:
+  Builder(const std::string& file, const LoadOptions& options, Warnings& warnings)
+      : file_(file), options_(options), warnings_(warnings) {}
+
+  Graph build(const std::vector<HwlocObject>& objects) && {
+    graph_.set_root(kContainment, add({"cluster", 0}));
+    // By depth: the vertex below which an object goes. One that is left out hands on its own.
+    std::vector<VertexId> parents = {graph_.root(kContainment)};
+    for (const HwlocObject& object : objects) {
+      parents.resize(object.depth + 1);
+      VertexId v = parents.back();
+      if (object.type == "PCIDev") card_ = {object.depth + 1, nullptr};
+      if (const auto resource = resource_of(object); resource && is_allowed(*resource)) {
+        v = add(*resource);
+        graph_.add_edges(kContainment, parents.back(), v);
+        if (resource->type == "gpu") note_gpu(object);
+        if (resource->type == "storage") {
+          graph_.set_property(v, "LinuxDeviceID",
+                              object.device_id.empty() ? "-1" : object.device_id);
+        }
+      }
+      parents.push_back(v);
+    }
+    return std::move(graph_);
+  }
+
+ private:
+  std::optional<Resource> resource_of(const HwlocObject& object) {
+    const std::string& type = object.type;
+    const std::int64_t index = object.logical_index;
+    if (type == "Machine") return node_of(object);
+    if (type == "Group") return Resource{"group", index};
+    if (type == "NUMANode") return Resource{"numanode", index};
+    if (type == "Package") return Resource{"socket", index};
+    if (type == "Core") return Resource{"core", index};
+    if (type == "PU") return Resource{"pu", index};
+    if (type == "Block") return storage_of(object);
+    // hwloc's other "GPU" devices are displays, or second names for a coprocessor.
+    if (type == "CoProc" || (type == "GPU" && object.name.starts_with("rsmi"))) {
+      return Resource{"gpu", gpu_id(object)};
+    }
+    if (type.starts_with('L') && type.ends_with("Cache")) {
+      Resource cache{"cache", index, type.substr(0, 2) + "cache"};
+      cache.size = size_of(object) / 1024;
+      return cache;
+    }
+    return std::nullopt;
+  }
+
+  std::optional<Resource> node_of(const HwlocObject& machine) {
+    if (!machine.name.empty()) return node_named(machine.name);
+    warn("the Machine object has no HostName, so there is no node: its parts go below the cluster");
+    return std::nullopt;
+  }
+
+  std::optional<Resource> storage_of(const HwlocObject& device) {
+    if (!options_.allows("storage")) return std::nullopt;
+    if (device.size.empty()) {
+      warn("block device '" + device.name + "' has no Size, and is left out");
+      return std::nullopt;
+    }
+    Resource storage{"storage", device.logical_index};
+    storage.size = size_of(device) / 1'000'000;
+    return storage;
+  }
+
+  Amount size_of(const HwlocObject& object) const {
+    if (const auto size = parse_integer(leading_digits(object.size))) return *size;
+    throw Error(file_, 0,
+                object.type + " object '" + object.name + "' has the size '" + object.size +
+                    "', which is not a whole number of at most 64 bits");
+  }
+
+  /// A level of cache can be asked for by its basename.
+  bool is_allowed(const Resource& resource) const {
+    return options_.allows(resource.type) ||
+           (resource.type == "cache" && options_.allows(resource.basename));
+  }
+
+  /// Warns of a card that two runtimes report, such as CUDA and OpenCL.
+  void note_gpu(const HwlocObject& device) {
+    if (device.depth != card_.device_depth) return;
+    const HwlocObject* const earlier = std::exchange(card_.last_gpu, &device);
+    if (earlier == nullptr || earlier->name.substr(0, 2) == device.name.substr(0, 2)) return;
+    warn("'" + earlier->name + "' and '" + device.name + "' are one card, but count as two gpus");
+  }
+
+  VertexId add(const Resource& resource) {
+    if (graph_.size() >= options_.max_vertices) {
+      throw Error(file_, 0,
+                  "the machine has more than " + std::to_string(options_.max_vertices) +
+                      " vertices (raise the limit with --max-vertices)");
+    }
+    const TypeId type = graph_.add_type(resource.type);
+    const Kind kind{
+        .type = type, .basename = resource.basename, .stem = {}, .size = resource.size, .unit = {}};
+    return graph_.add_vertex(graph_.add_kind_named(kind, resource.name, resource.id), resource.id,
+                             type == kNode ? 0 : -1);
+  }
+
+  void warn(const std::string& remark) { warnings_.push_back(Error::located(file_, 0, remark)); }
+
+  const std::string& file_;
+  const LoadOptions& options_;
+  Warnings& warnings_;
+  Graph graph_;
+  /// The PCI device that was met last.
+  struct {
+    std::size_t device_depth = 0;
+    const HwlocObject* last_gpu = nullptr;
+  } card_;
+};
+
+}  // namespace
+
+Graph read_hwloc(const Input& input, const LoadOptions& options, Warnings& warnings) {
+  return Builder(input.name, options, warnings).build(read_hwloc_objects(input, warnings));
+}
+
+}  // namespace rq
