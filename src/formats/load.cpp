@@ -6,7 +6,9 @@
 #include "base/spelling.hpp"
 #include "formats/grug_reader.hpp"
 #include "formats/hwloc_reader.hpp"
+#include "formats/jgf_reader.hpp"
 #include "formats/recipe_expansion.hpp"
+#include "formats/rv1_reader.hpp"
 
 namespace rq {
 namespace {
@@ -17,8 +19,9 @@ struct Format {
 };
 
 constexpr std::array kFormats = {
-    Format{"grug", read_grug},
-    Format{"hwloc", read_hwloc},
+    Format{"grug", read_grug},         Format{"jgf", read_jgf},
+    Format{"jgf_shorthand", read_jgf}, Format{"hwloc", read_hwloc},
+    Format{"rv1exec", read_rv1exec},   Format{"rv1exec_force", read_rv1exec_force},
 };
 
 constexpr auto kFormatNames = [] {
