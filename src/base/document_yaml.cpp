@@ -38,7 +38,7 @@ class YamlSource : public std::streambuf {
   static constexpr std::size_t kMaxMarksAhead = 250'000;
 
   static bool is_mark(char c) {
-    return std::string_view("[]{},:?&*!-'\"").find(c) != std::string_view::npos;
+    return std::string_view("[]{},:?&*!#-'\"").find(c) != std::string_view::npos;
   }
 
   int_type underflow() override {

@@ -20,7 +20,7 @@ std::string_view canonical(std::string_view base) {
 
 ScaledUnit split_prefix(std::string_view unit) {
   if (unit.empty()) return {unit};
-  if (unit[0] == 'm' && unit.size() > 1 && unit[1] >= 'C' && unit[1] <= 'Z') {
+  if (unit[0] == 'm' && unit.size() > 1 && unit[1] >= 'A' && unit[1] <= 'Z' && unit[1] != 'B') {
     // Milli only before a symbol such as W: not in "mB", and not in a word such as "minutes".
     return {unit.substr(1), 1, 1000};
   }

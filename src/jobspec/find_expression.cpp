@@ -100,7 +100,10 @@ bool Criterion::matches_properties(const Properties& properties) const {
     return !property_value || found->second == *property_value ||
            found->second == lower_case(*property_value);
   };
-  return !properties.empty() && (has(property) || has(lower_case(property)));
+  if (properties.empty()) return false;
+  if (has(property) || has(lower_case(property))) return true;
+  // A graph file may also give a property whose very name has an '=' in it.
+  return property_value && properties.contains(property + '=' + *property_value);
 }
 
 class FindExpression::Parser {
