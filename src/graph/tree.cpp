@@ -1,0 +1,42 @@
+#include "graph/tree.hpp"
+
+#include <algorithm>
+
+namespace rq {
+
+bool Tree::finds_below(BranchId b, TypeId type) const {
+  for (WordId w = branch(b).first_word; w < branch(b).end_of_words_below; ++w) {
+    if (std::ranges::any_of(runs(w), [&](const Run& run) { return run.type == type; })) return true;
+  }
+  return false;
+}
+
+std::vector<BranchId> Tree::branches_of(TypeId type) const {
+  std::vector<BranchId> found;
+  for (BranchId b = 0; b < branch_count(); ++b) {
+    if (branch(b).type == type) found.push_back(b);
+  }
+  // Words are numbered depth-first, while branches keep siblings together.
+  const auto first_word = [&](BranchId b) { return branch(b).first_word; };
+  if (!std::ranges::is_sorted(found, {}, first_word)) std::ranges::sort(found, {}, first_word);
+  return found;
+}
+
+bool Tree::precedes(Place a, Place b) const {
+  const auto depth = [&](Place p) { return branch(parent_of(p)).child_depth; };
+  const bool a_is_higher = depth(a) < depth(b);
+  while (parent_of(a) != parent_of(b)) {
+    Place& deeper = depth(a) > depth(b) ? a : b;
+    deeper = branch(parent_of(deeper)).place;
+  }
+  return a == b ? a_is_higher : a < b;
+}
+
+bool Tree::is_within(Place p, Place top) const {
+  if (p == top) return true;
+  if (!is_branch(top)) return false;
+  const Branch& above = branch(branch_at(top));
+  return p.word >= above.first_word && p.word < above.end_of_words_below;
+}
+
+}  // namespace rq

@@ -1,0 +1,70 @@
+#include "ledger/holds.hpp"
+
+#include <algorithm>
+
+namespace rq {
+
+Holds::Holds(const Tree& tree) : tree_(&tree), words_(tree.word_count()) {
+  for (const VertexId v : tree.graph().down_vertices()) set_down(tree.place_of(v), true);
+}
+
+void Holds::change(const Placement& placement, Window window, int sign) {
+  for (const Cut& cut : placement.cuts) {
+    if (cut.covered || cut.exclusive == 0) continue;
+    // Exclusive holds never overlap, so that booking and cancelling are the same flip.
+    words_[cut.word].exclusive.apply(window, [&](Mask held) { return held ^ cut.exclusive; });
+  }
+  for (const Share& share : placement.shares) {
+    change_share(share.place, window, sign * share.amount);
+  }
+  for (const Place place : placement.touched) change_share(place, window, sign);
+}
+
+void Holds::change_share(Place place, Window window, Amount amount) {
+  WordState& word = words_[place.word];
+  if (word.shares.empty()) word.shares.resize(count_bits(tree_->word(place.word).all));
+  word.shares[place.bit].add(window, amount);
+  word.shared_out &= ~only(place.bit);
+  if (!word.shares[place.bit].empty()) word.shared_out |= only(place.bit);
+}
+
+bool Holds::fits(const Placement& placement, Window window) const {
+  const auto cut_fits = [&](const Cut& cut) {
+    if ((held(cut.word, window) & cut.shown) != 0) return false;
+    for (const unsigned bit : Bits{cut.covered ? 0 : cut.exclusive}) {
+      const Place place{cut.word, bit};
+      if (peak_share(place, window) > 0) return false;
+      if (tree_->is_branch(place) && !idle_below(tree_->branch(tree_->branch_at(place)), window)) {
+        return false;
+      }
+    }
+    return true;
+  };
+  const auto share_fits = [&](const Share& share) {
+    return share.amount <= tree_->run_at(share.place).size - peak_share(share.place, window);
+  };
+  const auto way_is_open = [&](Place p) {
+    for (; p.word != kNone; p = tree_->branch(tree_->parent_of(p)).place) {
+      if (has(held(p.word, window), p.bit)) return false;
+    }
+    return true;
+  };
+  return std::ranges::all_of(placement.cuts, cut_fits) &&
+         std::ranges::all_of(placement.shares, share_fits) &&
+         std::ranges::all_of(placement.touched, way_is_open);
+}
+
+void Holds::set_down(Place place, bool down) {
+  words_[place.word].down &= ~only(place.bit);
+  if (down) words_[place.word].down |= only(place.bit);
+}
+
+bool Holds::operator==(const Holds& other) const {
+  return std::ranges::equal(words_, other.words_, [](const WordState& a, const WordState& b) {
+    bool same = a.exclusive == b.exclusive && a.down == b.down && a.shared_out == b.shared_out;
+    for (const unsigned bit : Bits{a.shared_out}) same = same && a.shares[bit] == b.shares[bit];
+    return same;
+  });
+}
+
+}  // namespace rq

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <vector>
+
+#include "ledger/placement.hpp"
+#include "ledger/steps.hpp"
+
+namespace rq {
+
+/// What is held when, word by word. Only the topmost exclusive vertices are recorded, since each
+/// closes its subtree. Shared holds need no record: they are the ways down to those.
+class Holds {
+ public:
+  explicit Holds(const Tree& tree);
+
+  /// The placement must fit.
+  void add(const Placement& placement, Window window) { change(placement, window, 1); }
+  void remove(const Placement& placement, Window window) { change(placement, window, -1); }
+  /// Whether it could be added without any unit being held twice. Status plays no part.
+  bool fits(const Placement& placement, Window window) const;
+
+  /// The children held exclusively at any time in the window.
+  Mask held(WordId word, Window window) const {
+    Mask held = 0;
+    for (const auto& step : words_[word].exclusive.from(window.start)) {
+      if (step.time >= window.end) break;
+      held |= step.value;
+    }
+    return held;
+  }
+  const Steps<Mask>& held_over_time(WordId word) const { return words_[word].exclusive; }
+
+  /// The children that are partly held at some time: divisible pools, and touched vertices.
+  Mask ever_shared_out(WordId word) const { return words_[word].shared_out; }
+  /// The child must be one of those.
+  const Profile& shares(Place place) const { return words_[place.word].shares[place.bit]; }
+  Amount peak_share(Place place, Window window) const {
+    return has(ever_shared_out(place.word), place.bit) ? shares(place).peak(window) : 0;
+  }
+
+  /// Whether nothing below the branch is held in the window.
+  bool idle_below(const Branch& branch, Window window) const {
+    for (WordId w = branch.first_word; w < branch.end_of_words_below; ++w) {
+      if (held(w, window) != 0) return false;
+      for (const unsigned bit : Bits{ever_shared_out(w)}) {
+        if (shares({w, bit}).peak(window) > 0) return false;
+      }
+    }
+    return true;
+  }
+
+  Mask down(WordId word) const { return words_[word].down; }
+  void set_down(Place place, bool down);
+
+  bool operator==(const Holds& other) const;
+
+ private:
+  struct WordState {
+    Steps<Mask> exclusive;
+    Mask down = 0;
+    Mask shared_out = 0;
+    std::vector<Profile> shares;
+  };
+
+  void change(const Placement& placement, Window window, int sign);
+  void change_share(Place place, Window window, Amount amount);
+
+  const Tree* tree_;
+  std::vector<WordState> words_;
+};
+
+}  // namespace rq

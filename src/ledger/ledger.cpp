@@ -1,0 +1,110 @@
+#include "ledger/ledger.hpp"
+
+namespace rq {
+
+Ledger::Ledger(const Tree& tree, std::span<const FilterRule> rules, bool weighs, Time now)
+    : tree_(tree),
+      now_(now),
+      weighs_(weighs),
+      holds_(tree),
+      filters_(tree, rules),
+      weights_(tree) {}
+
+std::vector<JobId> Ledger::advance_to(Time t) {
+  std::vector<JobId> ended;
+  const auto& ends = timetable().ends();
+  while (!ends.empty() && ends.begin()->first <= t) {
+    ended.push_back(ends.begin()->second);
+    erase(ended.back());
+  }
+  for (; !starts_.empty() && starts_.begin()->first <= t; starts_.erase(starts_.begin())) {
+    filters_.count(find(starts_.begin()->second)->placement, 1);
+  }
+  now_ = t;
+  return ended;
+}
+
+const Booking& Ledger::book(JobId id, Booking booking) {
+  const bool on_trial = open_transactions_ > 0;
+  if (on_trial) undo_.push_back({id, std::nullopt});
+  const Booking& booked = insert(id, std::move(booking));
+  if (weighs_) weights_.weigh(booked.placement, filters_, on_trial ? &weight_changes_ : nullptr);
+  return booked;
+}
+
+void Ledger::release(JobId id) {
+  Booking released = erase(id);
+  if (open_transactions_ > 0) undo_.push_back({id, std::move(released)});
+}
+
+void Ledger::amend(JobId id, Booking booking) {
+  release(id);
+  insert(id, std::move(booking));
+}
+
+const Booking* Ledger::find(JobId id) const {
+  const auto found = bookings_.find(id);
+  return found == bookings_.end() ? nullptr : &found->second;
+}
+
+void Ledger::set_down(Place place, bool down) {
+  holds_.set_down(place, down);
+  if (!down) releases_.invalidate();
+}
+
+const Timetable& Ledger::timetable() const {
+  if (!timetable_) {
+    timetable_.emplace(tree_);
+    for (const auto& [id, booking] : bookings_) timetable_->add(id, booking);
+  }
+  return *timetable_;
+}
+
+const Booking& Ledger::insert(JobId id, Booking booking) {
+  holds_.add(booking.placement, booking.window);
+  if (booking.window.start <= now_) {
+    filters_.count(booking.placement, 1);
+  } else {
+    starts_.emplace(booking.window.start, id);
+  }
+  if (timetable_) timetable_->add(id, booking);
+  return bookings_.emplace(id, std::move(booking)).first->second;
+}
+
+Booking Ledger::erase(JobId id) {
+  Booking booking = std::move(bookings_.extract(id).mapped());
+  holds_.remove(booking.placement, booking.window);
+  if (booking.window.start <= now_) {
+    filters_.count(booking.placement, -1);
+  } else {
+    starts_.erase({booking.window.start, id});
+  }
+  if (timetable_) timetable_->remove(id, booking);
+  releases_.add(tree_, booking.placement);
+  return booking;
+}
+
+Ledger::Transaction::Transaction(Ledger& ledger)
+    : ledger_(ledger),
+      undo_size_(ledger.undo_.size()),
+      weight_changes_size_(ledger.weight_changes_.size()) {
+  ++ledger.open_transactions_;
+}
+
+Ledger::Transaction::~Transaction() {
+  std::vector<Undo>& undo = ledger_.undo_;
+  std::vector<Weights::Change>& weight_changes = ledger_.weight_changes_;
+  for (; !committed_ && undo.size() > undo_size_; undo.pop_back()) {
+    if (ledger_.find(undo.back().id) != nullptr) ledger_.erase(undo.back().id);
+    if (undo.back().booking) ledger_.insert(undo.back().id, std::move(*undo.back().booking));
+  }
+  for (; !committed_ && weight_changes.size() > weight_changes_size_; weight_changes.pop_back()) {
+    ledger_.weights_.set(weight_changes.back().branch, weight_changes.back().before);
+  }
+  if (--ledger_.open_transactions_ == 0) {
+    undo.clear();
+    weight_changes.clear();
+  }
+}
+
+}  // namespace rq

@@ -1,0 +1,95 @@
+#pragma once
+
+#include <optional>
+#include <set>
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+#include "ledger/filters.hpp"
+#include "ledger/holds.hpp"
+#include "ledger/release_log.hpp"
+#include "ledger/timetable.hpp"
+#include "ledger/weights.hpp"
+
+namespace rq {
+
+/// Who holds what, and when.
+class Ledger {
+ public:
+  /// Weights are kept only if `weighs`: just the policies that stop early read them.
+  Ledger(const Tree& tree, std::span<const FilterRule> rules, bool weighs, Time now = 0);
+
+  Time now() const { return now_; }
+  /// Moves the clock forward, and releases the jobs that have ended. Returns them, by their ends.
+  /// Not inside a transaction.
+  std::vector<JobId> advance_to(Time t);
+
+  /// The id must be free, and the booking must fit and end after now.
+  const Booking& book(JobId id, Booking booking);
+  /// The job must be booked.
+  void release(JobId id);
+  /// Gives a booked job other resources or times that fit, leaving the weights alone.
+  void amend(JobId id, Booking booking);
+
+  /// Null if the job is not booked.
+  const Booking* find(JobId id) const;
+  const std::unordered_map<JobId, Booking>& bookings() const { return bookings_; }
+  bool has_reservations() const { return !starts_.empty(); }
+
+  void set_down(Place place, bool down);
+  void set_weight(BranchId b, Amount weight) { weights_.set(b, weight); }
+
+  const Tree& tree() const { return tree_; }
+  const Holds& holds() const { return holds_; }
+  const Filters& filters() const { return filters_; }
+  const Weights& weights() const { return weights_; }
+  const ReleaseLog& releases() const { return releases_; }
+  /// Made on first use, so that plain allocation does not pay for it.
+  const Timetable& timetable() const;
+
+  /// Undoes the bookings, releases and weights of its lifetime unless it is committed. They nest.
+  class Transaction {
+   public:
+    explicit Transaction(Ledger& ledger);
+    ~Transaction();
+    Transaction(const Transaction&) = delete;
+    Transaction& operator=(const Transaction&) = delete;
+
+    void commit() { committed_ = true; }
+
+   private:
+    Ledger& ledger_;
+    std::size_t undo_size_;
+    std::size_t weight_changes_size_;
+    bool committed_ = false;
+  };
+
+ private:
+  /// A job as it was before a change.
+  struct Undo {
+    JobId id;
+    std::optional<Booking> booking;
+  };
+
+  const Booking& insert(JobId id, Booking booking);
+  Booking erase(JobId id);
+
+  const Tree& tree_;
+  Time now_;
+  bool weighs_;
+  std::unordered_map<JobId, Booking> bookings_;
+  /// Of the jobs that start after now.
+  std::set<std::pair<Time, JobId>> starts_;
+  Holds holds_;
+  Filters filters_;
+  Weights weights_;
+  ReleaseLog releases_;
+  mutable std::optional<Timetable> timetable_;
+
+  int open_transactions_ = 0;
+  std::vector<Undo> undo_;
+  std::vector<Weights::Change> weight_changes_;
+};
+
+}  // namespace rq

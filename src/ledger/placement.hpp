@@ -1,0 +1,72 @@
+#pragma once
+
+#include <vector>
+
+#include "graph/listing.hpp"
+#include "graph/tree.hpp"
+
+namespace rq {
+
+/// A placement's vertices in one word.
+struct Cut {
+  WordId word;
+  /// Some vertex above is exclusive, and closes these without their being booked.
+  bool covered;
+  Mask shown;
+  Mask exclusive;
+
+  bool operator==(const Cut&) const = default;
+};
+
+/// Part of a divisible pool. Its bit is shown but not exclusive.
+struct Share {
+  Place place;
+  Amount amount;
+
+  bool operator==(const Share&) const = default;
+};
+
+/// Which resources a job has: a plain value, valid for one Tree.
+struct Placement {
+  /// By rising word, which is depth-first order.
+  std::vector<Cut> cuts;
+  /// By rising place.
+  std::vector<Share> shares;
+  /// Vertices of the tree that are held shared only because of what lies below them in another
+  /// subsystem. Every other shared hold is implied by an exclusive one.
+  std::vector<Place> touched;
+
+  bool empty() const { return cuts.empty(); }
+  /// Null if nothing in the word is shown.
+  const Cut* cut_in(WordId word) const;
+  /// 0 if no part of the pool is held.
+  Amount share_at(Place place) const;
+
+  bool operator==(const Placement&) const = default;
+};
+
+/// Calls `count(parent, type, units)` for everything held exclusively or by the unit.
+template <typename Count>
+void for_each_amount(const Tree& tree, const Placement& placement, Count count) {
+  for (const Cut& cut : placement.cuts) {
+    for (Mask rest = cut.exclusive; rest != 0;) {
+      const Run& run = tree.run_at({cut.word, lowest_bit(rest)});
+      count(tree.word(cut.word).parent, run.type, run.size * count_bits(rest & run.mask));
+      rest &= ~run.mask;
+    }
+  }
+  for (const Share& share : placement.shares) {
+    count(tree.parent_of(share.place), tree.run_at(share.place).type, share.amount);
+  }
+}
+
+/// The units held, indexed by type.
+std::vector<Amount> units_by_type(const Tree& tree, const Placement& placement);
+
+/// What is held exclusively or by the unit, in terms that outlive the tree.
+std::vector<Claim> claims_of(const Tree& tree, const Placement& placement);
+
+/// Whether one closes a vertex of the other, or both draw on one divisible pool.
+bool conflict(const Tree& tree, const Placement& a, const Placement& b);
+
+}  // namespace rq

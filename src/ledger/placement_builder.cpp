@@ -1,0 +1,99 @@
+#include "ledger/placement_builder.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace rq {
+
+void PlacementBuilder::add_share(Place place, Amount amount) {
+  if (amount == 0) return;
+  shares_.push_back({place, amount});
+  show(place.word, only(place.bit));
+}
+
+void PlacementBuilder::add_claims(std::span<const Claim> claims) {
+  for (const Claim& claim : claims) {
+    if (!claim.exclusive) continue;
+    const Place place = tree_.place_of(claim.vertex);
+    if (has(tree_.word(place.word).divisible, place.bit)) {
+      add_share(place, claim.amount);
+    } else if (claim.with_subtree) {
+      add_whole(place.word, only(place.bit));
+    } else {
+      add_exclusive(place.word, only(place.bit));
+    }
+  }
+}
+
+Placement PlacementBuilder::finish(std::span<const TypeId> whole_types) {
+  whole_types_ = whole_types;
+  cuts_.clear();
+  collect(tree_.branch(Tree::kTop), false);
+  collect(tree_.branch(tree_.outside()), false);
+
+  Placement placement{cuts_, {}, {}};
+  if (!shares_.empty()) collect_shares(placement);
+  if (!cuts_.empty() && tree_.is_outside(cuts_.back().word)) collect_touched(placement);
+  return placement;
+}
+
+void PlacementBuilder::collect(const Branch& branch, bool covered) {
+  const std::size_t first = cuts_.size();
+  for (WordId w = branch.first_word; w < branch.end_word; ++w) {
+    if (marks_[w].shown != 0) cuts_.push_back({w, covered, marks_[w].shown, marks_[w].exclusive});
+  }
+  for (std::size_t i = first, end = cuts_.size(); i < end; ++i) {
+    const WordId w = cuts_[i].word;
+    const Marks marks = std::exchange(marks_[w], {});
+    for (const unsigned bit : Bits{marks.shown & tree_.word(w).branches}) {
+      const Branch& child = tree_.branch(tree_.branch_at({w, bit}));
+      if (has(marks.whole, bit) ||
+          std::ranges::find(whole_types_, child.type) != whole_types_.end()) {
+        cuts_[i].exclusive |= only(bit);
+        collect_whole(child);
+      } else {
+        collect(child, covered || has(marks.exclusive, bit));
+      }
+    }
+  }
+}
+
+void PlacementBuilder::collect_whole(const Branch& branch) {
+  for (WordId w = branch.first_word; w < branch.end_of_words_below; ++w) {
+    marks_[w] = {};
+    cuts_.push_back({w, true, tree_.word(w).all, tree_.word(w).all});
+  }
+}
+
+void PlacementBuilder::collect_shares(Placement& placement) {
+  std::ranges::sort(shares_, {}, &Share::place);
+  placement.shares.reserve(shares_.size());
+  for (const Share& share : shares_) {
+    if (has(placement.cut_in(share.place.word)->exclusive, share.place.bit)) continue;
+    if (!placement.shares.empty() && placement.shares.back().place == share.place) {
+      placement.shares.back().amount += share.amount;
+    } else {
+      placement.shares.push_back(share);
+    }
+  }
+  shares_.clear();
+}
+
+void PlacementBuilder::collect_touched(Placement& placement) const {
+  const Graph& graph = tree_.graph();
+  for (const Cut& cut : placement.cuts) {
+    if (!tree_.is_outside(cut.word)) continue;
+    for (const unsigned bit : Bits{cut.shown}) {
+      for (SubsystemId s = 0; s < graph.subsystem_count(); ++s) {
+        VertexId v = tree_.vertex_at({cut.word, bit});
+        while (v != kNoVertex && tree_.is_outside(tree_.place_of(v).word)) v = graph.parent(s, v);
+        if (v != kNoVertex) placement.touched.push_back(tree_.place_of(v));
+      }
+    }
+  }
+  std::ranges::sort(placement.touched);
+  placement.touched.erase(std::unique(placement.touched.begin(), placement.touched.end()),
+                          placement.touched.end());
+}
+
+}  // namespace rq

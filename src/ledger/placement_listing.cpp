@@ -1,0 +1,122 @@
+#include "ledger/placement_listing.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+namespace rq {
+namespace {
+
+class TreeLister {
+ public:
+  TreeLister(const Tree& tree, const Placement& placement, Listing& listing)
+      : tree_(tree),
+        placement_(placement),
+        listing_(listing),
+        next_(placement.cuts.data()),
+        end_(next_ + placement.cuts.size()) {}
+
+  void list_below(const Branch& branch) {
+    const Cut* const first = next_;
+    while (next_ != end_ && next_->word < branch.end_word) ++next_;
+    for (const Cut& cut : std::span(first, next_)) {
+      const Word& word = tree_.word(cut.word);
+      for (Mask rest = cut.shown; rest != 0;) {
+        const Place place{cut.word, lowest_bit(rest)};
+        const Run& run = tree_.run_at(place);
+        Mask listed = only(place.bit);
+        Amount amount = run.size;
+        bool exclusive = has(cut.exclusive, place.bit);
+        if (has(word.branches, place.bit)) {
+          list_below(tree_.branch(tree_.branch_at(place)));
+        } else if (exclusive) {
+          listed = lowest_stretch(rest & cut.exclusive & run.mask);
+        } else {
+          amount = placement_.share_at(place);
+          exclusive = true;
+        }
+        listing_.push_back({{&tree_.vertex_at(place), static_cast<std::size_t>(count_bits(listed))},
+                            run.kind,
+                            run.id(place.bit),
+                            amount,
+                            branch.child_depth,
+                            tree_.dominant(),
+                            exclusive});
+        rest &= ~listed;
+      }
+    }
+  }
+
+ private:
+  const Tree& tree_;
+  const Placement& placement_;
+  Listing& listing_;
+  const Cut* next_;
+  const Cut* end_;
+};
+
+/// The part of an auxiliary subsystem that leads to what is held in it.
+class AuxiliaryLister {
+ public:
+  AuxiliaryLister(const Tree& tree, const Placement& placement, SubsystemId subsystem)
+      : tree_(tree), placement_(placement), subsystem_(subsystem) {}
+
+  void add(VertexId v) {
+    while (v != kNoVertex) {
+      const VertexId parent = tree_.graph().parent(subsystem_, v);
+      children_[parent].insert(v);
+      v = parent;
+    }
+  }
+
+  void list_below(VertexId parent, std::uint32_t depth, Listing& listing) {
+    for (const VertexId v : children_[parent]) {
+      list_below(v, depth + 1, listing);
+      const Place place = tree_.place_of(v);
+      const Cut* const cut = placement_.cut_in(place.word);
+      const Amount share = placement_.share_at(place);
+      listing.push_back({{&tree_.vertex_at(place), 1},
+                         tree_.graph().kind_id(v),
+                         tree_.graph().id(v),
+                         share > 0 ? share : tree_.graph().kind(v).size,
+                         depth,
+                         subsystem_,
+                         share > 0 || (cut != nullptr && has(cut->exclusive, place.bit))});
+    }
+  }
+
+ private:
+  const Tree& tree_;
+  const Placement& placement_;
+  SubsystemId subsystem_;
+  std::map<VertexId, std::set<VertexId>> children_;
+};
+
+void list_outside(const Tree& tree, const Placement& placement,
+                  std::span<const SubsystemId> auxiliary, Listing& listing) {
+  std::vector<VertexId> unlisted;
+  for (const Cut& cut : placement.cuts) {
+    if (!tree.is_outside(cut.word)) continue;
+    for (const unsigned bit : Bits{cut.shown}) unlisted.push_back(tree.vertex_at({cut.word, bit}));
+  }
+  for (const SubsystemId subsystem : auxiliary) {
+    AuxiliaryLister lister(tree, placement, subsystem);
+    const auto belongs = [&](VertexId v) { return tree.graph().belongs_to(subsystem, v); };
+    for (const VertexId v : unlisted) {
+      if (belongs(v)) lister.add(v);
+    }
+    std::erase_if(unlisted, belongs);
+    lister.list_below(kNoVertex, 0, listing);
+  }
+}
+
+}  // namespace
+
+void list_placement(const Tree& tree, const Placement& placement,
+                    std::span<const SubsystemId> auxiliary, Listing& listing) {
+  listing.clear();
+  if (!auxiliary.empty()) list_outside(tree, placement, auxiliary, listing);
+  TreeLister(tree, placement, listing).list_below(tree.branch(Tree::kTop));
+}
+
+}  // namespace rq

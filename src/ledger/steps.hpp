@@ -1,0 +1,118 @@
+#pragma once
+
+#include <algorithm>
+#include <span>
+#include <vector>
+
+#include "base/numbers.hpp"
+
+namespace rq {
+
+/// The times from `start` up to but not including `end`.
+struct Window {
+  Time start;
+  Time end;
+
+  /// A duration of 0 means until the horizon.
+  static Window from(Time start, Time duration) {
+    return {start, duration == 0 || duration > kHorizon - start ? kHorizon : start + duration};
+  }
+  bool contains(Time t) const { return start <= t && t < end; }
+  bool overlaps(Window other) const { return start < other.end && other.start < end; }
+  bool operator==(const Window&) const = default;
+};
+
+/// A value that changes over time, and is zero before its first step and from its last.
+template <typename Value>
+class Steps {
+ public:
+  struct Step {
+    Time time;
+    Value value;
+    bool operator==(const Step&) const = default;
+  };
+
+  bool empty() const { return steps_.empty(); }
+
+  /// The steps from the one in force at `t` on, or all of them if `t` is before the first.
+  std::span<const Step> from(Time t) const {
+    const Step* first = steps_.data();
+    for (std::size_t count = steps_.size(); count > 1;) {
+      const std::size_t half = count / 2;
+      first += first[half].time <= t ? half : 0;
+      count -= half;
+    }
+    return {first, steps_.data() + steps_.size()};
+  }
+
+  /// Replaces each value in the window with `change(value)`, which must be one-to-one.
+  template <typename Change>
+  void apply(Window window, Change change) {
+    if (steps_.empty()) {
+      steps_.assign({{window.start, change(Value{})}, {window.end, Value{}}});
+      return;
+    }
+    const std::size_t first = split_at(window.start);
+    const std::size_t end = split_at(window.end);
+    for (std::size_t i = first; i < end; ++i) steps_[i].value = change(steps_[i].value);
+    join_at(end);
+    join_at(first);
+  }
+
+  bool operator==(const Steps&) const = default;
+
+ private:
+  std::size_t split_at(Time t) {
+    const std::size_t in_force = from(t).data() - steps_.data();
+    if (steps_[in_force].time == t) return in_force;
+    const bool before_all = steps_[in_force].time > t;
+    const std::size_t at = before_all ? 0 : in_force + 1;
+    steps_.insert(steps_.begin() + at, {t, before_all ? Value{} : steps_[in_force].value});
+    return at;
+  }
+
+  void join_at(std::size_t i) {
+    if (steps_[i].value == (i == 0 ? Value{} : steps_[i - 1].value)) {
+      steps_.erase(steps_.begin() + i);
+    }
+  }
+
+  std::vector<Step> steps_;
+};
+
+/// How many units are in use over time.
+class Profile {
+ public:
+  bool empty() const { return steps_.empty(); }
+
+  void add(Window window, Amount amount) {
+    if (amount != 0) steps_.apply(window, [amount](Amount used) { return used + amount; });
+  }
+
+  Amount peak(Window window) const {
+    Amount peak = 0;
+    for (const auto& step : steps_.from(window.start)) {
+      if (step.time >= window.end) break;
+      peak = std::max(peak, step.value);
+    }
+    return peak;
+  }
+
+  /// The first start at or after `t` from which use stays within `limit` (not negative) for
+  /// `duration`, 0 meaning until the horizon.
+  Time first_within(Amount limit, Time t, Time duration) const {
+    const auto steps = steps_.from(t);
+    Window window = Window::from(t, duration);
+    for (std::size_t i = 0; i < steps.size() && steps[i].time < window.end; ++i) {
+      if (steps[i].value > limit) window = Window::from(steps[i + 1].time, duration);
+    }
+    return window.start;
+  }
+
+  bool operator==(const Profile&) const = default;
+
+ private:
+  Steps<Amount> steps_;
+};
+
+}  // namespace rq

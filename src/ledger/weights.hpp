@@ -1,0 +1,42 @@
+#pragma once
+
+#include <vector>
+
+#include "ledger/filters.hpp"
+
+namespace rq {
+
+/// The order in which policies that stop early try children. Weights are history, not state: a
+/// booking sets them and a cancel leaves them alone.
+class Weights {
+ public:
+  struct Change {
+    BranchId branch;
+    Amount before;
+  };
+
+  explicit Weights(const Tree& tree)
+      : tree_(&tree),
+        weights_(tree.branch_count(), kUnbounded),
+        ceilings_(tree.upper_word_count(), kUnbounded) {}
+
+  Amount of(BranchId b) const { return weights_[b]; }
+  /// No branch in that upper word is heavier.
+  Amount ceiling(std::uint32_t upper) const { return ceilings_[upper]; }
+
+  /// Weighs the branches that a job was just booked through, noting the old weights in `changes`
+  /// unless that is null.
+  void weigh(const Placement& placement, const Filters& filters, std::vector<Change>* changes);
+  void set(BranchId b, Amount weight);
+
+  bool operator==(const Weights& other) const { return weights_ == other.weights_; }
+
+ private:
+  void renew_ceiling(const Word& word);
+
+  const Tree* tree_;
+  std::vector<Amount> weights_;
+  std::vector<Amount> ceilings_;
+};
+
+}  // namespace rq
