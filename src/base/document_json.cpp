@@ -65,12 +65,12 @@ class JsonReader {
     switch (checked(value.type())) {
       case json::json_type::object:
         builder_.open(line, Document::Kind::kMap);
-        for (auto member : checked(value.get_object())) read_member(checked(std::move(member)));
+        for (auto member : checked(value.get_object())) read_member(checked(member));
         builder_.close();
         return;
       case json::json_type::array:
         builder_.open(line, Document::Kind::kList);
-        for (auto item : checked(value.get_array())) read_value(checked(std::move(item)));
+        for (auto item : checked(value.get_array())) read_value(checked(item));
         builder_.close();
         return;
       case json::json_type::string:
@@ -115,7 +115,7 @@ class JsonReader {
   }
 
   template <class T>
-  T checked(simdjson::simdjson_result<T>&& result) {
+  T checked(simdjson::simdjson_result<T> result) {
     if (result.error()) fail(location(), result.error());
     return std::move(result).value_unsafe();
   }

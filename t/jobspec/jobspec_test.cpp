@@ -256,7 +256,8 @@ std::string admitted(const std::string& constraint) {
     const VertexId node = graph.add_vertex(kind, 10 + rank, rank);
     if (rank & 1) graph.set_property(node, "ssd", "");
     if (rank & 2) graph.set_property(node, "gpu", "big");
-    if (!request.constraint || request.constraint->admits(graph, node)) ranks += '0' + rank;
+    if (!request.constraint || request.constraint->admits(graph, node))
+      ranks += std::to_string(rank);
   }
   return ranks;
 }
