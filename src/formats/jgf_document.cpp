@@ -138,7 +138,7 @@ class Parser {
     if (!m.has_paths) throw fault("has no 'paths' in its 'metadata'");
     if (!m.serial) m.serial = parse_integer(*key);
     if (!m.serial || *m.serial < 0) throw fault("needs a 'uniq_id', since its id is not a number");
-    if (!m.id && m.name) m.id = trailing_number(*m.name);
+    if (!m.id && m.name && m.type == "node") m.id = trailing_number(*m.name);
     if (!m.id) m.id = m.serial;
 
     VertexId& v = keys_[*key];
