@@ -19,6 +19,11 @@ constexpr std::int64_t kNoId = -1;
 /// Whatever the option says, a rank must fit its 32 bits.
 constexpr std::size_t kMostVertices = std::numeric_limits<std::int32_t>::max();
 
+/// Effort is counted in steps, of which taking a MULTIPLY edge is one.
+constexpr Amount kStepsPerAssociation = 256;
+constexpr Amount kStepsPerVertex = 4;
+constexpr Amount kFreeSteps = 1'000'000;
+
 /// The instances of a recipe vertex that one edge has made or linked.
 struct Generation {
   std::vector<VertexId> vertices;
@@ -128,7 +133,9 @@ class Expansion {
   /// False if there is nothing to link.
   bool associate(const RecipeEdge& edge, const Generation& sources) {
     const std::span<const VertexId> targets = existing(recipe_.vertices[edge.target].type);
-    spend_effort(std::ssize(sources.vertices) + std::ssize(targets), edge);
+    const Amount ends = std::ssize(sources.vertices) + std::ssize(targets);
+    const Amount neighbours = std::ssize(graph_.edges(graph_.add_subsystem(edge.subsystem)));
+    spend_effort(kStepsPerAssociation + kStepsPerVertex * ends + neighbours, edge);
     const Links links(graph_, edge, sources.vertices, targets);
     if (links.count() == 0) return false;
 
@@ -248,9 +255,8 @@ class Expansion {
 
   /// Edges that make nothing still take time, and shared recipe vertices can repeat them endlessly.
   void spend_effort(Amount steps, const RecipeEdge& edge) {
-    constexpr Amount kStepsPerVertex = 4;
     effort_ += steps;
-    if (effort_ <= kStepsPerVertex * (limit_ + std::ssize(recipe_.edges))) return;
+    if (effort_ <= kStepsPerVertex * limit_ + kFreeSteps) return;
     throw Error(recipe_.about(edge, "is taken too many times (raise --max-vertices to allow it)"));
   }
 

@@ -28,6 +28,23 @@ std::string link_key(const Graph& graph, const RecipeEdge& edge, VertexId v, Amo
   return path;
 }
 
+std::uint64_t edge_key(VertexId parent, VertexId child) {
+  return std::uint64_t{parent} << 32 | child;
+}
+
+std::unordered_set<std::uint64_t> edges_to_type(const Graph& graph, SubsystemId s,
+                                                const std::unordered_set<VertexId>& sources,
+                                                TypeId type) {
+  std::unordered_set<std::uint64_t> keys;
+  for (const EdgeRun& run : graph.edges(s)) {
+    if (!sources.contains(run.parent)) continue;
+    for (VertexId v = run.first_child; v < run.first_child + run.count; ++v) {
+      if (graph.type(v) == type) keys.insert(edge_key(run.parent, v));
+    }
+  }
+  return keys;
+}
+
 /// A vertex with several parents goes by the path through the last, as in Fluxion. Those already
 /// below it keep the paths they have.
 void move_paths(Graph& graph, SubsystemId s,
@@ -127,12 +144,16 @@ Links::Links(const Graph& graph, const RecipeEdge& edge, std::span<const VertexI
 }
 
 void Links::make(const Recipe& recipe, Graph& graph) const {
+  if (count_ == 0) return;
   const SubsystemId s = graph.add_subsystem(edge_.subsystem);
-  std::unordered_set<VertexId> linked_sources;
+  std::unordered_set<VertexId> unlinked_sources;
+  for (const Source& source : sources_) unlinked_sources.insert(source.vertex);
+  const auto existing =
+      edges_to_type(graph, s, unlinked_sources, graph.type(groups_.front().front()));
   std::unordered_map<VertexId, VertexId> last_parents;
   std::vector<VertexId> lineage;
   for (const Source& source : sources_) {
-    if (!linked_sources.insert(source.vertex).second) continue;
+    if (unlinked_sources.erase(source.vertex) == 0) continue;
     lineage.clear();
     for (VertexId v = source.vertex; v != kNoVertex; v = graph.parent(s, v)) {
       lineage.push_back(v);
@@ -146,9 +167,10 @@ void Links::make(const Recipe& recipe, Graph& graph) const {
         throw Error(recipe.about(edge_, "puts the root of '" + edge_.subsystem + "' below " +
                                             graph.name(source.vertex)));
       }
-      const VertexId first_parent = graph.parent(s, target);
-      if (first_parent == source.vertex) continue;
-      if (first_parent != kNoVertex) last_parents[target] = source.vertex;
+      if (graph.parent(s, target) != kNoVertex) {
+        if (existing.contains(edge_key(source.vertex, target))) continue;
+        last_parents[target] = source.vertex;
+      }
       graph.add_edges(s, source.vertex, target);
     }
   }

@@ -17,8 +17,8 @@ class Links {
 
   /// Known before any is made.
   Amount count() const { return count_; }
-  /// Adds the edges. Throws if they would give a vertex an endless path; check_links finds the
-  /// other cycles.
+  /// Adds the edges that are not there yet. Throws if they would give a vertex an endless path;
+  /// check_links finds the other cycles.
   void make(const Recipe& recipe, Graph& graph) const;
   /// The target of each link, in order.
   std::vector<VertexId> targets() const;
