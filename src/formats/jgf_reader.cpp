@@ -1,8 +1,11 @@
 #include "formats/jgf_reader.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <set>
 
+#include "base/spelling.hpp"
 #include "formats/jgf_graph.hpp"
 #include "graph/children.hpp"
 #include "graph/paths.hpp"
@@ -57,6 +60,24 @@ void make_serials_unique(Graph& graph, const Input& input, Warnings& warnings) {
     warnings.push_back(Error::located(
         input.name, 0,
         "vertices given a new uniq_id because theirs was taken: " + std::to_string(renumbered)));
+  }
+}
+
+/// Any text is a type, but no job that asks for a `core` gets a `Core` or a `core `.
+void warn_of_lookalike_types(const JgfGraph& file, const Input& input, Warnings& warnings) {
+  constexpr std::string_view kStray = " \t.,;";
+  const Graph& graph = file.graph;
+  std::vector<bool> seen(graph.type_count());
+  for (VertexId v = 0; v < graph.size(); ++v) {
+    if (seen[graph.type(v)]) continue;
+    seen[graph.type(v)] = true;
+    const std::string& type = graph.type_name(graph.type(v));
+    std::string plain = lower_case(type);
+    plain.erase(plain.find_last_not_of(kStray) + 1).erase(0, plain.find_first_not_of(kStray));
+    if (plain == type || !graph.find_type(plain)) continue;
+    warnings.push_back(Error::located(input.name, input.line_at(file.offsets[v]),
+                                      fmt::format("type '{}' is not the type '{}'", type, plain)));
+    return;
   }
 }
 
@@ -197,12 +218,15 @@ Graph read_jgf(const Input& input, const LoadOptions& options, Warnings& warning
             (strays > 1 ? " and " + std::to_string(strays - 1) + " more vertices" : "") +
             "; such vertices are never matched"));
   }
+  warn_of_lookalike_types(file, input, warnings);
   make_serials_unique(graph, input, warnings);
   return std::move(graph);
 }
 
 void attach_jgf(Graph& graph, const Input& input, const LoadOptions& options, Warnings& warnings) {
-  Attachment(graph, input, build_jgf_graph(input, options)).run(options, warnings);
+  JgfGraph file = build_jgf_graph(input, options);
+  warn_of_lookalike_types(file, input, warnings);
+  Attachment(graph, input, std::move(file)).run(options, warnings);
 }
 
 }  // namespace rq

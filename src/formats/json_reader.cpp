@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <string>
 
+#include "base/numbers.hpp"
+
 namespace rq {
 
 namespace ondemand = simdjson::ondemand;
@@ -19,8 +21,9 @@ struct JsonReader::State {
 
   [[noreturn]] void fail_at(std::size_t offset, const std::string& cause) const {
     const std::size_t last = input.text.find_last_not_of(" \t\r\n");
-    if (offset <= last) throw input.error_at(offset, "invalid JSON: " + cause);
-    throw input.error_at(last + 1, "invalid JSON: the file ends too early");
+    if (offset > last) throw input.error_at(last + 1, "invalid JSON: the file ends too early");
+    const bool is_comment = input.text[offset] == '/' || input.text[offset] == '#';
+    throw input.error_at(offset, "invalid JSON: " + (is_comment ? "it has no comments" : cause));
   }
 
   /// For a fault between the values of an array or an object.
@@ -117,10 +120,16 @@ std::string_view Json::string() {
 std::int64_t Json::integer() {
   cursor_.was_read = true;
   std::int64_t result = 0;
-  if (cursor_.value.get_int64().get(result) != simdjson::SUCCESS) {
+  if (cursor_.value.get_int64().get(result) == simdjson::SUCCESS) return result;
+  // Spreadsheets and data frames write 4 as 4.0.
+  const std::string_view text = cursor_.token.substr(0, cursor_.token.find_first_of(" \t\r\n"));
+  const std::size_t point = text.find('.');
+  const auto whole = parse_integer(text.substr(0, point));
+  if (!whole || point == text.npos || text.find_first_not_of('0', point + 1) != text.npos) {
     expected("a whole number that fits in 64 bits");
   }
-  return result;
+  number();
+  return *whole;
 }
 
 double Json::number() {
@@ -143,7 +152,8 @@ void Json::for_each_member(Callback<std::string_view, Json&> visit) {
   cursor_.enter();
   for (auto member : object) {
     if (member.error() != simdjson::SUCCESS) {
-      cursor_.state.fail_here("expected members of the form \"key\": value, with commas between");
+      cursor_.state.fail_here(
+          "expected members of the form \"key\": value, with commas only between them");
     }
     ondemand::field& field = member.value_unsafe();
     const char* const start = field.key().raw();

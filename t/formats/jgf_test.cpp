@@ -126,14 +126,21 @@ TEST_F(Jgf, WarnsOfStraysAndRepeatedSerials) {
                                     HasSubstr("new uniq_id")));
 }
 
+TEST_F(Jgf, CopesWithCarelessTyping) {
+  EXPECT_EQ(load(node_with("'size': 4.00 , 'rank': 3")).kind(1).size, 4);
+  EXPECT_EQ(refused(node_with("// note")), "f.json:3: invalid JSON: it has no comments");
+  load(jgf({kRoot, vertex(1, " Node", "/cluster0/n")}, {edge(0, 1)}));
+  EXPECT_THAT(warnings, ElementsAre("f.json:3: type ' Node' is not the type 'node'"));
+}
+
 TEST_F(Jgf, RefusesBadValuesWithTheirLine) {
   EXPECT_EQ(refused(node_with("'size': -1")), "f.json:3: 'size' must be at least 0");
   EXPECT_EQ(refused(node_with("'rank': 2147483648")),
             "f.json:3: 'rank' must be at most 2147483647");
   EXPECT_EQ(refused(node_with("'status': 2")), "f.json:3: 'status' must be at most 1");
   EXPECT_EQ(refused(node_with("'properties': {'a': 1}")), "f.json:3: expected a string for 'a'");
-  for (const std::string size : {"9223372036854775808", "1.5", "'4'", "null"}) {
-    EXPECT_THAT(refused(node_with("'size': " + size)), StartsWith("f.json:3: expected a whole"));
+  for (const std::string size : {"9223372036854775808", "1.5", "4.", "'4'", "null"}) {
+    EXPECT_THAT(refused(node_with("'size': " + size)), StartsWith("f.json:3: expected a"));
   }
 }
 
