@@ -58,8 +58,9 @@ RecipeOutline outline_of(const Recipe& recipe) {
     if (recipe.vertices[v].root) outline.roots.push_back(v);
   }
   // Other subsystems link to what containment makes, wherever an editor has put their roots.
-  std::ranges::stable_partition(
-      outline.roots, [&](std::size_t v) { return recipe.vertices[v].subsystem == "containment"; });
+  std::stable_partition(outline.roots.begin(), outline.roots.end(), [&](std::size_t v) {
+    return recipe.vertices[v].subsystem == "containment";
+  });
   for (std::size_t e = 0; e < recipe.edges.size(); ++e) {
     const RecipeEdge& edge = recipe.edges[e];
     outline.vertices[edge.source].edges.push_back(e);

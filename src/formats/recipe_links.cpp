@@ -100,8 +100,8 @@ class ShapeCheck {
     const auto has_type = [&](VertexId v, std::size_t pattern) {
       return graph_.type_name(graph_.type(v)) == recipe_.vertices[pattern].type;
     };
-    for (auto it = associations_.rbegin(); it != associations_.rend(); ++it) {
-      const RecipeEdge& edge = **it;
+    for (std::size_t i = associations_.size(); i-- > 0;) {
+      const RecipeEdge& edge = *associations_[i];
       if (edge.subsystem != graph_.subsystem_name(subsystem_)) continue;
       const auto step = std::ranges::adjacent_find(trail_, [&](VertexId from, VertexId to) {
         return has_type(from, edge.source) && has_type(to, edge.target);

@@ -103,6 +103,7 @@ class Reader {
   std::size_t index_of(const std::string& label, const GraphmlElement& edge) const {
     if (const auto found = indexes_.find(label); found != indexes_.end()) return found->second;
     std::vector<std::string_view> labels;
+    labels.reserve(recipe_.vertices.size());
     for (const RecipeVertex& vertex : recipe_.vertices) labels.push_back(vertex.label);
     throw Error(recipe_.file, edge.line,
                 "edge '" + edge.source + "' -> '" + edge.target + "': there is no vertex '" +
@@ -141,6 +142,7 @@ class Reader {
   void pass_over(const GraphmlDatum& datum, const Keys& keys) {
     if (datum.declared && !foreign_keys_.insert(datum.name).second) return;
     std::vector<std::string_view> names;
+    names.reserve(keys.size());
     for (const auto& key : keys) names.push_back(key.name);
     std::string hint = did_you_mean(datum.name, names);
     if (find_key(kVertexKeys, datum.name)) hint = "; it belongs on a <node>";
