@@ -1,0 +1,197 @@
+#include "match/best_first.hpp"
+
+#include "match/pass_through.hpp"
+#include "match/slots.hpp"
+
+namespace rq {
+namespace {
+
+class SourceFinder {
+ public:
+  SourceFinder(Search& s, const Step& top, const Step& step) : s_(s), top_(top), step_(step) {}
+
+  Sources find() {
+    sources_.index_of.assign(s_.tree.branch_count(), kNone);
+    visit(Tree::kTop);
+    sources_.on_any_machine = Tournament(std::move(bounds_));
+    return std::move(sources_);
+  }
+
+ private:
+  void visit(BranchId b) {
+    if (step_.is_slot()) {
+      if (holds_slot(s_, b, step_)) return add(b, slot_bound(b));
+    } else if (const Group* const group = s_.tree.group(b, step_.type)) {
+      add(b, s_.ranking.merit(s_.ranking.best_of(*group), s_.ranking.node_score(b)));
+      if (s_.tree.groups(b).size() == 1) return;
+    }
+    const Branch& branch = s_.tree.branch(b);
+    for (BranchId child = branch.first_branch_below;
+         child < branch.end_of_branches_below && s_.tree.branch(child).parent == b; ++child) {
+      if (!is_matched(s_.tree.branch(child).type) && may_arise_below(s_.tree, child, step_)) {
+        visit(child);
+      }
+    }
+  }
+
+  /// A vertex of a top entry's type is not passed through.
+  bool is_matched(TypeId type) const {
+    if (top_.with_competes) return type == step_.type;
+    return std::ranges::any_of(top_.with, [&](const Step& step) { return step.type == type; });
+  }
+
+  void add(BranchId b, Merit bound) {
+    sources_.index_of[b] = sources_.branches.size();
+    sources_.branches.push_back(b);
+    bounds_.push_back(bound);
+  }
+
+  /// Exact on the empty machine where ids are consecutive.
+  Merit slot_bound(BranchId holder) const {
+    if (!step_.shapes.empty() || step_.with_competes || !s_.ranking.by_id()) return kMostMerit;
+    const Merit node_score = s_.ranking.node_score(holder);
+    Merit bound = s_.ranking.merit_of_score(1);
+    for (const Step& member : step_.with) {
+      const Group* const group = s_.tree.group(holder, member.type);
+      if (group == nullptr || !group->even || !member.count.is_fixed() || !member.scales.empty()) {
+        return kMostMerit;
+      }
+      const Amount offers =
+          std::min<Amount>(divide_rounding_up(member.count.min(), group->size), group->count);
+      bound += offers * s_.ranking.merit(s_.ranking.best_of(*group), node_score);
+      if (group->ordered) bound -= offers * (offers - 1) / 2;
+    }
+    return bound;
+  }
+
+  Search& s_;
+  const Step& top_;
+  const Step& step_;
+  Sources sources_;
+  std::vector<Merit> bounds_;
+};
+
+/// The best offers so far that cover the count, as a heap on top of the stack with the worst first.
+class Shortlist {
+ public:
+  Shortlist(Search& s, Amount wanted) : s_(s), start_(s.mark()), wanted_(wanted) {}
+
+  /// Whether an offer of that merit, arising no sooner than `from`, would get in.
+  bool could_admit(Merit merit, Place from) const {
+    if (units_ < wanted_) return true;
+    const Offer& worst = s_.offers[start_.offers];
+    return merit > worst.merit ||
+           (merit == worst.merit && (from.word == kNone || s_.tree.precedes(from, worst.place)));
+  }
+
+  /// Considers the offers that were pushed since the last call.
+  void admit_new() {
+    const auto first = s_.offers.begin() + start_.offers;
+    for (auto next = first + size_; next != s_.offers.end(); ++next) {
+      if (units_ >= wanted_ && !better(*next, *first)) continue;
+      units_ = saturating_add(units_, next->units);
+      first[size_++] = *next;
+      if (units_ < wanted_) continue;
+      if (is_heap_) {
+        std::push_heap(first, first + size_, by_rank());
+      } else {
+        std::make_heap(first, first + size_, by_rank());
+        is_heap_ = true;
+      }
+      while (units_ - first->units >= wanted_) {
+        units_ -= first->units;
+        std::pop_heap(first, first + size_--, by_rank());
+      }
+    }
+    s_.offers.erase(first + size_, s_.offers.end());
+  }
+
+  Granted grant(const Count& count) {
+    const std::span<Offer> offers = s_.offers_since(start_);
+    if (count.largest_within(units_) != units_) std::ranges::sort(offers, by_rank());
+    return choose(s_, start_, count, true);
+  }
+
+ private:
+  /// Ties go to the offer that a walk in graph order meets first; one holder's slots are in the
+  /// order of their picks.
+  bool better(const Offer& a, const Offer& b) const {
+    if (a.merit != b.merit) return a.merit > b.merit;
+    return a.place == b.place ? a.first_pick < b.first_pick : s_.tree.precedes(a.place, b.place);
+  }
+  struct ByRank {
+    const Shortlist* list;
+    bool operator()(const Offer& a, const Offer& b) const { return list->better(a, b); }
+  };
+  ByRank by_rank() const { return {this}; }
+
+  Search& s_;
+  Search::Mark start_;
+  Amount wanted_;
+  Amount units_ = 0;
+  std::size_t size_ = 0;
+  bool is_heap_ = false;
+};
+
+enum class Way { kOpen, kClosed, kBusy };
+
+Way way_to(const Search& s, BranchId b) {
+  for (; b != Tree::kTop; b = s.tree.branch(b).parent) {
+    const Branch& branch = s.tree.branch(b);
+    ++s.effort.preorder_visits;
+    if (has(s.vacancy.closed(branch.place.word), branch.place.bit)) return Way::kClosed;
+    if (!s.may_pass(branch)) return Way::kBusy;
+  }
+  return Way::kOpen;
+}
+
+/// Pushes a source's best offers, and returns its new bound.
+Merit visit_source(Search& s, BranchId source, const Step& step, Amount wanted, Merit bound) {
+  if (source != Tree::kTop && s.vacancy.lacks(source, step.demands_from_above)) {
+    return Tournament::kOut;
+  }
+  const Way way = way_to(s, source);
+  // What makes a vertex above busy may be released without a trace at this source.
+  if (way != Way::kOpen) return way == Way::kClosed ? Tournament::kOut : bound;
+
+  const Search::Mark start = s.mark();
+  if (step.is_slot()) {
+    offer_slots(s, source, step, wanted);
+  } else {
+    gather(s, source, *s.tree.group(source, step.type), step, {wanted});
+  }
+  const std::span<const Offer> offers = s.offers_since(start);
+  if (offers.empty()) return Tournament::kOut;
+  ++s.effort.postorder_visits;
+  // Where there was no bound to begin with, a booking can leave a better slot behind.
+  return bound == kMostMerit ? bound : offers.front().merit;
+}
+
+}  // namespace
+
+Granted grant_best_first(Search& s, const Step& top, const Step& step, const Count& count) {
+  std::optional<Sources>& sources = s.memory.sources(&step - top.with.data());
+  if (!sources) sources = SourceFinder(s, top, step).find();
+  if (s.remembers && !sources->now) sources->now = sources->on_any_machine;
+  Tournament& bounds = s.remembers ? *sources->now : sources->on_any_machine;
+
+  Shortlist shortlist(s, count.max());
+  std::vector<std::pair<std::uint32_t, Merit>>& visited = sources->visited;
+  while (true) {
+    const std::uint32_t index = bounds.best();
+    const Merit bound = bounds.merit(index);
+    if (bound == Tournament::kOut) break;
+    const BranchId source = sources->branches[index];
+    if (!shortlist.could_admit(bound, s.tree.branch(source).place)) break;
+
+    const Merit new_bound = visit_source(s, source, step, count.max(), bound);
+    shortlist.admit_new();
+    bounds.set(index, Tournament::kOut);
+    visited.emplace_back(index, s.remembers ? new_bound : bound);
+  }
+  for (const auto& [index, bound] : visited) bounds.set(index, bound);
+  visited.clear();
+  return shortlist.grant(count);
+}
+
+}  // namespace rq

@@ -1,0 +1,200 @@
+#include "match/matcher.hpp"
+
+#include "match/openings.hpp"
+
+namespace rq {
+namespace {
+
+bool has_ranges_below_slots(const Step& step) {
+  return std::ranges::any_of(step.with, [&](const Step& below) {
+    return (step.is_slot() && step.count.max() > 1 && !below.count.is_fixed()) ||
+           has_ranges_below_slots(below);
+  });
+}
+
+/// Whether all of a top slot's types lie below nodes.
+bool has_slot_below_nodes(const Plan& plan, const Tree& tree) {
+  return std::ranges::any_of(plan.top.with, [&](const Step& step) {
+    return step.is_slot() && std::ranges::all_of(step.with, [&](const Step& member) {
+             return has(tree.facts(kNode).types_below, member.type % 64);
+           });
+  });
+}
+
+/// With pools of one size, slots that are placed in turn fit whenever there are enough units.
+bool has_one_size_per_type(const Plan& plan, const Tree& tree) {
+  return std::ranges::all_of(plan.top.demands, [&](const Demand& demand) {
+    return tree.facts(demand.type).smallest >= tree.facts(demand.type).largest;
+  });
+}
+
+/// Openings count nodes as branches, and take every branch to be one unit.
+bool has_countable_nodes(const NodeNeed& need, const Tree& tree) {
+  if (need.step == nullptr || tree.facts(kNode).leaves > 0) return false;
+  for (TypeId type = 0; type < tree.graph().type_count(); ++type) {
+    const TypeFacts& facts = tree.facts(type);
+    if (facts.largest > 1 && facts.leaves < facts.vertices) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+Matcher::Matcher(const Ledger& ledger, const Rules& rules)
+    : ledger_(ledger), rules_(rules), workspace_(ledger, rules), builder_(ledger.tree()) {}
+
+std::shared_ptr<Shape> Matcher::shape_of(const Request& request, Warnings& warnings) {
+  std::string key = shape_key(request);
+  if (const auto known = shapes_.find(key); known != shapes_.end()) {
+    if (known->second->has_warnings) make_plans(request, ledger_.tree(), rules_, warnings);
+    return known->second;
+  }
+
+  const std::size_t earlier_warnings = warnings.size();
+  auto shape = std::make_shared<Shape>(Shape{{}, Rejections(ledger_.tree(), request.constraint)});
+  for (Plan& plan : make_plans(request, ledger_.tree(), rules_, warnings)) {
+    add_readings(*shape, std::move(plan));
+  }
+  shape->has_warnings = warnings.size() > earlier_warnings;
+  make_room_for_a_shape();
+  return shapes_[std::move(key)] = shape;
+}
+
+void Matcher::add_readings(Shape& shape, Plan literal) {
+  if (add_reading(shape, std::move(literal))) return;
+
+  const Plan plan = shape.readings.back().plan;
+  const bool may_share = has_ranges_below_slots(plan.top);
+  const bool may_widen = has_slot_below_nodes(plan, ledger_.tree());
+  for (const auto& [widen, share] : {std::pair(false, true), {true, false}, {true, true}}) {
+    if ((widen && !may_widen) || (share && !may_share)) continue;
+    Plan looser = plan;
+    looser.nodes_hold_slots = widen;
+    looser.slots_share_ranges = share;
+    looser.monotone &= !share && has_one_size_per_type(plan, ledger_.tree());
+    if (add_reading(shape, std::move(looser))) return;
+    shape.readings.pop_back();
+  }
+}
+
+bool Matcher::add_reading(Shape& shape, Plan plan) {
+  Reading& reading = shape.readings.emplace_back(Reading{std::move(plan)});
+  const Effort before = std::exchange(effort(), {});
+  Search search(workspace_, reading.plan, reading.memory, shape.rejections, std::nullopt);
+  reading.satisfiable = place_plan(search);
+  shape.gave_up |= effort().gave_up;
+  effort() = before;
+  return reading.satisfiable;
+}
+
+void Matcher::make_room_for_a_shape() {
+  constexpr std::size_t kMaxShapes = 4096;
+  constexpr std::size_t kMaxBytes = std::size_t{256} << 20;
+  constexpr std::size_t kWeighEvery = 16;
+  if (shapes_.size() % kWeighEvery != 0) return;
+  std::size_t bytes = 0;
+  for (const auto& known : shapes_) {
+    for (const Reading& reading : known.second->readings) bytes += reading.memory.bytes();
+  }
+  if (shapes_.size() >= kMaxShapes || bytes > kMaxBytes) shapes_.clear();
+}
+
+void Matcher::forget() {
+  shapes_.clear();
+  workspace_.ranking.forget();
+}
+
+std::optional<Placement> Matcher::place(Shape& shape, Window window) {
+  for (Reading& reading : shape.readings) {
+    if (auto placement = place(shape, reading, window)) return placement;
+  }
+  return std::nullopt;
+}
+
+std::optional<Placement> Matcher::place(Shape& shape, Reading& reading, Window window) {
+  const Plan& plan = reading.plan;
+  if (window.start >= window.end || (plan.monotone && !reading.satisfiable)) return std::nullopt;
+  const Filters& filters = ledger_.filters();
+  for (const Demand& demand : plan.top.demands) {
+    const Amount used = window.start == ledger_.now() ? filters.used(demand.type) : 0;
+    if (demand.units > filters.total(demand.type) - used) return std::nullopt;
+  }
+
+  Search search(workspace_, plan, reading.memory, shape.rejections, window);
+  if (!place_plan(search)) return std::nullopt;
+  for (const Pick& pick : search.picks) {
+    if (pick.hold == Pick::Hold::kExclusive) builder_.add_exclusive(pick.word, pick.mask);
+    if (pick.hold == Pick::Hold::kWhole) builder_.add_whole(pick.word, pick.mask);
+    if (pick.hold == Pick::Hold::kPart) builder_.add_share(pick.place(), pick.amount);
+  }
+  return builder_.finish(plan.whole_types);
+}
+
+std::optional<Booking> Matcher::place_earliest(Shape& shape, Time duration) {
+  std::optional<Booking> best;
+  for (Reading& reading : shape.readings) {
+    const Time limit = best ? best->window.start : kHorizon;
+    if (auto booking = place_earliest(shape, reading, duration, limit)) best = std::move(booking);
+  }
+  return best;
+}
+
+std::optional<Booking> Matcher::place_earliest(Shape& shape, Reading& reading, Time duration,
+                                               Time limit) {
+  const bool monotone = reading.plan.monotone;
+  const Time now = ledger_.now();
+  if (now >= limit || (monotone && !reading.satisfiable)) return std::nullopt;
+  const Time earliest = monotone ? reading.memory.earliest_start(ledger_, duration) : now;
+  if (earliest == now) {
+    const Window window = Window::from(now, duration);
+    if (auto placement = place(shape, reading, window)) return Booking{window, std::move(*placement)};
+  }
+  auto booking = place_later(shape, reading, duration, std::max(earliest, now + 1), limit);
+  if (monotone) {
+    const Time start = booking ? booking->window.start : std::max(earliest, limit);
+    reading.memory.note_earliest_start(duration, start);
+  }
+  return booking;
+}
+
+std::optional<Booking> Matcher::place_later(Shape& shape, Reading& reading, Time duration,
+                                            Time from, Time limit) {
+  const NodeNeed need = node_need(reading.plan);
+  std::optional<Openings> openings;
+  // Openings look at every node, which pays once failed searches have cost as much.
+  const std::uint64_t patience = effort().preorder_visits + ledger_.tree().facts(kNode).vertices;
+  const bool nodes_count = has_countable_nodes(need, ledger_.tree());
+  std::uint64_t tries = 0;
+
+  for (Time t = from;;) {
+    const std::optional<Time> end = ledger_.timetable().first_end_from(t);
+    if (!end || *end >= limit) return std::nullopt;
+    t = first_with_enough_units(reading.plan, *end, duration);
+    if (t == *end && nodes_count && !openings &&
+        (!need.step->exclusive || effort().preorder_visits + 16 * tries > patience)) {
+      openings.emplace(ledger_, need, shape.rejections, duration);
+    }
+    if (t == *end && openings) t = openings->first_from(t);
+    if (t != *end) continue;
+
+    const Window window = Window::from(t, duration);
+    if (auto placement = place(shape, reading, window)) return Booking{window, std::move(*placement)};
+    ++t;
+    // What is down can keep a job out for good, which one look past the last job shows.
+    if (++tries == 8 && reading.plan.monotone &&
+        !place(shape, reading, {kHorizon, kHorizon + 1})) {
+      return std::nullopt;
+    }
+  }
+}
+
+Time Matcher::first_with_enough_units(const Plan& plan, Time t, Time duration) const {
+  for (const Demand& demand : plan.top.demands) {
+    const Amount spare = ledger_.filters().total(demand.type) - demand.units;
+    if (spare < 0) return kHorizon;
+    t = ledger_.timetable().use(demand.type).first_within(spare, t, duration);
+  }
+  return t;
+}
+
+}  // namespace rq

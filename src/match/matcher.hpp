@@ -1,0 +1,54 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <unordered_map>
+
+#include "ledger/ledger.hpp"
+#include "ledger/placement_builder.hpp"
+#include "match/search.hpp"
+#include "match/shape.hpp"
+
+namespace rq {
+
+/// Finds placements. It never changes the graph or the ledger, which must outlive it.
+class Matcher {
+ public:
+  Matcher(const Ledger& ledger, const Rules& rules);
+
+  /// The shape is shared with like requests, and is the matcher's to drop at the next call: keep a
+  /// weak pointer. Throws if the request means nothing on this machine.
+  std::shared_ptr<Shape> shape_of(const Request& request, Warnings& warnings);
+  /// Drops all shapes. Call when a property has changed.
+  void forget();
+
+  /// The window must not start before now.
+  std::optional<Placement> place(Shape& shape, Window window);
+  /// Now, or else at the first end of a job at which it fits.
+  std::optional<Booking> place_earliest(Shape& shape, Time duration);
+
+  /// Since it was last reset.
+  Effort& effort() { return workspace_.effort; }
+  Workspace& workspace() { return workspace_; }
+
+ private:
+  void add_readings(Shape& shape, Plan literal);
+  bool add_reading(Shape& shape, Plan plan);
+  void make_room_for_a_shape();
+
+  std::optional<Placement> place(Shape& shape, Reading& reading, Window window);
+  /// Only starts before `limit` are tried.
+  std::optional<Booking> place_earliest(Shape& shape, Reading& reading, Time duration, Time limit);
+  std::optional<Booking> place_later(Shape& shape, Reading& reading, Time duration, Time from,
+                                     Time limit);
+  Time first_with_enough_units(const Plan& plan, Time t, Time duration) const;
+
+  const Ledger& ledger_;
+  const Rules& rules_;
+  Workspace workspace_;
+  PlacementBuilder builder_;
+  std::unordered_map<std::string, std::shared_ptr<Shape>> shapes_;
+};
+
+}  // namespace rq

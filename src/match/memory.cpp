@@ -1,0 +1,80 @@
+#include "match/memory.hpp"
+
+#include <algorithm>
+
+namespace rq {
+namespace {
+
+void revive(Sources& sources, BranchId b) {
+  const std::uint32_t index = sources.index_of[b];
+  if (index != kNone) sources.now->set(index, sources.on_any_machine.merit(index));
+}
+
+Time length_of(Time duration) { return duration == 0 ? kHorizon : duration; }
+
+}  // namespace
+
+void Memory::prepare(const Ledger& ledger, Window window) {
+  // With nothing reserved, what is free now stays free, and every duration fares alike.
+  const Time end = ledger.has_reservations() ? window.end : window.start + 1;
+  const auto released = ledger.releases().since(log_position_);
+  if (failed_.empty() || !released || (end < end_ && ledger.has_reservations())) {
+    forget_failures(ledger.tree());
+  } else {
+    for (const Cut& cut : *released) reopen(ledger.tree(), cut);
+  }
+  end_ = end;
+  log_position_ = ledger.releases().position();
+}
+
+void Memory::forget_failures(const Tree& tree) {
+  failed_.assign(tree.upper_word_count() + 1, 0);
+  for (std::optional<Sources>& sources : sources_) {
+    if (sources) sources->now.reset();
+  }
+}
+
+void Memory::reopen(const Tree& tree, const Cut& released) {
+  const Word& word = tree.word(released.word);
+  if (word.upper != kNone) failed_[word.upper] &= ~released.shown;
+  for (std::optional<Sources>& sources : sources_) {
+    if (!sources || !sources->now) continue;
+    for (const unsigned bit : Bits{released.shown & word.branches}) {
+      const BranchId b = tree.branch_at({released.word, bit});
+      revive(*sources, b);
+      if (!has(released.exclusive, bit)) continue;
+      const Branch& closed = tree.branch(b);
+      for (BranchId below = closed.first_branch_below; below < closed.end_of_branches_below;) {
+        revive(*sources, below++);
+      }
+    }
+  }
+}
+
+Time Memory::earliest_start(const Ledger& ledger, Time duration) {
+  if (starts_log_position_ != ledger.releases().position()) earliest_starts_.clear();
+  starts_log_position_ = ledger.releases().position();
+  const auto longer = earliest_starts_.upper_bound(length_of(duration));
+  if (longer == earliest_starts_.begin()) return ledger.now();
+  return std::max(ledger.now(), std::prev(longer)->second);
+}
+
+void Memory::note_earliest_start(Time duration, Time start) {
+  constexpr std::size_t kMaxDurations = 1024;
+  auto next = std::next(earliest_starts_.insert_or_assign(length_of(duration), start).first);
+  while (next != earliest_starts_.end() && next->second <= start) {
+    next = earliest_starts_.erase(next);
+  }
+  if (earliest_starts_.size() > kMaxDurations) earliest_starts_.erase(earliest_starts_.begin());
+}
+
+std::size_t Memory::bytes() const {
+  constexpr std::size_t kBytesPerSource = 2 * (sizeof(Merit) + 8) + sizeof(BranchId);
+  std::size_t bytes = failed_.size() * sizeof(Mask);
+  for (const std::optional<Sources>& sources : sources_) {
+    if (sources) bytes += sources->branches.size() * kBytesPerSource + sources->index_of.size() * 4;
+  }
+  return bytes;
+}
+
+}  // namespace rq

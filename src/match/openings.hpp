@@ -1,0 +1,47 @@
+#pragma once
+
+#include <vector>
+
+#include "ledger/ledger.hpp"
+#include "match/plan.hpp"
+#include "match/rejections.hpp"
+
+namespace rq {
+
+/// Finds, for each node, the next time at which it could have room for its part of a request, and
+/// so the next time at which enough nodes could. It only rules starts out; the search decides.
+class Openings {
+ public:
+  Openings(const Ledger& ledger, NodeNeed need, Rejections& rejections, Time duration);
+
+  /// No start from `t` up to the result can fit. The horizon if none can. `t` must not fall.
+  Time first_from(Time t);
+
+ private:
+  struct Node {
+    Time opening;
+    BranchId branch;
+  };
+  /// Until that time, so many more children are busy for some of the window.
+  struct Blocker {
+    Time until;
+    Amount units;
+  };
+
+  // Each returns a time before which the thing cannot be had, `t` itself if it may be had at `t`.
+  Time vertex_opening(Place place, const Step& step, Time t);
+  Time entry_opening(BranchId parent, const Step& step, Amount times, Time t);
+  Time branches_opening(const Group& group, const Step& step, Amount units, Time t);
+  Time leaves_opening(BranchId first, BranchId end, TypeId type, Amount units, Time t);
+  Time clear_from(WordId word, Mask mask, Time t) const;
+  void add_blockers(const Part& part, Amount size, Window window);
+
+  const Tree& tree_;
+  const Holds& holds_;
+  NodeNeed need_;
+  Time duration_;
+  std::vector<Node> nodes_;
+  std::vector<Blocker> blockers_;
+};
+
+}  // namespace rq

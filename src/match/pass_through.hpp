@@ -1,0 +1,16 @@
+#pragma once
+
+#include <span>
+
+#include "match/grant.hpp"
+
+namespace rq {
+
+/// Grants `counts` of the top entries `steps` by walking down from the root, each vertex of
+/// another type handing on its children's offers.
+Granted grant_from_root(Search& s, std::span<const Step> steps, std::span<const Count> counts);
+
+/// Whether the types that the step itself takes all lie below the branch.
+bool may_arise_below(const Tree& tree, BranchId b, const Step& step);
+
+}  // namespace rq

@@ -1,0 +1,167 @@
+#include "match/plan_analysis.hpp"
+
+#include <algorithm>
+
+namespace rq {
+namespace {
+
+void add(std::vector<Demand>& total, TypeId type, Amount units) {
+  const auto known = std::ranges::find(total, type, &Demand::type);
+  if (known == total.end()) {
+    total.push_back({type, units});
+  } else {
+    known->units = saturating_add(known->units, units);
+  }
+}
+
+/// The types of the vertices that an entry itself takes.
+std::vector<TypeId> head_types(const Step& step) {
+  if (!step.is_slot()) return {step.type};
+  std::vector<TypeId> types;
+  for (const std::vector<Step>* members : {&step.with, &step.shapes}) {
+    for (const Step& member : *members) {
+      for (const TypeId type : head_types(member)) types.push_back(type);
+    }
+  }
+  return types;
+}
+
+class Analyser {
+ public:
+  Analyser(Plan& plan, const Tree& tree) : plan_(plan), tree_(tree) {}
+
+  void analyse(Step& step) {
+    for (Step& shape : step.shapes) analyse(shape);
+    for (Step& below : step.with) {
+      analyse(below);
+      add_demands(step.demands, below, below.count.min(), tree_);
+    }
+    step.demands_from_above = step.demands;
+    if (step.type != kNone && tree_.facts(step.type).smallest > 0) {
+      add(step.demands_from_above, step.type, 1);
+    }
+
+    step.with_competes = any_compete(step.with, &step == &plan_.top);
+    plan_.competes |= step.with_competes;
+    plan_.draws |= !step.draws.empty();
+    plan_.monotone &= !step.with_competes && step.draws.empty() && step.shapes.empty();
+    if (step.is_slot()) plan_.monotone &= cuts_evenly(step);
+    if (step.whole && std::ranges::find(whole_types_, step.type) == whole_types_.end()) {
+      whole_types_.push_back(step.type);
+    }
+  }
+
+  /// One entry's `exclusive: true` holds for every vertex of its type, unless the request has two
+  /// entries of one type side by side: those are meant to differ.
+  void spread_wholeness(const Policy& policy) {
+    if (!has_twins_) plan_.whole_types = whole_types_;
+    if (policy.whole_nodes) plan_.whole_types.push_back(kNode);
+    mark_whole(plan_.top);
+    std::erase_if(plan_.whole_types, [&](TypeId type) {
+      return tree_.facts(type).leaves == tree_.facts(type).vertices;
+    });
+  }
+
+ private:
+  void mark_whole(Step& step) {
+    // A shared entry with nothing below it holds nothing, so there is nothing to take whole.
+    if (!step.with.empty() &&
+        std::ranges::find(plan_.whole_types, step.type) != plan_.whole_types.end()) {
+      step.whole = step.exclusive = true;
+    }
+    for (Step& shape : step.shapes) mark_whole(shape);
+    for (Step& below : step.with) mark_whole(below);
+  }
+
+  bool any_compete(const std::vector<Step>& siblings, bool at_top) {
+    bool compete = false;
+    for (std::size_t i = 0; i < siblings.size(); ++i) {
+      for (std::size_t j = 0; j < i; ++j) {
+        // At the top, a vertex of one entry's type is not passed through for another.
+        const bool may_nest = !at_top || siblings[i].is_slot() || siblings[j].is_slot();
+        compete |= overlap(siblings[i], siblings[j], may_nest);
+      }
+    }
+    return compete;
+  }
+
+  bool overlap(const Step& a, const Step& b, bool may_nest) {
+    bool overlap = a.is_slot() && b.is_slot();
+    for (const TypeId x : head_types(a)) {
+      for (const TypeId y : head_types(b)) {
+        has_twins_ |= x == y;
+        overlap |= x == y || (may_nest && (lies_below(x, y) || lies_below(y, x)));
+      }
+    }
+    return overlap;
+  }
+
+  bool lies_below(TypeId lower, TypeId upper) const {
+    return has(tree_.facts(upper).types_below, lower % 64);
+  }
+
+  /// With a range or pools of several sizes, fewer free children can make more slots.
+  bool cuts_evenly(const Step& slot) const {
+    return slot.count.max() == 1 || std::ranges::all_of(slot.with, [&](const Step& member) {
+             const TypeFacts& facts = tree_.facts(member.type);
+             const bool one_size = facts.smallest >= facts.largest && member.scales.empty();
+             const bool divisible = facts.any_divisible && facts.all_groups_even;
+             return member.count.is_fixed() && (one_size || divisible || is_even_here(slot, member));
+           });
+  }
+
+  /// Sizes differ between holders but not within one, and no holder looks through to several.
+  bool is_even_here(const Step& slot, const Step& member) const {
+    return tree_.facts(member.type).all_groups_even && member.scales.empty() &&
+           !may_look_through(slot);
+  }
+
+  bool may_look_through(const Step& slot) const {
+    const Step* const above = step_above(plan_.top, slot);
+    if (above == &plan_.top) return false;
+    for (BranchId b = 0; b < tree_.branch_count(); ++b) {
+      if (tree_.branch(b).type != above->type) continue;
+      for (const Step& member : slot.with) {
+        if (tree_.group(b, member.type) == nullptr && tree_.has_below(b, member.type)) return true;
+      }
+    }
+    return false;
+  }
+
+  static const Step* step_above(const Step& from, const Step& wanted) {
+    for (const std::vector<Step>* list : {&from.with, &from.shapes}) {
+      for (const Step& below : *list) {
+        if (&below == &wanted) return &from;
+        if (const Step* const found = step_above(below, wanted)) return found;
+      }
+    }
+    return nullptr;
+  }
+
+  Plan& plan_;
+  const Tree& tree_;
+  std::vector<TypeId> whole_types_;
+  bool has_twins_ = false;
+};
+
+}  // namespace
+
+void add_demands(std::vector<Demand>& total, const Step& step, Amount count, const Tree& tree) {
+  Amount offers = count;
+  if (!step.is_slot()) {
+    if (!step.scales.empty()) count = 1;
+    add(total, step.type, count);
+    offers = divide_rounding_up(count, std::max<Amount>(tree.facts(step.type).largest, 1));
+  }
+  for (const Demand& demand : step.demands) {
+    add(total, demand.type, saturating_multiply(demand.units, offers));
+  }
+}
+
+void analyse(Plan& plan, const Tree& tree, const Policy& policy) {
+  Analyser analyser(plan, tree);
+  analyser.analyse(plan.top);
+  analyser.spread_wholeness(policy);
+}
+
+}  // namespace rq

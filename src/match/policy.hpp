@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string_view>
+
+namespace rq {
+
+/// How offers are ranked, and how many are looked at.
+struct Policy {
+  enum class Basis {
+    kId,
+    /// The property `perf_class`.
+    kPerformanceClass,
+    /// Runs of consecutive ids.
+    kLocality,
+  };
+
+  Basis basis = Basis::kId;
+  bool highest_first = false;
+  /// What lies below a node also gets that node's score, ten thousandfold.
+  bool node_centric = false;
+  bool whole_nodes = false;
+  /// Children are tried by weight, and no more than are needed.
+  bool stops_early = false;
+  /// For `best:N`: how many offers a vertex looks at before it stops, even if fewer would do.
+  std::size_t sample = 0;
+};
+
+/// Reads a name, "best:N", or settings such as "policy=low node_centric=true".
+Policy parse_policy(std::string_view text);
+std::span<const std::string_view> policy_names();
+
+}  // namespace rq

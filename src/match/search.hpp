@@ -1,0 +1,111 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "match/draws.hpp"
+#include "match/memory.hpp"
+#include "match/offer.hpp"
+#include "match/plan.hpp"
+#include "match/ranking.hpp"
+#include "match/vacancy.hpp"
+
+namespace rq {
+
+/// What a match cost, over all the starts that it tried.
+struct Effort {
+  /// Vertices looked at, and those among them that had something to offer.
+  std::uint64_t preorder_visits = 0;
+  std::uint64_t postorder_visits = 0;
+  std::uint64_t backtracking_steps = 0;
+  /// Backtracking ran out of steps, so that a failure proves nothing.
+  bool gave_up = false;
+};
+
+/// What searches keep between them so as not to allocate.
+struct Workspace {
+  Workspace(const Ledger& of, const Rules& rules)
+      : ledger(of),
+        policy(rules.policy),
+        ranking(of.tree(), rules.policy),
+        tentative(of.tree()),
+        draws(of.tree()) {}
+
+  const Ledger& ledger;
+  const Policy& policy;
+  Ranking ranking;
+  Tentative tentative;
+  Draws draws;
+  std::vector<Pick> picks;
+  std::vector<Offer> offers;
+  Effort effort;
+};
+
+/// One try at placing one plan in one window.
+///
+/// `picks` and `offers` are stacks. A function that succeeds leaves its result on top of them, and
+/// one that fails leaves them as they were.
+struct Search {
+  Search(Workspace& workspace, const Plan& for_plan, Memory& of_plan, Rejections& rejections,
+         std::optional<Window> window);
+
+  /// The heights of the stacks.
+  struct Mark {
+    std::uint32_t picks;
+    std::uint32_t offers;
+  };
+  Mark mark() const {
+    return {static_cast<std::uint32_t>(picks.size()), static_cast<std::uint32_t>(offers.size())};
+  }
+  void rewind(Mark to) {
+    picks.erase(picks.begin() + to.picks, picks.end());
+    offers.erase(offers.begin() + to.offers, offers.end());
+  }
+  std::span<Offer> offers_since(Mark m) { return std::span(offers).subspan(m.offers); }
+  std::span<const Pick> picks_since(Mark m) const { return std::span(picks).subspan(m.picks); }
+  std::span<const Pick> picks_of(const Offer& offer) const {
+    return {picks.data() + offer.first_pick, picks.data() + offer.end_pick};
+  }
+
+  /// The children in the part that are not known to fail.
+  Mask not_failed(const Part& part) const {
+    return remembers && part.upper != kNone ? part.mask & ~memory.failed(part.upper) : part.mask;
+  }
+  void note_failed(WordId word, Mask mask) {
+    const Word& w = tree.word(word);
+    if (remembers && w.upper != kNone && tentative.empty()) {
+      memory.failed(w.upper) |= mask & w.branches;
+    }
+  }
+
+  /// Whether the search may go through an open branch to what lies below it.
+  bool may_pass(const Branch& branch) const {
+    return std::ranges::find(plan.whole_types, branch.type) == plan.whole_types.end() ||
+           vacancy.unbooked_below(branch);
+  }
+
+  const Tree& tree;
+  const Policy& policy;
+  const Weights& weights;
+  const Plan& plan;
+  Memory& memory;
+  Ranking& ranking;
+  Tentative& tentative;
+  Draws& draws;
+  std::vector<Pick>& picks;
+  std::vector<Offer>& offers;
+  Effort& effort;
+  Vacancy vacancy;
+  /// Failures are read from the memory and written to it.
+  bool remembers;
+  /// Children are tried by weight, and gathering stops when there is enough.
+  bool stops_early;
+  /// Every offer must be seen before any is chosen.
+  bool needs_all_offers;
+};
+
+/// Places the whole plan, leaving its picks on the stack.
+bool place_plan(Search& s);
+
+}  // namespace rq

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "match/memory.hpp"
+#include "match/plan.hpp"
+#include "match/rejections.hpp"
+
+namespace rq {
+
+/// One way to read a request, and what searching for it has taught.
+struct Reading {
+  Plan plan;
+  Memory memory = {};
+  /// It fits the empty machine with everything up.
+  bool satisfiable = false;
+};
+
+/// All that requests share if they differ only in duration.
+struct Shape {
+  /// In the order to try them.
+  std::vector<Reading> readings;
+  Rejections rejections;
+  /// Backtracking ran out of steps on the empty machine.
+  bool gave_up = false;
+  /// Making the plans gave warnings, which name lines of one particular file.
+  bool has_warnings = false;
+
+  bool satisfiable() const {
+    return std::ranges::any_of(readings, [](const Reading& r) { return r.satisfiable; });
+  }
+};
+
+}  // namespace rq
