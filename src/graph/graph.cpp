@@ -37,7 +37,11 @@ std::optional<SubsystemId> Graph::find_subsystem(std::string_view name) const {
 }
 
 std::size_t Graph::KindHash::operator()(const Kind& kind) const {
-  return (std::hash<std::string>()(kind.stem) * 31 + kind.type) * 31 + kind.size;
+  std::size_t hash = kind.size * 31 + kind.type;
+  for (const std::string* text : {&kind.stem, &kind.basename, &kind.unit}) {
+    hash = hash * 31 + std::hash<std::string>()(*text);
+  }
+  return hash;
 }
 
 KindId Graph::add_kind(const Kind& kind) {
@@ -63,6 +67,12 @@ void Graph::make_divisible(TypeId type) {
 
 std::string Graph::name(VertexId v) const {
   return kind(v).numbered ? kind(v).stem + std::to_string(id(v)) : kind(v).stem;
+}
+
+void Graph::set_size(VertexId v, Amount size) {
+  Kind resized = kind(v);
+  resized.size = size;
+  vertices_[v].kind = add_kind(resized);
 }
 
 void Graph::set_serial(VertexId v, std::int64_t serial) {
@@ -132,7 +142,6 @@ Graph Graph::without(const std::vector<bool>& removed, std::vector<VertexId>& ne
   rest.type_ids_ = type_ids_;
   rest.kinds_ = kinds_;
   rest.kind_ids_ = kind_ids_;
-  rest.lifetime_ = lifetime_;
   rest.reserve(size());
 
   new_ids.assign(size(), kNoVertex);

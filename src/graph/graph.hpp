@@ -85,6 +85,7 @@ class Graph {
   std::int64_t id(VertexId v) const { return vertices_[v].id; }
   std::int32_t rank(VertexId v) const { return vertices_[v].rank; }
   std::string name(VertexId v) const;
+  void set_size(VertexId v, Amount size);
 
   /// The index, unless a file gave the vertex a number of its own.
   std::int64_t serial(VertexId v) const { return v < serials_.size() ? serials_[v] : v; }
@@ -124,10 +125,6 @@ class Graph {
   /// receives each vertex's index in the copy, or kNoVertex.
   Graph without(const std::vector<bool>& removed, std::vector<VertexId>& new_ids) const;
 
-  /// For how long the resources exist, if their description says.
-  std::optional<Time> lifetime() const { return lifetime_; }
-  void set_lifetime(Time seconds) { lifetime_ = seconds; }
-
  private:
   struct Vertex {
     std::int64_t id;
@@ -154,7 +151,6 @@ class Graph {
   std::vector<Subsystem> subsystems_;
   std::unordered_map<VertexId, Properties> properties_;
   std::unordered_set<VertexId> down_;
-  std::optional<Time> lifetime_;
 };
 
 }  // namespace rq

@@ -11,17 +11,6 @@ bool Tree::finds_below(BranchId b, TypeId type) const {
   return false;
 }
 
-std::vector<BranchId> Tree::branches_of(TypeId type) const {
-  std::vector<BranchId> found;
-  for (BranchId b = 0; b < branch_count(); ++b) {
-    if (branch(b).type == type) found.push_back(b);
-  }
-  // Words are numbered depth-first, while branches keep siblings together.
-  const auto first_word = [&](BranchId b) { return branch(b).first_word; };
-  if (!std::ranges::is_sorted(found, {}, first_word)) std::ranges::sort(found, {}, first_word);
-  return found;
-}
-
 bool Tree::precedes(Place a, Place b) const {
   const auto depth = [&](Place p) { return branch(parent_of(p)).child_depth; };
   const bool a_is_higher = depth(a) < depth(b);

@@ -165,10 +165,16 @@ class Tree {
     return has(branch(b).types_below, type % 64) && (facts_.size() <= 64 || finds_below(b, type));
   }
   const TypeFacts& facts(TypeId type) const { return facts_[type]; }
-  /// The branches of a type, in graph order.
-  std::vector<BranchId> branches_of(TypeId type) const;
   /// Whether a depth-first walk meets `a` before `b`.
   bool precedes(Place a, Place b) const;
+  /// Whether `test` holds for the place or for one above it.
+  template <typename Test>
+  bool any_on_way_to(Place p, Test test) const {
+    for (; p.word != kNone; p = branch(parent_of(p)).place) {
+      if (test(p)) return true;
+    }
+    return false;
+  }
   /// Whether `p` is `top` or lies below it.
   bool is_within(Place p, Place top) const;
 

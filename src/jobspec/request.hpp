@@ -12,6 +12,15 @@
 
 namespace rq {
 
+/// Decides which nodes a job may use. The answer depends on the graph alone.
+class NodePredicate {
+ public:
+  virtual ~NodePredicate() = default;
+  virtual bool admits(const Graph& graph, VertexId node) const = 0;
+  /// Predicates with equal keys admit the same nodes.
+  virtual const std::string& key() const = 0;
+};
+
 /// One item of a jobspec's `resources`, or of a `with`.
 struct Entry {
   /// A resource type, "slot" or "xor_slot".
@@ -25,15 +34,10 @@ struct Entry {
   std::vector<Entry> with = {};
   /// Where it was written, for messages.
   int line = 0;
-};
-
-/// Decides which nodes a job may use. The answer depends on the graph alone.
-class NodePredicate {
- public:
-  virtual ~NodePredicate() = default;
-  virtual bool admits(const Graph& graph, VertexId node) const = 0;
-  /// Predicates with equal keys admit the same nodes.
-  virtual const std::string& key() const = 0;
+  /// For a pod: each slot lies on one node, anywhere below the entry above. Several may share one.
+  bool on_one_node = false;
+  /// For such a slot: the nodes that it may use, beyond what the whole request allows. May be null.
+  std::shared_ptr<const NodePredicate> constraint = {};
 };
 
 /// What a job wants, whichever kind of file it came from.

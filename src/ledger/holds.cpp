@@ -43,11 +43,8 @@ bool Holds::fits(const Placement& placement, Window window) const {
   const auto share_fits = [&](const Share& share) {
     return share.amount <= tree_->run_at(share.place).size - peak_share(share.place, window);
   };
-  const auto way_is_open = [&](Place p) {
-    for (; p.word != kNone; p = tree_->branch(tree_->parent_of(p)).place) {
-      if (has(held(p.word, window), p.bit)) return false;
-    }
-    return true;
+  const auto way_is_open = [&](Place place) {
+    return !tree_->any_on_way_to(place, [&](Place p) { return has(held(p.word, window), p.bit); });
   };
   return std::ranges::all_of(placement.cuts, cut_fits) &&
          std::ranges::all_of(placement.shares, share_fits) &&

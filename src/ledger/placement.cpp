@@ -5,19 +5,22 @@
 namespace rq {
 namespace {
 
+Mask exclusive_in(const Placement& placement, WordId word) {
+  const Cut* const cut = placement.cut_in(word);
+  return cut == nullptr ? 0 : cut->exclusive;
+}
+
+bool closes(const Tree& tree, const Placement& placement, Place place) {
+  return tree.any_on_way_to(place,
+                            [&](Place p) { return has(exclusive_in(placement, p.word), p.bit); });
+}
+
 bool closes_any_of(const Tree& tree, const Placement& holder, const Placement& other) {
-  const auto closes = [&](WordId word, Mask mask) {
-    const Cut* const cut = holder.cut_in(word);
-    return cut != nullptr && (cut->exclusive & mask) != 0;
+  const auto closes_some = [&](const Cut& cut) {
+    return (exclusive_in(holder, cut.word) & cut.shown) != 0;
   };
-  const auto closes_way_to = [&](Place p) {
-    for (; p.word != kNone; p = tree.branch(tree.parent_of(p)).place) {
-      if (closes(p.word, only(p.bit))) return true;
-    }
-    return false;
-  };
-  return std::ranges::any_of(other.cuts, [&](const Cut& c) { return closes(c.word, c.shown); }) ||
-         std::ranges::any_of(other.touched, closes_way_to);
+  return std::ranges::any_of(other.cuts, closes_some) ||
+         std::ranges::any_of(other.touched, [&](Place p) { return closes(tree, holder, p); });
 }
 
 }  // namespace
@@ -25,6 +28,16 @@ bool closes_any_of(const Tree& tree, const Placement& holder, const Placement& o
 const Cut* Placement::cut_in(WordId word) const {
   const auto found = std::ranges::lower_bound(cuts, word, {}, &Cut::word);
   return found != cuts.end() && found->word == word ? &*found : nullptr;
+}
+
+bool Placement::reaches(const Tree& tree, Place place) const {
+  const Cut* const cut = cut_in(place.word);
+  return (cut != nullptr && has(cut->shown, place.bit)) || closes(tree, *this, place);
+}
+
+bool Placement::takes_children_of(const Branch& branch) const {
+  const auto cut = std::ranges::lower_bound(cuts, branch.first_word, {}, &Cut::word);
+  return cut != cuts.end() && cut->word < branch.end_word;
 }
 
 Amount Placement::share_at(Place place) const {

@@ -39,6 +39,9 @@ struct Placement {
   bool empty() const { return cuts.empty(); }
   /// Null if nothing in the word is shown.
   const Cut* cut_in(WordId word) const;
+  /// Whether the vertex is shown, or is closed by one above it.
+  bool reaches(const Tree& tree, Place place) const;
+  bool takes_children_of(const Branch& branch) const;
   /// 0 if no part of the pool is held.
   Amount share_at(Place place) const;
 

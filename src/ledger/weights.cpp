@@ -6,10 +6,6 @@ namespace rq {
 
 void Weights::weigh(const Placement& placement, const Filters& filters,
                     std::vector<Change>* changes) {
-  const auto takes_children_of = [&](const Branch& branch) {
-    const auto cut = std::ranges::lower_bound(placement.cuts, branch.first_word, {}, &Cut::word);
-    return cut != placement.cuts.end() && cut->word < branch.end_word;
-  };
   for (const Cut& cut : placement.cuts) {
     const Word& word = tree_->word(cut.word);
     if ((cut.shown & word.branches) == 0) continue;
@@ -19,7 +15,8 @@ void Weights::weigh(const Placement& placement, const Filters& filters,
       if (tracked.empty()) continue;
       const Amount weight = std::max<Amount>(filters.free_below(b, tracked.back()), 0);
       if (weight == weights_[b]) continue;
-      if (weight == 0 && has(cut.exclusive, bit) && !takes_children_of(tree_->branch(b))) {
+      if (weight == 0 && has(cut.exclusive, bit) &&
+          !placement.takes_children_of(tree_->branch(b))) {
         continue;
       }
       if (changes != nullptr) changes->push_back({b, weights_[b]});

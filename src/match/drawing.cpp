@@ -1,7 +1,5 @@
 #include "match/drawing.hpp"
 
-#include <set>
-
 namespace rq {
 namespace {
 
@@ -13,22 +11,25 @@ VertexId foothold(const Tree& tree, Place place, SubsystemId subsystem) {
   return kNoVertex;
 }
 
-/// The vertices on the walk up from the one that matched or, if that has no foothold in the
-/// subsystem, from all that was picked below it.
+void walk_up(const Tree& tree, Place from, SubsystemId subsystem, std::set<VertexId>& levels) {
+  VertexId v = foothold(tree, from, subsystem);
+  while (v != kNoVertex && levels.insert(v).second) v = tree.graph().parent(subsystem, v);
+}
+
+/// From the vertex that matched or, if that has no foothold, from all that was picked below it.
 std::set<VertexId> levels_above(const Search& s, Place matched, SubsystemId subsystem,
                                 Search::Mark start) {
   std::set<VertexId> levels;
-  const auto walk_up = [&](Place from) {
-    VertexId v = foothold(s.tree, from, subsystem);
-    while (v != kNoVertex && levels.insert(v).second) v = s.tree.graph().parent(subsystem, v);
-  };
-  walk_up(matched);
-  if (!levels.empty()) return levels;
-  for (const Pick& pick : s.picks_since(start)) {
-    if (pick.hold == Pick::Hold::kDraw) continue;
-    for (const unsigned bit : Bits{pick.mask}) walk_up({pick.word, bit});
-  }
-  return levels;
+  walk_up(s.tree, matched, subsystem, levels);
+  return levels.empty() ? levels_above_picks(s, subsystem, start) : levels;
+}
+
+/// In the pool's own unit.
+Amount left_in(const Search& s, Place pool, const Step& step) {
+  const Run& run = s.tree.run_at(pool);
+  if (has(s.vacancy.closed(pool.word), pool.bit)) return 0;
+  if (step.ids && !step.ids->contains(run.id(pool.bit))) return 0;
+  return s.vacancy.left_in_pool(pool, run.size);
 }
 
 /// Pushes picks for one draw, and takes them tentatively.
@@ -38,17 +39,13 @@ bool take_pools(Search& s, const Draws::Draw& draw) {
   Amount missing = step.count.min();
   for (std::size_t i = 0; i < draw.pools.size() && missing > 0; ++i) {
     const Place pool = draw.pools[s.policy.highest_first ? draw.pools.size() - 1 - i : i];
-    const Run& run = s.tree.run_at(pool);
-    if (has(s.vacancy.closed(pool.word), pool.bit)) continue;
-    if (step.ids && !step.ids->contains(run.id(pool.bit))) continue;
-    const Amount scale = step.scales.empty() ? 1 : step.scales[run.kind];
+    const Amount scale = step.scale_of(s.tree.run_at(pool).kind);
     const bool divisible = has(s.tree.word(pool.word).divisible, pool.bit);
-    const Amount amount = divisible ? std::min(s.vacancy.left_in_pool(pool, run.size),
-                                               divide_rounding_up(missing, scale))
-                                    : run.size;
+    Amount amount = left_in(s, pool, step);
+    if (divisible) amount = std::min(amount, divide_rounding_up(missing, scale));
     if (amount == 0) continue;
-    s.picks.push_back(
-        {only(pool.bit), amount, pool.word, divisible ? Pick::Hold::kPart : Pick::Hold::kExclusive});
+    s.picks.push_back({only(pool.bit), amount, pool.word,
+                       divisible ? Pick::Hold::kPart : Pick::Hold::kExclusive});
     missing -= std::min(missing, saturating_multiply(amount, scale));
   }
   s.tentative.take(s.picks_since(start));
@@ -65,6 +62,24 @@ bool take_pools_for(Search& s, std::uint32_t first_pick, std::uint32_t end_pick)
 }
 
 }  // namespace
+
+std::set<VertexId> levels_above_picks(const Search& s, SubsystemId subsystem, Search::Mark start) {
+  std::set<VertexId> levels;
+  for (const Pick& pick : s.picks_since(start)) {
+    if (pick.hold == Pick::Hold::kDraw) continue;
+    for (const unsigned bit : Bits{pick.mask}) walk_up(s.tree, {pick.word, bit}, subsystem, levels);
+  }
+  return levels;
+}
+
+Amount units_left(const Search& s, std::span<const Place> pools, const Step& draw) {
+  Amount left = 0;
+  for (const Place pool : pools) {
+    const Amount scale = draw.scale_of(s.tree.run_at(pool).kind);
+    left = saturating_add(left, saturating_multiply(left_in(s, pool, draw), scale));
+  }
+  return left;
+}
 
 bool add_draws(Search& s, Place matched, const Step& step, Search::Mark start) {
   for (const Step& draw : step.draws) {

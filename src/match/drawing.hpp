@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <span>
 
 #include "match/search.hpp"
@@ -8,6 +9,11 @@
 // only notes what it would draw, and pools are found when offers are chosen.
 
 namespace rq {
+
+/// The vertices met on the walks up the subsystem from the picks since `start`.
+std::set<VertexId> levels_above_picks(const Search& s, SubsystemId subsystem, Search::Mark start);
+
+Amount units_left(const Search& s, std::span<const Place> pools, const Step& draw);
 
 /// Pushes the draws of `step` for the vertex that matched it or holds it; `start` is where its
 /// picks begin. Fails if there is no way up to pools of some type, or they have too little.

@@ -10,7 +10,8 @@ std::span<const Place> Draws::pools_at(VertexId level, const Step& step) {
 
   const Graph& graph = tree_.graph();
   std::vector<Place>& found = pools->second;
-  const Children& children = children_.try_emplace(step.subsystem, graph, step.subsystem).first->second;
+  const Children& children =
+      children_.try_emplace(step.subsystem, graph, step.subsystem).first->second;
   children.for_each(level, [&](VertexId v) {
     if (graph.type(v) == step.type) found.push_back(tree_.place_of(v));
   });

@@ -22,7 +22,8 @@ class Packer {
         const Amount units = whole_pools(s, holder, member);
         stock_[column] = std::max(stock_[column], offered);
         need.resize(stock_.size());
-        need[column] = saturating_add(need[column], units == 0 || units > offered ? kUnbounded : units);
+        need[column] =
+            saturating_add(need[column], units == 0 || units > offered ? kUnbounded : units);
       }
     }
     for (Stock& need : needs_) need.resize(stock_.size());

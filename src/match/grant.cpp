@@ -56,7 +56,7 @@ bool make_offer(Search& s, Place place, const Step& step, Merit node_score) {
   }
 
   ++s.effort.postorder_visits;
-  const Amount scale = step.scales.empty() ? 1 : step.scales[run.kind];
+  const Amount scale = step.scale_of(run.kind);
   s.offers.push_back({s.ranking.merit(place, node_score), saturating_multiply(amount, scale),
                       divisible ? scale : 0, start.picks, s.mark().picks, place});
   return true;
@@ -96,8 +96,9 @@ Amount take_from(Search& s, Offer& offer, Amount wanted) {
     if (offer.grain != 0 && i == offer.first_pick) pick.amount = amount;
     s.picks.push_back(pick);
   }
-  const Amount units =
-      offer.grain == 0 ? offer.units : std::min(offer.units, saturating_multiply(amount, offer.grain));
+  const Amount units = offer.grain == 0
+                           ? offer.units
+                           : std::min(offer.units, saturating_multiply(amount, offer.grain));
   offer.units -= units;
   return units;
 }

@@ -93,8 +93,8 @@ Granted place_each(Search& s, std::span<const Wanted> entries, PlaceOne place) {
 
 Granted place_deeper(Search& s, BranchId parent, std::span<const Wanted> entries) {
   if (const Granted granted = place_in_one_subtree(s, parent, entries)) return granted;
-  return place_each(s, entries,
-                    [&](const Wanted& entry) { return place_where_most_is_free(s, parent, entry); });
+  return place_each(
+      s, entries, [&](const Wanted& entry) { return place_where_most_is_free(s, parent, entry); });
 }
 
 Amount units_for(Search& s, BranchId parent, const Step& step, const Count& count) {

@@ -38,6 +38,25 @@ bool has_countable_nodes(const NodeNeed& need, const Tree& tree) {
   return true;
 }
 
+/// Stops counting at `enough`.
+Amount count_nodes_up(const Ledger& ledger, Rejections& rejections, BranchId b, Amount enough) {
+  const Tree& tree = ledger.tree();
+  Amount count = 0;
+  for (WordId w = tree.branch(b).first_word; w < tree.branch(b).end_word && count < enough; ++w) {
+    const Mask up = ~ledger.holds().down(w) & ~rejections.in(w);
+    for (const Run& run : tree.runs(w)) {
+      if (run.type == kNode) {
+        count += count_bits(run.mask & up);
+        continue;
+      }
+      for (const unsigned bit : Bits{run.mask & up & tree.word(w).branches}) {
+        count += count_nodes_up(ledger, rejections, tree.branch_at({w, bit}), enough - count);
+      }
+    }
+  }
+  return count;
+}
+
 }  // namespace
 
 Matcher::Matcher(const Ledger& ledger, const Rules& rules)
@@ -104,6 +123,13 @@ void Matcher::forget() {
   workspace_.ranking.forget();
 }
 
+bool Matcher::too_few_nodes_are_up(Shape& shape) const {
+  return std::ranges::all_of(shape.readings, [&](const Reading& reading) {
+    const Amount needed = node_need(reading.plan).nodes;
+    return count_nodes_up(ledger_, shape.rejections, Tree::kTop, needed) < needed;
+  });
+}
+
 std::optional<Placement> Matcher::place(Shape& shape, Window window) {
   for (Reading& reading : shape.readings) {
     if (auto placement = place(shape, reading, window)) return placement;
@@ -147,7 +173,8 @@ std::optional<Booking> Matcher::place_earliest(Shape& shape, Reading& reading, T
   const Time earliest = monotone ? reading.memory.earliest_start(ledger_, duration) : now;
   if (earliest == now) {
     const Window window = Window::from(now, duration);
-    if (auto placement = place(shape, reading, window)) return Booking{window, std::move(*placement)};
+    if (auto placement = place(shape, reading, window))
+      return Booking{window, std::move(*placement)};
   }
   auto booking = place_later(shape, reading, duration, std::max(earliest, now + 1), limit);
   if (monotone) {
@@ -178,11 +205,11 @@ std::optional<Booking> Matcher::place_later(Shape& shape, Reading& reading, Time
     if (t != *end) continue;
 
     const Window window = Window::from(t, duration);
-    if (auto placement = place(shape, reading, window)) return Booking{window, std::move(*placement)};
+    if (auto placement = place(shape, reading, window))
+      return Booking{window, std::move(*placement)};
     ++t;
     // What is down can keep a job out for good, which one look past the last job shows.
-    if (++tries == 8 && reading.plan.monotone &&
-        !place(shape, reading, {kHorizon, kHorizon + 1})) {
+    if (++tries == 8 && reading.plan.monotone && !place(shape, reading, {kHorizon, kHorizon + 1})) {
       return std::nullopt;
     }
   }

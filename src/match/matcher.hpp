@@ -28,9 +28,13 @@ class Matcher {
   /// Now, or else at the first end of a job at which it fits.
   std::optional<Booking> place_earliest(Shape& shape, Time duration);
 
+  /// Whether the request's least number of nodes exceeds those that are up and that it admits.
+  bool too_few_nodes_are_up(Shape& shape) const;
+
   /// Since it was last reset.
   Effort& effort() { return workspace_.effort; }
   Workspace& workspace() { return workspace_; }
+  PlacementBuilder& builder() { return builder_; }
 
  private:
   void add_readings(Shape& shape, Plan literal);

@@ -59,6 +59,7 @@ struct Step {
   std::vector<Demand> demands_from_above = {};
 
   bool is_slot() const { return role == Role::kSlot; }
+  Amount scale_of(KindId kind) const { return scales.empty() ? 1 : scales[kind]; }
   /// Whether any open vertex of the type will do, so that a plain group can be taken as bits.
   bool takes_any() const { return with.empty() && draws.empty() && !ids && scales.empty(); }
 };

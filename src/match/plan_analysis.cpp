@@ -106,7 +106,8 @@ class Analyser {
              const TypeFacts& facts = tree_.facts(member.type);
              const bool one_size = facts.smallest >= facts.largest && member.scales.empty();
              const bool divisible = facts.any_divisible && facts.all_groups_even;
-             return member.count.is_fixed() && (one_size || divisible || is_even_here(slot, member));
+             return member.count.is_fixed() &&
+                    (one_size || divisible || is_even_here(slot, member));
            });
   }
 

@@ -46,17 +46,17 @@ void set_count_and_unit(Step& step, const Entry& entry, const Graph& graph, std:
     units_differ |= kind.unit != first->unit;
     if (entry.unit.empty()) break;
     if (kind.unit.empty() && kind.size > 1) {
-      warnings.push_back(Error::located(
-          source, entry.line,
-          fmt::format("the machine's '{}' has no unit, so it is taken to be in {}", entry.type,
-                      entry.unit)));
+      warnings.push_back(
+          Error::located(source, entry.line,
+                         fmt::format("the machine's '{}' has no unit, so it is taken to be in {}",
+                                     entry.type, entry.unit)));
       return;
     }
     if (!convert_units(1, entry.unit, kind.unit)) {
-      throw Error(source, entry.line,
-                  fmt::format("cannot convert {} to the unit of the machine's '{}', which {}",
-                              entry.unit, entry.type,
-                              kind.unit.empty() ? "has none" : "is " + kind.unit));
+      throw Error(
+          source, entry.line,
+          fmt::format("cannot convert {} to the unit of the machine's '{}', which {}", entry.unit,
+                      entry.type, kind.unit.empty() ? "has none" : "is " + kind.unit));
     }
   }
   if (first == nullptr) return;

@@ -17,13 +17,13 @@ bool place_entries(Search& s, const Step& top, bool counts_are_the_plans) {
     if (ranks_lazily) return grant_best_first(s, top, step, count);
     return grant_from_root(s, {&step, 1}, {&count, 1});
   };
-  if (top.with_competes) return grant_side_by_side(s, Tree::kTop, top.with, place_alone).has_value();
+  if (top.with_competes)
+    return grant_side_by_side(s, Tree::kTop, top.with, place_alone).has_value();
   if (top.with.size() == 1) return place_alone(top.with[0], top.with[0].count).has_value();
 
   if (ranks_lazily) {
-    return std::ranges::all_of(top.with, [&](const Step& step) {
-      return place_alone(step, step.count).has_value();
-    });
+    return std::ranges::all_of(
+        top.with, [&](const Step& step) { return place_alone(step, step.count).has_value(); });
   }
   std::vector<Count> counts;
   for (const Step& step : top.with) counts.push_back(step.count);
@@ -33,7 +33,8 @@ bool place_entries(Search& s, const Step& top, bool counts_are_the_plans) {
 bool place_top(Search& s, const Step& top, bool counts_are_the_plans) {
   const Search::Mark start = s.mark();
   if (place_entries(s, top, counts_are_the_plans) &&
-      (!s.plan.draws || (add_draws(s, s.tree.branch(Tree::kTop).place, top, start) && settle_draws(s, start)))) {
+      (!s.plan.draws ||
+       (add_draws(s, s.tree.branch(Tree::kTop).place, top, start) && settle_draws(s, start)))) {
     return true;
   }
   s.rewind(start);
@@ -89,7 +90,9 @@ bool place_plan(Search& s) {
   Step top = s.plan.top;
   const std::vector<Count*> ranges = machine_wide_ranges(s.plan, top);
   if (ranges.empty()) return place_top(s, s.plan.top, true);
-  return stretch(s, ranges, [&] { return place_top(s, top, false); });
+  return stretch(s, ranges, [&] { return place_variant(s, top); });
 }
+
+bool place_variant(Search& s, const Step& top) { return place_top(s, top, false); }
 
 }  // namespace rq

@@ -108,4 +108,7 @@ struct Search {
 /// Places the whole plan, leaving its picks on the stack.
 bool place_plan(Search& s);
 
+/// The same for a copy of the plan's top that has been given other counts or fewer draws.
+bool place_variant(Search& s, const Step& top);
+
 }  // namespace rq

@@ -1,8 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
-#include <algorithm>
 #include <vector>
 
 #include "match/ranking.hpp"

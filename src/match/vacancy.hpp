@@ -54,8 +54,8 @@ class Vacancy {
 
   /// Whether no other job holds anything below the branch.
   bool unbooked_below(const Branch& branch) const {
-    return is_empty_machine_ || (holds_.idle_below(branch, window_) &&
-                                 holds_.peak_share(branch.place, window_) == 0);
+    return is_empty_machine_ ||
+           (holds_.idle_below(branch, window_) && holds_.peak_share(branch.place, window_) == 0);
   }
   bool idle_below(const Branch& branch) const {
     return unbooked_below(branch) && (tentative_.empty() || !tentative_.any_below(branch));

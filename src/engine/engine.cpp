@@ -1,0 +1,177 @@
+#include "engine/engine.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/spelling.hpp"
+#include "engine/machine.hpp"
+#include "ledger/placement_listing.hpp"
+
+namespace rq {
+namespace {
+
+using enum Operation;
+
+constexpr std::string_view kOperationNames[] = {
+    "allocate",       "allocate_orelse_reserve", "allocate_with_satisfiability",
+    "satisfiability", "without_allocating",      "without_allocating_future"};
+
+/// A caller may never ask for them.
+constexpr std::size_t kMaxPendingWarnings = 100;
+
+bool allocates(Operation op) {
+  return op == kAllocate || op == kAllocateOrElseReserve || op == kAllocateWithSatisfiability;
+}
+
+std::optional<Booking> search(Matcher& matcher, Operation op, Shape& shape, Time now,
+                              Time duration) {
+  if (op == kSatisfiability) return std::nullopt;
+  if (op == kAllocateOrElseReserve || op == kWithoutAllocatingFuture) {
+    return matcher.place_earliest(shape, duration);
+  }
+  const Window window = Window::from(now, duration);
+  std::optional<Placement> placement = matcher.place(shape, window);
+  if (!placement) return std::nullopt;
+  return Booking{window, std::move(*placement)};
+}
+
+bool reports_unsatisfiable(Matcher& matcher, Operation op, Shape& shape) {
+  if (op == kAllocate || op == kWithoutAllocating) return false;
+  if (op == kSatisfiability) return !shape.satisfiable();
+  // Scripts written for Fluxion rely on this exception.
+  if (matcher.too_few_nodes_are_up(shape)) return op == kAllocateWithSatisfiability;
+  return !shape.satisfiable();
+}
+
+}  // namespace
+
+std::span<const std::string_view> operation_names() { return kOperationNames; }
+
+Operation parse_operation(std::string_view name) {
+  const auto* const found = std::ranges::find(kOperationNames, name);
+  if (found == std::end(kOperationNames)) {
+    throw Error(unknown_choice("operation", name, kOperationNames));
+  }
+  return static_cast<Operation>(found - kOperationNames);
+}
+
+Engine::Engine(Graph graph, Settings settings)
+    : settings_(std::move(settings)),
+      subsystems_(find_subsystems(settings_, graph)),
+      filter_rules_(parse_filter_rules(settings_.prune_filters, graph)) {
+  make_divisible(settings_, graph);
+  machine_ = std::make_unique<Machine>(std::move(graph), *this, 0);
+}
+
+Engine::~Engine() = default;
+
+Answer Engine::match(Operation operation, const Query& query) {
+  const std::shared_ptr<Shape> shape = shape_of(query);
+  const Effort& effort = matcher().effort() = {};
+  std::optional<Booking> booking =
+      search(matcher(), operation, *shape, now(), query.request().duration);
+
+  Answer answer{.id = allocates(operation) ? take_job_id() : next_job_id_,
+                .preorder_visits = effort.preorder_visits,
+                .postorder_visits = effort.postorder_visits};
+  if (!booking) {
+    answer.is_unsatisfiable = reports_unsatisfiable(matcher(), operation, *shape);
+    answer.gave_up = effort.gave_up || (shape->gave_up && !shape->satisfiable());
+  } else if (allocates(operation)) {
+    answer.booking = &ledger().book(answer.id, std::move(*booking));
+    answer.is_booked = true;
+  } else {
+    answer.booking = &(unbooked_ = std::move(*booking));
+  }
+  return answer;
+}
+
+void Engine::cancel(JobId id) {
+  booking_of(id);
+  ledger().release(id);
+}
+
+std::optional<Placement> Engine::place(const Query& query, Window window) {
+  const std::shared_ptr<Shape> shape = shape_of(query);
+  matcher().effort() = {};
+  return matcher().place(*shape, window);
+}
+
+std::optional<Booking> Engine::place_earliest(const Query& query, Time duration) {
+  const std::shared_ptr<Shape> shape = shape_of(query);
+  matcher().effort() = {};
+  return matcher().place_earliest(*shape, duration);
+}
+
+bool Engine::is_satisfiable(const Query& query) { return shape_of(query)->satisfiable(); }
+
+JobId Engine::take_job_id() {
+  const JobId id = next_job_id_;
+  do {
+    ++next_job_id_;
+  } while (next_job_id_ <= highest_given_id_ && ledger().find(next_job_id_) != nullptr);
+  return id;
+}
+
+std::shared_ptr<Shape> Engine::shape_of(const Query& query) {
+  if (query.matcher_ == &matcher()) {
+    if (std::shared_ptr<Shape> shape = query.shape_.lock()) return shape;
+  }
+  Warnings warnings = query.request().warnings;
+  std::shared_ptr<Shape> shape = matcher().shape_of(query.request(), warnings);
+  if (!std::exchange(query.has_warned_, true) && warnings_.size() < kMaxPendingWarnings) {
+    warnings_.insert(warnings_.end(), warnings.begin(), warnings.end());
+  }
+  query.matcher_ = &matcher();
+  query.shape_ = shape;
+  return shape;
+}
+
+const Booking& Engine::booking_of(JobId id) const {
+  const Booking* const booking = ledger().find(id);
+  if (booking == nullptr) throw Error(fmt::format("nonexistent job {}", id));
+  return *booking;
+}
+
+void Engine::set_down(VertexId v, bool down) {
+  machine_->graph.set_down(v, down);
+  ledger().set_down(tree().place_of(v), down);
+}
+
+void Engine::set_property(VertexId v, std::string key, std::string value) {
+  machine_->graph.set_property(v, std::move(key), std::move(value));
+  matcher().forget();
+}
+
+const Graph& Engine::graph() const { return machine_->graph; }
+const Tree& Engine::tree() const { return machine_->tree; }
+const Ledger& Engine::ledger() const { return machine_->ledger; }
+Ledger& Engine::ledger() { return machine_->ledger; }
+Matcher& Engine::matcher() { return machine_->matcher; }
+
+PathIndex& Engine::paths() {
+  if (!machine_->paths) machine_->paths.emplace(graph());
+  return *machine_->paths;
+}
+
+const Listing& Engine::listing_of(const Placement& placement) {
+  list_placement(tree(), placement, machine_->rules.auxiliary, listing_);
+  return listing_;
+}
+
+double Engine::load() const {
+  const Filters& filters = ledger().filters();
+  double load = 0;
+  for (TypeId type = 0; type < graph().type_count(); ++type) {
+    const bool is_drawn = subsystems_.size() > 1 && tree().facts(type).vertices == 0;
+    if (filters.used(type) == 0 || (tree().facts(type).leaves == 0 && !is_drawn)) continue;
+    load = std::max(load, static_cast<double>(filters.used(type)) /
+                              static_cast<double>(std::max<Amount>(filters.total(type), 1)));
+  }
+  return std::min(load, 1.0);
+}
+
+Warnings Engine::take_warnings() { return std::exchange(warnings_, {}); }
+
+}  // namespace rq

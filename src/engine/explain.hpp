@@ -1,0 +1,63 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/engine.hpp"
+
+namespace rq {
+
+/// Whether and when a request fits, and why not now, in a user's words.
+struct Explanation {
+  enum class Verdict {
+    kNow,
+    /// From `start`.
+    kLater,
+    /// It fits the empty machine, but at no time with what is down or booked to the horizon.
+    kBlocked,
+    kNever,
+    /// Backtracking gave up.
+    kUnknown,
+  };
+  /// The level that fails.
+  struct Level {
+    /// A type, or "slot"; "" if no single entry is to blame.
+    std::string type;
+    std::string unit;
+    /// A type or a vertex's path; "" for the whole machine.
+    std::string scope;
+    Amount needed = 0;
+    Amount most = 0;
+  };
+  struct Cause {
+    Amount nodes;
+    /// "lack a free gpu"
+    std::string text;
+  };
+
+  Verdict verdict = Verdict::kNow;
+  Time start = 0;
+  /// Cancelling all of these makes it fit now. By rising id.
+  std::vector<JobId> in_the_way;
+  std::optional<Level> level;
+  /// "needs 5 cores on one socket; the most is 4"; "" if it fits now.
+  std::string reason;
+  /// All nodes and those that could take their part, on the empty machine if it never fits.
+  Amount nodes = 0;
+  Amount fitting_nodes = 0;
+  /// Why the others could not, the commonest cause first.
+  std::vector<Cause> causes;
+};
+
+/// Leaves the jobs, the weights and the job ids as they were.
+Explanation explain(Engine& engine, const Query& query);
+
+/// One line on why a request that does not fit now does not. Cheaper than `explain`.
+std::string reason_for_refusal(Engine& engine, const Query& query);
+
+/// The nodes that could take their part of the request now, in graph order. None if the request
+/// does not fit now as a whole.
+std::vector<VertexId> candidates(Engine& engine, const Query& query);
+
+}  // namespace rq

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <memory>
+#include <utility>
+
+#include "jobspec/request.hpp"
+
+namespace rq {
+
+class Matcher;
+struct Shape;
+
+/// A request, and a link to what the last engine to see it made of it. Keep it for as long as the
+/// same request is asked again. For one thread at a time.
+class Query {
+ public:
+  explicit Query(Request request) : request_(std::move(request)) {}
+
+  const Request& request() const { return request_; }
+
+ private:
+  friend class Engine;
+
+  Request request_;
+  mutable const Matcher* matcher_ = nullptr;
+  mutable std::weak_ptr<Shape> shape_;
+  mutable bool has_warned_ = false;
+};
+
+}  // namespace rq

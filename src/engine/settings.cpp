@@ -1,0 +1,94 @@
+#include "engine/settings.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/spelling.hpp"
+#include "base/split.hpp"
+
+namespace rq {
+namespace {
+
+struct Abbreviation {
+  std::string_view letters;
+  std::string_view subsystem;
+};
+
+constexpr Abbreviation kAbbreviations[] = {
+    {"c", "containment"}, {"ib", "ibnet"}, {"ibb", "ibnetbw"},
+    {"pfs1b", "pfs1bw"},  {"p", "power"},  {"v", "virtual1"},
+};
+
+/// The last abbreviation of a name such as "C+PA" ends in A, for "aware".
+std::string_view spelled_out(std::string_view word) {
+  const std::string lower = lower_case(word);
+  for (const Abbreviation& known : kAbbreviations) {
+    if (lower == known.letters || lower == std::string(known.letters) + 'a') return known.subsystem;
+  }
+  return word;
+}
+
+std::vector<SubsystemId> rooted_subsystems(const Graph& graph) {
+  std::vector<SubsystemId> rooted;
+  for (SubsystemId s = 0; s < graph.subsystem_count(); ++s) {
+    if (graph.root(s) != kNoVertex) rooted.push_back(s);
+  }
+  return rooted;
+}
+
+}  // namespace
+
+bool is_flexible(const Settings& settings) {
+  constexpr std::string_view kTraversers[] = {"simple", "flexible"};
+  if (std::ranges::find(kTraversers, settings.traverser) == std::end(kTraversers)) {
+    throw Error(unknown_choice("traverser policy", settings.traverser, kTraversers));
+  }
+  return settings.traverser == "flexible";
+}
+
+std::vector<SubsystemId> find_subsystems(const Settings& settings, const Graph& graph) {
+  std::vector<SubsystemId> rooted = rooted_subsystems(graph);
+  if (rooted.empty()) throw Error("the graph has no root");
+  if (lower_case(settings.subsystems) == "all") return rooted;
+
+  std::vector<std::string_view> names;
+  names.reserve(rooted.size());
+  for (const SubsystemId s : rooted) names.push_back(graph.subsystem_name(s));
+  std::vector<SubsystemId> found;
+  for (const std::string_view word : split(settings.subsystems, "+")) {
+    const std::string_view name = graph.find_subsystem(word) ? word : spelled_out(word);
+    const auto known = std::ranges::find(names, name);
+    if (known == names.end()) {
+      throw Error("--match-subsystems: " + unknown_choice("subsystem", name, names));
+    }
+    const SubsystemId s = rooted[known - names.begin()];
+    if (std::ranges::find(found, s) == found.end()) found.push_back(s);
+  }
+  if (found.empty()) throw Error("--match-subsystems: no subsystem is named");
+  return found;
+}
+
+void make_divisible(const Settings& settings, Graph& graph) {
+  for (const std::string& name : settings.divisible) {
+    std::vector<std::string_view> present;
+    for (const Kind& kind : graph.kinds()) {
+      const std::string_view type = graph.type_name(kind.type);
+      if (std::ranges::find(present, type) == present.end()) present.push_back(type);
+    }
+    if (std::ranges::find(present, name) == present.end()) {
+      throw Error("--divisible: " + unknown_choice("type", name, present));
+    }
+    graph.make_divisible(*graph.find_type(name));
+  }
+  for (SubsystemId s = 0; s < graph.subsystem_count(); ++s) {
+    for (const EdgeRun& run : graph.edges(s)) {
+      if (!graph.kind(run.parent).divisible) continue;
+      throw Error(
+          fmt::format("{} has children, so it cannot be divisible", graph.path(s, run.parent)));
+    }
+  }
+}
+
+}  // namespace rq

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "graph/graph.hpp"
+
+namespace rq {
+
+/// How an engine matches, in the words of the command line.
+struct Settings {
+  std::string policy = "first";
+  std::string traverser = "simple";
+  /// A name such as "C+PA", or subsystems joined by '+'. The first is dominant.
+  std::string subsystems = "CA";
+  /// "" for the default.
+  std::string prune_filters = {};
+  /// Types whose pools are shared out by the unit.
+  std::vector<std::string> divisible = {};
+};
+
+/// Throws if there is no such traverser.
+bool is_flexible(const Settings& settings);
+
+/// The dominant one first. Throws if the graph lacks one.
+std::vector<SubsystemId> find_subsystems(const Settings& settings, const Graph& graph);
+
+/// Throws if a type is unknown, or its vertices have children.
+void make_divisible(const Settings& settings, Graph& graph);
+
+}  // namespace rq

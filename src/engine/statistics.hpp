@@ -1,0 +1,45 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+
+namespace rq {
+
+/// A summary of times in seconds, in bounded memory. Percentiles are good to one part in 200.
+class Timings {
+ public:
+  void add(double seconds);
+  void add(const Timings& other);
+
+  std::uint64_t count() const { return count_; }
+  /// All are 0 if there are no times.
+  double min() const { return min_; }
+  double max() const { return max_; }
+  double mean() const { return count_ == 0 ? 0 : sum_ / static_cast<double>(count_); }
+  /// `fraction` is 0.5 for the median.
+  double percentile(double fraction) const;
+
+ private:
+  std::uint64_t count_ = 0;
+  double min_ = 0;
+  double max_ = 0;
+  double sum_ = 0;
+  /// By the logarithm of the time.
+  std::map<int, std::uint64_t> buckets_;
+};
+
+/// The match times that `stat` reports.
+struct Statistics {
+  /// In percent. A match counts in the band of the load that it met.
+  static constexpr std::array<int, 5> kLoadBounds = {0, 30, 60, 80, 100};
+
+  Timings placed;
+  Timings failed;
+  std::array<Timings, kLoadBounds.size() - 1> placed_by_load;
+
+  void add_placed(double seconds, double load);
+  void add(const Statistics& other);
+};
+
+}  // namespace rq
