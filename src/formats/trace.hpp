@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -16,6 +17,12 @@ namespace rq {
 inline constexpr std::size_t kMaxTraceBytes = std::size_t{2} << 30;
 /// Cores and gpus are counted in thousandths.
 inline constexpr Amount kMilli = 1000;
+/// The divisible pool of 1000 below a gpu that jobs may share.
+inline constexpr std::string_view kGpuShareType = "milligpu";
+inline constexpr std::string_view kGpuModelProperty = "model";
+
+/// Whether a machine with this unit for its cores counts them in thousandths.
+inline bool is_milli(std::string_view unit) { return unit.starts_with('m'); }
 
 /// What a job asks for, in all, without regard to any machine. An amount of 0 is not asked for.
 struct JobDemand {
@@ -29,7 +36,7 @@ struct JobDemand {
   std::string gpu_models = {};
 
   /// What it takes of a machine that is only a count of cores.
-  Amount cores() const { return divide_rounding_up(millicores, kMilli); }
+  Amount cores() const { return std::max<Amount>(divide_rounding_up(millicores, kMilli), 1); }
   bool operator==(const JobDemand&) const = default;
 };
 
