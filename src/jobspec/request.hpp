@@ -38,6 +38,8 @@ struct Entry {
   bool on_one_node = false;
   /// For such a slot: the nodes that it may use, beyond what the whole request allows. May be null.
   std::shared_ptr<const NodePredicate> constraint = {};
+  /// For such a slot beside others: its quorum is 0, so that it is left out if `count` has no room.
+  bool is_optional = false;
 };
 
 /// What a job wants, whichever kind of file it came from.
@@ -52,6 +54,10 @@ struct Request {
   /// `attributes.system.queue`, or "".
   std::string queue = {};
   Warnings warnings = {};
+  /// In a queue: an integer, the name of a priority class, or "".
+  std::string priority = {};
+  /// Whether it may evict jobs of lower priority, where its queue allows that.
+  bool may_preempt = true;
 };
 
 }  // namespace rq
