@@ -22,7 +22,7 @@ constexpr std::size_t kExcerptRadius = 60;
 
 [[noreturn]] void fail_with_errno(const std::string& name, const char* action) {
   const std::string reason = std::generic_category().message(errno);
-  throw Error(name, 0, fmt::format("cannot {}: {}", action, reason));
+  throw UnreadableFile(name, 0, fmt::format("cannot {}: {}", action, reason));
 }
 
 Error out_of_memory(const std::string& name) {
@@ -60,7 +60,7 @@ std::size_t read_some(int fd, const std::string& name, std::size_t wanted, std::
 std::string read_bytes(int fd, const std::string& name, std::size_t max_bytes) {
   struct stat status {};
   if (::fstat(fd, &status) != 0) fail_with_errno(name, "read");
-  if (S_ISDIR(status.st_mode)) throw Error(name, 0, "is a directory, not a file");
+  if (S_ISDIR(status.st_mode)) throw UnreadableFile(name, 0, "is a directory, not a file");
   const std::size_t expected = S_ISREG(status.st_mode) ? status.st_size : 0;
   if (expected > max_bytes) throw too_large(name, max_bytes);
 

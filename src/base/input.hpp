@@ -22,6 +22,12 @@ struct Input {
   Error error_at(std::size_t offset, std::string_view cause) const;
 };
 
+/// A file could not be opened or read at all.
+class UnreadableFile : public Error {
+ public:
+  using Error::Error;
+};
+
 /// Reads a file or a pipe; "-" is standard input. Undoes gzip, UTF-16, a byte-order mark and CRLF.
 /// Throws if it cannot be read or holds more than `max_bytes`, before or after gunzip.
 Input read_input(const std::string& path, std::size_t max_bytes);

@@ -6,6 +6,8 @@
 #include <numeric>
 #include <vector>
 
+#include "base/error.hpp"
+
 namespace rq {
 namespace {
 
@@ -51,6 +53,12 @@ std::string unknown_choice(std::string_view what, std::string_view typed,
                            std::span<const std::string_view> known) {
   return fmt::format("unknown {} '{}'{} (valid: {})", what, typed, did_you_mean(typed, known),
                      fmt::join(known, ", "));
+}
+
+void check_choice(std::string_view what, std::string_view typed,
+                  std::span<const std::string_view> known) {
+  if (std::ranges::find(known, typed) == known.end())
+    throw Error(unknown_choice(what, typed, known));
 }
 
 std::string lower_case(std::string_view text) {

@@ -13,6 +13,10 @@ std::string did_you_mean(std::string_view typed, std::span<const std::string_vie
 std::string unknown_choice(std::string_view what, std::string_view typed,
                            std::span<const std::string_view> known);
 
+/// Throws that as an Error, unless the name is known.
+void check_choice(std::string_view what, std::string_view typed,
+                  std::span<const std::string_view> known);
+
 /// ASCII only.
 std::string lower_case(std::string_view text);
 

@@ -114,6 +114,12 @@ JobId Engine::take_job_id() {
   return id;
 }
 
+void Engine::continue_ids_after(JobId id) {
+  highest_given_id_ = std::max({highest_given_id_, next_job_id_, id});
+  next_job_id_ = id;
+  take_job_id();
+}
+
 std::shared_ptr<Shape> Engine::shape_of(const Query& query) {
   if (query.matcher_ == &matcher()) {
     if (std::shared_ptr<Shape> shape = query.shape_.lock()) return shape;

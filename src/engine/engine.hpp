@@ -63,10 +63,15 @@ class Engine {
   bool is_satisfiable(const Query& query);
   JobId next_job_id() const { return next_job_id_; }
   JobId take_job_id();
+  /// Ids go on from this one, skipping any that are in use.
+  void continue_ids_after(JobId id);
 
+  /// Whether a divisible pool may be asked for more than it has left.
+  enum class Overdraw { kRefused, kAllowed };
   /// Books resources chosen elsewhere under that id, after which ids go on from it. Returns null
   /// if they are not free, and throws if the id is in use.
-  const Booking* book(JobId id, std::span<const Claim> claims, Window window);
+  const Booking* book(JobId id, std::span<const Claim> claims, Window window,
+                      Overdraw overdraw = Overdraw::kRefused);
   /// Releases what the job holds of these vertices; a job that is left nothing ends.
   void release_part(JobId id, std::span<const Claim> claims);
   /// The same for everything at and below the vertices of these ranks.

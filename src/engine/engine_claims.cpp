@@ -36,15 +36,17 @@ Placement Engine::placement_of(std::span<const Claim> claims) {
   return matcher().builder().finish();
 }
 
-const Booking* Engine::book(JobId id, std::span<const Claim> claims, Window window) {
+const Booking* Engine::book(JobId id, std::span<const Claim> claims, Window window,
+                            Overdraw overdraw) {
   if (ledger().find(id) != nullptr) throw Error(fmt::format("job {} exists already", id));
   if (window.end <= std::max(window.start, now())) throw Error("the job would be over already");
-  highest_given_id_ = std::max({highest_given_id_, next_job_id_, id});
-  next_job_id_ = id;
-  take_job_id();
+  continue_ids_after(id);
 
   Placement placement = placement_of(claims);
-  if (!ledger().holds().fits(placement, window)) return nullptr;
+  if (!ledger().holds().vertices_are_free(placement, window) ||
+      (overdraw == Overdraw::kRefused && !ledger().holds().pools_have_room(placement, window))) {
+    return nullptr;
+  }
   return &ledger().book(id, {window, std::move(placement)});
 }
 

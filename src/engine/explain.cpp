@@ -130,6 +130,29 @@ class Blame {
 
 }  // namespace
 
+void write_members(JsonWriter& json, const Explanation& explanation) {
+  constexpr std::string_view kVerdicts[] = {"now", "later", "blocked", "never", "unknown"};
+  json.member("fits", kVerdicts[static_cast<int>(explanation.verdict)]);
+  if (explanation.verdict == Verdict::kNow || explanation.verdict == Verdict::kLater) {
+    json.member("start", explanation.start);
+  }
+  json.key("in_the_way").begin_array();
+  for (const JobId id : explanation.in_the_way) json.value(id);
+  json.end_array();
+  if (!explanation.reason.empty()) json.member("reason", explanation.reason);
+  if (const std::optional<Explanation::Level>& level = explanation.level) {
+    json.key("level").begin_object().member("type", level->type).member("unit", level->unit);
+    json.member("scope", level->scope).member("needed", level->needed).member("most", level->most);
+    json.end_object();
+  }
+  json.member("nodes", explanation.nodes).member("fitting_nodes", explanation.fitting_nodes);
+  json.key("causes").begin_array();
+  for (const Explanation::Cause& cause : explanation.causes) {
+    json.begin_object().member("nodes", cause.nodes).member("cause", cause.text).end_object();
+  }
+  json.end_array();
+}
+
 Explanation explain(Engine& engine, const Query& query) {
   const std::shared_ptr<Shape> shape = engine.shape_of(query);
   const Time duration = query.request().duration;

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "base/json_writer.hpp"
 #include "engine/engine.hpp"
 
 namespace rq {
@@ -49,6 +50,9 @@ struct Explanation {
   /// Why the others could not, the commonest cause first.
   std::vector<Cause> causes;
 };
+
+/// Writes its members into a JSON object that is open.
+void write_members(JsonWriter& json, const Explanation& explanation);
 
 /// Leaves the jobs, the weights and the job ids as they were.
 Explanation explain(Engine& engine, const Query& query);

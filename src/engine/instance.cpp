@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/stopwatch.hpp"
+#include "engine/labels.hpp"
 #include "engine/subgraph.hpp"
 #include "match/policy.hpp"
 
@@ -18,9 +19,13 @@ Instance::Instance(Graph graph, Settings settings, std::string match_format)
 TimedAnswer Instance::match(Operation operation, const std::string& jobspec) {
   const double load = engine_.load();
   const Stopwatch stopwatch;
-  TimedAnswer answer{engine_.match(operation, *jobspecs_.get(jobspec))};
+  const Query& query = *(last_query_ = jobspecs_.get(jobspec));
+  // Not every format can express every placement.
+  Ledger::Transaction unless_unwritable(engine_.ledger());
+  TimedAnswer answer{engine_.match(operation, query)};
   text_.clear();
-  if (answer.booking != nullptr) format(*answer.booking);
+  if (answer.booking != nullptr) format(*answer.booking, &query.request());
+  unless_unwritable.commit();
   answer.seconds = stopwatch.seconds();
 
   if (answer.is_booked) {
@@ -32,11 +37,14 @@ TimedAnswer Instance::match(Operation operation, const std::string& jobspec) {
   return answer;
 }
 
-const std::string& Instance::format(const Booking& booking) {
+const std::string& Instance::format(const Booking& booking, const Request* request) {
+  Result result{engine_.graph(), engine_.listing_of(booking.placement), booking.window.start,
+                booking.window.end};
+  if (request != nullptr) {
+    result.label = [this, request](VertexId v) { return label_of(engine_.tree(), *request, v); };
+  }
   text_.clear();
-  writer_->write({engine_.graph(), engine_.listing_of(booking.placement), booking.window.start,
-                  booking.window.end},
-                 text_);
+  writer_->write(result, text_);
   return text_;
 }
 

@@ -32,8 +32,11 @@ class Instance {
 
   /// Leaves the placement in `text()`. Throws if the jobspec is bad.
   TimedAnswer match(Operation operation, const std::string& jobspec);
-  const std::string& format(const Booking& booking);
+  /// The request, if there is one, gives the vertices their labels.
+  const std::string& format(const Booking& booking, const Request* request = nullptr);
   const std::string& text() const { return text_; }
+  /// That of the last match. A pipe could not be read again.
+  const Query& last_query() const { return *last_query_; }
   /// Throws if the job is not booked, or belongs to a child.
   void cancel(JobId id);
 
@@ -69,6 +72,7 @@ class Instance {
   JobHistory history_;
   Statistics statistics_;
   std::string text_;
+  std::shared_ptr<const Query> last_query_;
 
   std::string name_;
   Instance* parent_ = nullptr;

@@ -42,9 +42,7 @@ std::vector<SubsystemId> rooted_subsystems(const Graph& graph) {
 
 bool is_flexible(const Settings& settings) {
   constexpr std::string_view kTraversers[] = {"simple", "flexible"};
-  if (std::ranges::find(kTraversers, settings.traverser) == std::end(kTraversers)) {
-    throw Error(unknown_choice("traverser policy", settings.traverser, kTraversers));
-  }
+  check_choice("traverser policy", settings.traverser, kTraversers);
   return settings.traverser == "flexible";
 }
 

@@ -204,6 +204,7 @@ class Attachment {
 Graph read_jgf(const Input& input, const LoadOptions& options, Warnings& warnings) {
   JgfGraph file = build_jgf_graph(input, options);
   Graph& graph = file.graph;
+  graph.hide_units();
   const std::vector<bool> connected = find_connected(graph);
   const std::size_t strays = std::count(connected.begin(), connected.end(), false);
   if (strays == graph.size()) {

@@ -23,8 +23,6 @@ struct Result {
   std::function<std::vector<std::pair<std::string, std::string>>(VertexId)> agfilter = {};
   /// If set, gives the label of the request's entry that a vertex matched, or "". JGF prints it.
   std::function<std::string_view(VertexId)> label = {};
-  /// Whether JGF gives each pool's unit. Fluxion does not for a graph that it loaded from JGF.
-  bool with_units = true;
 };
 
 /// One `--match-format`. A writer may keep text for the kinds it has met, so it serves one graph,

@@ -142,6 +142,7 @@ Graph Graph::without(const std::vector<bool>& removed, std::vector<VertexId>& ne
   rest.type_ids_ = type_ids_;
   rest.kinds_ = kinds_;
   rest.kind_ids_ = kind_ids_;
+  rest.shows_units_ = shows_units_;
   rest.reserve(size());
 
   new_ids.assign(size(), kNoVertex);

@@ -125,6 +125,10 @@ class Graph {
   /// receives each vertex's index in the copy, or kNoVertex.
   Graph without(const std::vector<bool>& removed, std::vector<VertexId>& new_ids) const;
 
+  /// Fluxion writes no units for a graph that it read from JGF, and neither do we.
+  bool shows_units() const { return shows_units_; }
+  void hide_units() { shows_units_ = false; }
+
  private:
   struct Vertex {
     std::int64_t id;
@@ -151,6 +155,7 @@ class Graph {
   std::vector<Subsystem> subsystems_;
   std::unordered_map<VertexId, Properties> properties_;
   std::unordered_set<VertexId> down_;
+  bool shows_units_ = true;
 };
 
 }  // namespace rq

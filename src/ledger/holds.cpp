@@ -28,7 +28,7 @@ void Holds::change_share(Place place, Window window, Amount amount) {
   if (!word.shares[place.bit].empty()) word.shared_out |= only(place.bit);
 }
 
-bool Holds::fits(const Placement& placement, Window window) const {
+bool Holds::vertices_are_free(const Placement& placement, Window window) const {
   const auto cut_fits = [&](const Cut& cut) {
     if ((held(cut.word, window) & cut.shown) != 0) return false;
     for (const unsigned bit : Bits{cut.covered ? 0 : cut.exclusive}) {
@@ -40,15 +40,17 @@ bool Holds::fits(const Placement& placement, Window window) const {
     }
     return true;
   };
-  const auto share_fits = [&](const Share& share) {
-    return share.amount <= tree_->run_at(share.place).size - peak_share(share.place, window);
-  };
   const auto way_is_open = [&](Place place) {
     return !tree_->any_on_way_to(place, [&](Place p) { return has(held(p.word, window), p.bit); });
   };
   return std::ranges::all_of(placement.cuts, cut_fits) &&
-         std::ranges::all_of(placement.shares, share_fits) &&
          std::ranges::all_of(placement.touched, way_is_open);
+}
+
+bool Holds::pools_have_room(const Placement& placement, Window window) const {
+  return std::ranges::all_of(placement.shares, [&](const Share& share) {
+    return share.amount <= tree_->run_at(share.place).size - peak_share(share.place, window);
+  });
 }
 
 void Holds::set_down(Place place, bool down) {

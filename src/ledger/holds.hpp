@@ -13,11 +13,12 @@ class Holds {
  public:
   explicit Holds(const Tree& tree);
 
-  /// The placement must fit.
+  /// The placement's vertices must be free.
   void add(const Placement& placement, Window window) { change(placement, window, 1); }
   void remove(const Placement& placement, Window window) { change(placement, window, -1); }
-  /// Whether it could be added without any unit being held twice. Status plays no part.
-  bool fits(const Placement& placement, Window window) const;
+  /// Together: whether it could be added without any unit being held twice. Status plays no part.
+  bool vertices_are_free(const Placement& placement, Window window) const;
+  bool pools_have_room(const Placement& placement, Window window) const;
 
   /// The children held exclusively at any time in the window.
   Mask held(WordId word, Window window) const {

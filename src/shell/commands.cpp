@@ -1,0 +1,42 @@
+#include "shell/commands.hpp"
+
+#include "base/spelling.hpp"
+
+namespace rq {
+
+std::span<const Command* const> all_commands() {
+  static const std::vector<const Command*> all = [] {
+    std::vector<const Command*> commands;
+    for (const std::span<const Command> group : {
+             match_commands(),
+             explain_commands(),
+             job_commands(),
+             graph_commands(),
+             instance_commands(),
+             stat_commands(),
+             shell_commands(),
+         }) {
+      for (const Command& command : group) commands.push_back(&command);
+    }
+    return commands;
+  }();
+  return all;
+}
+
+const Command* find_command(std::string_view name) {
+  for (const Command* command : all_commands()) {
+    if (command->name == name || (!name.empty() && command->short_name == name)) return command;
+  }
+  return nullptr;
+}
+
+const Command& command_named(std::string_view name) {
+  if (const Command* const command = find_command(name)) return *command;
+  std::vector<std::string_view> names;
+  for (const Command* command : all_commands()) names.push_back(command->name);
+  const std::string hint = did_you_mean(name, names);
+  throw Error(fmt::format("unknown command '{}'{}", name.substr(0, 80),
+                          hint.empty() ? "; `help` lists them" : hint));
+}
+
+}  // namespace rq

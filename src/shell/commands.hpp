@@ -1,0 +1,45 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "shell/arguments.hpp"
+#include "shell/session.hpp"
+
+namespace rq {
+
+/// A command fails by throwing an Error, having changed nothing.
+struct Command {
+  std::string_view name;
+  /// May be "".
+  std::string_view short_name;
+  /// Completion follows it: OP, PATH, COMMAND and a|b complete as such, and the rest as files.
+  std::string_view usage;
+  std::string_view summary;
+  std::string_view example;
+  void (*run)(Session& session, Arguments& arguments);
+};
+
+/// An error that the command has written to the results already, where Fluxion's users expect it.
+class ReportedError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// Each group is one file.
+std::span<const Command> match_commands();
+std::span<const Command> explain_commands();
+std::span<const Command> job_commands();
+std::span<const Command> graph_commands();
+std::span<const Command> instance_commands();
+std::span<const Command> stat_commands();
+std::span<const Command> shell_commands();
+
+/// In the order of `help`.
+std::span<const Command* const> all_commands();
+/// By either name. Null if there is none.
+const Command* find_command(std::string_view name);
+/// The same, but throws with a suggestion.
+const Command& command_named(std::string_view name);
+
+}  // namespace rq

@@ -1,0 +1,220 @@
+#include "shell/options.hpp"
+
+#include <fmt/format.h>
+
+#include <boost/program_options.hpp>
+#include <sstream>
+
+#include "base/spelling.hpp"
+#include "base/split.hpp"
+#include "base/version.hpp"
+#include "formats/graph_output.hpp"
+#include "formats/load.hpp"
+#include "formats/result_writer.hpp"
+#include "match/policy.hpp"
+
+namespace rq {
+namespace {
+
+namespace po = boost::program_options;
+using Words = std::vector<std::string>;
+
+constexpr std::string_view kUsage =
+    "Usage: resource-query [OPTION]...\n"
+    "\n"
+    "Loads a description of a cluster, and answers where jobs would go. Commands come\n"
+    "from the prompt, from standard input or from -e; `help` lists them.\n"
+    "\n"
+    "  resource-query -G data/kube-high-lod.graphml -e 'fill data/pod.yaml; stat'\n";
+
+/// As in Fluxion, an option that is given twice takes its last value.
+po::typed_value<Words>* text(std::string& target, const char* name) {
+  return po::value<Words>()->value_name(name)->notifier(
+      [&target](const Words& values) { target = values.back(); });
+}
+
+po::typed_value<Words>* list(Words& target, const char* name) {
+  return po::value<Words>()->value_name(name)->notifier([&target](const Words& values) {
+    for (const std::string& value : values) {
+      for (const std::string_view item : split(value, ", ")) target.emplace_back(item);
+    }
+  });
+}
+
+po::typed_value<Words>* number(std::size_t& target, const char* option, std::int64_t most) {
+  return po::value<Words>()->value_name("N")->notifier(
+      [&target, option, most](const Words& values) {
+        const auto number = parse_integer(values.back());
+        if (!number || *number < 1 || *number > most) {
+          throw Error(fmt::format("--{}: '{}' is not a whole number from 1 to {}", option,
+                                  values.back(), most));
+        }
+        target = *number;
+      });
+}
+
+/// May be given any number of times.
+po::typed_value<Words>* flag(bool& target, bool value) {
+  return po::value<Words>()->zero_tokens()->notifier([&target, value](auto&) { target = value; });
+}
+
+std::string one_of(std::span<const std::string_view> names, std::string_view rest) {
+  return fmt::format("{}{}", fmt::join(names, ", "), rest);
+}
+
+/// Values that are put into Options only after parsing.
+struct Loose {
+  std::string grug;
+  Words prune_filters;
+};
+
+po::options_description describe(Options& options, Loose& loose) {
+  constexpr std::int64_t kMostVertices = 2'000'000'000;
+  Settings& settings = options.settings;
+  po::options_description machine("The machine", 80, 46);
+  auto add = machine.add_options();
+  add("grug,G", text(loose.grug, "FILE"), "load a GRUG recipe");
+  add("load-file,L", text(options.load_file, "FILE"), "load a machine; - is standard input");
+  add("load-format,f", text(options.load_format, "FORMAT"),
+      one_of(load_format_names(), "; by default told from the content").c_str());
+  add("load-allowlist,W", list(options.load.allowlist, "TYPES"), "load only these types");
+  add("divisible", list(settings.divisible, "TYPES"), "share out these types' pools by the unit");
+  add("reserve-vtx-vec,r", number(options.load.expected_vertices, "reserve-vtx-vec", kMostVertices),
+      "a hint of the graph's size");
+  add("max-vertices", number(options.load.max_vertices, "max-vertices", kMostVertices),
+      fmt::format("refuse a larger graph ({})", options.load.max_vertices).c_str());
+  add("max-file-size", number(options.max_file_bytes, "max-file-size", kUnbounded),
+      fmt::format("refuse a file of more bytes ({} GiB)", options.max_file_bytes >> 30).c_str());
+
+  po::options_description matching("Matching", 80, 46);
+  auto add_matching = matching.add_options();
+  add_matching("match-policy,P", text(settings.policy, "POLICY"),
+               one_of(policy_names(), "; by default first").c_str());
+  add_matching("match-subsystems,S", text(settings.subsystems, "NAMES"),
+               "CA (the default), PA, C+PA, ALL and the like, or subsystems joined by +");
+  add_matching("traverser-policy,T", text(settings.traverser, "NAME"),
+               "simple (the default), flexible");
+  add_matching("prune-filters,p", list(loose.prune_filters, "HIGH:LOW"),
+               "count free LOW at each HIGH (ALL:core,ALL:node); may be repeated");
+
+  po::options_description running("Input and output", 80, 46);
+  auto add_running = running.add_options();
+  add_running("execute", po::value(&options.scripts)->value_name("SCRIPT"),
+              "or -e SCRIPT: run a file of commands, or commands joined by ;");
+  add_running("elapse-time,e", flag(options.shows_times, true), "print times and visit counts");
+  add_running("match-format,F", text(options.match_format, "FORMAT"),
+              one_of(match_format_names(), "; by default simple").c_str());
+  add_running("test-output,t", text(options.test_output, "FILE"), "write results to this file");
+  add_running("graph-output,o", text(options.graph_output, "BASE"),
+              "on exit, write the graph to BASE.FORMAT");
+  add_running("graph-format,g", text(options.graph_format, "FORMAT"),
+              one_of(graph_format_names(), "; by default dot").c_str());
+  add_running("disable-prompt,d", flag(options.has_prompt, false), "print no prompt");
+  add_running("help,h", "print this help");
+  add_running("version", "print the version");
+
+  po::options_description all;
+  all.add(machine).add(matching).add(running);
+  return all;
+}
+
+/// Settles the two meanings of -e, and lets `--option=` give an empty value.
+Words disambiguate(const Words& arguments) {
+  Words plain;
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    const std::string& word = arguments[i];
+    const bool value_follows = i + 1 < arguments.size() && !arguments[i + 1].starts_with('-');
+    if ((word == "-e" || word == "-de") && value_follows) {
+      if (word == "-de") plain.emplace_back("-d");
+      plain.emplace_back("--execute");
+    } else if (word.starts_with("--") && word.find('=') == word.size() - 1) {
+      plain.push_back(word.substr(0, word.size() - 1));
+      plain.emplace_back();
+    } else {
+      plain.push_back(word);
+    }
+  }
+  return plain;
+}
+
+template <typename Check>
+void check(std::string_view option, Check check_value) {
+  try {
+    check_value();
+  } catch (const Error& error) {
+    throw Error(fmt::format("{}: {}", option, error.what()));
+  }
+}
+
+void check_format(std::string_view option, std::string_view value,
+                  std::span<const std::string_view> names) {
+  check(option, [&] { check_choice("format", value, names); });
+}
+
+/// Before a large graph is loaded for nothing.
+void check_values(const Options& options) {
+  check("--match-policy (-P)", [&] { parse_policy(options.settings.policy); });
+  check("--traverser-policy (-T)", [&] { is_flexible(options.settings); });
+  check_format("--match-format (-F)", options.match_format, match_format_names());
+  check_format("--graph-format (-g)", options.graph_format, graph_format_names());
+  if (!options.load_format.empty()) {
+    check_format("--load-format (-f)", options.load_format, load_format_names());
+  }
+}
+
+[[noreturn]] void reject_unknown(const std::string& option, const po::options_description& all) {
+  Words names;
+  for (const auto& known : all.options()) names.push_back("--" + known->long_name());
+  const std::vector<std::string_view> views(names.begin(), names.end());
+  const std::string typed = option.substr(0, option.find('='));
+  const std::string hint = typed.size() > 2 ? did_you_mean(typed, views) : "";
+  throw Error(fmt::format("unknown option '{}'{}", typed, hint.empty() ? "; see --help" : hint));
+}
+
+}  // namespace
+
+Options parse_options(const Words& arguments) {
+  Options options;
+  Loose loose;
+  const po::options_description all = describe(options, loose);
+  po::variables_map given;
+  try {
+    const po::parsed_options parsed =
+        po::command_line_parser(disambiguate(arguments)).options(all).run();
+    for (const po::option& option : parsed.options) {
+      if (option.position_key < 0) continue;
+      throw Error(fmt::format("unexpected argument '{}'; a machine is loaded with -L FILE",
+                              option.value.front()));
+    }
+    po::store(parsed, given);
+    po::notify(given);
+  } catch (const po::unknown_option& error) {
+    reject_unknown(error.get_option_name(), all);
+  } catch (const po::error& error) {
+    throw Error(fmt::format("{}; see --help", error.what()));
+  }
+
+  if (given.count("help") != 0) {
+    std::ostringstream help;
+    help << kUsage << all;
+    options.information = help.str();
+  } else if (given.count("version") != 0) {
+    options.information = fmt::format("resource-query {}\n", kVersion);
+  }
+  if (given.count("grug") != 0) {
+    if (given.count("load-file") != 0) throw Error("-G and -L each load a machine; give only one");
+    if (!options.load_format.empty() && options.load_format != "grug") {
+      throw Error(fmt::format("-G loads GRUG, not {}; use -L", options.load_format));
+    }
+    options.load_file = loose.grug;
+    options.load_format = "grug";
+  }
+  if (options.load_file.empty() && given.count("grug") + given.count("load-file") != 0) {
+    throw Error("the name of the machine's file is empty");
+  }
+  options.settings.prune_filters = fmt::format("{}", fmt::join(loose.prune_filters, ","));
+  check_values(options);
+  return options;
+}
+
+}  // namespace rq

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "engine/settings.hpp"
+#include "formats/load_options.hpp"
+
+namespace rq {
+
+struct Options {
+  /// "" for the built-in machine.
+  std::string load_file;
+  /// "" to tell it from the content.
+  std::string load_format;
+  LoadOptions load;
+  std::size_t max_file_bytes = std::size_t{4} << 30;
+  Settings settings;
+  std::string match_format = "simple";
+
+  std::string graph_output;
+  std::string graph_format = "dot";
+  std::string test_output;
+  bool shows_times = false;
+  bool has_prompt = true;
+  /// Files of commands, or commands joined by ';'.
+  std::vector<std::string> scripts;
+
+  /// If not empty, print this and do nothing else.
+  std::string information;
+};
+
+/// Throws an Error that names the option.
+Options parse_options(const std::vector<std::string>& arguments);
+
+}  // namespace rq

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <string>
+#include <string_view>
+
+namespace rq {
+
+/// A buffered stream to a file descriptor.
+class Output {
+ public:
+  /// For standard output or error, which it leaves open.
+  Output(int descriptor, std::string name);
+  /// Creates or empties the file. Throws if it cannot.
+  explicit Output(const std::string& path);
+  ~Output();
+  Output(const Output&) = delete;
+  Output& operator=(const Output&) = delete;
+
+  void write(std::string_view text);
+  template <typename... Arguments>
+  void print(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
+    write(fmt::format(format, std::forward<Arguments>(arguments)...));
+  }
+  /// Throws if anything could not be written.
+  void flush();
+
+  bool is_terminal() const { return is_terminal_; }
+  /// At a terminal, unless NO_COLOR is set.
+  bool is_coloured() const;
+
+ private:
+  void write_through(std::string_view text);
+
+  int descriptor_;
+  std::string name_;
+  bool owns_descriptor_ = false;
+  bool is_terminal_ = false;
+  int fault_ = 0;
+  std::string buffer_;
+};
+
+/// A user's text with its control characters spelled out, so that it cannot steer a terminal.
+std::string printable(std::string_view text);
+
+}  // namespace rq

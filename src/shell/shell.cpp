@@ -1,0 +1,165 @@
+#include "shell/shell.hpp"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <new>
+
+#include "shell/commands.hpp"
+#include "shell/line_reader.hpp"
+#include "shell/prompt.hpp"
+
+namespace rq {
+namespace {
+
+constexpr int kFailed = 1;
+constexpr int kInterrupted = 128 + SIGINT;
+
+void catch_interrupts() {
+  Session::interrupted() = false;
+  struct sigaction action {};
+  action.sa_handler = [](int) { Session::interrupted() = true; };
+  sigaction(SIGINT, &action, nullptr);
+}
+
+/// Where commands come from, for messages. The prompt has no name.
+struct Origin {
+  std::string name;
+  int line = 0;
+  /// The first failure ends the run.
+  bool is_script = false;
+};
+
+void report(Session& session, const Origin& origin, std::string_view message) {
+  const std::string text = origin.name.empty() ? std::string(message)
+                                               : Error::located(origin.name, origin.line, message);
+  session.write_to_stderr(fmt::format("ERROR: {}\n", printable(text)));
+}
+
+/// Returns whether it succeeded.
+bool run_command(Session& session, const Origin& origin, std::vector<std::string> words) {
+  const Command* command = nullptr;
+  try {
+    command = &command_named(words.front());
+    words.erase(words.begin());
+    Arguments arguments(std::move(words));
+    command->run(session, arguments);
+    return true;
+  } catch (const ReportedError& error) {
+    if (origin.is_script || session.results_go_to_a_file()) report(session, origin, error.what());
+  } catch (const UsageError& error) {
+    report(session, origin,
+           fmt::format("{}; usage: {} {}", error.what(), command->name, command->usage));
+  } catch (const Error& error) {
+    report(session, origin, error.what());
+  }
+  return false;
+}
+
+/// Stops at a command that fails, and returns whether none did.
+bool run_line(Session& session, const Origin& origin, std::string_view line) {
+  std::vector<std::vector<std::string>> commands;
+  try {
+    commands = split_commands(line);
+  } catch (const Error& error) {
+    report(session, origin, error.what());
+    return false;
+  }
+  for (std::vector<std::string>& words : commands) {
+    if (session.has_quit() || Session::interrupted()) break;
+    if (!run_command(session, origin, std::move(words))) return false;
+  }
+  return true;
+}
+
+Input script_named(const Session& session, const std::string& script) {
+  struct stat status {};
+  if (::stat(script.c_str(), &status) == 0 && !S_ISDIR(status.st_mode)) return session.read(script);
+  if (script.find_first_of(" \t\n;") == std::string::npos &&
+      script.find_first_of("./") != std::string::npos) {
+    throw Error(script, 0, "there is no such file of commands");
+  }
+  return {"-e", script};
+}
+
+int run_scripts(Session& session) {
+  std::vector<Input> scripts;
+  for (const std::string& script : session.options().scripts) {
+    scripts.push_back(script_named(session, script));
+  }
+  for (const Input& script : scripts) {
+    Origin origin{script.name, 0, true};
+    for (std::size_t at = 0;
+         at < script.text.size() && !session.has_quit() && !Session::interrupted();) {
+      const std::size_t end = std::min(script.text.find('\n', at), script.text.size());
+      ++origin.line;
+      if (!run_line(session, origin, std::string_view(script.text).substr(at, end - at)))
+        return kFailed;
+      at = end + 1;
+    }
+  }
+  return 0;
+}
+
+void run_piped(Session& session) {
+  LineReader reader([&] { session.flush(); });
+  Origin origin{"standard input"};
+  while (!session.has_quit() && !Session::interrupted()) {
+    const std::optional<std::string> line = reader.read_line();
+    if (!line) return;
+    ++origin.line;
+    run_line(session, origin, *line);
+  }
+}
+
+void run_prompt(Session& session) {
+  Prompt prompt(session);
+  while (!session.has_quit()) {
+    session.flush();
+    const std::optional<std::string> line = prompt.read_line();
+    if (!line) return;
+    run_line(session, {}, *line);
+    if (Session::interrupted().exchange(false)) session.write_to_stderr("Interrupted.\n");
+  }
+}
+
+int run(Session& session) {
+  catch_interrupts();
+  int status = 0;
+  if (!session.options().scripts.empty()) {
+    status = run_scripts(session);
+  } else if (isatty(STDIN_FILENO) != 0) {
+    run_prompt(session);
+  } else {
+    run_piped(session);
+  }
+  session.finish();
+  if (!Session::interrupted()) return status;
+  session.write_to_stderr("Interrupted.\n");
+  return kInterrupted;
+}
+
+}  // namespace
+
+int run_resource_query(const std::vector<std::string>& arguments) {
+  Output err(STDERR_FILENO, "standard error");
+  Output out(STDOUT_FILENO, "standard output");
+  try {
+    Options options = parse_options(arguments);
+    if (!options.information.empty()) {
+      out.write(options.information);
+      out.flush();
+      return 0;
+    }
+    Session session(std::move(options), out, err);
+    return run(session);
+  } catch (const std::bad_alloc&) {
+    err.write("ERROR: out of memory\n");
+  } catch (const std::exception& error) {
+    err.print("ERROR: {}\n", printable(error.what()));
+  }
+  return kFailed;
+}
+
+}  // namespace rq
