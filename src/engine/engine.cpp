@@ -82,6 +82,7 @@ Answer Engine::match(Operation operation, const Query& query) {
     answer.booking = &ledger().book(answer.id, std::move(*booking));
     answer.is_booked = true;
   } else {
+    ledger().weigh_unbooked(booking->placement);
     answer.booking = &(unbooked_ = std::move(*booking));
   }
   return answer;
@@ -142,7 +143,7 @@ const Booking& Engine::booking_of(JobId id) const {
 
 void Engine::set_down(VertexId v, bool down) {
   machine_->graph.set_down(v, down);
-  ledger().set_down(tree().place_of(v), down);
+  ledger().set_down(v, down);
 }
 
 void Engine::set_property(VertexId v, std::string key, std::string value) {

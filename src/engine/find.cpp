@@ -33,8 +33,8 @@ class Finder {
     for (const auto& [id, booking] : ledger_.bookings()) {
       std::vector<Mask>& masks = has_started(booking) ? allocated_ : reserved_;
       for (const Cut& cut : booking.placement.cuts) masks[cut.word] |= cut.exclusive;
-      for (const Share& share : booking.placement.shares) {
-        masks[share.place.word] |= only(share.place.bit);
+      for (const auto* shares : {&booking.placement.shares, &booking.placement.echoes}) {
+        for (const Share& share : *shares) masks[share.place.word] |= only(share.place.bit);
       }
     }
   }
@@ -51,6 +51,7 @@ class Finder {
     for (WordId w = branch.first_word; w < branch.end_word; ++w) {
       for (const unsigned bit : Bits{tree_.word(w).all}) {
         const Place place{w, bit};
+        if (tree_.is_repeat(place)) continue;
         const Inherited state{above.down || has(ledger_.holds().down(w), bit),
                               above.allocated || has(allocated_[w], bit),
                               above.reserved || has(reserved_[w], bit)};

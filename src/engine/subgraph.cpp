@@ -10,6 +10,7 @@ void collect_idle_nodes(const Ledger& ledger, const Branch& branch, std::vector<
   for (WordId w = branch.first_word; w < branch.end_word; ++w) {
     for (const unsigned bit : Bits{tree.word(w).all & ~holds.down(w) & ~holds.held(w, always)}) {
       const Place place{w, bit};
+      if (tree.is_repeat(place)) continue;
       const Branch* const below =
           tree.is_branch(place) ? &tree.branch(tree.branch_at(place)) : nullptr;
       if (tree.run_at(place).type != kNode) {

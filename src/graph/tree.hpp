@@ -2,6 +2,7 @@
 
 #include <compare>
 #include <cstdint>
+#include <map>
 #include <span>
 #include <vector>
 
@@ -72,6 +73,8 @@ struct Group {
   bool ordered = true;
   /// Even, ordered and undivided leaves, which can be taken as bits without looking at each.
   bool plain = true;
+  /// Just one child, which is divisible.
+  bool is_one_pool = false;
 };
 
 /// A vertex that has children. The words and the branches below it are each one range.
@@ -108,9 +111,9 @@ struct TypeFacts {
   Mask types_below = 0;
 };
 
-/// The dominant subsystem laid out for searching. A vertex with two parents hangs under the one
-/// that a depth-first walk meets first. Every other vertex of the graph has a place too, as a leaf
-/// of the branch `outside()`, so that it can be held.
+/// The dominant subsystem laid out for searching. A vertex with several parents has a place under
+/// each, and so has all that lies below it. Every other vertex of the graph has a place too, as a
+/// leaf of the branch `outside()`, so that it can be held.
 class Tree {
  public:
   /// Not a vertex: its only child is the root.
@@ -137,7 +140,11 @@ class Tree {
   }
   BranchId parent_of(Place p) const { return words_[p.word].parent; }
   const VertexId& vertex_at(Place p) const { return vertices_[word(p.word).first_vertex + p.bit]; }
+  /// The first, if it has several.
   Place place_of(VertexId v) const { return {positions_[v] / 64, positions_[v] % 64}; }
+  /// All the places of the vertices that have several.
+  const std::map<VertexId, std::vector<Place>>& repeats() const { return repeats_; }
+  bool is_repeat(Place p) const { return !repeats_.empty() && place_of(vertex_at(p)) != p; }
 
   std::span<const Run> runs(WordId w) const {
     return {&runs_[words_[w].first_run], static_cast<std::size_t>(count_bits(word(w).run_starts))};
@@ -192,6 +199,7 @@ class Tree {
   std::vector<Branch> branches_;
   std::vector<VertexId> vertices_;
   std::vector<std::uint32_t> positions_;
+  std::map<VertexId, std::vector<Place>> repeats_;
   std::vector<TypeFacts> facts_;
   std::uint32_t upper_word_count_ = 0;
 };

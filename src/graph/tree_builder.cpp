@@ -20,11 +20,6 @@ class TreeBuilder {
                               graph_.subsystem_name(tree_.dominant())));
     }
     reserve();
-    if (!is_tree()) {
-      chosen_parent_.assign(graph_.size(), kNoVertex);
-      has_chosen_child_.assign(graph_.size(), false);
-      choose_parents(root);
-    }
     tree_.branches_.emplace_back();
     const EdgeRun to_root{kNoVertex, root, 1};
     lay_out(Tree::kTop, {&to_root, 1});
@@ -47,29 +42,6 @@ class TreeBuilder {
     tree_.parts_.reserve(runs);
   }
 
-  bool is_tree() const {
-    std::size_t edges = 0;
-    for (const EdgeRun& run : graph_.edges(tree_.dominant())) edges += run.count;
-    std::size_t children = 0;
-    for (VertexId v = 0; v < graph_.size(); ++v) {
-      children += graph_.parent(tree_.dominant(), v) != kNoVertex ? 1 : 0;
-    }
-    return edges == children;
-  }
-
-  void choose_parents(VertexId parent) {
-    children_.for_each(parent, [&](VertexId child) {
-      if (chosen_parent_[child] != kNoVertex) return;
-      chosen_parent_[child] = parent;
-      has_chosen_child_[parent] = true;
-      choose_parents(child);
-    });
-  }
-
-  bool has_children(VertexId v) const {
-    return chosen_parent_.empty() ? children_.any(v) : has_chosen_child_[v];
-  }
-
   void lay_out(BranchId b, std::span<const EdgeRun> edges) {
     Branch& opened = tree_.branches_[b];
     opened.first_word = tree_.words_.size();
@@ -77,13 +49,7 @@ class TreeBuilder {
     next_bit_ = 64;
     for (const EdgeRun& run : edges) {
       for (VertexId v = run.first_child, end = v + run.count; v < end;) {
-        if (chosen_parent_.empty()) {
-          v += add_run(b, v, end - v, has_children(v));
-        } else if (chosen_parent_[v] == run.parent && tree_.positions_[v] == kNone) {
-          v += add_run(b, v, 1, has_children(v));
-        } else {
-          ++v;
-        }
+        v += add_run(b, v, end - v, children_.any(v));
       }
     }
     tree_.branches_[b].end_word = tree_.words_.size();
@@ -105,7 +71,8 @@ class TreeBuilder {
     const BranchId outside = tree_.branches_.size();
     tree_.branches_.push_back({.first_word = tree_.word_count()});
     next_bit_ = 64;
-    for (VertexId v = 0; v < graph_.size() && tree_.vertices_.size() < graph_.size(); ++v) {
+    for (VertexId v = 0; v < graph_.size() && tree_.vertices_.size() - repeated_ < graph_.size();
+         ++v) {
       if (tree_.positions_[v] == kNone) add_run(outside, v, 1, false);
     }
     Branch& rest = tree_.branches_.back();
@@ -121,7 +88,7 @@ class TreeBuilder {
     std::uint32_t count = 1;
     while (count < room && graph_.kind_id(first + count) == kind_id &&
            follows(graph_.id(first + count - 1), graph_.id(first + count)) &&
-           has_children(first + count) == branches) {
+           children_.any(first + count) == branches) {
       ++count;
     }
 
@@ -141,11 +108,26 @@ class TreeBuilder {
     if (kind.divisible && !branches) word.divisible |= mask;
     for (std::uint32_t i = 0; i < count; ++i) {
       tree_.vertices_.push_back(first + i);
-      tree_.positions_[first + i] = w * 64 + next_bit_ + i;
+      if (tree_.positions_[first + i] == kNone) {
+        tree_.positions_[first + i] = w * 64 + next_bit_ + i;
+      } else {
+        repeat(first + i, {w, next_bit_ + i});
+      }
     }
     if (branches) add_branches(w, mask, kind.type);
     next_bit_ += count;
     return count;
+  }
+
+  void repeat(VertexId v, Place place) {
+    constexpr std::size_t kMaxRepeats = 2'000'000;
+    if (++repeated_ > kMaxRepeats) {
+      throw Error(fmt::format("vertices with several parents make more than {} further paths",
+                              kMaxRepeats));
+    }
+    std::vector<Place>& places = tree_.repeats_[v];
+    if (places.empty()) places.push_back(tree_.place_of(v));
+    places.push_back(place);
   }
 
   static bool follows(std::int64_t id, std::int64_t next) { return next > id && next - 1 == id; }
@@ -223,7 +205,7 @@ class TreeBuilder {
       any_branch |= (mask & word.branches) != 0;
     }
     group.end_part = tree_.parts_.size();
-    if (divisible) group.even = group.count == 1;
+    if (divisible) group.even = group.is_one_pool = group.count == 1;
     group.plain = group.even && group.ordered && !divisible && !any_branch;
     facts.all_groups_even &= group.even;
     facts.any_divisible |= divisible;
@@ -241,9 +223,7 @@ class TreeBuilder {
   Tree& tree_;
   const Graph& graph_;
   Children children_;
-  /// Empty unless some vertex has two parents.
-  std::vector<VertexId> chosen_parent_;
-  std::vector<bool> has_chosen_child_;
+  std::size_t repeated_ = 0;
   std::uint32_t next_bit_ = 64;
 };
 

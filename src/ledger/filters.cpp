@@ -56,6 +56,10 @@ Filters::Filters(const Tree& tree, std::span<const FilterRule> rules)
       adjust(tree.word(w).parent, run.type, units);
     }
   }
+  for (const auto& [vertex, places] : tree.repeats()) {
+    const Kind& kind = tree.graph().kind(vertex);
+    total_[kind.type] -= kind.size * static_cast<Amount>(places.size() - 1);
+  }
 }
 
 void Filters::track(TypeId branch_type, std::vector<TypeId> types) {

@@ -5,19 +5,27 @@
 namespace rq {
 
 Holds::Holds(const Tree& tree) : tree_(&tree), words_(tree.word_count()) {
-  for (const VertexId v : tree.graph().down_vertices()) set_down(tree.place_of(v), true);
+  for (const VertexId v : tree.graph().down_vertices()) set_down(v, true);
 }
 
 void Holds::change(const Placement& placement, Window window, int sign) {
   for (const Cut& cut : placement.cuts) {
     if (cut.covered || cut.exclusive == 0) continue;
-    // Exclusive holds never overlap, so that booking and cancelling are the same flip.
-    words_[cut.word].exclusive.apply(window, [&](Mask held) { return held ^ cut.exclusive; });
+    flip(cut.word, cut.exclusive, window);
   }
   for (const Share& share : placement.shares) {
     change_share(share.place, window, sign * share.amount);
   }
   for (const Place place : placement.touched) change_share(place, window, sign);
+  for (const Share& echo : placement.echoes) {
+    if (echo.amount == 0) flip(echo.place.word, only(echo.place.bit), window);
+    if (echo.amount != 0) change_share(echo.place, window, sign * echo.amount);
+  }
+}
+
+/// Exclusive holds never overlap, so that booking and cancelling are the same.
+void Holds::flip(WordId word, Mask mask, Window window) {
+  words_[word].exclusive.apply(window, [mask](Mask held) { return held ^ mask; });
 }
 
 void Holds::change_share(Place place, Window window, Amount amount) {
@@ -53,9 +61,14 @@ bool Holds::pools_have_room(const Placement& placement, Window window) const {
   });
 }
 
-void Holds::set_down(Place place, bool down) {
-  words_[place.word].down &= ~only(place.bit);
-  if (down) words_[place.word].down |= only(place.bit);
+void Holds::set_down(VertexId v, bool down) {
+  const auto set = [&](Place place) {
+    words_[place.word].down &= ~only(place.bit);
+    if (down) words_[place.word].down |= only(place.bit);
+  };
+  set(tree_->place_of(v));
+  const auto places = tree_->repeats().find(v);
+  if (places != tree_->repeats().end()) std::ranges::for_each(places->second, set);
 }
 
 bool Holds::operator==(const Holds& other) const {

@@ -51,7 +51,7 @@ class Holds {
   }
 
   Mask down(WordId word) const { return words_[word].down; }
-  void set_down(Place place, bool down);
+  void set_down(VertexId v, bool down);
 
   bool operator==(const Holds& other) const;
 
@@ -64,6 +64,7 @@ class Holds {
   };
 
   void change(const Placement& placement, Window window, int sign);
+  void flip(WordId word, Mask mask, Window window);
   void change_share(Place place, Window window, Amount amount);
 
   const Tree* tree_;

@@ -2,10 +2,10 @@
 
 namespace rq {
 
-Ledger::Ledger(const Tree& tree, std::span<const FilterRule> rules, bool weighs, Time now)
+Ledger::Ledger(const Tree& tree, std::span<const FilterRule> rules, Extras extras, Time now)
     : tree_(tree),
       now_(now),
-      weighs_(weighs),
+      extras_(extras),
       holds_(tree),
       filters_(tree, rules),
       weights_(tree) {}
@@ -18,18 +18,23 @@ std::vector<JobId> Ledger::advance_to(Time t) {
     erase(ended.back());
   }
   for (; !starts_.empty() && starts_.begin()->first <= t; starts_.erase(starts_.begin())) {
-    filters_.count(find(starts_.begin()->second)->placement, 1);
+    count_as_running(find(starts_.begin()->second)->placement);
   }
   now_ = t;
   return ended;
 }
 
 const Booking& Ledger::book(JobId id, Booking booking) {
-  const bool on_trial = open_transactions_ > 0;
-  if (on_trial) undo_.push_back({id, std::nullopt});
+  if (open_transactions_ > 0) undo_.push_back({id, std::nullopt});
   const Booking& booked = insert(id, std::move(booking));
-  if (weighs_) weights_.weigh(booked.placement, filters_, on_trial ? &weight_changes_ : nullptr);
+  weigh(booked.placement, true);
   return booked;
+}
+
+void Ledger::weigh(const Placement& placement, bool is_booked) {
+  if (!extras_.weights) return;
+  weights_.weigh(placement, is_booked, filters_,
+                 open_transactions_ > 0 ? &weight_changes_ : nullptr);
 }
 
 void Ledger::release(JobId id) {
@@ -47,8 +52,8 @@ const Booking* Ledger::find(JobId id) const {
   return found == bookings_.end() ? nullptr : &found->second;
 }
 
-void Ledger::set_down(Place place, bool down) {
-  holds_.set_down(place, down);
+void Ledger::set_down(VertexId v, bool down) {
+  holds_.set_down(v, down);
   if (!down) releases_.invalidate();
 }
 
@@ -63,12 +68,17 @@ const Timetable& Ledger::timetable() const {
 const Booking& Ledger::insert(JobId id, Booking booking) {
   holds_.add(booking.placement, booking.window);
   if (booking.window.start <= now_) {
-    filters_.count(booking.placement, 1);
+    count_as_running(booking.placement);
   } else {
     starts_.emplace(booking.window.start, id);
   }
   if (timetable_) timetable_->add(id, booking);
   return bookings_.emplace(id, std::move(booking)).first->second;
+}
+
+void Ledger::count_as_running(const Placement& placement) {
+  filters_.count(placement, 1);
+  if (extras_.logs_bookings) releases_.add(tree_, placement);
 }
 
 Booking Ledger::erase(JobId id) {

@@ -17,8 +17,15 @@ namespace rq {
 /// Who holds what, and when.
 class Ledger {
  public:
-  /// Weights are kept only if `weighs`: just the policies that stop early read them.
-  Ledger(const Tree& tree, std::span<const FilterRule> rules, bool weighs, Time now = 0);
+  /// What only some policies need.
+  struct Extras {
+    /// Those that stop early read the weights.
+    bool weights = false;
+    /// Where a booking can raise a node's rank, it is written to the release log too.
+    bool logs_bookings = false;
+  };
+
+  Ledger(const Tree& tree, std::span<const FilterRule> rules, Extras extras, Time now = 0);
 
   Time now() const { return now_; }
   /// Moves the clock forward, and releases the jobs that have ended. Returns them, by their ends.
@@ -27,6 +34,8 @@ class Ledger {
 
   /// The id must be free, and the booking must fit and end after now.
   const Booking& book(JobId id, Booking booking);
+  /// As in Fluxion, a match sets weights even if it books nothing.
+  void weigh_unbooked(const Placement& placement) { weigh(placement, false); }
   /// The job must be booked.
   void release(JobId id);
   /// Gives a booked job other resources or times that fit, leaving the weights alone.
@@ -37,7 +46,7 @@ class Ledger {
   const std::unordered_map<JobId, Booking>& bookings() const { return bookings_; }
   bool has_reservations() const { return !starts_.empty(); }
 
-  void set_down(Place place, bool down);
+  void set_down(VertexId v, bool down);
   void set_weight(BranchId b, Amount weight) { weights_.set(b, weight); }
 
   const Tree& tree() const { return tree_; }
@@ -74,10 +83,12 @@ class Ledger {
 
   const Booking& insert(JobId id, Booking booking);
   Booking erase(JobId id);
+  void count_as_running(const Placement& placement);
+  void weigh(const Placement& placement, bool is_booked);
 
   const Tree& tree_;
   Time now_;
-  bool weighs_;
+  Extras extras_;
   std::unordered_map<JobId, Booking> bookings_;
   /// Of the jobs that start after now.
   std::set<std::pair<Time, JobId>> starts_;

@@ -10,17 +10,14 @@ Mask exclusive_in(const Placement& placement, WordId word) {
   return cut == nullptr ? 0 : cut->exclusive;
 }
 
-bool closes(const Tree& tree, const Placement& placement, Place place) {
-  return tree.any_on_way_to(place,
-                            [&](Place p) { return has(exclusive_in(placement, p.word), p.bit); });
-}
-
 bool closes_any_of(const Tree& tree, const Placement& holder, const Placement& other) {
   const auto closes_some = [&](const Cut& cut) {
     return (exclusive_in(holder, cut.word) & cut.shown) != 0;
   };
   return std::ranges::any_of(other.cuts, closes_some) ||
-         std::ranges::any_of(other.touched, [&](Place p) { return closes(tree, holder, p); });
+         std::ranges::any_of(other.touched, [&](Place p) { return holder.closes(tree, p); }) ||
+         std::ranges::any_of(other.echoes,
+                             [&](const Share& echo) { return holder.reaches(tree, echo.place); });
 }
 
 }  // namespace
@@ -30,9 +27,14 @@ const Cut* Placement::cut_in(WordId word) const {
   return found != cuts.end() && found->word == word ? &*found : nullptr;
 }
 
+bool Placement::closes(const Tree& tree, Place place) const {
+  return tree.any_on_way_to(place,
+                            [&](Place p) { return has(exclusive_in(*this, p.word), p.bit); });
+}
+
 bool Placement::reaches(const Tree& tree, Place place) const {
   const Cut* const cut = cut_in(place.word);
-  return (cut != nullptr && has(cut->shown, place.bit)) || closes(tree, *this, place);
+  return (cut != nullptr && has(cut->shown, place.bit)) || closes(tree, place);
 }
 
 bool Placement::takes_children_of(const Branch& branch) const {

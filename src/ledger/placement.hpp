@@ -35,10 +35,14 @@ struct Placement {
   /// Vertices of the tree that are held shared only because of what lies below them in another
   /// subsystem. Every other shared hold is implied by an exclusive one.
   std::vector<Place> touched;
+  /// The other places of vertices that have several: those closed (with no amount), and pools.
+  std::vector<Share> echoes;
 
   bool empty() const { return cuts.empty(); }
   /// Null if nothing in the word is shown.
   const Cut* cut_in(WordId word) const;
+  /// Whether the vertex, or one above it, is held exclusively.
+  bool closes(const Tree& tree, Place place) const;
   /// Whether the vertex is shown, or is closed by one above it.
   bool reaches(const Tree& tree, Place place) const;
   bool takes_children_of(const Branch& branch) const;

@@ -31,9 +31,10 @@ Placement PlacementBuilder::finish(std::span<const TypeId> whole_types) {
   collect(tree_.branch(Tree::kTop), false);
   collect(tree_.branch(tree_.outside()), false);
 
-  Placement placement{cuts_, {}, {}};
+  Placement placement{cuts_, {}, {}, {}};
   if (!shares_.empty()) collect_shares(placement);
   if (!cuts_.empty() && tree_.is_outside(cuts_.back().word)) collect_touched(placement);
+  if (!tree_.repeats().empty()) collect_echoes(placement);
   return placement;
 }
 
@@ -77,6 +78,21 @@ void PlacementBuilder::collect_shares(Placement& placement) {
     }
   }
   shares_.clear();
+}
+
+void PlacementBuilder::collect_echoes(Placement& placement) const {
+  const auto is_closed = [&](Place place) { return placement.closes(tree_, place); };
+  for (const auto& [vertex, places] : tree_.repeats()) {
+    const bool closed = std::ranges::any_of(places, is_closed);
+    Amount amount = 0;
+    for (const Place place : places) amount += placement.share_at(place);
+    for (const Place place : places) {
+      if (closed && !is_closed(place)) placement.echoes.push_back({place, 0});
+      if (!closed && amount > placement.share_at(place)) {
+        placement.echoes.push_back({place, amount - placement.share_at(place)});
+      }
+    }
+  }
 }
 
 void PlacementBuilder::collect_touched(Placement& placement) const {

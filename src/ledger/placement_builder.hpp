@@ -49,6 +49,7 @@ class PlacementBuilder {
   void collect(const Branch& branch, bool covered);
   void collect_whole(const Branch& branch);
   void collect_shares(Placement& placement);
+  void collect_echoes(Placement& placement) const;
   void collect_touched(Placement& placement) const;
 
   const Tree& tree_;

@@ -31,7 +31,8 @@ class ReleaseLog {
     for (const Cut& cut : placement.cuts) {
       if (!cut.covered && (cut.shown & tree.word(cut.word).branches) != 0) cuts_.push_back(cut);
     }
-    if (cuts_.size() == before || !placement.touched.empty()) invalidate();
+    if (cuts_.size() == before || !placement.touched.empty() || !placement.echoes.empty())
+      invalidate();
   }
 
   /// For a change that no placement describes, such as a vertex coming up.

@@ -4,7 +4,7 @@
 
 namespace rq {
 
-void Weights::weigh(const Placement& placement, const Filters& filters,
+void Weights::weigh(const Placement& placement, bool is_booked, const Filters& filters,
                     std::vector<Change>* changes) {
   for (const Cut& cut : placement.cuts) {
     const Word& word = tree_->word(cut.word);
@@ -15,8 +15,10 @@ void Weights::weigh(const Placement& placement, const Filters& filters,
       if (tracked.empty()) continue;
       const Amount weight = std::max<Amount>(filters.free_below(b, tracked.back()), 0);
       if (weight == weights_[b]) continue;
-      if (weight == 0 && has(cut.exclusive, bit) &&
-          !placement.takes_children_of(tree_->branch(b))) {
+      // A socket has no nodes to count, and is weighed only when some of it is booked.
+      if (weight == 0 && !tree_->has_below(b, tracked.back()) &&
+          (!is_booked ||
+           (has(cut.exclusive, bit) && !placement.takes_children_of(tree_->branch(b))))) {
         continue;
       }
       if (changes != nullptr) changes->push_back({b, weights_[b]});

@@ -24,9 +24,10 @@ class Weights {
   /// No branch in that upper word is heavier.
   Amount ceiling(std::uint32_t upper) const { return ceilings_[upper]; }
 
-  /// Weighs the branches that a job was just booked through, noting the old weights in `changes`
-  /// unless that is null.
-  void weigh(const Placement& placement, const Filters& filters, std::vector<Change>* changes);
+  /// Weighs the branches that a placement goes through, noting the old weights in `changes` unless
+  /// that is null.
+  void weigh(const Placement& placement, bool is_booked, const Filters& filters,
+             std::vector<Change>* changes);
   void set(BranchId b, Amount weight);
 
   bool operator==(const Weights& other) const { return weights_ == other.weights_; }

@@ -6,12 +6,18 @@
 namespace rq {
 namespace {
 
+/// Ranked by load, nodes have no order among their siblings, so each competes by itself.
+bool nodes_are_sources(const Search& s, const Step& step) {
+  return s.policy.by_load() && step.type == kNode && s.tree.facts(kNode).leaves == 0;
+}
+
 class SourceFinder {
  public:
   SourceFinder(Search& s, const Step& top, const Step& step) : s_(s), top_(top), step_(step) {}
 
   Sources find() {
     sources_.index_of.assign(s_.tree.branch_count(), kNone);
+    sources_.by_load = s_.policy.by_load();
     visit(Tree::kTop);
     sources_.on_any_machine = Tournament(std::move(bounds_));
     return std::move(sources_);
@@ -21,6 +27,8 @@ class SourceFinder {
   void visit(BranchId b) {
     if (step_.is_slot()) {
       if (holds_slot(s_, b, step_)) return add(b, slot_bound(b));
+    } else if (nodes_are_sources(s_, step_)) {
+      if (s_.tree.branch(b).type == kNode) return add(b, kMostMerit);
     } else if (const Group* const group = s_.tree.group(b, step_.type)) {
       add(b, s_.ranking.merit(s_.ranking.best_of(*group), s_.ranking.node_score(b)));
       if (s_.tree.groups(b).size() == 1) return;
@@ -28,7 +36,9 @@ class SourceFinder {
     const Branch& branch = s_.tree.branch(b);
     for (BranchId child = branch.first_branch_below;
          child < branch.end_of_branches_below && s_.tree.branch(child).parent == b; ++child) {
-      if (!is_matched(s_.tree.branch(child).type) && may_arise_below(s_.tree, child, step_)) {
+      const TypeId type = s_.tree.branch(child).type;
+      if ((type == kNode && nodes_are_sources(s_, step_)) ||
+          (!is_matched(type) && may_arise_below(s_.tree, child, step_))) {
         visit(child);
       }
     }
@@ -43,7 +53,7 @@ class SourceFinder {
   void add(BranchId b, Merit bound) {
     sources_.index_of[b] = sources_.branches.size();
     sources_.branches.push_back(b);
-    bounds_.push_back(bound);
+    bounds_.push_back(s_.policy.by_load() ? kMostMerit : bound);
   }
 
   /// Exact on the empty machine where ids are consecutive.
@@ -147,7 +157,7 @@ Way way_to(const Search& s, BranchId b) {
 
 /// Pushes a source's best offers, and returns its new bound.
 Merit visit_source(Search& s, BranchId source, const Step& step, Amount wanted, Merit bound) {
-  if (source != Tree::kTop && s.vacancy.lacks(source, step.demands_from_above)) {
+  if (source != Tree::kTop && s.vacancy.lacks(source, step.demands)) {
     return Tournament::kOut;
   }
   const Way way = way_to(s, source);
@@ -157,12 +167,16 @@ Merit visit_source(Search& s, BranchId source, const Step& step, Amount wanted, 
   const Search::Mark start = s.mark();
   if (step.is_slot()) {
     offer_slots(s, source, step, wanted);
+  } else if (nodes_are_sources(s, step)) {
+    const Place node = s.tree.branch(source).place;
+    if (!has(s.vacancy.unmatchable(node.word, step), node.bit)) make_offer(s, node, step, 0);
   } else {
     gather(s, source, *s.tree.group(source, step.type), step, {wanted});
   }
   const std::span<const Offer> offers = s.offers_since(start);
   if (offers.empty()) return Tournament::kOut;
   ++s.effort.postorder_visits;
+  if (s.policy.by_load()) return std::ranges::max(offers, {}, &Offer::merit).merit;
   // Where there was no bound to begin with, a booking can leave a better slot behind.
   return bound == kMostMerit ? bound : offers.front().merit;
 }

@@ -59,7 +59,8 @@ class Census {
       for (const Run& run : s_.tree.runs(w)) {
         const Mask worth_a_look =
             run.type == kNode ? run.mask : run.mask & s_.tree.word(w).branches;
-        for (const unsigned bit : Bits{worth_a_look}) {
+        for (const unsigned bit :
+             Bits{worth_a_look & ~(s_.tentative.empty() ? 0 : s_.tentative.closed(w))}) {
           const Place place{w, bit};
           const NodeVerdict::Kind closure = closure_of(place, inherited);
           if (run.type != kNode) {
@@ -99,6 +100,8 @@ class Census {
   NodeVerdict judge_below(Place node, const Step& step) {
     if (!s_.tree.is_branch(node)) return {node, kLacks, {&step, 1, 0, kNode}};
     const BranchId b = s_.tree.branch_at(node);
+    if (step.rejections && has(step.rejections->in(node.word), node.bit))
+      return {node, kFailsConstraint};
     if (!s_.may_pass(s_.tree.branch(b))) return {node, kInUse};
     const std::optional<Shortfall> lack = find_lack_below(s_, b, step);
     return lack ? NodeVerdict{node, kLacks, *lack} : NodeVerdict{node, kFits};

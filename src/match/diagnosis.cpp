@@ -67,6 +67,7 @@ std::optional<Shortfall> in_entries(Search& s, const Scopes& scopes, const Step&
     }
     if (shortfall.most >= shortfall.needed) continue;
     if (!entry.is_slot()) return deepen(s, scopes, shortfall);
+    if (entry.on_one_node && scope_type != kNode) return shortfall;
     return shortfall.most == 0 && entry.shapes.empty() ? in_entries(s, scopes, entry) : shortfall;
   }
   return Shortfall{.step = &parent, .scope = scope_type, .together = true};
@@ -78,6 +79,8 @@ std::optional<Shortfall> in_passing(Search& s, BranchId scope, const Step& step,
   Scopes holders;
   walk_open(s, scope, [&](BranchId b) {
     if (step.is_slot() && holds_slot(s, b, step)) {
+      const Place place = s.tree.branch(b).place;
+      if (step.rejections && has(step.rejections->in(place.word), place.bit)) return false;
       holders.push_back(b);
       shortfall.most = saturating_add(shortfall.most, slots_of(s, b, step, needed));
       return false;
@@ -91,6 +94,7 @@ std::optional<Shortfall> in_passing(Search& s, BranchId scope, const Step& step,
   if (shortfall.most >= needed) return std::nullopt;
   if (!step.is_slot()) return deepen(s, {scope}, shortfall);
   if (shortfall.most > 0 || !step.shapes.empty()) return shortfall;
+  if (holders.empty() && step.rejections) return shortfall;
   return in_entries(s, holders.empty() ? Scopes{scope} : holders, step);
 }
 

@@ -30,9 +30,13 @@ class Packer {
   }
 
   /// How many slots of each shape.
-  std::vector<Amount> pack() {
-    std::vector<Amount> mix;
+  std::vector<Amount> pack(Amount most_slots) {
+    // The limit is one more stock, of which every slot uses one.
     Stock left = stock_;
+    left.push_back(most_slots);
+    for (Stock& need : needs_) need.push_back(1);
+
+    std::vector<Amount> mix;
     for (std::size_t shape = 0; shape < needs_.size(); ++shape) {
       mix.push_back(best_from(shape, left).of_this_shape);
       left = after(left, shape, mix.back());
@@ -83,6 +87,7 @@ class Packer {
     for (Amount slots = most; slots >= 0; --slots) {
       const Amount total = slots + best_from(shape + 1, after(left, shape, slots)).slots;
       if (total > best.slots) best = {total, slots};
+      if (total == left.back()) break;
       if (slots > 0 && ++tries_ > kMaxTries) {
         effort_.gave_up = true;
         break;
@@ -101,8 +106,9 @@ class Packer {
 
 }  // namespace
 
-void offer_mixed_slots(Search& s, BranchId holder, const Step& slot) {
-  const std::vector<Amount> mix = Packer(s, holder, slot).pack();
+void offer_mixed_slots(Search& s, BranchId holder, const Step& slot, Amount wanted) {
+  const std::vector<Amount> mix =
+      Packer(s, holder, slot).pack(s.stops_early ? wanted : kMaxSlotsFromOnePool);
   const Tentative::Scope scope(s.tentative);
   for (std::size_t shape = 0; shape < mix.size(); ++shape) {
     if (mix[shape] == 0) continue;

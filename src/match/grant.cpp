@@ -3,6 +3,7 @@
 #include "match/child_order.hpp"
 #include "match/drawing.hpp"
 #include "match/leaves.hpp"
+#include "match/load.hpp"
 #include "match/locality.hpp"
 #include "match/look_through.hpp"
 #include "match/side_by_side.hpp"
@@ -17,6 +18,14 @@ bool grants_below(Search& s, Place place, const Step& step) {
   if (s.vacancy.lacks(b, step.demands)) return false;
   if (step.exclusive && !s.vacancy.idle_below(s.tree.branch(b))) return false;
   return grant_all(s, b, step).has_value();
+}
+
+Merit load_merit(const Search& s, Place place, const Step& step) {
+  if (step.type == kNode && s.tree.is_branch(place)) {
+    return NodeLoad(s, s.tree.branch_at(place)).merit(step.demands);
+  }
+  const BranchId node = s.tree.branch(s.tree.parent_of(place)).node;
+  return node == kNone ? 0 : NodeLoad(s, node).merit();
 }
 
 /// How many of the offers, in the order met, `best:N` looks at.
@@ -59,11 +68,12 @@ bool make_offer(Search& s, Place place, const Step& step, Merit node_score) {
   const Amount scale = step.scale_of(run.kind);
   s.offers.push_back({s.ranking.merit(place, node_score), saturating_multiply(amount, scale),
                       divisible ? scale : 0, start.picks, s.mark().picks, place});
+  if (s.policy.by_load()) s.offers.back().merit += load_merit(s, place, step);
   return true;
 }
 
 void gather(Search& s, BranchId parent, const Group& group, const Step& step, Goal goal) {
-  if (s.needs_all_offers) goal = {};
+  if (s.needs_all_offers || (s.policy.by_load() && step.type == kNode)) goal = {};
   const Merit node_score = s.ranking.node_score(parent);
   const std::size_t sample_end = s.offers.size() + s.policy.sample;
   Amount in_bundle = 0;
@@ -138,11 +148,11 @@ Granted grant(Search& s, BranchId parent, const Step& step, const Count& count) 
   if (step.is_slot()) return grant_slots(s, parent, step, count);
   const Group* const group = s.tree.group(parent, step.type);
   if (group == nullptr) return look_through(s, parent, step, count);
-  if (takes_as_bits(s, *group, step)) return grant_leaves(s, parent, *group, step, count);
+  if (takes_in_bulk(s, *group, step)) return grant_leaves(s, parent, *group, step, count);
 
   const Search::Mark start = s.mark();
   gather(s, parent, *group, step, {count.max()});
-  return choose(s, start, count, !s.stops_early);
+  return choose(s, start, count, !s.stops_early && !s.policy.by_load());
 }
 
 Granted grant_all(Search& s, BranchId parent, const Step& step) {

@@ -2,34 +2,44 @@
 
 #include "match/grant.hpp"
 
-// Nearly all vertices are leaves among equal siblings, such as cores. Those are counted and taken
-// as bits, without an offer for each.
+// Nearly all vertices are leaves among equal siblings, such as cores, or the one divisible pool of
+// their type. Those are counted and taken in bulk, without an offer for each.
 
 namespace rq {
 
-inline bool takes_as_bits(const Search& s, const Group& group, const Step& step) {
+inline bool takes_in_bulk(const Search& s, const Group& group, const Step& step) {
   // Stopping early tries the highest ids first, so only then is what it gathers also the best.
   const bool best_are_tried_first = !s.policy.stops_early || s.policy.highest_first;
-  return group.plain && step.takes_any() && s.policy.basis == Policy::Basis::kId &&
-         best_are_tried_first;
+  return (group.is_one_pool || (group.plain && best_are_tried_first)) && step.takes_any() &&
+         s.policy.basis == Policy::Basis::kId;
 }
 
-/// The open leaves of a plain group, best first.
+/// The open leaves of a plain group, best first, or the units left in a lone pool.
 class Leaves {
  public:
   Leaves(Search& s, const Group& group, const Step& step)
-      : s_(s), step_(step), parts_(s.tree.parts(group)) {}
+      : s_(s), step_(step), group_(group), parts_(s.tree.parts(group)) {}
+
+  /// The units in each of the things counted.
+  Amount size() const { return group_.is_one_pool ? 1 : group_.size; }
 
   Amount count() const {
     Amount count = 0;
     for (const Part& part : parts_) count += count_bits(open_in(part));
-    return count;
+    if (!group_.is_one_pool || count == 0) return count;
+    return s_.vacancy.left_in_pool({parts_[0].word, lowest_bit(parts_[0].mask)}, group_.size);
   }
 
   /// Pushes picks for the next `count`, of which there must be enough. Returns their merit.
   Merit take(Amount count, Merit node_score) {
-    s_.effort.preorder_visits += count;
-    s_.effort.postorder_visits += count;
+    const Amount visits = group_.is_one_pool ? 1 : count;
+    s_.effort.preorder_visits += visits;
+    s_.effort.postorder_visits += visits;
+    if (group_.is_one_pool) {
+      s_.picks.push_back({parts_[0].mask, count, parts_[0].word, Pick::Hold::kPart});
+      return s_.ranking.merit(parts_[0].word, parts_[0].mask, node_score);
+    }
+
     const bool from_top = s_.policy.highest_first;
     Merit merit = 0;
     while (count > 0) {
@@ -56,6 +66,7 @@ class Leaves {
 
   Search& s_;
   const Step& step_;
+  const Group& group_;
   std::span<const Part> parts_;
   std::size_t next_part_ = 0;
   WordId word_ = kNone;
@@ -65,9 +76,9 @@ class Leaves {
 inline Granted grant_leaves(Search& s, BranchId parent, const Group& group, const Step& step,
                             const Count& count) {
   Leaves leaves(s, group, step);
-  const Amount units = count.largest_within(leaves.count() * group.size);
+  const Amount units = count.largest_within(leaves.count() * leaves.size());
   if (units == 0) return std::nullopt;
-  return leaves.take(divide_rounding_up(units, group.size), s.ranking.node_score(parent));
+  return leaves.take(divide_rounding_up(units, leaves.size()), s.ranking.node_score(parent));
 }
 
 }  // namespace rq

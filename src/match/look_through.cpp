@@ -106,7 +106,10 @@ Amount units_for(Search& s, BranchId parent, const Step& step, const Count& coun
 Amount units_offered(Search& s, BranchId parent, const Step& step) {
   Amount total = 0;
   if (const Group* const group = s.tree.group(parent, step.type)) {
-    if (takes_as_bits(s, *group, step)) return Leaves(s, *group, step).count() * group->size;
+    if (takes_in_bulk(s, *group, step)) {
+      const Leaves leaves(s, *group, step);
+      return leaves.count() * leaves.size();
+    }
     const Search::Mark start = s.mark();
     gather(s, parent, *group, step, {});
     total = total_units(s.offers_since(start));

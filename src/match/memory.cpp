@@ -39,11 +39,12 @@ void Memory::reopen(const Tree& tree, const Cut& released) {
   if (word.upper != kNone) failed_[word.upper] &= ~released.shown;
   for (std::optional<Sources>& sources : sources_) {
     if (!sources || !sources->now) continue;
+    revive(*sources, word.parent);
     for (const unsigned bit : Bits{released.shown & word.branches}) {
       const BranchId b = tree.branch_at({released.word, bit});
       revive(*sources, b);
-      if (!has(released.exclusive, bit)) continue;
       const Branch& closed = tree.branch(b);
+      if (!has(released.exclusive, bit) && !(sources->by_load && closed.type == kNode)) continue;
       for (BranchId below = closed.first_branch_below; below < closed.end_of_branches_below;) {
         revive(*sources, below++);
       }

@@ -19,6 +19,8 @@ struct Sources {
   Tournament on_any_machine;
   /// The same for the window that the memory is about; tighter where a search has been.
   std::optional<Tournament> now;
+  /// Bounds then also go stale where anything else on the same node changes.
+  bool by_load = false;
   /// The sources that the running search has taken out of play, and their bounds from then on.
   std::vector<std::pair<std::uint32_t, Merit>> visited;
 };

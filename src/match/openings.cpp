@@ -66,7 +66,7 @@ Time Openings::entry_opening(BranchId parent, const Step& step, Amount times, Ti
   }
   if (!group->even) return t;
   const Part& first = tree_.parts(*group).front();
-  if ((tree_.word(first.word).divisible & first.mask) != 0) {
+  if (group->is_one_pool) {
     const Place pool{first.word, lowest_bit(first.mask)};
     if (units > group->size) return kHorizon;
     if (!has(holds_.ever_shared_out(pool.word), pool.bit)) return t;

@@ -174,12 +174,16 @@ bool may_arise_below(const Tree& tree, BranchId b, const Step& step) {
                              : std::ranges::any_of(step.shapes, arises);
 }
 
+void gather_passing_through(Search& s, BranchId from, const Step& step, Amount wanted) {
+  std::array<Lane, 1> lane{{{&step, wanted}}};
+  std::vector<std::size_t> unused;
+  Walk(s, lane, unused).hand_on(from);
+}
+
 Granted grant_from_root(Search& s, std::span<const Step> steps, std::span<const Count> counts) {
   if (steps.size() > 1) return grant_several(s, steps, counts);
   const Search::Mark start = s.mark();
-  std::array<Lane, 1> lane{{{steps.data(), counts[0].max()}}};
-  std::vector<std::size_t> unused;
-  Walk(s, lane, unused).hand_on(Tree::kTop);
+  gather_passing_through(s, Tree::kTop, steps[0], counts[0].max());
   return choose(s, start, counts[0], false);
 }
 

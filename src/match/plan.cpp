@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/spelling.hpp"
+#include "match/detours.hpp"
 #include "match/plan_analysis.hpp"
 #include "match/plan_units.hpp"
 #include "match/xor_slots.hpp"
@@ -23,6 +24,7 @@ class Planner {
     if (plan.top.with.empty())
       fail(resources.front(), "nothing is asked of the dominant subsystem");
     analyse(plan, tree_, rules_.policy);
+    plan.detours = find_detours(plan.top, tree_);
     return plan;
   }
 
@@ -52,7 +54,10 @@ class Planner {
   }
 
   void add_slot(Step& parent, const Entry& entry, Context context) {
-    Step slot{.role = Step::Role::kSlot, .count = entry.count};
+    Step slot{.role = Step::Role::kSlot, .count = entry.count, .on_one_node = entry.on_one_node};
+    if (entry.on_one_node && entry.constraint) {
+      slot.rejections = std::make_shared<Rejections>(tree_, entry.constraint);
+    }
     context.exclusive = true;
     add_entries(slot, entry.with, context);
     if (slot.with.empty()) fail(entry, "a slot needs a resource of the dominant subsystem");
@@ -61,7 +66,7 @@ class Planner {
     const auto sibling = std::ranges::find_if(parent.with, &Step::is_slot);
     if (parent.is_slot()) {
       hoist_members(parent, std::move(slot), entry);
-    } else if (rules_.flexible && sibling != parent.with.end()) {
+    } else if (rules_.flexible && !entry.on_one_node && sibling != parent.with.end()) {
       add_alternative(*sibling, std::move(slot));
     } else {
       parent.with.push_back(std::move(slot));
@@ -157,14 +162,20 @@ class Planner {
   Warnings& warnings_;
 };
 
+/// It is the user's text, so its length says where it ends.
+void append_text(std::string& key, const std::string& text) {
+  key.append(std::to_string(text.size())).append(":").append(text);
+}
+
 void append_key(std::string& key, const std::vector<Entry>& entries) {
   for (const Entry& entry : entries) {
-    // Names are the user's text, so their lengths say where they end.
-    key.append(std::to_string(entry.type.size())).append(":").append(entry.type);
-    key.append(std::to_string(entry.unit.size())).append(":").append(entry.unit);
+    append_text(key, entry.type);
+    append_text(key, entry.unit);
     key.append(entry.count.text());
     if (entry.exclusive) key += *entry.exclusive ? 'x' : 's';
     if (entry.ids) key.append("#").append(entry.ids->text());
+    if (entry.on_one_node) key += '@';
+    if (entry.constraint) append_text(key, entry.constraint->key());
     key += '(';
     append_key(key, entry.with);
     key += ')';
@@ -175,6 +186,7 @@ NodeNeed node_need_below(const Step& parent, Amount multiplier) {
   for (const Step& step : parent.with) {
     const Amount least = saturating_multiply(multiplier, step.count.min());
     if (step.type == kNode) return {&step, least};
+    if (step.on_one_node) return {&step, 1};
     if (const NodeNeed need = node_need_below(step, least); need.step != nullptr) return need;
   }
   return {};

@@ -8,6 +8,7 @@
 #include "graph/tree.hpp"
 #include "jobspec/request.hpp"
 #include "match/policy.hpp"
+#include "match/rejections.hpp"
 
 namespace rq {
 
@@ -42,6 +43,9 @@ struct Step {
   bool exclusive = false;
   /// Taken with everything below.
   bool whole = false;
+  /// As in Entry. The nodes that such a slot's own constraint rejects, or null.
+  bool on_one_node = false;
+  std::shared_ptr<Rejections> rejections = {};
   /// A draw's subsystem.
   SubsystemId subsystem = kNone;
 
@@ -70,6 +74,8 @@ struct Plan {
   Step top;
   /// Vertices of these types are taken whole wherever the placement goes through them.
   std::vector<TypeId> whole_types;
+  /// Ways to a vertex that the search also meets by an earlier way, and so keeps off.
+  std::vector<Place> detours;
   /// No booking can make it fit where it did not, so that failures may be remembered.
   bool monotone = true;
   bool competes = false;

@@ -119,9 +119,10 @@ class Analyser {
 
   bool may_look_through(const Step& slot) const {
     const Step* const above = step_above(plan_.top, slot);
-    if (above == &plan_.top) return false;
+    if (above == &plan_.top && !slot.on_one_node) return false;
+    const TypeId holder = slot.on_one_node ? kNode : above->type;
     for (BranchId b = 0; b < tree_.branch_count(); ++b) {
-      if (tree_.branch(b).type != above->type) continue;
+      if (tree_.branch(b).type != holder) continue;
       for (const Step& member : slot.with) {
         if (tree_.group(b, member.type) == nullptr && tree_.has_below(b, member.type)) return true;
       }

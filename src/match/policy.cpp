@@ -32,6 +32,8 @@ constexpr NamedPolicy kPolicies[] = {
     {"hinodex", {.highest_first = true, .node_centric = true, .whole_nodes = true}},
     {"locality", {.basis = kLocality, .node_centric = true}},
     {"variation", {.basis = kPerformanceClass}},
+    {"pack", {.load = Policy::Load::kPack}},
+    {"spread", {.load = Policy::Load::kSpread}},
 };
 
 constexpr auto kNames = [] {

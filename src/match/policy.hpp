@@ -16,7 +16,11 @@ struct Policy {
     kLocality,
   };
 
+  /// Nodes, and what lies below them, rank by load before they rank by id.
+  enum class Load { kIgnored, kPack, kSpread };
+
   Basis basis = Basis::kId;
+  Load load = Load::kIgnored;
   bool highest_first = false;
   /// What lies below a node also gets that node's score, ten thousandfold.
   bool node_centric = false;
@@ -25,6 +29,8 @@ struct Policy {
   bool stops_early = false;
   /// For `best:N`: how many offers a vertex looks at before it stops, even if fewer would do.
   std::size_t sample = 0;
+
+  bool by_load() const { return load != Load::kIgnored; }
 };
 
 /// Reads a name, "best:N", or settings such as "policy=low node_centric=true".

@@ -18,7 +18,10 @@ inline constexpr Merit kMostMerit = Merit{1} << 126;
 /// The policy's opinion of vertices. It depends on the graph alone.
 class Ranking {
  public:
-  Ranking(const Tree& tree, const Policy& policy) : tree_(tree), policy_(policy) {}
+  Ranking(const Tree& tree, const Policy& policy)
+      : tree_(tree),
+        policy_(policy),
+        memory_type_(tree.graph().find_type("memory").value_or(kNone)) {}
 
   Merit merit_of_score(Merit score) const { return policy_.highest_first ? score : -score; }
 
@@ -50,6 +53,8 @@ class Ranking {
     return merit_of_score(score);
   }
 
+  /// kNone if the graph has none.
+  TypeId memory_type() const { return memory_type_; }
   bool by_id() const { return policy_.basis != Policy::Basis::kPerformanceClass; }
   /// Whether the group's bits, read from one end, are in rank order.
   bool in_bit_order(const Group& group) const { return group.ordered && by_id(); }
@@ -65,6 +70,7 @@ class Ranking {
 
   const Tree& tree_;
   const Policy& policy_;
+  TypeId memory_type_;
   std::unordered_map<const Group*, std::vector<Place>> orders_;
 };
 

@@ -75,12 +75,14 @@ Search::Search(Workspace& workspace, const Plan& for_plan, Memory& of_plan, Reje
       offers(workspace.offers),
       effort(workspace.effort),
       vacancy(workspace.ledger, window, rejections, tentative),
+      detours(tentative),
       remembers(plan.monotone && vacancy.starts_now()),
       stops_early(policy.stops_early && !plan.draws),
       needs_all_offers(plan.draws || policy.basis == Policy::Basis::kLocality) {
   picks.clear();
   offers.clear();
   draws.clear();
+  for (const Place place : plan.detours) tentative.rule_out(place);
   if (remembers) memory.prepare(workspace.ledger, *window);
 }
 

@@ -97,6 +97,7 @@ struct Search {
   std::vector<Offer>& offers;
   Effort& effort;
   Vacancy vacancy;
+  Tentative::Scope detours;
   /// Failures are read from the memory and written to it.
   bool remembers;
   /// Children are tried by weight, and gathering stops when there is enough.

@@ -3,8 +3,10 @@
 #include "match/drawing.hpp"
 #include "match/flexible.hpp"
 #include "match/leaves.hpp"
+#include "match/load.hpp"
 #include "match/locality.hpp"
 #include "match/look_through.hpp"
+#include "match/pass_through.hpp"
 #include "match/stretch.hpp"
 
 namespace rq {
@@ -22,24 +24,24 @@ bool bundles_are_alike(const Search& s, BranchId holder, const Step& slot) {
          });
 }
 
-/// The common case: every member is taken as bits, and the slots are counted before any is made.
+/// The common case: every member is taken in bulk, and the slots are counted before any is made.
 bool cut_leaves(Search& s, BranchId holder, const Step& slot, Amount wanted) {
-  constexpr std::size_t kMaxMembers = 4;
+  constexpr std::size_t kMaxMembers = 6;
   if (slot.with.size() > kMaxMembers) return false;
   std::optional<Leaves> leaves[kMaxMembers];
   Amount per_slot[kMaxMembers] = {};
   for (std::size_t i = 0; i < slot.with.size(); ++i) {
     const Group& group = *s.tree.group(holder, slot.with[i].type);
-    if (!takes_as_bits(s, group, slot.with[i])) return false;
+    if (!takes_in_bulk(s, group, slot.with[i])) return false;
     const Amount open = leaves[i].emplace(s, group, slot.with[i]).count();
-    const Amount units = slot.with[i].count.largest_within(open * group.size);
+    const Amount units = slot.with[i].count.largest_within(open * leaves[i]->size());
     if (units == 0) return true;
-    per_slot[i] = divide_rounding_up(units, group.size);
+    per_slot[i] = divide_rounding_up(units, leaves[i]->size());
     wanted = std::min(wanted, open / per_slot[i]);
   }
 
   const Merit node_score = s.ranking.node_score(holder);
-  for (Amount made = 0; made < wanted; ++made) {
+  for (Amount made = 0; made < std::min(wanted, kMaxSlotsFromOnePool); ++made) {
     const Search::Mark start = s.mark();
     Merit merit = 0;
     for (std::size_t i = 0; i < slot.with.size(); ++i) {
@@ -145,10 +147,26 @@ void place_in_turn(Search& s, BranchId holder, const Step& slot, Amount wanted) 
   }
 }
 
+void make_slots(Search& s, BranchId holder, const Step& slot, Amount wanted) {
+  if (!slot.shapes.empty()) return offer_mixed_slots(s, holder, slot, wanted);
+  if (slot.with_competes || !has_every_member(s.tree, holder, slot)) {
+    return place_in_turn(s, holder, slot, wanted);
+  }
+  if (!cut_leaves(s, holder, slot, wanted)) cut_offers(s, holder, slot, wanted);
+}
+
+/// `spread` counts a node's earlier slots against its later ones. `pack` fills one node first.
+void rank_by_load(const Search& s, BranchId node, const Step& slot, std::span<Offer> slots) {
+  const NodeLoad load(s, node);
+  const bool spreads = s.policy.load == Policy::Load::kSpread;
+  Amount nth = 0;
+  for (Offer& offer : slots) offer.merit = load.merit(slot.demands, spreads ? ++nth : 1);
+}
+
 /// With fixed counts and bundles that are alike, a slot merely multiplies its members' counts.
 bool merely_multiplies(const Search& s, BranchId holder, const Step& slot, const Count& count) {
   return count.is_fixed() && !s.needs_all_offers && s.policy.sample == 0 && s.ranking.by_id() &&
-         !slot.with_competes && slot.shapes.empty() &&
+         !slot.with_competes && slot.shapes.empty() && !slot.on_one_node &&
          std::ranges::all_of(slot.with, [&](const Step& member) {
            const Group* const group = s.tree.group(holder, member.type);
            return group != nullptr && group->even && member.count.is_fixed() &&
@@ -161,9 +179,8 @@ Granted grant_multiplied(Search& s, BranchId holder, const Step& slot, Amount sl
   Merit merit = 0;
   for (const Step& member : slot.with) {
     const Group& group = *s.tree.group(holder, member.type);
-    const Part& first = s.tree.parts(group).front();
     Amount units = member.count.min();
-    if ((s.tree.word(first.word).divisible & first.mask) == 0) {
+    if (!group.is_one_pool) {
       units = saturating_multiply(divide_rounding_up(units, group.size), group.size);
     }
     const Granted granted = grant(s, holder, member, Count(saturating_multiply(units, slots)));
@@ -192,7 +209,9 @@ bool holds_slot(const Search& s, BranchId b, const Step& slot) {
   if (!slot.shapes.empty()) {
     return std::ranges::any_of(slot.shapes, [&](const Step& one) { return holds_slot(s, b, one); });
   }
-  if (s.plan.nodes_hold_slots && s.tree.branch(b).type == kNode) {
+  const bool is_node = s.tree.branch(b).type == kNode;
+  if (slot.on_one_node && !is_node) return false;
+  if (is_node && (slot.on_one_node || s.plan.nodes_hold_slots)) {
     return std::ranges::all_of(
         slot.with, [&](const Step& member) { return s.tree.has_below(b, member.type); });
   }
@@ -200,11 +219,17 @@ bool holds_slot(const Search& s, BranchId b, const Step& slot) {
 }
 
 void offer_slots(Search& s, BranchId holder, const Step& slot, Amount wanted) {
-  if (!slot.shapes.empty()) return offer_mixed_slots(s, holder, slot);
-  if (slot.with_competes || !has_every_member(s.tree, holder, slot)) {
-    return place_in_turn(s, holder, slot, wanted);
+  const BranchId node = s.tree.branch(holder).node;
+  if (slot.on_one_node && node == kNone) return gather_passing_through(s, holder, slot, wanted);
+  if (slot.rejections) {
+    const Place place = s.tree.branch(node).place;
+    if (has(slot.rejections->in(place.word), place.bit)) return;
   }
-  if (!cut_leaves(s, holder, slot, wanted)) cut_offers(s, holder, slot, wanted);
+  const Search::Mark start = s.mark();
+  make_slots(s, holder, slot, wanted);
+  if (s.policy.by_load() && node != kNone && s.offers.size() > start.offers) {
+    rank_by_load(s, node, slot, s.offers_since(start));
+  }
 }
 
 Granted grant_slots(Search& s, BranchId holder, const Step& slot, const Count& count) {

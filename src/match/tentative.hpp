@@ -23,6 +23,7 @@ class Tentative {
 
   /// The rest is for when it is not empty.
   Mask closed(WordId word) const { return words_[word].exclusive | words_[word].ruled_out; }
+  Mask exclusive(WordId word) const { return words_[word].exclusive; }
   /// These may be passed through, but not matched by another entry.
   Mask matched(WordId word) const { return words_[word].matched; }
   Amount share(Place place) const {

@@ -67,6 +67,17 @@ class Vacancy {
     return std::max<Amount>(size, 0);
   }
 
+  /// In use at the window's start, by other jobs or by this request.
+  Mask taken_at_start(WordId word) const {
+    const Mask held = is_empty_machine_ ? 0 : holds_.held(word, {window_.start, window_.start + 1});
+    return tentative_.empty() ? held : held | tentative_.exclusive(word);
+  }
+  Amount shared_out_at_start(Place pool) const {
+    const Amount used =
+        is_empty_machine_ ? 0 : holds_.peak_share(pool, {window_.start, window_.start + 1});
+    return tentative_.empty() ? used : saturating_add(used, tentative_.share(pool));
+  }
+
   /// Whether the prune filters show that the branch has too little below it.
   bool lacks(BranchId b, std::span<const Demand> demands) const {
     if (!starts_now_) return false;

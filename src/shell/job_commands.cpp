@@ -68,6 +68,17 @@ std::vector<Claim> claims_to_book(Session& session, const Input& input, std::str
   return claims;
 }
 
+/// Such a placement is booked but not printed, since it has no way down from the dominant root.
+bool is_of_another_subsystem(const Engine& engine, const std::vector<Claim>& claims) {
+  const auto names_root_of = [&](SubsystemId s) {
+    return std::ranges::find(claims, engine.graph().root(s), &Claim::vertex) != claims.end();
+  };
+  for (SubsystemId s = 0; s < engine.graph().subsystem_count(); ++s) {
+    if (names_root_of(s)) return !names_root_of(engine.subsystems().front());
+  }
+  return false;
+}
+
 void update(Session& session, Arguments& arguments) {
   constexpr std::string_view kKinds[] = {"allocate", "reserve"};
   constexpr std::string_view kReaders[] = {"jgf", "jgf_shorthand", "rv1exec"};
@@ -87,9 +98,11 @@ void update(Session& session, Arguments& arguments) {
   try {
     Ledger::Transaction unless_unwritable(engine.ledger());
     engine.continue_ids_after(answer.id);
-    answer.booking = engine.book(answer.id, claims_to_book(session, input, arguments[1]), window);
+    const std::vector<Claim> claims = claims_to_book(session, input, arguments[1]);
+    answer.booking = engine.book(answer.id, claims, window);
     if (answer.booking == nullptr) throw Error(input.name, 0, "another job holds some of it then");
-    session.instance().format(*answer.booking);
+    session.instance().format(is_of_another_subsystem(engine, claims) ? Booking{window, {}}
+                                                                      : *answer.booking);
     unless_unwritable.commit();
   } catch (const Error&) {
     print_not_placed(session, answer);
