@@ -18,7 +18,10 @@ endif
 ifdef SANITIZE
   ALL_FLAGS += -fsanitize=$(SANITIZE) -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS
 endif
-LIBS := -lboost_program_options -lyaml-cpp -lsimdjson -lpugixml -lhwloc -lreadline -lfmt -lz
+# Each shared library adds to the start of every run, so those that have an archive are linked in.
+linked_in = $(if $(filter /%,$(shell $(CXX) -print-file-name=lib$(1).a)),-l:lib$(1).a,-l$(1))
+LIBS := $(foreach name,boost_program_options yaml-cpp pugixml z,$(call linked_in,$(name))) \
+  -lsimdjson -lhwloc -lreadline -lfmt
 
 objects = $(patsubst %.cpp,$(BUILD)/obj/%.o,$(1))
 SOURCES := $(sort $(shell find src -name '*.cpp'))
@@ -53,7 +56,7 @@ $(LIBRARY): $(call objects,$(SOURCES))
 
 $(PROGRAMS): $(BUILD)/%: $(BUILD)/obj/utilities/%.o $(LIBRARY)
 	@echo "LINK $@"
-	@$(CXX) $(ALL_FLAGS) $(LDFLAGS) $^ -Wl,--as-needed $(LIBS) -o $@
+	@$(CXX) $(ALL_FLAGS) $(LDFLAGS) $^ -Wl,--as-needed,-z,now $(LIBS) -o $@
 
 $(SUITES): $(BUILD)/t/%: $$(call objects,$$(wildcard t/$$*/*.cpp t/support/*.cpp)) $(LIBRARY)
 	@mkdir -p $(@D)

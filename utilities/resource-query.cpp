@@ -1,3 +1,7 @@
+#include "base/heap.hpp"
 #include "shell/shell.hpp"
 
-int main(int argc, char** argv) { return rq::run_resource_query({argv + 1, argv + argc}); }
+int main(int argc, char** argv) {
+  rq::prefer_huge_pages();
+  return rq::run_resource_query({argv + 1, argv + argc});
+}

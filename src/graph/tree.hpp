@@ -172,6 +172,8 @@ class Tree {
     return has(branch(b).types_below, type % 64) && (facts_.size() <= 64 || finds_below(b, type));
   }
   const TypeFacts& facts(TypeId type) const { return facts_[type]; }
+  /// Whether some `inner` may lie below some `outer`. Never wrongly false.
+  bool nests(TypeId outer, TypeId inner) const { return has(facts_[outer].types_below, inner % 64); }
   /// Whether a depth-first walk meets `a` before `b`.
   bool precedes(Place a, Place b) const;
   /// Whether `test` holds for the place or for one above it.

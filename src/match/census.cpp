@@ -27,7 +27,7 @@ class Census {
 
  private:
   bool lies_below_nodes(const Step& step) const {
-    if (!step.is_slot()) return has(s_.tree.facts(kNode).types_below, step.type % 64);
+    if (!step.is_slot()) return s_.tree.nests(kNode, step.type);
     return step.shapes.empty() &&
            std::ranges::all_of(step.with, [&](const Step& m) { return lies_below_nodes(m); });
   }

@@ -34,7 +34,7 @@ Amount left_in(const Search& s, Place pool, const Step& step) {
 
 /// Pushes picks for one draw, and takes them tentatively.
 bool take_pools(Search& s, const Draws::Draw& draw) {
-  const Step& step = *draw.step;
+  const Step& step = draw.step;
   const Search::Mark start = s.mark();
   Amount missing = step.count.min();
   for (std::size_t i = 0; i < draw.pools.size() && missing > 0; ++i) {
@@ -88,7 +88,7 @@ bool add_draws(Search& s, Place matched, const Step& step, Search::Mark start) {
       const Place place = s.tree.place_of(level);
       if (has(s.vacancy.down(place.word) | s.vacancy.held(place.word), place.bit)) return false;
       const std::span<const Place> pools = s.draws.pools_at(level, draw);
-      if (!pools.empty()) s.picks.push_back({0, 0, s.draws.add({pools, &draw}), Pick::Hold::kDraw});
+      if (!pools.empty()) s.picks.push_back({0, 0, s.draws.add({pools, draw}), Pick::Hold::kDraw});
     }
     if (s.picks.size() == first) return false;
   }

@@ -15,7 +15,8 @@ class Draws {
   /// An amount wanted from the pools of one level.
   struct Draw {
     std::span<const Place> pools;
-    const Step* step;
+    /// A copy, since a search may try steps of its own making.
+    Step step;
   };
 
   explicit Draws(const Tree& tree) : tree_(tree) {}
@@ -25,7 +26,7 @@ class Draws {
 
   /// Those of the running search.
   std::uint32_t add(Draw draw) {
-    draws_.push_back(draw);
+    draws_.push_back(std::move(draw));
     return draws_.size() - 1;
   }
   const Draw& operator[](std::uint32_t index) const { return draws_[index]; }

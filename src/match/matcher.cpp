@@ -16,7 +16,7 @@ bool has_ranges_below_slots(const Step& step) {
 bool has_slot_below_nodes(const Plan& plan, const Tree& tree) {
   return std::ranges::any_of(plan.top.with, [&](const Step& step) {
     return step.is_slot() && std::ranges::all_of(step.with, [&](const Step& member) {
-             return has(tree.facts(kNode).types_below, member.type % 64);
+             return tree.nests(kNode, member.type);
            });
   });
 }
@@ -148,12 +148,19 @@ std::optional<Placement> Matcher::place(Shape& shape, Reading& reading, Window w
 
   Search search(workspace_, plan, reading.memory, shape.rejections, window);
   if (!place_plan(search)) return std::nullopt;
-  for (const Pick& pick : search.picks) {
-    if (pick.hold == Pick::Hold::kExclusive) builder_.add_exclusive(pick.word, pick.mask);
-    if (pick.hold == Pick::Hold::kWhole) builder_.add_whole(pick.word, pick.mask);
-    if (pick.hold == Pick::Hold::kPart) builder_.add_share(pick.place(), pick.amount);
-  }
+  for (const Pick& pick : search.picks) add_to_placement(pick);
   return builder_.finish(plan.whole_types);
+}
+
+void Matcher::add_to_placement(const Pick& pick) {
+  if (pick.hold == Pick::Hold::kExclusive) builder_.add_exclusive(pick.word, pick.mask);
+  if (pick.hold == Pick::Hold::kWhole) builder_.add_whole(pick.word, pick.mask);
+  if (pick.hold == Pick::Hold::kPart) builder_.add_share(pick.place(), pick.amount);
+  if (pick.hold != Pick::Hold::kShared || !rules_.policy.whole_nodes) return;
+  const Tree& tree = ledger_.tree();
+  if (const BranchId node = tree.branch(tree.word(pick.word).parent).node; node != kNone) {
+    builder_.add_whole(tree.branch(node).place.word, only(tree.branch(node).place.bit));
+  }
 }
 
 std::optional<Booking> Matcher::place_earliest(Shape& shape, Time duration) {

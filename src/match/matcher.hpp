@@ -42,6 +42,7 @@ class Matcher {
   void make_room_for_a_shape();
 
   std::optional<Placement> place(Shape& shape, Reading& reading, Window window);
+  void add_to_placement(const Pick& pick);
   /// Only starts before `limit` are tried.
   std::optional<Booking> place_earliest(Shape& shape, Reading& reading, Time duration, Time limit);
   std::optional<Booking> place_later(Shape& shape, Reading& reading, Time duration, Time from,

@@ -123,6 +123,7 @@ class Planner {
   void warn_if_not_booked(const Entry& entry, const Step& step) {
     const TypeFacts& facts = tree_.facts(step.type);
     if (facts.any_divisible || facts.vertices == 0) return;
+    if (rules_.policy.whole_nodes && tree_.nests(kNode, step.type)) return;
     const std::string warning = Error::located(
         request_.source, entry.line,
         fmt::format("'{0}' is shared, so it is looked for but not booked; put it in a slot, say "

@@ -90,14 +90,10 @@ class Analyser {
     for (const TypeId x : head_types(a)) {
       for (const TypeId y : head_types(b)) {
         has_twins_ |= x == y;
-        overlap |= x == y || (may_nest && (lies_below(x, y) || lies_below(y, x)));
+        overlap |= x == y || (may_nest && (tree_.nests(x, y) || tree_.nests(y, x)));
       }
     }
     return overlap;
-  }
-
-  bool lies_below(TypeId lower, TypeId upper) const {
-    return has(tree_.facts(upper).types_below, lower % 64);
   }
 
   /// With a range or pools of several sizes, fewer free children can make more slots.
