@@ -1,10 +1,53 @@
 #include "queue/queue_policy.hpp"
 
-namespace rq {
+#include <algorithm>
+#include <array>
 
-std::span<const std::string_view> queue_policy_names() {
-  static constexpr std::string_view kNames[] = {"fcfs", "best-effort", "easy", "conservative"};
-  return kNames;
+#include "base/spelling.hpp"
+#include "queue/policy_best_effort.hpp"
+#include "queue/policy_conservative.hpp"
+#include "queue/policy_easy.hpp"
+#include "queue/policy_fcfs.hpp"
+
+namespace rq {
+namespace {
+
+template <typename Policy>
+std::unique_ptr<QueuePolicy> make(Dispatcher& dispatcher, std::size_t queue) {
+  return std::make_unique<Policy>(dispatcher, queue);
+}
+
+struct NamedPolicy {
+  std::string_view name;
+  std::unique_ptr<QueuePolicy> (*make)(Dispatcher&, std::size_t);
+};
+
+constexpr NamedPolicy kPolicies[] = {
+    {"fcfs", make<FcfsPolicy>},
+    {"best-effort", make<BestEffortPolicy>},
+    {"easy", make<EasyPolicy>},
+    {"conservative", make<ConservativePolicy>},
+};
+
+constexpr auto kNames = [] {
+  std::array<std::string_view, std::size(kPolicies)> names;
+  for (std::size_t i = 0; i < names.size(); ++i) names[i] = kPolicies[i].name;
+  return names;
+}();
+
+}  // namespace
+
+bool QueuePolicy::start_head(QueuedJob& head) {
+  return dispatcher_.start(head) || dispatcher_.start_by_evicting(head);
+}
+
+std::span<const std::string_view> queue_policy_names() { return kNames; }
+
+std::unique_ptr<QueuePolicy> make_queue_policy(std::string_view name, Dispatcher& dispatcher,
+                                               std::size_t queue) {
+  const auto* const found = std::ranges::find(kPolicies, name, &NamedPolicy::name);
+  if (found == std::end(kPolicies)) throw Error(unknown_choice("queue policy", name, kNames));
+  return found->make(dispatcher, queue);
 }
 
 }  // namespace rq

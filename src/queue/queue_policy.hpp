@@ -1,10 +1,40 @@
 #pragma once
 
+#include <cstddef>
+#include <memory>
 #include <span>
 #include <string_view>
 
 namespace rq {
 
+class Dispatcher;
+struct QueuedJob;
+
+/// Chooses which of one queue's waiting jobs to try. A pass offers the heads of all queues, best
+/// first, to `start_head`; calls `reserve` when a queue's head stays; and then `backfill`.
+class QueuePolicy {
+ public:
+  QueuePolicy(Dispatcher& dispatcher, std::size_t queue) : dispatcher_(dispatcher), queue_(queue) {}
+  virtual ~QueuePolicy() = default;
+
+  /// The job has just joined the line. Unless ends are due, no other job's chances have changed.
+  virtual void arrive(QueuedJob& job) = 0;
+  /// Returns whether it started. By default it starts if it fits, or can evict enough.
+  virtual bool start_head(QueuedJob& head);
+  virtual void reserve(QueuedJob& /*head*/) {}
+  virtual void backfill() {}
+  /// Whether a job may start before one that is ahead of it.
+  virtual bool lets_jobs_pass() const { return true; }
+
+ protected:
+  Dispatcher& dispatcher_;
+  std::size_t queue_;
+};
+
 std::span<const std::string_view> queue_policy_names();
+
+/// Throws if there is no such policy.
+std::unique_ptr<QueuePolicy> make_queue_policy(std::string_view name, Dispatcher& dispatcher,
+                                               std::size_t queue);
 
 }  // namespace rq

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "queue/quota_book.hpp"
+#include "queue/supply.hpp"
+
+namespace rq {
+
+/// Resources over a window, and what they count against quotas.
+struct Allotment {
+  Booking booking;
+  std::vector<Amount> units;
+};
+
+/// The supply and the quotas as one: a job fits where both have room. It changes no job.
+class Calendar {
+ public:
+  /// The config must outlive it.
+  Calendar(const QueueConfig& config, std::unique_ptr<Supply> supply)
+      : supply_(std::move(supply)), quotas_(config, *supply_) {}
+
+  std::optional<Allotment> fit(std::size_t queue, const Need& need, Window window,
+                               Borrowing borrowing = Borrowing::kAllowed);
+  std::optional<Allotment> earliest(const QueuedJob& job, Time from);
+
+  void hold(const QueuedJob& job, Allotment allotment);
+  /// Ends the hold that the job's `window` and `units` describe.
+  void release(const QueuedJob& job);
+  /// The same, returning what `hold` needs to put it back. The hold must not have run out.
+  Allotment lift(const QueuedJob& job);
+  /// Undoes the holds and releases that `trial` makes.
+  void on_trial(const std::function<void()>& trial);
+
+  /// Why the queue's quotas keep the need from the window, or "". If the machine has no room then
+  /// either, it is judged by what it would take of an idle one.
+  std::string quota_objection(std::size_t queue, const Need& need, Window window);
+
+  Allotment allotment_of(std::size_t queue, const Need& need, Booking booking) const;
+  Supply& supply() { return *supply_; }
+  QuotaBook& quotas() { return quotas_; }
+
+ private:
+  std::unique_ptr<Supply> supply_;
+  QuotaBook quotas_;
+};
+
+/// Later than every hold, so that the machine and the quotas are idle.
+inline constexpr Window kAfterAllJobs = {kHorizon, kHorizon + 1};
+
+}  // namespace rq

@@ -1,0 +1,109 @@
+#pragma once
+
+#include <functional>
+#include <set>
+#include <tuple>
+#include <vector>
+
+#include "queue/calendar.hpp"
+#include "queue/waiting_line.hpp"
+
+namespace rq {
+
+enum class JobEvent {
+  kStarted,
+  kResized,
+  /// Its state says whether it will be back.
+  kEvicted,
+  /// Its state says how.
+  kEnded,
+};
+
+/// Hears of each change once it is made. It must not call the scheduler.
+using JobListener = std::function<void(JobEvent event, const QueuedJob& job)>;
+
+/// Moves jobs between waiting, reserved, running and ended, and keeps the calendar in step. Queue
+/// policies choose which job to try; the first group of calls is all that they need.
+class Dispatcher {
+ public:
+  /// Jobs by a time, and then by their stamps.
+  using Agenda = std::set<std::tuple<Time, std::uint64_t, QueuedJob*>>;
+
+  /// `engine` is the one behind the supply, or null. It and the config must outlive this.
+  Dispatcher(const QueueConfig& config, std::unique_ptr<Supply> supply, Engine* engine,
+             JobListener listener);
+
+  Time now() const { return now_; }
+  const WaitingLine& line(std::size_t queue) const { return lines_[queue]; }
+  /// Starts a waiting job if it fits beside every hold, or if its reservation is due.
+  bool start(QueuedJob& job);
+  /// Starts it if its queue lets it evict enough. Never while ends are due, which may make room.
+  bool start_by_evicting(QueuedJob& job);
+  /// Promises it the earliest start, unless it already has one as early. There may be none.
+  void reserve(QueuedJob& job);
+  /// Takes back the promise, if there is one.
+  void unreserve(QueuedJob& job);
+  /// Whether it would start if it asked for that duration.
+  bool could_start(const QueuedJob& job, Time duration, bool by_evicting);
+  /// Whether there is room for it at this instant, but for the other's reservation.
+  bool has_room_before(const QueuedJob& job, const QueuedJob& other);
+  /// Whether a job that ends now is yet to be handled. A pass follows each.
+  bool ends_are_due() const { return room_appeared_ || due(running_) != nullptr; }
+  void request_pass() { wants_pass_ = true; }
+  bool wants_pass() const { return wants_pass_; }
+
+  void set_now(Time now) { now_ = now; }
+  void begin_pass() { wants_pass_ = room_appeared_ = false; }
+  /// For resources that were freed or added behind its back.
+  void note_new_room();
+  /// Puts a new job, or one that has backed off, in its line.
+  void enqueue(QueuedJob& job);
+  /// Ends a job in any state but an ended one.
+  void finish(QueuedJob& job, JobState how);
+  /// Gives a running job other resources, which must be its own or free.
+  void reshape(QueuedJob& job, Placement placement, std::vector<Amount> counts);
+  /// Counts anew what a running job holds, after that was changed behind its back.
+  void recount(QueuedJob& job);
+
+  /// By end, by start, and by the end of the back-off.
+  const Agenda& running() const { return running_; }
+  const Agenda& reserved() const { return reserved_; }
+  const Agenda& backing_off() const { return backing_off_; }
+  /// The first job whose time has come, or null.
+  QueuedJob* due(const Agenda& agenda) const {
+    const bool has_come = !agenda.empty() && std::get<Time>(*agenda.begin()) <= now_;
+    return has_come ? std::get<QueuedJob*>(*agenda.begin()) : nullptr;
+  }
+  const QueueConfig& config() const { return config_; }
+  Calendar& calendar() { return calendar_; }
+
+ private:
+  bool may_evict(const QueuedJob& job) const;
+  void hold(QueuedJob& job, Allotment allotment);
+  void forget_reservation(QueuedJob& job);
+  void launch(QueuedJob& job, Allotment allotment, Borrowing borrowing);
+  void fill_ranges(QueuedJob& job, Allotment& allotment, Borrowing borrowing);
+  void join_parent(QueuedJob& growth, const Placement& placement);
+  void stop(QueuedJob& job);
+  void evict(QueuedJob& job);
+
+  const QueueConfig& config_;
+  Calendar calendar_;
+  Engine* engine_;
+  JobListener listener_;
+  std::vector<WaitingLine> lines_;
+  Agenda running_;
+  Agenda reserved_;
+  Agenda backing_off_;
+
+  Time now_ = 0;
+  std::uint64_t stamps_ = 0;
+  /// Rises when a hold ends early or moves: until then no reservation can improve.
+  std::uint64_t releases_ = 1;
+  /// Of any job so far. A job that is no higher has none to preempt.
+  Priority lowest_priority_ = kUnbounded;
+  bool wants_pass_ = false;
+  bool room_appeared_ = false;
+};
+
+}  // namespace rq

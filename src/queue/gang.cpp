@@ -1,0 +1,237 @@
+#include "queue/gang.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "base/spelling.hpp"
+#include "engine/engine.hpp"
+#include "engine/subgraph.hpp"
+
+namespace rq {
+namespace {
+
+template <typename Entries, typename Pointer>
+void list_entries(Entries& entries, std::vector<Pointer>& list) {
+  for (auto& entry : entries) {
+    list.push_back(&entry);
+    list_entries(entry.with, list);
+  }
+}
+
+std::vector<const Entry*> entries_of(const Request& request) {
+  std::vector<const Entry*> list;
+  list_entries(request.resources, list);
+  return list;
+}
+
+void set_counts(Request& request, std::span<const Amount> counts) {
+  std::vector<Entry*> entries;
+  list_entries(request.resources, entries);
+  for (std::size_t i = 0; i < entries.size(); ++i) entries[i]->count = Count(counts[i]);
+}
+
+/// Appends the entries from one of these down to `goal`, if it lies there.
+bool find_way(const std::vector<Entry>& entries, const Entry* goal,
+              std::vector<const Entry*>& way) {
+  for (const Entry& entry : entries) {
+    way.push_back(&entry);
+    if (&entry == goal || find_way(entry.with, goal, way)) return true;
+    way.pop_back();
+  }
+  return false;
+}
+
+class Both final : public NodePredicate {
+ public:
+  Both(std::shared_ptr<const NodePredicate> a, std::shared_ptr<const NodePredicate> b)
+      : a_(std::move(a)),
+        b_(std::move(b)),
+        key_(fmt::format("both:{}:{}{}", a_->key().size(), a_->key(), b_->key())) {}
+
+  bool admits(const Graph& graph, VertexId node) const override {
+    return a_->admits(graph, node) && b_->admits(graph, node);
+  }
+  const std::string& key() const override { return key_; }
+
+ private:
+  std::shared_ptr<const NodePredicate> a_;
+  std::shared_ptr<const NodePredicate> b_;
+  std::string key_;
+};
+
+/// The nodes at, above or below a vertex. A path stays true when the graph grows or shrinks.
+class InLineWith final : public NodePredicate {
+ public:
+  InLineWith(SubsystemId subsystem, const std::string& path)
+      : subsystem_(subsystem), path_(path + '/'), key_("in-line-with:" + path) {}
+
+  bool admits(const Graph& graph, VertexId node) const override {
+    const std::string path = graph.path(subsystem_, node) + '/';
+    return path.starts_with(path_) || path_.starts_with(path);
+  }
+  const std::string& key() const override { return key_; }
+
+ private:
+  SubsystemId subsystem_;
+  std::string path_;
+  std::string key_;
+};
+
+/// The one vertex that a placement has for an entry, which must leave room below it for more.
+VertexId vertex_for(const Tree& tree, const Placement& held, const Entry& entry) {
+  std::vector<VertexId> found;
+  bool is_closed = false;
+  for (const Cut& cut : held.cuts) {
+    for (const unsigned bit : Bits{cut.shown}) {
+      const VertexId v = tree.vertex_at({cut.word, bit});
+      if (tree.graph().type_name(tree.graph().type(v)) != entry.type) continue;
+      found.push_back(v);
+      is_closed |= cut.covered || has(cut.exclusive, bit);
+    }
+  }
+  if (found.size() == 1 && !is_closed) return found.front();
+  throw Error(
+      fmt::format("what is to grow must lie at the top of the request or below one shared "
+                  "vertex, and '{}' on line {} is not one",
+                  entry.type, entry.line));
+}
+
+}  // namespace
+
+std::vector<Amount> least_counts(const Request& request) {
+  std::vector<Amount> counts;
+  for (const Entry* entry : entries_of(request)) counts.push_back(entry->count.min());
+  return counts;
+}
+
+bool has_ranges(const Request& request) {
+  return std::ranges::any_of(entries_of(request), [](auto* e) { return !e->count.is_fixed(); });
+}
+
+Need need_at(Request request, std::span<const Amount> counts) {
+  set_counts(request, counts);
+  return {.quorum = std::make_shared<Query>(std::move(request))};
+}
+
+std::vector<Amount> largest_counts(const Request& request,
+                                   const std::function<bool(const Need&)>& fits) {
+  const std::vector<const Entry*> entries = entries_of(request);
+  std::vector<Amount> counts = least_counts(request);
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    const Count& range = entries[i]->count;
+    const auto raise_within = [&](Amount limit) {
+      std::vector<Amount> larger = counts;
+      larger[i] = range.largest_within(limit);
+      if (larger[i] > counts[i] && !fits(need_at(request, larger))) return false;
+      counts = std::move(larger);
+      return true;
+    };
+    // A range may have no end, so the limit doubles until it fails, and the gap is then halved.
+    Amount good = range.min();
+    std::optional<Amount> bad;
+    while (bad ? good + 1 < *bad : good < range.max()) {
+      const Amount limit =
+          bad ? good + (*bad - good) / 2 : std::min(saturating_multiply(good, 2), range.max());
+      (raise_within(limit) ? good : bad.emplace()) = limit;
+    }
+  }
+  return counts;
+}
+
+SizedEntry sized_entry(const Request& request, std::string_view label) {
+  const std::vector<const Entry*> entries = entries_of(request);
+  const auto at = [&](auto found) {
+    return SizedEntry{*found, std::size_t(found - entries.begin())};
+  };
+  if (!label.empty()) {
+    const auto labelled = std::ranges::find(entries, label, &Entry::label);
+    if (labelled != entries.end()) return at(labelled);
+    std::vector<std::string_view> labels;
+    for (const Entry* entry : entries) {
+      if (!entry->label.empty()) labels.push_back(entry->label);
+    }
+    throw Error(unknown_choice("slot", label, labels));
+  }
+  const auto range = std::ranges::find_if(entries, [](auto* e) { return !e->count.is_fixed(); });
+  if (range != entries.end()) return at(range);
+
+  // The count of what is in a slot is the shape of a worker, not the number of workers.
+  std::vector<const Entry*> way;
+  auto choice = entries.begin();
+  for (auto entry = entries.begin(); entry != entries.end(); ++entry) {
+    way.clear();
+    find_way(request.resources, *entry, way);
+    if (std::any_of(way.begin(), way.end() - 1, [](auto* e) { return e->type == "slot"; }))
+      continue;
+    if ((*entry)->count.min() > 1) return at(entry);
+    if ((*entry)->type == "slot") choice = entry;
+  }
+  return at(choice);
+}
+
+Need need_to_grow(Engine& engine, const Request& request, std::span<const Amount> counts,
+                  std::size_t index, Amount extra, const Placement& held) {
+  Request now = request;
+  set_counts(now, counts);
+  std::vector<const Entry*> way;
+  find_way(now.resources, entries_of(now)[index], way);
+
+  Request more = request;
+  more.resources = {*way.back()};
+  more.resources.front().count = Count(extra);
+  // A single slot only makes what it holds exclusive, and may be repeated around the extra.
+  for (way.pop_back(); !way.empty(); way.pop_back()) {
+    Entry above = *way.back();
+    above.with = std::move(more.resources);
+    if (above.type != "slot" || above.count.min() > 1) {
+      const Graph& graph = engine.graph();
+      const SubsystemId dominant = engine.tree().dominant();
+      const VertexId v = vertex_for(engine.tree(), held, above);
+      if (graph.id(v) >= 0) above.ids.emplace().insert(graph.id(v));
+      more.constraint =
+          both(more.constraint, std::make_shared<InLineWith>(dominant, graph.path(dominant, v)));
+    }
+    more.resources = {std::move(above)};
+  }
+  return {.quorum = std::make_shared<Query>(std::move(more))};
+}
+
+Placement part_that_meets(Engine& engine, const Placement& held, const Need& need) {
+  // A placement does not say which resources make which slot, so the smaller request is matched on
+  // a machine that is just what the job has.
+  Settings settings = engine.settings();
+  settings.divisible.clear();  // The graph's kinds carry that already.
+  Graph own = subgraph(engine, held);
+  for (VertexId v = 0; v < own.size(); ++v) own.set_down(v, false);
+  Engine inside(std::move(own), std::move(settings));
+  const Query query(need.quorum->request());
+  const std::optional<Placement> kept = inside.place(query, Window::from(0, 0));
+  if (!kept) throw Error("no part of what the job holds has that shape");
+
+  std::unordered_map<std::int64_t, VertexId> by_serial;
+  for (VertexId v = 0; v < inside.graph().size(); ++v) by_serial[inside.graph().serial(v)];
+  for (VertexId v = 0; v < engine.graph().size(); ++v) {
+    const auto found = by_serial.find(engine.graph().serial(v));
+    if (found != by_serial.end()) found->second = v;
+  }
+  std::vector<Claim> claims = claims_of(inside.tree(), *kept);
+  for (Claim& claim : claims) claim.vertex = by_serial.at(inside.graph().serial(claim.vertex));
+  return engine.placement_of(claims);
+}
+
+Placement united(Engine& engine, const Placement& a, const Placement& b) {
+  std::vector<Claim> claims = claims_of(engine.tree(), a);
+  const std::vector<Claim> more = claims_of(engine.tree(), b);
+  claims.insert(claims.end(), more.begin(), more.end());
+  return engine.placement_of(claims);
+}
+
+std::shared_ptr<const NodePredicate> both(std::shared_ptr<const NodePredicate> a,
+                                          std::shared_ptr<const NodePredicate> b) {
+  if (!a || !b) return a ? a : b;
+  return std::make_shared<Both>(std::move(a), std::move(b));
+}
+
+}  // namespace rq

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "queue/job.hpp"
+
+// Requests whose size can vary. `counts` has a number for each entry of a request, depth first.
+
+namespace rq {
+
+class Engine;
+
+std::vector<Amount> least_counts(const Request& request);
+bool has_ranges(const Request& request);
+/// The need for exactly these counts.
+Need need_at(Request request, std::span<const Amount> counts);
+
+/// Raises each range in turn as far as `fits` allows, from the least counts, which must fit. The
+/// last need that it accepted is the one for the result.
+std::vector<Amount> largest_counts(const Request& request,
+                                   const std::function<bool(const Need&)>& fits);
+
+/// The entry that `resize` changes, and its index in `counts`.
+struct SizedEntry {
+  const Entry* entry;
+  std::size_t index;
+};
+/// The entry with that label. Without one: the first range, or else the first count above 1, or
+/// else the last slot. Throws if no entry has the label.
+SizedEntry sized_entry(const Request& request, std::string_view label);
+
+/// The need for `extra` more of one entry, below the vertex where `held` has the others. Throws if
+/// there is no one such vertex, or it is closed.
+Need need_to_grow(Engine& engine, const Request& request, std::span<const Amount> counts,
+                  std::size_t index, Amount extra, const Placement& held);
+
+/// The part of `held` that meets a smaller need. Throws if none does.
+Placement part_that_meets(Engine& engine, const Placement& held, const Need& need);
+Placement united(Engine& engine, const Placement& a, const Placement& b);
+
+/// Admits the nodes that both admit. Either may be null.
+std::shared_ptr<const NodePredicate> both(std::shared_ptr<const NodePredicate> a,
+                                          std::shared_ptr<const NodePredicate> b);
+
+}  // namespace rq

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "queue/queue_policy.hpp"
+#include "queue/sweep.hpp"
+
+namespace rq {
+
+/// The head has a reservation, and any job that fits beside it starts. The reservation is a hold
+/// like any other, so "ends before the shadow time or fits in what is spare" is just "fits".
+class EasyPolicy final : public QueuePolicy {
+ public:
+  using QueuePolicy::QueuePolicy;
+
+  void arrive(QueuedJob& job) override {
+    const QueuedJob& head = *dispatcher_.line(queue_).head();
+    if (&head == &job) {
+      dispatcher_.request_pass();
+    } else if (!dispatcher_.ends_are_due()) {
+      dispatcher_.start(job);
+    } else if (dispatcher_.has_room_before(job, head)) {
+      // Estimates that run out now may have made room for older jobs too.
+      dispatcher_.request_pass();
+    }
+  }
+
+  bool start_head(QueuedJob& head) override {
+    if (reserved_ != nullptr && reserved_ != &head) dispatcher_.unreserve(*reserved_);
+    if (head.is_reserved) dispatcher_.reserve(head);
+    return QueuePolicy::start_head(head);
+  }
+
+  void reserve(QueuedJob& head) override {
+    dispatcher_.reserve(head);
+    reserved_ = &head;
+  }
+
+  void backfill() override { start_all_that_fit(dispatcher_, queue_, Evicting::kForbidden); }
+
+ private:
+  /// The last job to be promised a start, which one of higher priority may since have passed.
+  QueuedJob* reserved_ = nullptr;
+};
+
+}  // namespace rq

@@ -1,0 +1,128 @@
+#include "queue/quota_book.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "base/units.hpp"
+
+namespace rq {
+namespace {
+
+/// Empty for an optional quota that does not apply.
+std::optional<Supply::Stock> stock_for(const Quota& quota, const Supply& supply) {
+  std::optional<Supply::Stock> stock = supply.find_stock(quota.type);
+  if (!stock && !quota.is_optional) {
+    throw Error("the machine has no resource of type " + quote_briefly(quota.type));
+  }
+  return stock;
+}
+
+/// Rounds down, so that the quota as it was written is never exceeded.
+Amount in_unit_of(const Supply::Stock& stock, Amount amount, const Quota& quota) {
+  if (quota.unit.empty() || amount == kUnbounded) return amount;
+  const std::optional<Amount> converted = convert_units(amount, quota.unit, stock.unit);
+  if (!converted) {
+    throw Error(fmt::format("the unit {} does not convert to that of the machine's {}, {}",
+                            quote_briefly(quota.unit), quota.type,
+                            stock.unit.empty() ? "which has none" : stock.unit));
+  }
+  return *converted - (convert_units(*converted, stock.unit, quota.unit) > amount ? 1 : 0);
+}
+
+}  // namespace
+
+QuotaBook::QuotaBook(const QueueConfig& config, const Supply& supply) {
+  std::map<std::pair<std::string, TypeId>, std::size_t> cohorts;
+  for (const QueueSpec& queue : config.queues) {
+    std::vector<Account>& accounts = accounts_.emplace_back();
+    for (const Quota& quota : queue.quotas) {
+      try {
+        const std::optional<Supply::Stock> stock = stock_for(quota, supply);
+        if (!stock) continue;
+        const Amount own = in_unit_of(*stock, quota.amount, quota);
+        const Amount most = saturating_add(own, in_unit_of(*stock, quota.borrow, quota));
+        std::size_t cohort = shared_.size();
+        if (!queue.cohort.empty()) {
+          cohort = cohorts.try_emplace({queue.cohort, stock->type}, cohort).first->second;
+        }
+        if (cohort == shared_.size()) shared_.emplace_back();
+        shared_[cohort].total = saturating_add(shared_[cohort].total, own);
+        accounts.push_back({&queue, quota.type, *stock, own, most, cohort});
+      } catch (const Error& error) {
+        throw Error(queue.source, quota.line, error.what());
+      }
+    }
+  }
+}
+
+void QuotaBook::count(std::size_t queue, std::span<const Amount> units, Window window, int sign) {
+  for (Account& account : accounts_[queue]) {
+    account.use.add(window, sign * account.part_of(units));
+    shared_[account.cohort].use.add(window, sign * account.part_of(units));
+  }
+}
+
+bool QuotaBook::allows(std::size_t queue, std::span<const Amount> units, Window window,
+                       Borrowing borrowing) const {
+  return std::ranges::all_of(accounts_[queue], [&](const Account& account) {
+    const Amount wanted = account.part_of(units);
+    const Amount limit = borrowing == Borrowing::kAllowed ? account.most : account.own;
+    const Shared& shared = shared_[account.cohort];
+    return wanted == 0 || (account.use.peak(window) <= limit - wanted &&
+                           shared.use.peak(window) <= shared.total - wanted);
+  });
+}
+
+Time QuotaBook::earliest(std::size_t queue, std::span<const Amount> units, Time from,
+                         Time duration) const {
+  for (Time tried = -1; tried != from && from < kHorizon;) {
+    tried = from;
+    for (const Account& account : accounts_[queue]) {
+      const Amount wanted = account.part_of(units);
+      const Shared& shared = shared_[account.cohort];
+      if (wanted == 0) continue;
+      if (wanted > std::min(account.most, shared.total)) return kHorizon;
+      from = account.use.first_within(account.most - wanted, from, duration);
+      from = shared.use.first_within(shared.total - wanted, from, duration);
+    }
+  }
+  return from;
+}
+
+bool QuotaBook::is_borrowing(std::size_t queue, std::span<const Amount> held, Window window,
+                             std::size_t lender) const {
+  return std::ranges::any_of(accounts_[queue], [&](const Account& account) {
+    return account.part_of(held) > 0 &&
+           std::ranges::count(accounts_[lender], account.cohort, &Account::cohort) > 0 &&
+           account.use.peak(window) > account.own;
+  });
+}
+
+std::string QuotaBook::objection(std::size_t queue, std::span<const Amount> units,
+                                 Window window) const {
+  for (const Account& account : accounts_[queue]) {
+    const Amount wanted = account.part_of(units);
+    const auto lacking = [&](std::string_view whose, const std::string& name, Amount limit,
+                             Amount used) {
+      const std::string unit = account.stock.unit.empty() ? "" : " " + account.stock.unit;
+      return fmt::format(
+          "quota: it takes {}{} of {}, and {} '{}' {} {}{}", wanted, unit, account.type_name, whose,
+          name,
+          used == 0 ? "may hold" : fmt::format("has {} left of", std::max<Amount>(limit - used, 0)),
+          limit, unit);
+    };
+    if (wanted == 0) continue;
+    if (const Amount used = account.use.peak(window); used > account.most - wanted) {
+      return lacking("queue", account.queue->name, account.most, used);
+    }
+    const Shared& shared = shared_[account.cohort];
+    if (const Amount used = shared.use.peak(window); used > shared.total - wanted) {
+      return lacking("cohort", account.queue->cohort, shared.total, used);
+    }
+  }
+  return "";
+}
+
+}  // namespace rq

@@ -1,0 +1,104 @@
+#include "queue/waiting_line.hpp"
+
+#include <algorithm>
+
+namespace rq {
+namespace {
+
+/// Stands in for the random numbers that keep a treap balanced.
+std::uint64_t scramble(std::uint64_t x) {
+  for (int round = 0; round < 3; ++round) x = (x ^ x >> 29) * 0x9e3779b97f4a7c15;
+  return x;
+}
+
+}  // namespace
+
+void Lineup::insert(QueuedJob& job) {
+  insert(root_, std::make_unique<Node>(Node{&job, scramble(job.turn), job.estimate}));
+}
+
+void Lineup::erase(const QueuedJob& job) { erase(root_, job); }
+
+QueuedJob* Lineup::first_shorter_than(Time limit) const {
+  for (const Node* node = root_.get(); node != nullptr && node->shortest < limit;) {
+    if (node->before && node->before->shortest < limit) {
+      node = node->before.get();
+    } else if (node->job->estimate < limit) {
+      return node->job;
+    } else {
+      node = node->after.get();
+    }
+  }
+  return nullptr;
+}
+
+void Lineup::insert(Link& tree, Link node) {
+  if (!tree || node->weight > tree->weight) {
+    split(std::move(tree), *node->job, node->before, node->after);
+    tree = std::move(node);
+  } else {
+    Link& side = GoesBefore()(node->job, tree->job) ? tree->before : tree->after;
+    insert(side, std::move(node));
+  }
+  update(*tree);
+}
+
+void Lineup::erase(Link& tree, const QueuedJob& job) {
+  if (tree->job == &job) {
+    tree = join(std::move(tree->before), std::move(tree->after));
+    return;
+  }
+  erase(GoesBefore()(&job, tree->job) ? tree->before : tree->after, job);
+  update(*tree);
+}
+
+void Lineup::split(Link tree, const QueuedJob& at, Link& before, Link& after) {
+  if (!tree) return;
+  if (GoesBefore()(tree->job, &at)) {
+    before = std::move(tree);
+    split(std::exchange(before->after, nullptr), at, before->after, after);
+    update(*before);
+  } else {
+    after = std::move(tree);
+    split(std::exchange(after->before, nullptr), at, before, after->before);
+    update(*after);
+  }
+}
+
+Lineup::Link Lineup::join(Link before, Link after) {
+  if (!before) return after;
+  if (!after) return before;
+  if (before->weight > after->weight) {
+    before->after = join(std::move(before->after), std::move(after));
+    update(*before);
+    return before;
+  }
+  after->before = join(std::move(before), std::move(after->before));
+  update(*after);
+  return after;
+}
+
+void Lineup::update(Node& node) {
+  node.shortest = node.job->estimate;
+  if (node.before) node.shortest = std::min(node.shortest, node.before->shortest);
+  if (node.after) node.shortest = std::min(node.shortest, node.after->shortest);
+}
+
+void WaitingLine::insert(QueuedJob& job) {
+  order_.insert(order_.end(), &job);
+  by_need_[job.need].insert(job);
+}
+
+void WaitingLine::erase(QueuedJob& job) {
+  order_.erase(&job);
+  const auto found = by_need_.find(job.need);
+  found->second.erase(job);
+  if (found->second.empty()) by_need_.erase(found);
+}
+
+const Lineup* WaitingLine::lineup(const Need* need) const {
+  const auto found = by_need_.find(need);
+  return found == by_need_.end() ? nullptr : &found->second;
+}
+
+}  // namespace rq

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <memory>
+#include <set>
+#include <unordered_map>
+
+#include "queue/job.hpp"
+
+namespace rq {
+
+/// Waiting jobs of one need, in queue order. Every operation takes logarithmic time.
+class Lineup {
+ public:
+  void insert(QueuedJob& job);
+  /// The job must be there.
+  void erase(const QueuedJob& job);
+
+  bool empty() const { return root_ == nullptr; }
+  /// The least estimate. Not if it is empty.
+  Time shortest() const { return root_->shortest; }
+  /// Null if no estimate is below the limit.
+  QueuedJob* first_shorter_than(Time limit) const;
+
+ private:
+  /// Of a treap, which knows the least estimate in each subtree.
+  struct Node;
+  using Link = std::unique_ptr<Node>;
+  struct Node {
+    QueuedJob* job;
+    std::uint64_t weight;
+    Time shortest;
+    Link before = {};
+    Link after = {};
+  };
+
+  static void insert(Link& tree, Link node);
+  static void erase(Link& tree, const QueuedJob& job);
+  static void split(Link tree, const QueuedJob& at, Link& before, Link& after);
+  static Link join(Link before, Link after);
+  static void update(Node& node);
+
+  Link root_;
+};
+
+/// The waiting jobs of one queue: in order, and grouped by need so that the cost of a pass follows
+/// the number of different needs rather than the depth of the queue.
+class WaitingLine {
+ public:
+  using Order = std::set<QueuedJob*, GoesBefore>;
+
+  void insert(QueuedJob& job);
+  void erase(QueuedJob& job);
+
+  /// Null if nothing waits.
+  QueuedJob* head() const { return order_.empty() ? nullptr : *order_.begin(); }
+  const Order& in_order() const { return order_; }
+  /// None of the lineups is empty.
+  const std::unordered_map<const Need*, Lineup>& by_need() const { return by_need_; }
+  /// Null if no job of that need waits.
+  const Lineup* lineup(const Need* need) const;
+
+ private:
+  Order order_;
+  std::unordered_map<const Need*, Lineup> by_need_;
+};
+
+}  // namespace rq
