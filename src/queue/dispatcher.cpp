@@ -58,7 +58,7 @@ bool Dispatcher::may_evict(const QueuedJob& job) const {
   const bool outranks_some = job.priority > lowest_priority_;
   return (queue.reclaim != Reclaim::kNever ||
           (outranks_some && queue.preemption != Preemption::kNever)) &&
-         !ends_are_due();
+         job.may_preempt && !ends_are_due();
 }
 
 void Dispatcher::reserve(QueuedJob& job) {
@@ -185,7 +185,7 @@ void Dispatcher::launch(QueuedJob& job, Allotment allotment, Borrowing borrowing
 
 void Dispatcher::fill_ranges(QueuedJob& job, Allotment& allotment, Borrowing borrowing) {
   const Window window = allotment.booking.window;
-  job.counts = largest_counts(*job.need->request, [&](const Need& need) {
+  job.counts = largest_counts(*engine_, *job.need->request, [&](const Need& need) {
     std::optional<Allotment> larger = calendar_.fit(job.queue, need, window, borrowing);
     if (larger) allotment = std::move(*larger);
     return larger.has_value();

@@ -11,6 +11,7 @@
 namespace rq {
 
 enum class JobEvent {
+  kSubmitted,
   kStarted,
   kResized,
   /// Its state says whether it will be back.
@@ -53,6 +54,7 @@ class Dispatcher {
   bool wants_pass() const { return wants_pass_; }
 
   void set_now(Time now) { now_ = now; }
+  void announce(JobEvent event, const QueuedJob& job) const { listener_(event, job); }
   void begin_pass() { wants_pass_ = room_appeared_ = false; }
   /// For resources that were freed or added behind its back.
   void note_new_room();

@@ -26,10 +26,21 @@ std::vector<const Entry*> entries_of(const Request& request) {
   return list;
 }
 
+bool can_vary(const Entry* entry) { return entry->is_optional || !entry->count.is_fixed(); }
+
+/// An entry whose count is 0 stays, and is the only kind to stay optional.
 void set_counts(Request& request, std::span<const Amount> counts) {
   std::vector<Entry*> entries;
   list_entries(request.resources, entries);
-  for (std::size_t i = 0; i < entries.size(); ++i) entries[i]->count = Count(counts[i]);
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    entries[i]->is_optional = counts[i] == 0;
+    if (counts[i] > 0) entries[i]->count = Count(counts[i]);
+  }
+}
+
+void drop_optional(std::vector<Entry>& entries) {
+  std::erase_if(entries, [](const Entry& entry) { return entry.is_optional; });
+  for (Entry& entry : entries) drop_optional(entry.with);
 }
 
 /// Appends the entries from one of these down to `goal`, if it lies there.
@@ -100,22 +111,36 @@ VertexId vertex_for(const Tree& tree, const Placement& held, const Entry& entry)
 
 }  // namespace
 
+std::shared_ptr<const Query> quiet_query(Engine& engine, Request request) {
+  auto query = std::make_shared<const Query>(std::move(request));
+  engine.shape_of(*query);
+  engine.take_warnings();
+  return query;
+}
+
 std::vector<Amount> least_counts(const Request& request) {
   std::vector<Amount> counts;
-  for (const Entry* entry : entries_of(request)) counts.push_back(entry->count.min());
+  for (const Entry* entry : entries_of(request)) {
+    counts.push_back(entry->is_optional ? 0 : entry->count.min());
+  }
   return counts;
 }
 
+std::vector<Amount> counts_of(const QueuedJob& job) {
+  return job.counts.empty() ? least_counts(*job.need->request) : job.counts;
+}
+
 bool has_ranges(const Request& request) {
-  return std::ranges::any_of(entries_of(request), [](auto* e) { return !e->count.is_fixed(); });
+  return std::ranges::any_of(entries_of(request), can_vary);
 }
 
-Need need_at(Request request, std::span<const Amount> counts) {
+Need need_at(Engine& engine, Request request, std::span<const Amount> counts) {
   set_counts(request, counts);
-  return {.quorum = std::make_shared<Query>(std::move(request))};
+  drop_optional(request.resources);
+  return {.quorum = quiet_query(engine, std::move(request))};
 }
 
-std::vector<Amount> largest_counts(const Request& request,
+std::vector<Amount> largest_counts(Engine& engine, const Request& request,
                                    const std::function<bool(const Need&)>& fits) {
   const std::vector<const Entry*> entries = entries_of(request);
   std::vector<Amount> counts = least_counts(request);
@@ -124,16 +149,16 @@ std::vector<Amount> largest_counts(const Request& request,
     const auto raise_within = [&](Amount limit) {
       std::vector<Amount> larger = counts;
       larger[i] = range.largest_within(limit);
-      if (larger[i] > counts[i] && !fits(need_at(request, larger))) return false;
+      if (larger[i] > counts[i] && !fits(need_at(engine, request, larger))) return false;
       counts = std::move(larger);
       return true;
     };
     // A range may have no end, so the limit doubles until it fails, and the gap is then halved.
-    Amount good = range.min();
+    Amount good = counts[i];
     std::optional<Amount> bad;
     while (bad ? good + 1 < *bad : good < range.max()) {
-      const Amount limit =
-          bad ? good + (*bad - good) / 2 : std::min(saturating_multiply(good, 2), range.max());
+      const Amount limit = bad ? good + (*bad - good) / 2
+                               : std::clamp(saturating_multiply(good, 2), range.min(), range.max());
       (raise_within(limit) ? good : bad.emplace()) = limit;
     }
   }
@@ -154,7 +179,7 @@ SizedEntry sized_entry(const Request& request, std::string_view label) {
     }
     throw Error(unknown_choice("slot", label, labels));
   }
-  const auto range = std::ranges::find_if(entries, [](auto* e) { return !e->count.is_fixed(); });
+  const auto range = std::ranges::find_if(entries, can_vary);
   if (range != entries.end()) return at(range);
 
   // The count of what is in a slot is the shape of a worker, not the number of workers.
@@ -171,6 +196,16 @@ SizedEntry sized_entry(const Request& request, std::string_view label) {
   return at(choice);
 }
 
+std::vector<SizedEntry> sized_entries(const Request& request) {
+  const std::vector<const Entry*> entries = entries_of(request);
+  std::vector<SizedEntry> sized;
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    if (can_vary(entries[i])) sized.push_back({entries[i], i});
+  }
+  if (sized.empty()) sized.push_back(sized_entry(request, ""));
+  return sized;
+}
+
 Need need_to_grow(Engine& engine, const Request& request, std::span<const Amount> counts,
                   std::size_t index, Amount extra, const Placement& held) {
   Request now = request;
@@ -181,6 +216,7 @@ Need need_to_grow(Engine& engine, const Request& request, std::span<const Amount
   Request more = request;
   more.resources = {*way.back()};
   more.resources.front().count = Count(extra);
+  more.resources.front().is_optional = false;
   // A single slot only makes what it holds exclusive, and may be repeated around the extra.
   for (way.pop_back(); !way.empty(); way.pop_back()) {
     Entry above = *way.back();
@@ -195,7 +231,7 @@ Need need_to_grow(Engine& engine, const Request& request, std::span<const Amount
     }
     more.resources = {std::move(above)};
   }
-  return {.quorum = std::make_shared<Query>(std::move(more))};
+  return {.quorum = quiet_query(engine, std::move(more))};
 }
 
 Placement part_that_meets(Engine& engine, const Placement& held, const Need& need) {

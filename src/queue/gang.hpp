@@ -13,14 +13,19 @@ namespace rq {
 
 class Engine;
 
+/// For a variant of a user's request, whose warnings would only repeat the original's.
+std::shared_ptr<const Query> quiet_query(Engine& engine, Request request);
+
 std::vector<Amount> least_counts(const Request& request);
+/// Those that a running job has.
+std::vector<Amount> counts_of(const QueuedJob& job);
 bool has_ranges(const Request& request);
-/// The need for exactly these counts.
-Need need_at(Request request, std::span<const Amount> counts);
+/// The need for exactly these counts. An optional entry is left out where its count is 0.
+Need need_at(Engine& engine, Request request, std::span<const Amount> counts);
 
 /// Raises each range in turn as far as `fits` allows, from the least counts, which must fit. The
 /// last need that it accepted is the one for the result.
-std::vector<Amount> largest_counts(const Request& request,
+std::vector<Amount> largest_counts(Engine& engine, const Request& request,
                                    const std::function<bool(const Need&)>& fits);
 
 /// The entry that `resize` changes, and its index in `counts`.
@@ -28,6 +33,8 @@ struct SizedEntry {
   const Entry* entry;
   std::size_t index;
 };
+/// Those that can vary, or else the one that `resize` would change.
+std::vector<SizedEntry> sized_entries(const Request& request);
 /// The entry with that label. Without one: the first range, or else the first count above 1, or
 /// else the last slot. Throws if no entry has the label.
 SizedEntry sized_entry(const Request& request, std::string_view label);

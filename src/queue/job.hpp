@@ -49,6 +49,7 @@ struct QueuedJob {
   JobState state = JobState::kWaiting;
   /// It is waiting, and `window` is promised to it.
   bool is_reserved = false;
+  bool may_preempt = true;
 
   Time submit = 0;
   /// How long it holds its resources unless it ends sooner. Policies see only this.

@@ -138,6 +138,7 @@ class Replay {
   }
 
   void record(JobEvent event, const QueuedJob& job) {
+    if (event == JobEvent::kSubmitted) return;
     const std::size_t index = indexes_[job.turn - 1];
     JobOutcome& outcome = result_.jobs[index];
     outcome.preemptions = job.preemptions;

@@ -9,12 +9,18 @@
 namespace rq {
 namespace {
 
-bool has_anything_down(const Engine& engine, const Placement& placement) {
-  return std::ranges::any_of(engine.graph().down_vertices(), [&](VertexId v) {
-    const Place place = engine.tree().place_of(v);
-    const Cut* const cut = placement.cut_in(place.word);
-    return cut != nullptr && has(cut->shown, place.bit);
-  });
+/// Whether nothing in a placement has gone down, or stopped meeting the job's constraint.
+bool is_still_usable(const Engine& engine, const Need& need, const Placement& placement) {
+  const Graph& graph = engine.graph();
+  const NodePredicate* const constraint = need.quorum->request().constraint.get();
+  for (const Cut& cut : placement.cuts) {
+    if ((engine.ledger().holds().down(cut.word) & cut.shown) != 0) return false;
+    for (const unsigned bit : Bits{constraint == nullptr ? 0 : cut.shown}) {
+      const VertexId v = engine.tree().vertex_at({cut.word, bit});
+      if (graph.type(v) == kNode && !constraint->admits(graph, v)) return false;
+    }
+  }
+  return true;
 }
 
 std::vector<QueuedJob*> jobs_in(const Dispatcher::Agenda& agenda) {
@@ -61,7 +67,8 @@ void Scheduler::notice_changes() {
   graph_size_ = engine_->graph().size();
   for (QueuedJob* const job : jobs_in(dispatcher_.reserved())) {
     const Booking* const booking = ledger.find(job->id);
-    if (has_shrunk || booking == nullptr || has_anything_down(*engine_, booking->placement)) {
+    if (has_shrunk || booking == nullptr ||
+        !is_still_usable(*engine_, *job->need, booking->placement)) {
       dispatcher_.unreserve(*job);
     }
   }

@@ -12,16 +12,16 @@
 namespace rq {
 namespace {
 
-/// The matcher does not care for labels, but `resize` does.
+/// What `resize` and the quorum depend on, though the matcher does not.
 void append_labels(std::string& key, const std::vector<Entry>& entries) {
   for (const Entry& entry : entries) {
-    key += fmt::format("{}:{}", entry.label.size(), entry.label);
+    key += fmt::format("{}:{}{}", entry.label.size(), entry.label, entry.is_optional ? '?' : '.');
     append_labels(key, entry.with);
   }
 }
 
 Need make_need(Engine& engine, Request request) {
-  Need need = need_at(request, least_counts(request));
+  Need need = need_at(engine, request, least_counts(request));
   need.has_ranges = has_ranges(request);
   need.request = std::make_shared<Request>(std::move(request));
   const std::shared_ptr<Shape> shape = engine.shape_of(*need.quorum);
@@ -35,10 +35,11 @@ Need make_need(Engine& engine, Request request) {
 
 void check_count(const Entry& entry, Amount count) {
   const Count& allowed = entry.count;
+  if (count == 0 && entry.is_optional) return;
   if (count < allowed.min()) {
     throw Error(fmt::format("its quorum is {} of '{}'", allowed.min(), entry.type));
   }
-  if (!allowed.is_fixed() && allowed.largest_within(count) != count) {
+  if ((!allowed.is_fixed() || entry.is_optional) && allowed.largest_within(count) != count) {
     throw Error(fmt::format("its jobspec allows {} of '{}'", allowed.text(), entry.type));
   }
 }
@@ -86,9 +87,11 @@ const QueuedJob& Scheduler::submit(const Submission& submission) {
       .priority = submission.priority,
       .turn = ++turns_,
       .queue = static_cast<std::uint32_t>(submission.queue),
+      .may_preempt = submission.may_preempt,
       .submit = now(),
       .estimate = std::min(first_given(submission.estimate, submission.runtime), kHorizon),
       .runtime = std::min(first_given(submission.runtime, submission.estimate), kHorizon + 1)});
+  dispatcher_.announce(JobEvent::kSubmitted, job);
   admit(job);
   return job;
 }
@@ -125,7 +128,7 @@ void Scheduler::resize(JobId id, Amount count, std::string_view label) {
   if (job.state != JobState::kRunning) throw Error(fmt::format("job {} is not running", id));
   if (engine_ == nullptr) throw Error("a job on a count of cores cannot be resized");
   const Request& request = *job.need->request;
-  const std::vector<Amount> before = job.counts.empty() ? least_counts(request) : job.counts;
+  const std::vector<Amount> before = counts_of(job);
   const SizedEntry sized = sized_entry(request, label);
   std::vector<Amount> after = before;
   after[sized.index] = count;
@@ -137,11 +140,11 @@ void Scheduler::resize(JobId id, Amount count, std::string_view label) {
   try {
     check_count(*sized.entry, count);
     if (extra > 0) {
-      check_can_ever_run(need_at(request, after), job.queue);
+      check_can_ever_run(need_at(*engine_, request, after), job.queue);
       more = need_to_grow(*engine_, request, before, sized.index, extra, held);
       check_can_ever_run(*more, job.queue);
     } else if (extra < 0) {
-      kept = part_that_meets(*engine_, held, need_at(request, after));
+      kept = part_that_meets(*engine_, held, need_at(*engine_, request, after));
     }
   } catch (const Error& error) {
     throw Error(fmt::format("job {} cannot be resized to {}: {}", id, count, error.what()));
@@ -166,6 +169,7 @@ void Scheduler::ask_to_grow(QueuedJob& job, Need need, std::vector<Amount> count
             .turn = ++turns_,
             .queue = job.queue,
             .preemptions = job.preemptions,
+            .may_preempt = job.may_preempt,
             .submit = now(),
             .estimate = job.window.end - now(),
             .counts = std::move(counts),

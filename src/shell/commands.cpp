@@ -11,6 +11,7 @@ std::span<const Command* const> all_commands() {
              match_commands(),
              explain_commands(),
              job_commands(),
+             queue_commands(),
              graph_commands(),
              instance_commands(),
              stat_commands(),

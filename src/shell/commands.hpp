@@ -30,6 +30,7 @@ class ReportedError : public Error {
 std::span<const Command> match_commands();
 std::span<const Command> explain_commands();
 std::span<const Command> job_commands();
+std::span<const Command> queue_commands();
 std::span<const Command> graph_commands();
 std::span<const Command> instance_commands();
 std::span<const Command> stat_commands();

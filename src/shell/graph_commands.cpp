@@ -72,7 +72,8 @@ void set_status(Session& session, Arguments& arguments) {
   check_choice("status", arguments[1], kStatuses);
   for (const VertexId v : vertices) session.instance().check_not_lent_at(v);
   for (const VertexId v : vertices) session.engine().set_down(v, arguments[1] == "down");
-  if (arguments[1] == "up") session.resources_were_freed();
+  // What goes down takes reservations with it, which frees the rest of them.
+  session.resources_were_freed();
 }
 
 void get_status(Session& session, Arguments& arguments) {

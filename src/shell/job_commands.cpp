@@ -37,7 +37,7 @@ void cancel(Session& session, Arguments& arguments) {
   const bool stats = wants_stats(arguments, 1);
   const JobId id = parse_job_id(arguments[0]);
   const std::size_t visits = stats ? vertices_held(session.engine(), id) : 0;
-  session.instance().cancel(id);
+  if (!session.queues().cancel(id)) session.instance().cancel(id);
   if (stats) print_visits(session, "CANCEL", visits);
   session.resources_were_freed();
 }
@@ -47,6 +47,7 @@ void partial_cancel(Session& session, Arguments& arguments) {
   const JobId id = parse_job_id(arguments[0]);
   Engine& engine = session.engine();
   session.instance().check_not_lent(id);
+  session.queues().check_not_waiting(id);
   const std::size_t before = vertices_held(engine, id);
   const Input input = session.read(arguments[2]);
   if (arguments[1] == "rv1exec") {
@@ -88,6 +89,7 @@ void update(Session& session, Arguments& arguments) {
   TimedAnswer answer{{.id = parse_job_id(arguments[3]), .is_booked = true}};
   const Time start = parse_number(arguments[4], "the start", 0, kHorizon - 1);
   const Window window = Window::from(start, parse_number(arguments[5], "the duration"));
+  session.queues().check_id_is_unspent(answer.id);
   Engine& engine = session.engine();
   if (engine.ledger().find(answer.id) != nullptr) {
     throw Error(fmt::format("job {} exists already", answer.id));

@@ -96,6 +96,8 @@ po::options_description describe(Options& options, Loose& loose) {
                "simple (the default), flexible");
   add_matching("prune-filters,p", list(loose.prune_filters, "HIGH:LOW"),
                "count free LOW at each HIGH (ALL:core,ALL:node); may be repeated");
+  add_matching("queues", text(options.queue_file, "FILE"),
+               "declare queues, quotas and priority classes");
 
   po::options_description running("Input and output", 80, 46);
   auto add_running = running.add_options();

@@ -17,6 +17,8 @@ struct Options {
   std::size_t max_file_bytes = std::size_t{4} << 30;
   Settings settings;
   std::string match_format = "simple";
+  /// "" for one queue.
+  std::string queue_file;
 
   std::string graph_output;
   std::string graph_format = "dot";

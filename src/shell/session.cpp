@@ -26,6 +26,7 @@ Session::Session(Options options, Output& out, Output& err)
                        engine().graph().type_name(type)));
     }
   }
+  queues_ = std::make_unique<QueueDesk>(*this);
   if (options_.shows_times) print_load_figures(stopwatch.seconds());
 
   if (!options_.test_output.empty()) results_file_.emplace(options_.test_output);

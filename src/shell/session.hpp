@@ -9,6 +9,7 @@
 #include "engine/instance.hpp"
 #include "shell/options.hpp"
 #include "shell/output.hpp"
+#include "shell/queue_desk.hpp"
 
 namespace rq {
 
@@ -24,6 +25,7 @@ class Session {
   Engine& engine() { return current_->engine(); }
   Instance& root() { return *root_; }
   void use(Instance& instance) { current_ = &instance; }
+  QueueDesk& queues() { return *queues_; }
 
   /// For placements and other answers: the -t file, or else standard output.
   Output& results() { return results_file_ ? *results_file_ : out_; }
@@ -62,6 +64,7 @@ class Session {
   std::optional<Output> graph_file_;
   std::unique_ptr<Instance> root_;
   Instance* current_ = nullptr;
+  std::unique_ptr<QueueDesk> queues_;
   bool has_quit_ = false;
 };
 
