@@ -1,0 +1,35 @@
+// Reads the bytes as a queue file and, if they are one, runs a few jobs under it.
+
+#include <cstdint>
+#include <cstdlib>
+
+#include "engine/engine.hpp"
+#include "formats/load.hpp"
+#include "queue/forecast.hpp"
+#include "queue/scheduler.hpp"
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  using namespace rq;
+  constexpr int kJobs = 12;
+  try {
+    const Input input{"fuzz", std::string(reinterpret_cast<const char*>(data), size)};
+    Engine engine(built_in_machine());
+    Scheduler scheduler(parse_queue_file(input), engine, {});
+    for (int i = 0; i < kJobs; ++i) {
+      const std::size_t queue = i % scheduler.config().queues.size();
+      const Entry cores{.type = "core", .count = Count::series(1 + i, 2 * i + 1), .exclusive = true};
+      try {
+        scheduler.submit({scheduler.need_for({"job", {cores}}, queue), queue, i % 3, 10 + i});
+      } catch (const Refusal&) {
+      }
+      scheduler.run_until(i + 1);
+    }
+    scheduler.settle();
+    forecast(scheduler);
+    scheduler.run_until(kHorizon - 1);
+    scheduler.settle();
+    if (!engine.ledger().bookings().empty() && scheduler.dispatcher().running().empty()) std::abort();
+  } catch (const Error&) {
+  }
+  return 0;
+}
