@@ -7,6 +7,7 @@
 #include "formats/grug_reader.hpp"
 #include "formats/hwloc_reader.hpp"
 #include "formats/jgf_reader.hpp"
+#include "formats/openb_reader.hpp"
 #include "formats/recipe_expansion.hpp"
 #include "formats/rv1_reader.hpp"
 
@@ -22,6 +23,7 @@ constexpr std::array kFormats = {
     Format{"grug", read_grug},         Format{"jgf", read_jgf},
     Format{"jgf_shorthand", read_jgf}, Format{"hwloc", read_hwloc},
     Format{"rv1exec", read_rv1exec},   Format{"rv1exec_force", read_rv1exec_force},
+    Format{"openb", read_openb_nodes},
 };
 
 constexpr auto kFormatNames = [] {
@@ -72,6 +74,7 @@ std::string_view format_of(const Input& input) {
   if (start == kNone) throw Error(input.name, 0, "the file is empty");
   if (input.text[start] == '<') return xml_format(input.text);
   if (input.text[start] == '{') return json_format(input.text);
+  if (is_openb_node_list(input)) return "openb";
   throw input.error_at(start,
                        "not a machine description: expected XML (GRUG or hwloc) or a JSON object "
                        "(JGF or R version 1)");

@@ -1,0 +1,181 @@
+#include "formats/csv_table.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/document.hpp"
+#include "formats/csv_values.hpp"
+
+namespace rq {
+namespace {
+
+constexpr int kMaxLinesAboveHeader = 50;
+constexpr std::size_t kMaxHeaderBytes = 64 << 10;
+constexpr std::size_t kNowhere = std::string_view::npos;
+
+std::string key_of(std::string_view name) {
+  std::string key;
+  for (const unsigned char c : name) {
+    if (std::isalnum(c) != 0) key += static_cast<char>(std::tolower(c));
+  }
+  return key;
+}
+
+/// Quotes need no care here, since keys lose them.
+bool has_column(std::string_view line, char delimiter, CsvTable::Names names) {
+  if (line.size() > kMaxHeaderBytes || line.find(delimiter) == kNowhere) return false;
+  for (std::size_t at = 0; at < line.size();) {
+    const std::size_t end = std::min(line.find(delimiter, at), line.size());
+    const std::string key = key_of(line.substr(at, end - at));
+    if (std::ranges::find(names, key, key_of) != names.end()) return true;
+    at = end + 1;
+  }
+  return false;
+}
+
+}  // namespace
+
+std::optional<CsvTable> CsvTable::find(const Input& input, Names telling) {
+  const std::string_view text = input.text;
+  std::size_t at = 0;
+  for (int number = 1; number <= kMaxLinesAboveHeader && at < text.size(); ++number) {
+    const std::string_view line = text.substr(at, text.find('\n', at) - at);
+    for (const char delimiter : {',', ';', '\t', '|'}) {
+      if (!has_column(line, delimiter, telling)) continue;
+      CsvTable table(input, delimiter, {});
+      table.offset_ = at;
+      table.next_line_ = table.header_line_ = number;
+      table.read_row();
+      table.set_names(table.cells_);
+      table.cells_.clear();
+      return table;
+    }
+    at += line.size() + 1;
+  }
+  return std::nullopt;
+}
+
+CsvTable::CsvTable(const Input& input, char delimiter, const std::vector<std::string_view>& names)
+    : input_(&input), delimiter_(delimiter) {
+  set_names(names);
+}
+
+void CsvTable::set_names(const std::vector<std::string_view>& names) {
+  for (const std::string_view name : names) {
+    names_.emplace_back(name);
+    keys_.push_back(key_of(name));
+  }
+}
+
+CsvTable::Column CsvTable::column(Names names) const {
+  for (const std::string_view name : names) {
+    const auto found = std::ranges::find(keys_, key_of(name));
+    if (found == keys_.end()) continue;
+    if (std::count(found, keys_.end(), *found) > 1) {
+      throw Error(input_->name, header_line_, fmt::format("two columns are named '{}'", name));
+    }
+    return found - keys_.begin();
+  }
+  return kAbsent;
+}
+
+CsvTable::Column CsvTable::required_column(Names names) const {
+  const Column found = column(names);
+  if (found != kAbsent) return found;
+  throw Error(input_->name, header_line_, fmt::format("there is no column '{}'", *names.begin()));
+}
+
+bool CsvTable::next_row() {
+  const auto is_filled = [](std::string_view cell) { return !cell.empty(); };
+  while (offset_ < input_->text.size()) {
+    read_row();
+    if (std::ranges::none_of(cells_, is_filled) || repeats_header()) continue;
+    if (!is_literal_ && cells_.size() > names_.size() &&
+        std::any_of(cells_.begin() + names_.size(), cells_.end(), is_filled)) {
+      fail(
+          fmt::format("the row has {} cells, but the header has {}", cells_.size(), names_.size()));
+    }
+    return true;
+  }
+  return false;
+}
+
+/// As happens where files were joined.
+bool CsvTable::repeats_header() const { return std::ranges::equal(cells_, names_); }
+
+void CsvTable::read_row() {
+  const std::string_view text = input_->text;
+  cells_.clear();
+  unquoted_.clear();
+  row_line_ = next_line_;
+  for (bool more = true; more;) {
+    while (offset_ < text.size() && text[offset_] == ' ') ++offset_;
+    const bool is_quoted = !is_literal_ && offset_ < text.size() && text[offset_] == '"';
+    const std::string_view quoted = is_quoted ? read_quoted_cell() : std::string_view();
+    const std::size_t start = offset_;
+    while (offset_ < text.size() && text[offset_] != delimiter_ && text[offset_] != '\n') ++offset_;
+    const std::string_view plain = trimmed(text.substr(start, offset_ - start));
+    if (is_quoted && !plain.empty()) fail("text follows a cell's closing quote");
+    cells_.push_back(is_quoted ? trimmed(quoted) : plain);
+    more = offset_ < text.size() && text[offset_] == delimiter_;
+    ++offset_;
+  }
+  ++next_line_;
+}
+
+std::string_view CsvTable::read_quoted_cell() {
+  const std::string_view text = input_->text;
+  std::string& cell = unquoted_.emplace_back();
+  while (true) {
+    const std::size_t end = text.find('"', offset_ + 1);
+    if (end == kNowhere) fail("a quote is never closed");
+    cell += text.substr(offset_ + 1, end - offset_ - 1);
+    offset_ = end + 1;
+    if (offset_ == text.size() || text[offset_] != '"') break;
+    cell += '"';
+  }
+  next_line_ += static_cast<int>(std::ranges::count(cell, '\n'));
+  return cell;
+}
+
+char CsvTable::decimal_mark() const {
+  if (decimal_mark_) return *decimal_mark_;
+  // Where commas split the cells, they do not also mark decimals.
+  if (delimiter_ == ',') return decimal_mark_.emplace('.');
+  CsvTable all(*input_, delimiter_, {});
+  all.is_literal_ = is_literal_;
+  while (all.offset_ < input_->text.size()) {
+    all.read_row();
+    for (const std::string_view cell : all.cells_) {
+      if (const char mark = evident_decimal_mark(cell)) return decimal_mark_.emplace(mark);
+    }
+  }
+  return decimal_mark_.emplace(0);
+}
+
+std::optional<double> CsvTable::number(Column column, std::string_view part) const {
+  if (part.empty()) return std::nullopt;
+  char mark = evident_decimal_mark(part);
+  if (mark == 0 && parse_decimal(part, '.') != parse_decimal(part, ',')) {
+    mark = decimal_mark();
+    if (mark == 0) {
+      fail(
+          fmt::format("{} in {} could have decimals or thousands; write it without a separator, "
+                      "or with other than three decimals",
+                      quote_briefly(part), quote_briefly(names_[column])));
+    }
+  }
+  const std::optional<double> value = parse_decimal(part, mark == 0 ? '.' : mark);
+  if (!value) fail_expecting(column, "a number");
+  return value;
+}
+
+void CsvTable::fail(std::string_view cause) const { throw Error(input_->name, row_line_, cause); }
+
+void CsvTable::fail_expecting(Column column, std::string_view expected) const {
+  fail(fmt::format("{} must be {}, not {}", quote_briefly(names_[column]), expected,
+                   quote_briefly(text(column))));
+}
+
+}  // namespace rq

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "formats/csv_table.hpp"
+#include "formats/trace.hpp"
+
+namespace rq {
+
+/// Reads our own table of jobs, which needs only the columns `submit` and `run`.
+Trace read_csv_trace(CsvTable& table);
+
+}  // namespace rq
