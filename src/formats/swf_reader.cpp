@@ -37,7 +37,7 @@ class SwfReader {
     if (max_procs_ == 0 && max_nodes_ > 0) {
       builder_.warn(0, "the header has no MaxProcs, so MaxNodes is taken as the machine's size");
     }
-    builder_.set_machine_cores(max_procs_ > 0 ? max_procs_ : max_nodes_);
+    builder_.set_machine(max_procs_ > 0 ? max_procs_ : max_nodes_, max_nodes_);
     return builder_.finish();
   }
 

@@ -81,6 +81,7 @@ struct Trace {
   std::string names = {};
   /// The size of the machine by the file's header, or 0.
   Amount machine_cores = 0;
+  Amount machine_nodes = 0;
   std::vector<LeftOut> left_out = {};
   Warnings warnings = {};
 

@@ -31,7 +31,10 @@ class TraceBuilder {
   void add(const TraceRow& row);
   void leave_out(int line, std::string_view reason);
   void warn(int line, std::string_view cause);
-  void set_machine_cores(Amount cores) { trace_.machine_cores = cores; }
+  void set_machine(Amount cores, Amount nodes) {
+    trace_.machine_cores = cores;
+    trace_.machine_nodes = nodes;
+  }
   /// For submit times that are dates: the clock starts at the first.
   void count_from_first_submit() { rebases_ = true; }
   /// Throws if there is no job.

@@ -10,6 +10,7 @@
 
 #include "base/document.hpp"
 #include "jobspec/request.hpp"
+#include "queue/scenario_spec.hpp"
 
 namespace rq {
 
@@ -58,6 +59,10 @@ struct QueueSpec {
   Preemption preemption = Preemption::kNever;
   Reclaim reclaim = Reclaim::kNever;
   RetryPolicy retry = {};
+  /// In a replay: the workers that serve it in place of the scheduler.
+  std::optional<PoolSpec> pool = {};
+  /// In a replay: it takes jobs that name no queue and declare at most this many cpus.
+  double max_cpu = kNoCpuBound;
   /// Where it was declared, for messages.
   std::string source = {};
   int line = 0;
@@ -69,6 +74,7 @@ struct QueueConfig {
   std::map<std::string, Priority, std::less<>> priority_classes = {};
   /// For jobs that name no queue. If it is "", they go to the first.
   std::string default_queue = {};
+  MachineSpec machine = {};
 
   /// What there is without a queue file: one queue, "default", where higher priority preempts.
   static QueueConfig single(std::string policy = "fcfs");

@@ -18,9 +18,11 @@ namespace {
 constexpr std::size_t kMaxBytes = std::size_t{16} << 20;
 constexpr std::size_t kMaxValues = 200'000;
 
-constexpr std::string_view kFileKeys[] = {"queues", "default-queue", "priority-classes"};
-constexpr std::string_view kQueueKeys[] = {"name",   "aliases", "nodes",  "quota",   "cohort",
-                                           "borrow", "reclaim", "policy", "preempt", "retry"};
+constexpr std::string_view kFileKeys[] = {"queues", "default-queue", "priority-classes", "machine"};
+constexpr std::string_view kQueueKeys[] = {"name",    "aliases", "nodes",   "quota",
+                                           "cohort",  "borrow",  "reclaim", "policy",
+                                           "preempt", "retry",   "pool",    "max-cpu"};
+constexpr std::string_view kSchedulerKeys[] = {"quota", "cohort", "policy", "preempt", "retry"};
 constexpr std::string_view kRetryKeys[] = {"limit", "backoff", "factor"};
 /// In the order of the enumerations.
 constexpr std::string_view kPreemptions[] = {"never", "own-queue", "any-queue"};
@@ -149,6 +151,13 @@ QueueSpec read_queue(Value value, const std::string& source, std::set<std::strin
         static_cast<Preemption>(read_choice(*preempt, "preemption rule", kPreemptions));
   }
   if (const auto retry = value.find("retry")) queue.retry = read_retry(*retry);
+  if (const auto cpus = value.find("max-cpu")) queue.max_cpu = read_cpus(*cpus);
+  if (const auto pool = value.find("pool")) {
+    queue.pool = read_pool_spec(*pool);
+    for (const std::string_view key : kSchedulerKeys) {
+      if (const auto found = value.find(key)) found->fail(fmt::format("a pool has no `{}`", key));
+    }
+  }
   return queue;
 }
 
@@ -176,6 +185,9 @@ QueueConfig parse_queue_file(const Input& input) {
   }
   if (config.queues.empty()) root.at("queues").fail("no queue is declared");
   if (const auto classes = root.find("priority-classes")) read_priority_classes(*classes, config);
+  if (const auto machine = root.find("machine")) {
+    config.machine = read_machine_spec(*machine, input.name);
+  }
   if (const auto name = root.find("default-queue")) {
     name->parsed_by([&](std::string_view text) { return config.queue_index(text); });
     config.default_queue = name->text();
