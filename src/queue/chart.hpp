@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+// Charts as SVG for an HTML page. All text is escaped here.
+namespace rq {
+
+/// "#rrggbb", from a set that colour-blind readers can tell apart.
+std::string chart_colour(std::size_t index);
+
+struct Series {
+  std::string name;
+  std::vector<double> values;
+};
+
+/// The axes of a chart over time, and where a point falls in it.
+class TimeFrame {
+ public:
+  static constexpr double kWidth = 960;
+  static constexpr double kLeft = 60;
+  static constexpr double kRight = 940;
+  static constexpr double kTop = 12;
+
+  TimeFrame(double seconds, double most, double height);
+
+  double x(double seconds) const { return kLeft + (kRight - kLeft) * seconds / seconds_; }
+  double y(double value) const { return kTop + height_ * (1 - value / most_); }
+  /// The whole chart, with `content` over its grid. `suffix` follows each number of the y axis.
+  std::string around(std::string_view content, std::string_view title,
+                     std::string_view suffix = {}) const;
+
+ private:
+  double seconds_;
+  double most_;
+  double height_;
+};
+
+/// Each series has equally many values, which are of equal steps through `seconds`.
+std::string time_chart(std::string_view title, std::span<const Series> series, double seconds,
+                       bool in_percent);
+
+struct Bar {
+  std::string label;
+  double value;
+  /// The value as it is to be shown.
+  std::string text;
+  /// A whisker is drawn between these if they differ.
+  double least = 0;
+  double most = 0;
+  std::string colour = chart_colour(0);
+};
+
+/// Bars that lie one below another.
+std::string bar_chart(std::string_view title, std::span<const Bar> bars);
+
+/// Names with their colours.
+std::string legend(std::span<const std::pair<std::string, std::string>> entries);
+
+/// A data: address of a PNG. Each pixel indexes the palette's "#rrggbb"; index 0 is transparent.
+std::string png_address(std::span<const std::uint8_t> pixels, std::uint32_t width,
+                        std::span<const std::string> palette);
+
+}  // namespace rq

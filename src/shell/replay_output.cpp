@@ -1,0 +1,122 @@
+#include "shell/replay_output.hpp"
+
+#include "queue/summary_tables.hpp"
+
+namespace rq {
+namespace {
+
+constexpr std::size_t kMaxOverruns = 5;
+
+/// A name from a file can neither steer the terminal nor pass for a line of ours.
+std::string on_one_line(std::string text) {
+  std::ranges::replace_if(text, [](char c) { return c == '\n' || c == '\t'; }, ' ');
+  return printable(text);
+}
+
+std::size_t width_of(std::string_view text) {
+  return std::ranges::count_if(text, [](char c) { return (c & 0xc0) != 0x80; });
+}
+
+void print_line(Output& out, std::string text) { out.print("{}\n", on_one_line(std::move(text))); }
+
+void print_table(Output& out, TextTable table) {
+  if (table.rows.empty()) return;
+  std::vector<std::size_t> widths(table.rows.front().size());
+  for (std::vector<std::string>& row : table.rows) {
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      row[i] = on_one_line(row[i]);
+      widths[i] = std::max(widths[i], width_of(row[i]));
+    }
+  }
+  out.write("\n");
+  for (const std::vector<std::string>& row : table.rows) {
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      const std::string padding(widths[i] - width_of(row[i]), ' ');
+      out.print("{}{}", i == 0 ? "" : "  ", i < table.labels ? row[i] + padding : padding + row[i]);
+    }
+    out.write("\n");
+  }
+}
+
+void write_trace(JsonWriter& json, const Trace& trace) {
+  json.key("trace").begin_object().member("file", trace.source).member("format", trace.format);
+  json.member("jobs", trace.jobs.size()).key("left_out").begin_object();
+  for (const Trace::LeftOut& rows : trace.left_out) json.member(rows.reason, rows.rows);
+  json.end_object().end_object();
+}
+
+void write_spreads(JsonWriter& json, const Compared& scenario) {
+  json.key("overall").begin_object();
+  for (const Figure& figure : scenario.runs.front().overall.figures) {
+    const Spread spread = spread_of(scenario, figure.key);
+    json.key(figure.key).begin_object().member("mean", spread.mean);
+    json.member("deviation", spread.deviation).member("min", spread.least);
+    json.member("max", spread.most).end_object();
+  }
+  json.end_object();
+}
+
+}  // namespace
+
+void print_replay(Output& out, const Trace& trace, const Scenario& scenario, const ScenarioRun& run,
+                  const Summary& summary) {
+  for (const std::string& note : trace_notes(trace)) print_line(out, note);
+  print_line(out, "Machine: " + scenario.description());
+  for (const ScenarioRun::Refusal& refusal : run.refusals) print_line(out, refusal.text(trace));
+  print_table(out, figures_table(summary));
+  if (run.overruns.empty()) return;
+  out.print("\n{} memory overruns:", run.overruns.size() > kMaxOverruns ? "The first" : "The");
+  print_table(out, overruns_table(run, kMaxOverruns));
+}
+
+void print_replay_json(Output& out, const Trace& trace, const Scenario& scenario,
+                       const ScenarioRun& run, const Summary& summary) {
+  std::string text;
+  JsonWriter json(text);
+  write_trace(json.begin_object(), trace);
+  json.member("machine", scenario.description()).member("interrupted", run.was_interrupted);
+  write_json_members(json, summary);
+  json.key("refusals").begin_array();
+  for (const ScenarioRun::Refusal& refusal : run.refusals) {
+    json.begin_object().member("reason", refusal.reason).member("jobs", refusal.jobs);
+    json.member("first", trace.name(refusal.first_job)).end_object();
+  }
+  json.end_array().key("overruns").begin_array();
+  for (const ScenarioRun::Overrun& overrun : run.overruns) {
+    json.begin_object().member("node", run.workers[overrun.worker]).member("start", overrun.start);
+    json.member("end", overrun.end).member("peak_mib", overrun.peak_mib);
+    json.member("node_mib", overrun.node_mib).end_object();
+  }
+  json.end_array().end_object();
+  out.print("{}\n", text);
+}
+
+void print_comparison(Output& out, const Trace& trace, std::span<const Compared> scenarios) {
+  for (const std::string& note : trace_notes(trace)) print_line(out, note);
+  for (const Compared& scenario : scenarios) print_line(out, scenario.name + ": " + scenario.description);
+  if (const std::string note = seeds_note(scenarios); !note.empty()) print_line(out, note);
+  print_table(out, figures_table(scenarios));
+  print_table(out, queues_table(scenarios));
+}
+
+void print_comparison_json(Output& out, const Trace& trace, std::span<const Compared> scenarios,
+                           std::uint64_t first_seed) {
+  std::string text;
+  JsonWriter json(text);
+  write_trace(json.begin_object(), trace);
+  json.key("scenarios").begin_array();
+  for (const Compared& scenario : scenarios) {
+    json.begin_object().member("name", scenario.name).member("machine", scenario.description);
+    write_spreads(json, scenario);
+    json.key("runs").begin_array();
+    for (std::size_t run = 0; run < scenario.runs.size(); ++run) {
+      write_json_members(json.begin_object().member("seed", first_seed + run), scenario.runs[run]);
+      json.end_object();
+    }
+    json.end_array().end_object();
+  }
+  json.end_array().end_object();
+  out.print("{}\n", text);
+}
+
+}  // namespace rq
