@@ -31,8 +31,8 @@ std::pair<double, std::string_view> time_unit(double seconds) {
 }
 
 std::string svg(double width, double height, std::string_view title, std::string_view content) {
-  return fmt::format("<svg viewBox=\"0 0 {} {}\" role=\"img\" aria-label=\"{}\">\n{}</svg>\n", width,
-                     height, xml_escaped(title), content);
+  return fmt::format("<svg viewBox=\"0 0 {} {}\" role=\"img\" aria-label=\"{}\">\n{}</svg>\n",
+                     width, height, xml_escaped(title), content);
 }
 
 std::string text_at(double x, double y, std::string_view anchor, std::string_view text) {
@@ -61,8 +61,10 @@ std::string TimeFrame::around(std::string_view content, std::string_view title,
   std::string grid;
   const double rise = tick_step(most_, 6);
   for (int tick = 0; tick * rise <= most_ * 1.0001; ++tick) {
-    grid += fmt::format("<path class=\"grid\" d=\"M{} {:.1f}H{}\"/>", kLeft, y(tick * rise), kRight);
-    grid += text_at(kLeft - 6, y(tick * rise) + 4, "end", fmt::format("{:g}{}", tick * rise, suffix));
+    grid +=
+        fmt::format("<path class=\"grid\" d=\"M{} {:.1f}H{}\"/>", kLeft, y(tick * rise), kRight);
+    grid +=
+        text_at(kLeft - 6, y(tick * rise) + 4, "end", fmt::format("{:g}{}", tick * rise, suffix));
   }
   const auto [unit, unit_name] = time_unit(seconds_);
   const double step = tick_step(seconds_ / unit, 12);
@@ -87,7 +89,8 @@ std::string time_chart(std::string_view title, std::span<const Series> series, d
     const std::string& colour = entries.emplace_back(one.name, chart_colour(entries.size())).second;
     std::string steps;
     for (std::size_t i = 0; i < one.values.size(); ++i) {
-      const double end = seconds * static_cast<double>(i + 1) / static_cast<double>(one.values.size());
+      const double end =
+          seconds * static_cast<double>(i + 1) / static_cast<double>(one.values.size());
       steps += fmt::format("V{:.1f}H{:.1f}", frame.y(one.values[i]), frame.x(end));
     }
     lines += fmt::format(
@@ -109,13 +112,15 @@ std::string bar_chart(std::string_view title, std::span<const Bar> bars) {
   for (const Bar& bar : bars) {
     content += text_at(kStart - 8, top + 12, "end", shortened(bar.label, 22));
     content += fmt::format(
-        "<rect x=\"{}\" y=\"{}\" width=\"{:.1f}\" height=\"16\" fill=\"{}\"><title>{}</title></rect>",
+        "<rect x=\"{}\" y=\"{}\" width=\"{:.1f}\" height=\"16\" "
+        "fill=\"{}\"><title>{}</title></rect>",
         kStart, top, bar.value * scale, bar.colour, xml_escaped(bar.label));
     if (bar.least != bar.most) {
       content += fmt::format("<path class=\"whisker\" d=\"M{:.1f} {}v8m0-4H{:.1f}m0-4v8\"/>",
                              kStart + bar.least * scale, top + 4, kStart + bar.most * scale);
     }
-    content += text_at(kStart + std::max(bar.value, bar.most) * scale + 6, top + 12, "start", bar.text);
+    content +=
+        text_at(kStart + std::max(bar.value, bar.most) * scale + 6, top + 12, "start", bar.text);
     top += kPitch;
   }
   return svg(TimeFrame::kWidth / 2, top, title, content);
@@ -124,7 +129,8 @@ std::string bar_chart(std::string_view title, std::span<const Bar> bars) {
 std::string legend(std::span<const std::pair<std::string, std::string>> entries) {
   std::string html = "<p class=\"legend\">";
   for (const auto& [name, colour] : entries) {
-    html += fmt::format("<span><i style=\"background:{}\"></i>{}</span> ", colour, xml_escaped(name));
+    html +=
+        fmt::format("<span><i style=\"background:{}\"></i>{}</span> ", colour, xml_escaped(name));
   }
   return html + "</p>\n";
 }

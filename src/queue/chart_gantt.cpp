@@ -39,7 +39,11 @@ struct Box {
 class Gantt {
  public:
   Gantt(const Trace& trace, const ScenarioRun& run, double origin, double seconds)
-      : trace_(trace), run_(run), origin_(origin), seconds_(seconds), frame_(seconds, lanes(), kHeight) {}
+      : trace_(trace),
+        run_(run),
+        origin_(origin),
+        seconds_(seconds),
+        frame_(seconds, lanes(), kHeight) {}
 
   std::string draw() const {
     std::size_t boxes = 0;
@@ -53,7 +57,8 @@ class Gantt {
       if (!is_used[i]) continue;
       entries.emplace_back(i == kEvicted ? "evicted" : kWaitClasses[i].label, palette_[i + 1]);
     }
-    return legend(entries) + frame_.around(boxes <= kMaxBoxes ? as_boxes() : as_picture(), "Gantt chart");
+    return legend(entries) +
+           frame_.around(boxes <= kMaxBoxes ? as_boxes() : as_picture(), "Gantt chart");
   }
 
  private:
@@ -94,9 +99,9 @@ class Gantt {
           "<rect x=\"{:.1f}\" y=\"{:.1f}\" width=\"{:.1f}\" height=\"{:.1f}\" fill=\"{}\">"
           "<title>{}: {:.0f} to {:.0f} s</title></rect>\n",
           frame_.x(box.start), top, std::max(frame_.x(box.end) - frame_.x(box.start), 0.5),
-          std::max(frame_.y(static_cast<double>(box.lanes.first)) - top, 0.5), palette_[box.colour + 1],
-          xml_escaped(trace_.name(box.job).substr(0, kMaxNameBytes)), box.start + origin_,
-          box.end + origin_);
+          std::max(frame_.y(static_cast<double>(box.lanes.first)) - top, 0.5),
+          palette_[box.colour + 1], xml_escaped(trace_.name(box.job).substr(0, kMaxNameBytes)),
+          box.start + origin_, box.end + origin_);
     });
     return boxes + "</g>";
   }
@@ -114,8 +119,10 @@ class Gantt {
       const std::int64_t right = first_centre(box.end, seconds_, kColumns);
       if (left == right) return;
       const std::int64_t end = first_centre(static_cast<double>(box.lanes.last + 1), lanes(), rows);
-      for (auto row = first_centre(static_cast<double>(box.lanes.first), lanes(), rows); row < end; ++row) {
-        std::fill_n(pixels.begin() + (rows - 1 - row) * kColumns + left, right - left, box.colour + 1);
+      for (auto row = first_centre(static_cast<double>(box.lanes.first), lanes(), rows); row < end;
+           ++row) {
+        std::fill_n(pixels.begin() + (rows - 1 - row) * kColumns + left, right - left,
+                    box.colour + 1);
       }
     });
     return fmt::format(

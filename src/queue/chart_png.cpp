@@ -15,7 +15,9 @@ std::string big_endian(std::uint32_t number) {
           static_cast<char>(number >> 8), static_cast<char>(number)};
 }
 
-const Bytef* bytes_of(const std::string& text) { return reinterpret_cast<const Bytef*>(text.data()); }
+const Bytef* bytes_of(const std::string& text) {
+  return reinterpret_cast<const Bytef*>(text.data());
+}
 
 std::string chunk(std::string_view type, const std::string& data) {
   const std::string body = std::string(type) + data;
@@ -25,7 +27,8 @@ std::string chunk(std::string_view type, const std::string& data) {
 std::string compressed(const std::string& bytes) {
   uLongf size = compressBound(bytes.size());
   std::string out(size, '\0');
-  if (compress(reinterpret_cast<Bytef*>(out.data()), &size, bytes_of(bytes), bytes.size()) != Z_OK) {
+  if (compress(reinterpret_cast<Bytef*>(out.data()), &size, bytes_of(bytes), bytes.size()) !=
+      Z_OK) {
     throw std::bad_alloc();
   }
   out.resize(size);
@@ -65,7 +68,8 @@ std::string png_address(std::span<const std::uint8_t> pixels, std::uint32_t widt
     rows.append(pixels.begin() + at, pixels.begin() + at + width);
   }
   const std::string eight_bit_indexes = {8, 3, 0, 0, 0};
-  const std::string header = big_endian(width) + big_endian(pixels.size() / width) + eight_bit_indexes;
+  const std::string header =
+      big_endian(width) + big_endian(pixels.size() / width) + eight_bit_indexes;
   return "data:image/png;base64," +
          base64("\x89PNG\r\n\x1a\n" + chunk("IHDR", header) + chunk("PLTE", colours) +
                 chunk("tRNS", {'\0'}) + chunk("IDAT", compressed(rows)) + chunk("IEND", ""));

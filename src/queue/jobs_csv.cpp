@@ -14,15 +14,17 @@ constexpr std::string_view kHeader =
     "success,final_state,starting_time,execution_time,finish_time,waiting_time,turnaround_time,"
     "stretch,allocated_resources,consumed_energy,metadata\n";
 /// Success and final state, in the order of the enumeration.
-constexpr std::string_view kStates[] = {"1,COMPLETED_SUCCESSFULLY,", "0,COMPLETED_WALLTIME_REACHED,",
-                                        "0,COMPLETED_KILLED,", "0,REJECTED,"};
+constexpr std::string_view kStates[] = {"1,COMPLETED_SUCCESSFULLY,",
+                                        "0,COMPLETED_WALLTIME_REACHED,", "0,COMPLETED_KILLED,",
+                                        "0,REJECTED,"};
 constexpr std::size_t kPieceBytes = 1 << 16;
 
 void append_text(std::string& out, std::string_view text, char end = ',') {
   const bool is_quoted = text.find_first_of(",;\t\"\r\n") != std::string_view::npos;
   if (is_quoted) out += '"';
   const std::size_t first = text.find_first_not_of(' ');
-  if (first < text.size() && std::string_view("=+-@\t\r\n").find(text[first]) != std::string::npos) {
+  if (first < text.size() &&
+      std::string_view("=+-@\t\r\n").find(text[first]) != std::string::npos) {
     out += '\'';
   }
   for (const char c : text) out.append(c == '"' ? 2 : 1, c);
@@ -81,7 +83,8 @@ void write_jobs_csv(const Trace& trace, const ScenarioRun& run,
       out += ",,,,,,";
     } else {
       const double execution = job.end - job.start;
-      for (const double time : {job.start, execution, job.end, job.start - submit, job.end - submit}) {
+      for (const double time :
+           {job.start, execution, job.end, job.start - submit, job.end - submit}) {
         append_decimal(out, time);
       }
       if (execution > 0) {

@@ -51,7 +51,9 @@ class Page {
     for (const std::string& text : texts) note(text);
   }
   void chart(std::string_view markup) { html_ += markup; }
-  void halves(std::string_view markup) { html_ += fmt::format("<div class=\"halves\">{}</div>", markup); }
+  void halves(std::string_view markup) {
+    html_ += fmt::format("<div class=\"halves\">{}</div>", markup);
+  }
 
   void table(const TextTable& table) {
     html_ += "<div class=\"table\"><table>\n";
@@ -125,7 +127,8 @@ std::vector<Series> use_series(const ScenarioRun& run, const Timeline& blank) {
   return series;
 }
 
-std::vector<Series> waiting_series(const Trace& trace, const ScenarioRun& run, const Timeline& blank) {
+std::vector<Series> waiting_series(const Trace& trace, const ScenarioRun& run,
+                                   const Timeline& blank) {
   std::vector<Timeline> timelines(run.queues.size(), blank);
   std::vector<bool> has_jobs(run.queues.size());
   for (std::size_t index = 0; index < run.jobs.size(); ++index) {
@@ -154,7 +157,8 @@ std::vector<Bar> wait_bars(const Trace& trace, const ScenarioRun& run) {
   double total = 0;
   for (std::size_t index = 0; index < run.jobs.size(); ++index) {
     if (!run.jobs[index].ran_to_its_end()) continue;
-    ++bars[wait_class_of(run.jobs[index].start - static_cast<double>(trace.jobs[index].submit))].value;
+    ++bars[wait_class_of(run.jobs[index].start - static_cast<double>(trace.jobs[index].submit))]
+          .value;
     ++total;
   }
   for (Bar& bar : bars) {
@@ -165,7 +169,8 @@ std::vector<Bar> wait_bars(const Trace& trace, const ScenarioRun& run) {
 
 void add_charts(Page& page, const Trace& trace, const ScenarioRun& run) {
   const auto origin = static_cast<double>(trace.jobs.front().submit);
-  const double seconds = std::ranges::max_element(run.jobs, {}, &ScenarioRun::Job::end)->end - origin;
+  const double seconds =
+      std::ranges::max_element(run.jobs, {}, &ScenarioRun::Job::end)->end - origin;
   if (seconds <= 0) return page.note("No job ran.");
   const Timeline blank(origin, seconds);
   page.heading("Use over time");
@@ -176,14 +181,17 @@ void add_charts(Page& page, const Trace& trace, const ScenarioRun& run) {
   page.heading("Spread of waits");
   page.halves(bar_chart("Spread of waits", wait_bars(trace, run)));
   page.heading("Gantt chart");
-  page.note(run.workers.empty()
-                ? "Upwards are the machine's leaves, cores first. Colour is how long the job waited."
-                : "Upwards are the pools' slots, node by node, after any other queues' leaves. "
-                  "Colour is how long the job waited.");
+  page.note(
+      run.workers.empty()
+          ? "Upwards are the machine's leaves, cores first. Colour is how long the job waited."
+          : "Upwards are the pools' slots, node by node, after any other queues' leaves. "
+            "Colour is how long the job waited.");
   page.chart(gantt_chart(trace, run, origin, seconds));
 }
 
-std::string file_name(const Trace& trace) { return trace.source.substr(trace.source.rfind('/') + 1); }
+std::string file_name(const Trace& trace) {
+  return trace.source.substr(trace.source.rfind('/') + 1);
+}
 
 /// Empty if the figure is 0 for all.
 std::string comparison_chart(std::span<const Compared> scenarios, std::string_view key) {
@@ -196,7 +204,8 @@ std::string comparison_chart(std::span<const Compared> scenarios, std::string_vi
                     spread.least, spread.most, chart_colour(bars.size())});
   }
   if (std::ranges::none_of(bars, &Bar::most)) return "";
-  return fmt::format("<div><h3>{}</h3>{}</div>", xml_escaped(figure->label), bar_chart(figure->label, bars));
+  return fmt::format("<div><h3>{}</h3>{}</div>", xml_escaped(figure->label),
+                     bar_chart(figure->label, bars));
 }
 
 }  // namespace

@@ -7,9 +7,14 @@ namespace {
 
 /// Their keys, and headings short enough for a row of them.
 constexpr std::pair<std::string_view, std::string_view> kQueueColumns[] = {
-    {"jobs", "jobs"},    {"throughput", "jobs/h"},          {"mean_wait", "wait (s)"},
-    {"p95_wait", "p95"}, {"mean_turnaround", "turnaround (s)"}, {"p95_turnaround", "p95"},
-    {"mean_slowdown", "slowdown"}, {"p95_slowdown", "p95"}};
+    {"jobs", "jobs"},
+    {"throughput", "jobs/h"},
+    {"mean_wait", "wait (s)"},
+    {"p95_wait", "p95"},
+    {"mean_turnaround", "turnaround (s)"},
+    {"p95_turnaround", "p95"},
+    {"mean_slowdown", "slowdown"},
+    {"p95_slowdown", "p95"}};
 
 /// Each figure that any of them has, unless it is unremarkable in all.
 std::vector<Figure> figures_to_show(const std::vector<const Metrics*>& columns) {
@@ -84,7 +89,8 @@ TextTable queues_table(std::span<const Compared> scenarios) {
       // Queues of one name go together, since those are the rows to compare.
       const auto same = std::find_if(table.rows.rbegin(), table.rows.rend() - 1,
                                      [&](const auto& other) { return other[0] == row[0]; });
-      table.rows.insert(same == table.rows.rend() - 1 ? table.rows.end() : same.base(), std::move(row));
+      table.rows.insert(same == table.rows.rend() - 1 ? table.rows.end() : same.base(),
+                        std::move(row));
     }
   }
   return table;

@@ -33,6 +33,7 @@ std::span<const Command> job_commands();
 std::span<const Command> queue_commands();
 std::span<const Command> graph_commands();
 std::span<const Command> instance_commands();
+std::span<const Command> replay_commands();
 std::span<const Command> stat_commands();
 std::span<const Command> shell_commands();
 

@@ -71,7 +71,8 @@ struct Shared {
     }
   }
 
-  Trace read(Session& session, const std::string& path, std::span<const QueueConfig> configs) const {
+  Trace read(Session& session, const std::string& path,
+             std::span<const QueueConfig> configs) const {
     const bool has_other_machine =
         site.graph != nullptr || site.cores > 0 || std::ranges::any_of(configs, [](const auto& c) {
           return c.machine.replaces_machine() || c.machine.added_nodes > 0;
@@ -114,7 +115,7 @@ void replay_trace(Session& session, Arguments& arguments) {
   const Shared shared(session, arguments);
   const std::optional<std::string> policy = arguments.take_option("--policy");
   const std::optional<std::string> csv_path = arguments.take_option("--jobs-csv");
-  const std::string queue_file = arguments.take_option("--queues").value_or(QUEUE_FILE);
+  const std::string queue_file = arguments.take_option("--queues").value_or("");
   arguments.expect(1);
 
   QueueConfig config = queue_file.empty() ? QueueConfig::single() : read_queue_file(queue_file);
@@ -136,7 +137,8 @@ void replay_trace(Session& session, Arguments& arguments) {
       run_scenario(trace, scenario, shared.seed, Progress(session).options(csv || report));
   session.warn(run.warnings);
   const Summary summary = summarize(trace, run);
-  (shared.json ? print_replay_json : print_replay)(session.results(), trace, scenario, run, summary);
+  (shared.json ? print_replay_json : print_replay)(session.results(), trace, scenario, run,
+                                                   summary);
   if (csv) {
     write_jobs_csv(trace, run, [&](std::string_view text) { csv->write(text); });
     csv->flush();
@@ -145,7 +147,7 @@ void replay_trace(Session& session, Arguments& arguments) {
     report->write(replay_report(trace, scenario, run, summary));
     report->flush();
   }
-  if (run.was_interrupted) throw Error("interrupted; the results cover the jobs that had ended");
+  if (run.was_interrupted) session.warn("the results cover only the jobs that had ended");
 }
 
 /// A file's name without its folder and extension, unless another scenario would have that too.
@@ -189,7 +191,7 @@ void compare_scenarios(Session& session, Arguments& arguments) {
     options.replay = progress.options(false);
     return compare(trace, scenarios, options);
   }();
-  if (results.empty()) throw Error("interrupted; unfinished runs cannot be compared");
+  if (results.empty()) return session.warn("unfinished runs cannot be compared");
   for (const Compared& result : results) {
     for (const std::string& warning : result.warnings) session.warn(result.name + ": " + warning);
   }

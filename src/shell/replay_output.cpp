@@ -9,7 +9,8 @@ constexpr std::size_t kMaxOverruns = 5;
 
 /// A name from a file can neither steer the terminal nor pass for a line of ours.
 std::string on_one_line(std::string text) {
-  std::ranges::replace_if(text, [](char c) { return c == '\n' || c == '\t'; }, ' ');
+  std::ranges::replace_if(
+      text, [](char c) { return c == '\n' || c == '\t'; }, ' ');
   return printable(text);
 }
 
@@ -93,7 +94,8 @@ void print_replay_json(Output& out, const Trace& trace, const Scenario& scenario
 
 void print_comparison(Output& out, const Trace& trace, std::span<const Compared> scenarios) {
   for (const std::string& note : trace_notes(trace)) print_line(out, note);
-  for (const Compared& scenario : scenarios) print_line(out, scenario.name + ": " + scenario.description);
+  for (const Compared& scenario : scenarios)
+    print_line(out, scenario.name + ": " + scenario.description);
   if (const std::string note = seeds_note(scenarios); !note.empty()) print_line(out, note);
   print_table(out, figures_table(scenarios));
   print_table(out, queues_table(scenarios));
