@@ -98,6 +98,7 @@ Instance& Instance::adopt(std::string name, Placement placement, const std::stri
   auto child =
       std::make_unique<Instance>(subgraph(engine_, placement), std::move(settings), match_format_);
   child->engine_.ledger().advance_to(engine_.now());
+  child->jobspecs_.use_catalog(jobspecs_.catalog());
   child->name_ = std::move(name);
   child->parent_ = this;
   child->job_ = engine_.take_job_id();

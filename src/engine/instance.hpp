@@ -68,7 +68,7 @@ class Instance {
   Engine engine_;
   std::string match_format_;
   std::unique_ptr<ResultWriter> writer_;
-  JobspecCache jobspecs_;
+  JobspecCache jobspecs_{engine_};
   JobHistory history_;
   Statistics statistics_;
   std::string text_;

@@ -10,11 +10,26 @@
 
 namespace rq {
 
-/// Jobspecs by file name. A file is read again if it has changed, which costs one look at it.
+class Engine;
+namespace kube {
+struct Catalog;
+}
+
+/// Jobspecs and Kubernetes manifests by file name. A file is read again if it has changed, which
+/// costs one look at it.
 class JobspecCache {
  public:
+  /// For requests to that engine, which must outlive it.
+  explicit JobspecCache(const Engine& engine);
+
   /// Throws if the file cannot be read or parsed.
   const std::shared_ptr<const Query>& get(const std::string& path);
+
+  /// The classes and queues that manifests may name. Never null.
+  const std::shared_ptr<const kube::Catalog>& catalog() const { return catalog_; }
+  void use_catalog(std::shared_ptr<const kube::Catalog> catalog);
+  /// `catalog()` and those declared in a file that was just got. Null if it declares none.
+  std::shared_ptr<const kube::Catalog> catalog_with(const std::string& path) const;
 
  private:
   struct Version {
@@ -27,12 +42,18 @@ class JobspecCache {
   };
   struct File {
     std::shared_ptr<const Query> query;
-    Version version;
+    std::shared_ptr<const kube::Catalog> catalog = {};
+    Version version = {};
     /// Kept while the file is so new that a further change could leave its version the same.
-    std::string text;
+    std::string text = {};
   };
 
+  File parse(const Input& input);
+
+  const Engine& engine_;
+  std::shared_ptr<const kube::Catalog> catalog_;
   JobspecReader reader_;
+  DocumentCache manifests_{kMaxJobspecValues};
   std::unordered_map<std::string, File> files_;
   std::size_t bytes_ = 0;
 };

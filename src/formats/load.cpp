@@ -7,6 +7,7 @@
 #include "formats/grug_reader.hpp"
 #include "formats/hwloc_reader.hpp"
 #include "formats/jgf_reader.hpp"
+#include "formats/kube/nodes.hpp"
 #include "formats/openb_reader.hpp"
 #include "formats/recipe_expansion.hpp"
 #include "formats/rv1_reader.hpp"
@@ -20,9 +21,13 @@ struct Format {
 };
 
 constexpr std::array kFormats = {
-    Format{"grug", read_grug},         Format{"jgf", read_jgf},
-    Format{"jgf_shorthand", read_jgf}, Format{"hwloc", read_hwloc},
-    Format{"rv1exec", read_rv1exec},   Format{"rv1exec_force", read_rv1exec_force},
+    Format{"grug", read_grug},
+    Format{"jgf", read_jgf},
+    Format{"jgf_shorthand", read_jgf},
+    Format{"hwloc", read_hwloc},
+    Format{"rv1exec", read_rv1exec},
+    Format{"rv1exec_force", read_rv1exec_force},
+    Format{"kubernetes", kube::read_cluster},
     Format{"openb", read_openb_nodes},
 };
 
@@ -65,6 +70,7 @@ std::string_view json_format(std::string_view text) {
     const std::string_view key = text.substr(start, at - start);
     if (key == "graph") return "jgf";
     if (key == "execution") return "rv1exec";
+    if (key == "apiVersion" || key == "items" || key == "kind") return "kubernetes";
   }
   return "jgf";
 }
@@ -75,9 +81,10 @@ std::string_view format_of(const Input& input) {
   if (input.text[start] == '<') return xml_format(input.text);
   if (input.text[start] == '{') return json_format(input.text);
   if (is_openb_node_list(input)) return "openb";
+  if (input.text.find("apiVersion") != kNone) return "kubernetes";
   throw input.error_at(start,
                        "not a machine description: expected XML (GRUG or hwloc) or a JSON object "
-                       "(JGF or R version 1)");
+                       "(JGF or R version 1), or Kubernetes nodes in JSON or YAML");
 }
 
 }  // namespace
@@ -89,6 +96,9 @@ Graph load_graph(const Input& input, std::string_view format, const LoadOptions&
   if (format.empty()) format = format_of(input);
   const auto* const found = std::ranges::find(kFormats, format, &Format::name);
   if (found == kFormats.end()) throw Error(unknown_choice("load format", format, kFormatNames));
+  if (!options.topology.empty() && format != "kubernetes") {
+    throw Error(input.name, 0, "--topology applies only to Kubernetes nodes");
+  }
   return found->read(input, options, warnings);
 }
 

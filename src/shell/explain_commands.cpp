@@ -4,6 +4,7 @@
 #include "engine/explain.hpp"
 #include "match/plan.hpp"
 #include "shell/commands.hpp"
+#include "shell/kube.hpp"
 
 namespace rq {
 namespace {
@@ -81,6 +82,7 @@ void explain_jobspec(Session& session, Arguments& arguments) {
   const Explanation explanation = explain_even_if_unknown(session.engine(), query);
   session.warn(session.engine().take_warnings());
   session.results().write((json ? as_json : as_text)(arguments[0], explanation));
+  if (explanation.verdict == Verdict::kNow) warn_of_pods_left_out(session, query);
 }
 
 void list_candidates(Session& session, Arguments& arguments) {

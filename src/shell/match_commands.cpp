@@ -6,6 +6,7 @@
 #include "match/plan.hpp"
 #include "shell/answers.hpp"
 #include "shell/commands.hpp"
+#include "shell/kube.hpp"
 
 namespace rq {
 namespace {
@@ -36,6 +37,9 @@ bool match_one(Session& session, Operation operation, const std::string& jobspec
   const bool matched = only_asks ? !answer.is_unsatisfiable : answer.booking != nullptr;
   (only_asks ? print_satisfiability : matched ? print_placed : print_not_placed)(session, answer);
 
+  if (answer.booking != nullptr) {
+    warn_of_pods_left_out(session, session.instance().last_query(), answer.booking->placement);
+  }
   if (answer.gave_up) {
     session.warn(fmt::format(
         "{}: the search among its competing entries gave up; a placement may exist", jobspec));

@@ -86,6 +86,16 @@ po::options_description describe(Options& options, Loose& loose) {
   add("max-file-size", number(options.max_file_bytes, "max-file-size", kUnbounded),
       fmt::format("refuse a file of more bytes ({} GiB)", options.max_file_bytes >> 30).c_str());
 
+  po::options_description kubernetes("Kubernetes, with -L NODES", 80, 46);
+  auto add_kubernetes = kubernetes.add_options();
+  add_kubernetes("topology", list(options.load.topology, "LABELS"),
+                 "make levels of these node labels, widest first");
+  add_kubernetes("pods", text(options.pods_file, "FILE"), "book the running pods");
+  add_kubernetes("objects", po::value(&options.object_files)->value_name("FILE"),
+                 "read classes and queues; may be repeated");
+  add_kubernetes("gang-within", text(options.gang_level, "LEVEL"),
+                 "place all of a manifest's pods in one zone, say");
+
   po::options_description matching("Matching", 80, 46);
   auto add_matching = matching.add_options();
   add_matching("match-policy,P", text(settings.policy, "POLICY"),
@@ -116,7 +126,7 @@ po::options_description describe(Options& options, Loose& loose) {
   add_running("version", "print the version");
 
   po::options_description all;
-  all.add(machine).add(matching).add(running);
+  all.add(machine).add(kubernetes).add(matching).add(running);
   return all;
 }
 

@@ -20,6 +20,11 @@ struct Options {
   /// "" for one queue.
   std::string queue_file;
 
+  /// Kubernetes: the running pods, the files of classes and queues, and the level for all gangs.
+  std::string pods_file;
+  std::vector<std::string> object_files;
+  std::string gang_level;
+
   std::string graph_output;
   std::string graph_format = "dot";
   std::string test_output;

@@ -5,6 +5,7 @@
 #include "base/stopwatch.hpp"
 #include "formats/graph_output.hpp"
 #include "formats/load.hpp"
+#include "shell/kube.hpp"
 
 namespace rq {
 
@@ -27,6 +28,7 @@ Session::Session(Options options, Output& out, Output& err)
     }
   }
   queues_ = std::make_unique<QueueDesk>(*this);
+  load_kubernetes_objects(*this);
   if (options_.shows_times) print_load_figures(stopwatch.seconds());
 
   if (!options_.test_output.empty()) results_file_.emplace(options_.test_output);

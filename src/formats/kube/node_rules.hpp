@@ -1,0 +1,50 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "formats/kube/taints.hpp"
+#include "jobspec/request.hpp"
+
+namespace rq::kube {
+
+/// A test of one label, or of a node's name.
+struct Requirement {
+  enum class Test : char { kIn, kNotIn, kExists, kDoesNotExist, kGreater, kLess };
+
+  /// Empty for the node's name.
+  std::string label;
+  Test test;
+  std::vector<std::string> values = {};
+
+  /// `value` is null if the label is absent.
+  bool holds(const std::string* value) const;
+};
+
+/// Requirements that must all hold.
+using Term = std::vector<Requirement>;
+
+/// From a map of labels to their values, such as a `nodeSelector`.
+Term read_equalities(const Field& map);
+/// From a list of `matchExpressions`.
+Term read_expressions(const Field& list);
+
+/// Which nodes a pod may use.
+struct NodeRules {
+  Term selector = {};
+  /// If present, one of these must hold.
+  std::optional<std::vector<Term>> affinity = {};
+  std::vector<Toleration> tolerations = {};
+  /// A jobspec's own constraint. May be null.
+  std::shared_ptr<const NodePredicate> also = {};
+
+  /// From a pod's nodeName, nodeSelector, required node affinity and tolerations.
+  static NodeRules read(const Field& spec);
+  /// Takes on another's selector and tolerations, as admission does for a class or a flavor.
+  void add(const NodeRules& other);
+};
+
+std::shared_ptr<const NodePredicate> make_predicate(NodeRules rules);
+
+}  // namespace rq::kube

@@ -1,0 +1,88 @@
+#include "formats/kube/pods.hpp"
+
+#include <fmt/core.h>
+
+#include "formats/kube/json_list.hpp"
+#include "formats/kube/object.hpp"
+#include "formats/kube/pod_request.hpp"
+
+namespace rq::kube {
+namespace {
+
+constexpr std::string_view kRequired = "requiredDuringSchedulingIgnoredDuringExecution";
+
+// All that read_bound_pod and effective_request look at.
+constexpr Wanted kMetadata[] = {{"name"}, {"namespace"}};
+constexpr Wanted kContainer[] = {{"name"}, {"resources"}, {"restartPolicy"}};
+constexpr Wanted kAntiAffinity[] = {{kRequired}};
+constexpr Wanted kAffinity[] = {{"podAntiAffinity", kAntiAffinity}};
+constexpr Wanted kSpec[] = {
+    {"nodeName"},  {"containers", kContainer}, {"initContainers", kContainer}, {"overhead"},
+    {"resources"}, {"affinity", kAffinity}};
+constexpr Wanted kCondition[] = {{"type"}, {"reason"}};
+constexpr Wanted kRequests[] = {{"requests"}};
+constexpr Wanted kContainerStatus[] = {{"name"}, {"resources", kRequests}, {"allocatedResources"}};
+constexpr Wanted kStatus[] = {{"phase"},
+                              {"nominatedNodeName"},
+                              {"conditions", kCondition},
+                              {"containerStatuses", kContainerStatus},
+                              {"initContainerStatuses", kContainerStatus}};
+constexpr Wanted kPod[] = {{"kind"}, {"metadata", kMetadata}, {"spec", kSpec}, {"status", kStatus}};
+
+/// Nothing unless the file is a faultless JSON list of pods alone.
+std::optional<std::vector<BoundPod>> skim_pods(const Input& input) {
+  std::vector<BoundPod> pods;
+  const std::optional<std::string> kind = skim_json_list(input, kPod, [&](const Field& item) {
+    if (item["kind"].text("Pod") != "Pod") throw Error("not a pod");
+    if (!item) return;
+    if (std::optional<BoundPod> pod = read_bound_pod(item)) pods.push_back(std::move(*pod));
+  });
+  if (kind != "List" && kind != "PodList") return std::nullopt;
+  return pods;
+}
+
+}  // namespace
+
+std::optional<BoundPod> read_bound_pod(const Field& object) {
+  const Field spec = object.required("spec");
+  const Field status = object["status"];
+  const std::string_view phase = status["phase"].text();
+  const bool is_bound = !spec["nodeName"].text().empty();
+  const std::string_view node = (is_bound ? spec["nodeName"] : status["nominatedNodeName"]).text();
+  if (node.empty() || phase == "Succeeded" || phase == "Failed") return std::nullopt;
+
+  const Object pod{"", "Pod", object};
+  return BoundPod{.name = pod.name_space() + '/' + pod.name(),
+                  .node = std::string(node),
+                  .request = to_units(effective_request(spec, status)),
+                  .is_nominated = !is_bound,
+                  .repels_others = spec["affinity"]["podAntiAffinity"][kRequired].has_content()};
+}
+
+std::vector<BoundPod> read_bound_pods(const Input& input, Warnings& warnings) {
+  if (std::optional<std::vector<BoundPod>> pods = skim_pods(input)) return std::move(*pods);
+
+  const Document document = Document::parse(input);
+  if (document.roots().items().empty()) throw Error(input.name, 0, "the file is empty");
+  const std::vector<Object> objects = objects_in(document, "Pod");
+  std::vector<BoundPod> pods;
+  std::vector<const Object*> others;
+  for (const Object& object : objects) {
+    if (!object.is("", "Pod")) {
+      others.push_back(&object);
+    } else if (std::optional<BoundPod> pod = read_bound_pod(object.root)) {
+      pods.push_back(std::move(*pod));
+    }
+  }
+  if (others.empty()) return pods;
+  if (others.size() == objects.size()) {
+    throw Error(input.name, 0,
+                "it holds no Pod; expected the output of `kubectl get pods -A -o json`");
+  }
+  others.front()->root.warn(warnings,
+                            fmt::format("only Pods are booked, and not this {} or {} other objects",
+                                        quote_briefly(others.front()->kind), others.size() - 1));
+  return pods;
+}
+
+}  // namespace rq::kube
