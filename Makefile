@@ -2,7 +2,10 @@
 # make setup      install the Debian packages that are missing
 # make demo       fill an example cluster and print the statistics
 # make check      all tests; SANITIZE=address,undefined or SANITIZE=thread for a checked build
-# make lint       clang-format and clang-tidy; `make format` applies the former
+# make lint       clang-format, clang-tidy, flake8 and mypy; `make format` applies the first
+# make bench      the benchmark; PEER=path adds another resource-query, ONLY=name picks sections
+#
+# UNITY=1 compiles each folder as one file, which makes a build from nothing far quicker.
 
 comma := ,
 BUILD ?= build$(if $(SANITIZE),/$(subst $(comma),-,$(SANITIZE)))
@@ -23,14 +26,16 @@ linked_in = $(if $(filter /%,$(shell $(CXX) -print-file-name=lib$(1).a)),-l:lib$
 LIBS := $(foreach name,boost_program_options yaml-cpp pugixml z,$(call linked_in,$(name))) \
   -lsimdjson -lhwloc -lreadline -lfmt
 
-objects = $(patsubst %.cpp,$(BUILD)/obj/%.o,$(1))
+folders = $(sort $(patsubst %/,%,$(dir $(1))))
+object_each = $(patsubst %.cpp,$(BUILD)/obj/%.o,$(1))
+objects = $(call object_each,$(if $(UNITY),$(addsuffix .all.cpp,$(call folders,$(1))),$(1)))
 SOURCES := $(sort $(shell find src -name '*.cpp'))
 LIBRARY := $(BUILD)/libresource-query.a
 PROGRAMS := $(patsubst utilities/%.cpp,$(BUILD)/%,$(wildcard utilities/*.cpp))
 SUITES := $(sort $(patsubst %/,$(BUILD)/%,$(dir $(wildcard t/*/*_test.cpp))))
 CODE := $(sort $(shell find src t utilities -name '*.[ch]pp'))
 
-.PHONY: all setup demo check lint format clean
+.PHONY: all setup demo check bench lint lint-style format clean FORCE
 .SECONDARY:
 .SECONDEXPANSION:
 
@@ -47,8 +52,19 @@ $(BUILD)/obj/%.o: %.cpp | $(AFTER_SETUP)
 	@echo "CXX $<"
 	@$(CXX) $(ALL_FLAGS) -MMD -MP -c $< -o $@
 
+# Rewritten only when the folder's list of files changes.
+$(BUILD)/unity/%.cpp: FORCE
+	@mkdir -p $(@D)
+	@printf '#include "%s"  // NOLINT(bugprone-suspicious-include)\n' $(sort $(wildcard $*/*.cpp)) >$@.new
+	@cmp -s $@.new $@ && rm $@.new || mv $@.new $@
+
+$(BUILD)/obj/%.all.o: $(BUILD)/unity/%.cpp | $(AFTER_SETUP)
+	@mkdir -p $(@D)
+	@echo "CXX $*/"
+	@$(CXX) $(ALL_FLAGS) -Wno-subobject-linkage -MMD -MP -c $< -o $@
+
 # Tests are mostly macros, which are slow to optimise and gain nothing from it.
-$(BUILD)/obj/t/%_test.o: ALL_FLAGS += -O0
+$(BUILD)/obj/t/%.o: ALL_FLAGS += -O0
 
 $(LIBRARY): $(call objects,$(SOURCES))
 	@rm -f $@
@@ -71,12 +87,29 @@ check: $(SUITES:$(BUILD)/t/%=check-%)
 check-%: $(BUILD)/t/% $(PROGRAMS)
 	RQ_BUILD=$(BUILD) $< --gtest_brief=1
 
-lint: $(patsubst %,tidy/%,$(filter %.cpp,$(CODE)))
-	clang-format --dry-run --Werror $(CODE)
+bench: $(PROGRAMS)
+	python3 utilities/bench $(BUILD)/resource-query --results $(BUILD)/bench \
+	  $(if $(PEER),--peer $(PEER)) $(if $(ONLY),--only $(ONLY))
 
-tidy/%.cpp: | $(AFTER_SETUP)
-	@echo "TIDY $*.cpp"
-	@clang-tidy --quiet $*.cpp -- $(LANGUAGE) -fno-caret-diagnostics
+# clang-tidy spends its time on the standard headers, so it reads them once for each folder. Files
+# that are programs by themselves cannot be joined.
+ON_THEIR_OWN := $(wildcard utilities/*.cpp t/fuzz/*.cpp)
+TIDY = clang-tidy --quiet --config-file=.clang-tidy $< -- $(LANGUAGE) -fno-caret-diagnostics
+
+lint: lint-style $(addprefix tidy/,$(call folders,$(filter-out $(ON_THEIR_OWN),$(CODE))) $(ON_THEIR_OWN))
+
+lint-style: | $(AFTER_SETUP)
+	@clang-format --dry-run --Werror $(CODE)
+	flake8 t utilities
+	mypy --strict --cache-dir=$(BUILD)/mypy utilities/bench
+
+$(ON_THEIR_OWN:%=tidy/%): tidy/%: % | $(AFTER_SETUP)
+	@echo "TIDY $*"
+	@$(TIDY)
+
+tidy/%: $(BUILD)/unity/%.cpp | $(AFTER_SETUP)
+	@echo "TIDY $*/"
+	@$(TIDY)
 
 format:
 	clang-format -i $(CODE)
@@ -84,4 +117,5 @@ format:
 clean:
 	rm -rf build
 
+include $(wildcard utilities/*.mk)
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

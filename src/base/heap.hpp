@@ -3,7 +3,8 @@
 namespace rq {
 
 /// Has the process's heap grow in large steps on huge pages, where the system allows. Page faults
-/// otherwise take half of the time to load a large graph. For a program's main(), not for a library.
+/// otherwise take half of the time to load a large graph. For a program's main(), not for a
+/// library.
 void prefer_huge_pages();
 
 }  // namespace rq

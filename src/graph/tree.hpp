@@ -173,7 +173,9 @@ class Tree {
   }
   const TypeFacts& facts(TypeId type) const { return facts_[type]; }
   /// Whether some `inner` may lie below some `outer`. Never wrongly false.
-  bool nests(TypeId outer, TypeId inner) const { return has(facts_[outer].types_below, inner % 64); }
+  bool nests(TypeId outer, TypeId inner) const {
+    return has(facts_[outer].types_below, inner % 64);
+  }
   /// Whether a depth-first walk meets `a` before `b`.
   bool precedes(Place a, Place b) const;
   /// Whether `test` holds for the place or for one above it.

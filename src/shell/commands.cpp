@@ -12,6 +12,7 @@ std::span<const Command* const> all_commands() {
              explain_commands(),
              job_commands(),
              queue_commands(),
+             replay_commands(),
              graph_commands(),
              instance_commands(),
              stat_commands(),

@@ -2,9 +2,9 @@
 
 #include "base/spelling.hpp"
 #include "base/stopwatch.hpp"
-#include "queue/jobs_csv.hpp"
 #include "queue/queue_policy.hpp"
-#include "queue/report.hpp"
+#include "replay/jobs_csv.hpp"
+#include "replay/report.hpp"
 #include "shell/commands.hpp"
 #include "shell/replay_output.hpp"
 

@@ -1,6 +1,6 @@
 #include "shell/replay_output.hpp"
 
-#include "queue/summary_tables.hpp"
+#include "replay/summary_tables.hpp"
 
 namespace rq {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "queue/compare.hpp"
+#include "replay/compare.hpp"
 #include "shell/output.hpp"
 
 // What `replay` and `compare` print, for people and for scripts.

@@ -17,7 +17,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     Scheduler scheduler(parse_queue_file(input), engine, {});
     for (int i = 0; i < kJobs; ++i) {
       const std::size_t queue = i % scheduler.config().queues.size();
-      const Entry cores{.type = "core", .count = Count::series(1 + i, 2 * i + 1), .exclusive = true};
+      const Entry cores{
+          .type = "core", .count = Count::series(1 + i, 2 * i + 1), .exclusive = true};
       try {
         scheduler.submit({scheduler.need_for({"job", {cores}}, queue), queue, i % 3, 10 + i});
       } catch (const Refusal&) {
@@ -28,7 +29,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     forecast(scheduler);
     scheduler.run_until(kHorizon - 1);
     scheduler.settle();
-    if (!engine.ledger().bookings().empty() && scheduler.dispatcher().running().empty()) std::abort();
+    if (!engine.ledger().bookings().empty() && scheduler.dispatcher().running().empty())
+      std::abort();
   } catch (const Error&) {
   }
   return 0;

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "queue/scenario_spec.hpp"
+#include "replay/scenario_spec.hpp"
 
 namespace rq {
 

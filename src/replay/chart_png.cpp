@@ -5,7 +5,7 @@
 #include <charconv>
 #include <new>
 
-#include "queue/chart.hpp"
+#include "replay/chart.hpp"
 
 namespace rq {
 namespace {

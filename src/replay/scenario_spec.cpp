@@ -1,4 +1,4 @@
-#include "queue/scenario_spec.hpp"
+#include "replay/scenario_spec.hpp"
 
 #include <fmt/core.h>
 

@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "queue/chart.hpp"
-#include "queue/scenario.hpp"
+#include "replay/chart.hpp"
+#include "replay/scenario.hpp"
 
 namespace rq {
 

@@ -1,4 +1,4 @@
-#include "queue/jobs_csv.hpp"
+#include "replay/jobs_csv.hpp"
 
 #include <fmt/core.h>
 

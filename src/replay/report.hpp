@@ -3,7 +3,7 @@
 #include <span>
 #include <string>
 
-#include "queue/compare.hpp"
+#include "replay/compare.hpp"
 
 // Each report is one HTML page that needs no other file and runs no script. Its size does not grow
 // with the number of jobs.

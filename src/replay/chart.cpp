@@ -1,4 +1,4 @@
-#include "queue/chart.hpp"
+#include "replay/chart.hpp"
 
 #include <fmt/core.h>
 

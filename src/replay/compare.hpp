@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "queue/summary.hpp"
+#include "replay/summary.hpp"
 
 namespace rq {
 

@@ -1,4 +1,4 @@
-#include "queue/summary_tables.hpp"
+#include "replay/summary_tables.hpp"
 
 #include <fmt/core.h>
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "queue/compare.hpp"
+#include "replay/compare.hpp"
 
 // What the terminal and the reports both show, as plain text.
 namespace rq {

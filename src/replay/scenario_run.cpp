@@ -6,10 +6,10 @@
 
 #include "base/units.hpp"
 #include "engine/engine.hpp"
-#include "queue/pool.hpp"
 #include "queue/routing.hpp"
-#include "queue/scenario.hpp"
-#include "queue/scenario_machine.hpp"
+#include "replay/pool.hpp"
+#include "replay/scenario.hpp"
+#include "replay/scenario_machine.hpp"
 
 namespace rq {
 namespace {

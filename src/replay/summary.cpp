@@ -1,4 +1,4 @@
-#include "queue/summary.hpp"
+#include "replay/summary.hpp"
 
 #include <fmt/core.h>
 

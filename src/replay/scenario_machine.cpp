@@ -1,4 +1,4 @@
-#include "queue/scenario_machine.hpp"
+#include "replay/scenario_machine.hpp"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "queue/compare.hpp"
+#include "replay/compare.hpp"
 
 #include <cmath>
 #include <future>

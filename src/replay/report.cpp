@@ -1,12 +1,12 @@
-#include "queue/report.hpp"
+#include "replay/report.hpp"
 
 #include <fmt/core.h>
 
 #include <cmath>
 
 #include "formats/xml_text.hpp"
-#include "queue/chart_gantt.hpp"
-#include "queue/summary_tables.hpp"
+#include "replay/chart_gantt.hpp"
+#include "replay/summary_tables.hpp"
 
 namespace rq {
 namespace {

@@ -3,7 +3,7 @@
 #include <functional>
 #include <string_view>
 
-#include "queue/scenario.hpp"
+#include "replay/scenario.hpp"
 
 namespace rq {
 

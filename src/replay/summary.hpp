@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "base/json_writer.hpp"
-#include "queue/scenario.hpp"
+#include "replay/scenario.hpp"
 
 namespace rq {
 

@@ -1,4 +1,4 @@
-#include "queue/chart_gantt.hpp"
+#include "replay/chart_gantt.hpp"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "queue/pool.hpp"
+#include "replay/pool.hpp"
 
 #include <algorithm>
 #include <random>

@@ -1,11 +1,11 @@
-#include "queue/scenario.hpp"
+#include "replay/scenario.hpp"
 
 #include <fmt/core.h>
 
 #include <cmath>
 
 #include "formats/load.hpp"
-#include "queue/scenario_machine.hpp"
+#include "replay/scenario_machine.hpp"
 
 namespace rq {
 namespace {
