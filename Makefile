@@ -112,7 +112,7 @@ tidy/%: $(BUILD)/unity/%.cpp | $(AFTER_SETUP)
 	@$(TIDY)
 
 format:
-	clang-format -i $(CODE)
+	@clang-format -i $(CODE)
 
 clean:
 	rm -rf build

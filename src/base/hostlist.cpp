@@ -13,7 +13,7 @@ constexpr std::size_t kNowhere = std::string_view::npos;
 /// As in the DNS. Without a limit, a short range could multiply a long prefix.
 constexpr std::size_t kMaxRangedName = 255;
 
-[[noreturn]] void refuse(std::string_view text, std::string_view cause) {
+[[noreturn]] void refuse_hostlist(std::string_view text, std::string_view cause) {
   constexpr std::size_t kMaxShown = 60;
   throw Error("invalid hostlist '" + std::string(text.substr(0, kMaxShown)) +
               (text.size() > kMaxShown ? "...': " : "': ") + std::string(cause));
@@ -24,9 +24,10 @@ bool is_number(std::string_view text) {
 }
 
 std::int64_t parse_number(std::string_view digits, std::string_view expression) {
-  if (!is_number(digits)) refuse(expression, "expected numbers and ranges such as [0-3,7]");
+  if (!is_number(digits))
+    refuse_hostlist(expression, "expected numbers and ranges such as [0-3,7]");
   const auto number = parse_integer(digits);
-  if (!number) refuse(expression, "a number is too large");
+  if (!number) refuse_hostlist(expression, "a number is too large");
   return *number;
 }
 
@@ -51,16 +52,16 @@ Hostlist Hostlist::parse(std::string_view text) {
   for (std::size_t i = 0; i < text.size(); ++i) {
     const char c = text[i];
     if (c == '[' || c == ']') {
-      if (in_brackets == (c == '[')) refuse(text, "its brackets do not pair up");
+      if (in_brackets == (c == '[')) refuse_hostlist(text, "its brackets do not pair up");
       in_brackets = !in_brackets;
     } else if (!in_brackets && (c == ',' || c == ' ' || c == '\t')) {
       list.append_expression(text.substr(start, i - start));
       start = i + 1;
     } else if (static_cast<unsigned char>(c) < ' ') {
-      refuse(text.substr(0, i), "a control character follows");
+      refuse_hostlist(text.substr(0, i), "a control character follows");
     }
   }
-  if (in_brackets) refuse(text, "its brackets do not pair up");
+  if (in_brackets) refuse_hostlist(text, "its brackets do not pair up");
   list.append_expression(text.substr(start));
   return list;
 }
@@ -73,7 +74,8 @@ void Hostlist::append_expression(std::string_view expression) {
   }
   const std::size_t close = expression.find(']');
   const std::string_view suffix = expression.substr(close + 1);
-  if (suffix.find('[') != kNowhere) refuse(expression, "a name can have only one pair of brackets");
+  if (suffix.find('[') != kNowhere)
+    refuse_hostlist(expression, "a name can have only one pair of brackets");
   const std::string_view items = expression.substr(open + 1, close - open - 1);
   for (std::size_t from = 0; from <= items.size();) {
     const std::string_view item = items.substr(from, items.find(',', from) - from);
@@ -82,9 +84,9 @@ void Hostlist::append_expression(std::string_view expression) {
     const Range range{parse_number(low, expression),
                       parse_number(dash == kNowhere ? low : item.substr(dash + 1), expression),
                       low.size()};
-    if (range.last < range.first) refuse(expression, "a range runs backwards");
+    if (range.last < range.first) refuse_hostlist(expression, "a range runs backwards");
     if (open + range.width + suffix.size() > kMaxRangedName)
-      refuse(expression, "a name is too long");
+      refuse_hostlist(expression, "a name is too long");
     append(expression.substr(0, open), range, suffix);
     from += item.size() + 1;
   }

@@ -8,20 +8,20 @@
 namespace rq {
 namespace {
 
-[[noreturn]] void refuse(std::string_view text, std::string_view cause) {
+[[noreturn]] void refuse_idset(std::string_view text, std::string_view cause) {
   constexpr std::size_t kMaxShown = 60;
   throw Error("invalid idset '" + std::string(text.substr(0, kMaxShown)) +
               (text.size() > kMaxShown ? "...': " : "': ") + std::string(cause));
 }
 
 std::int64_t parse_id(std::string_view digits, std::string_view text) {
-  if (digits.empty()) refuse(text, "an id is missing");
+  if (digits.empty()) refuse_idset(text, "an id is missing");
   if (digits.find_first_not_of("0123456789") != std::string_view::npos) {
-    refuse(text, "expected ids and ranges such as 0-3,7");
+    refuse_idset(text, "expected ids and ranges such as 0-3,7");
   }
-  if (digits.size() > 1 && digits.front() == '0') refuse(text, "an id has a leading zero");
+  if (digits.size() > 1 && digits.front() == '0') refuse_idset(text, "an id has a leading zero");
   const auto id = parse_integer(digits);
-  if (!id) refuse(text, "an id is too large");
+  if (!id) refuse_idset(text, "an id is too large");
   return *id;
 }
 
@@ -38,7 +38,7 @@ Idset Idset::parse(std::string_view text) {
     const std::int64_t last =
         dash == std::string_view::npos ? first : parse_id(item.substr(dash + 1), text);
     if (last < first || (!set.empty() && first <= set.ranges_.back().last)) {
-      refuse(text, "the ids must rise");
+      refuse_idset(text, "the ids must rise");
     }
     set.insert(Range{first, last});
     from += item.size() + 1;

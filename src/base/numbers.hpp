@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <limits>
 #include <optional>
+#include <string>
 #include <string_view>
 
 namespace rq {
@@ -39,6 +40,11 @@ inline std::optional<std::int64_t> parse_integer(std::string_view text) {
   const auto [stop, fault] = std::from_chars(text.data(), end, value);
   if (fault != std::errc() || stop != end) return std::nullopt;
   return value;
+}
+
+inline void append_number(std::string& out, std::int64_t number) {
+  char digits[20];
+  out.append(digits, std::to_chars(digits, std::end(digits), number).ptr - digits);
 }
 
 }  // namespace rq

@@ -23,9 +23,9 @@ std::string trimmed_text(pugi::xml_node element) {
   return text.erase(0, text.find_first_not_of(kBlanks));
 }
 
-class Reader {
+class GraphmlReader {
  public:
-  explicit Reader(const Input& input) : input_(input) {}
+  explicit GraphmlReader(const Input& input) : input_(input) {}
 
   GraphmlDocument read() && {
     parse_xml(input_, "graphml", xml_);
@@ -154,6 +154,6 @@ class Reader {
 
 }  // namespace
 
-GraphmlDocument read_graphml(const Input& input) { return Reader(input).read(); }
+GraphmlDocument read_graphml(const Input& input) { return GraphmlReader(input).read(); }
 
 }  // namespace rq

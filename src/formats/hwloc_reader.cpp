@@ -44,9 +44,9 @@ std::int64_t gpu_id(const HwlocObject& device) {
   return parse_integer(leading_digits(name.substr(start, kMaxIdDigits))).value_or(0);
 }
 
-class Builder {
+class HwlocBuilder {
  public:
-  Builder(const std::string& file, const LoadOptions& options, Warnings& warnings)
+  HwlocBuilder(const std::string& file, const LoadOptions& options, Warnings& warnings)
       : file_(file), options_(options), warnings_(warnings) {}
 
   Graph build(const std::vector<HwlocObject>& objects) && {
@@ -161,7 +161,7 @@ class Builder {
 }  // namespace
 
 Graph read_hwloc(const Input& input, const LoadOptions& options, Warnings& warnings) {
-  return Builder(input.name, options, warnings).build(read_hwloc_objects(input, warnings));
+  return HwlocBuilder(input.name, options, warnings).build(read_hwloc_objects(input, warnings));
 }
 
 }  // namespace rq

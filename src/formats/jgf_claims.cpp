@@ -9,9 +9,9 @@
 namespace rq {
 namespace {
 
-class ClaimReader {
+class JgfClaimReader {
  public:
-  ClaimReader(const Input& input, const Graph& graph, PathIndex& paths)
+  JgfClaimReader(const Input& input, const Graph& graph, PathIndex& paths)
       : input_(input), graph_(graph), paths_(paths), document_(input, kNoVertex - 1) {}
 
   std::vector<Claim> read(bool shorthand) {
@@ -92,7 +92,7 @@ class ClaimReader {
 
 std::vector<Claim> read_jgf_claims(const Input& input, const Graph& graph, PathIndex& paths,
                                    bool shorthand) {
-  return ClaimReader(input, graph, paths).read(shorthand);
+  return JgfClaimReader(input, graph, paths).read(shorthand);
 }
 
 }  // namespace rq

@@ -10,11 +10,6 @@
 namespace rq {
 namespace {
 
-void append_number(std::string& out, std::int64_t number) {
-  char digits[20];
-  out.append(digits, std::to_chars(digits, std::end(digits), number).ptr - digits);
-}
-
 std::string escaped(std::string_view text) {
   std::string result;
   append_json_escaped(result, text);

@@ -8,9 +8,9 @@
 #include "formats/hwloc_reader.hpp"
 #include "formats/jgf_reader.hpp"
 #include "formats/kube/nodes.hpp"
-#include "formats/openb_reader.hpp"
 #include "formats/recipe_expansion.hpp"
 #include "formats/rv1_reader.hpp"
+#include "formats/traces/openb_reader.hpp"
 
 namespace rq {
 namespace {

@@ -57,9 +57,9 @@ std::optional<std::int64_t> parse_whole_number(std::string_view text) {
   return parse_integer(text);
 }
 
-class Reader {
+class RecipeReader {
  public:
-  Reader(const Input& input, Warnings& warnings) : warnings_(warnings) {
+  RecipeReader(const Input& input, Warnings& warnings) : warnings_(warnings) {
     recipe_.file = input.name;
   }
 
@@ -198,7 +198,7 @@ class Reader {
 }  // namespace
 
 Recipe read_recipe(const Input& input, Warnings& warnings) {
-  return Reader(input, warnings).read(read_graphml(input));
+  return RecipeReader(input, warnings).read(read_graphml(input));
 }
 
 }  // namespace rq

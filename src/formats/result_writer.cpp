@@ -12,12 +12,12 @@
 namespace rq {
 namespace {
 
-struct Format {
+struct MatchFormat {
   std::string_view name;
   std::unique_ptr<ResultWriter> (*make)();
 };
 
-constexpr Format kFormats[] = {
+constexpr MatchFormat kMatchFormats[] = {
     {"simple", make_simple_writer},
     {"pretty_simple", make_pretty_simple_writer},
     {"jgf", make_jgf_writer},
@@ -28,19 +28,20 @@ constexpr Format kFormats[] = {
     {"rv1_shorthand", make_rv1_shorthand_writer},
 };
 
-constexpr auto kNames = [] {
-  std::array<std::string_view, std::size(kFormats)> names;
-  std::ranges::transform(kFormats, names.begin(), &Format::name);
+constexpr auto kMatchFormatNames = [] {
+  std::array<std::string_view, std::size(kMatchFormats)> names;
+  std::ranges::transform(kMatchFormats, names.begin(), &MatchFormat::name);
   return names;
 }();
 
 }  // namespace
 
-std::span<const std::string_view> match_format_names() { return kNames; }
+std::span<const std::string_view> match_format_names() { return kMatchFormatNames; }
 
 std::unique_ptr<ResultWriter> make_result_writer(std::string_view format) {
-  const auto* const found = std::ranges::find(kFormats, format, &Format::name);
-  if (found == std::end(kFormats)) throw Error(unknown_choice("match format", format, kNames));
+  const auto* const found = std::ranges::find(kMatchFormats, format, &MatchFormat::name);
+  if (found == std::end(kMatchFormats))
+    throw Error(unknown_choice("match format", format, kMatchFormatNames));
   return found->make();
 }
 

@@ -10,9 +10,9 @@
 namespace rq {
 namespace {
 
-class ClaimReader {
+class Rv1ClaimReader {
  public:
-  ClaimReader(const Input& input, const Graph& graph, PathIndex& paths)
+  Rv1ClaimReader(const Input& input, const Graph& graph, PathIndex& paths)
       : input_(input),
         graph_(graph),
         paths_(paths),
@@ -158,7 +158,7 @@ class ClaimReader {
 }  // namespace
 
 std::vector<Claim> read_rv1_claims(const Input& input, const Graph& graph, PathIndex& paths) {
-  return ClaimReader(input, graph, paths).read();
+  return Rv1ClaimReader(input, graph, paths).read();
 }
 
 }  // namespace rq

@@ -7,9 +7,9 @@
 namespace rq {
 namespace {
 
-class Builder {
+class Rv1Builder {
  public:
-  Builder(const Input& input, const Rv1Document& document, const LoadOptions& options)
+  Rv1Builder(const Input& input, const Rv1Document& document, const LoadOptions& options)
       : input_(input), document_(document), options_(options) {}
 
   Graph build() && {
@@ -119,7 +119,7 @@ Graph build(const Input& input, const Rv1Document& document, const LoadOptions& 
   if (!document.hosts) {
     throw Error(input.name, 0, "a bare R_lite array has no host names; a whole R is needed");
   }
-  Graph graph = Builder(input, document, options).build();
+  Graph graph = Rv1Builder(input, document, options).build();
   const auto warn = [&](const char* cause) {
     warnings.push_back(Error::located(input.name, 0, cause));
   };

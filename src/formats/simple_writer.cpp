@@ -7,11 +7,6 @@
 namespace rq {
 namespace {
 
-void append_number(std::string& out, std::int64_t number) {
-  char digits[20];
-  out.append(digits, std::to_chars(digits, digits + sizeof digits, number).ptr);
-}
-
 void append_name(std::string& out, const Kind& kind, std::int64_t id) {
   out += kind.stem;
   if (kind.numbered) append_number(out, id);

@@ -76,9 +76,9 @@ Criterion read_property(std::string_view value) {
 Criterion read_criterion(std::string_view word) {
   const std::size_t equals = word.find('=');
   if (equals == std::string_view::npos) {
-    constexpr std::array<std::string_view, 2> kOperators = {"and", "or"};
+    constexpr std::array<std::string_view, 2> kJoiners = {"and", "or"};
     throw Error(fmt::format("expected KEY=VALUE, not {}{}", quote_briefly(word),
-                            did_you_mean(word, kOperators)));
+                            did_you_mean(word, kJoiners)));
   }
   const std::string_view key = word.substr(0, equals);
   const std::string_view value = word.substr(equals + 1);

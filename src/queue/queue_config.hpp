@@ -10,7 +10,7 @@
 
 #include "base/document.hpp"
 #include "jobspec/request.hpp"
-#include "replay/scenario_spec.hpp"
+#include "queue/scenario_spec.hpp"
 
 namespace rq {
 

@@ -5,7 +5,7 @@
 #include <map>
 
 #include "engine/engine.hpp"
-#include "formats/trace.hpp"
+#include "formats/traces/trace.hpp"
 #include "queue/leaf_numbers.hpp"
 #include "queue/scheduler.hpp"
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "formats/trace.hpp"
+#include "formats/traces/trace.hpp"
 #include "queue/queue_config.hpp"
 
 namespace rq {

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "replay/scenario_spec.hpp"
+#include "queue/scenario_spec.hpp"
 
 namespace rq {
 

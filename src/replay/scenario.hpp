@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "engine/settings.hpp"
-#include "formats/trace.hpp"
+#include "formats/traces/trace.hpp"
 #include "queue/replay.hpp"
 
 namespace rq {

@@ -6,7 +6,7 @@
 
 #include "base/units.hpp"
 #include "formats/load_options.hpp"
-#include "formats/trace.hpp"
+#include "formats/traces/trace.hpp"
 #include "graph/children.hpp"
 
 namespace rq {

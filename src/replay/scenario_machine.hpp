@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "graph/graph.hpp"
-#include "replay/scenario_spec.hpp"
+#include "queue/scenario_spec.hpp"
 
 // The machines that scenarios make, and what pools need to know of any.
 namespace rq {

@@ -95,7 +95,7 @@ void list_candidates(Session& session, Arguments& arguments) {
   }
 }
 
-constexpr Command kCommands[] = {
+constexpr Command kExplainCommands[] = {
     {"explain", "", "[--json] JOBSPEC",
      "Say whether and when a jobspec fits, and what is in its way. Books nothing.",
      "explain data/pod.yaml", explain_jobspec},
@@ -106,6 +106,6 @@ constexpr Command kCommands[] = {
 
 }  // namespace
 
-std::span<const Command> explain_commands() { return kCommands; }
+std::span<const Command> explain_commands() { return kExplainCommands; }
 
 }  // namespace rq

@@ -138,7 +138,7 @@ void remove(Session& session, Arguments& arguments) {
   session.resources_were_freed();
 }
 
-constexpr Command kCommands[] = {
+constexpr Command kGraphCommands[] = {
     {"show", "", "[PATH]",
      "Draw the machine as a tree, with what is used and free. Equal siblings are folded.", "show",
      show},
@@ -167,6 +167,6 @@ constexpr Command kCommands[] = {
 
 }  // namespace
 
-std::span<const Command> graph_commands() { return kCommands; }
+std::span<const Command> graph_commands() { return kGraphCommands; }
 
 }  // namespace rq

@@ -19,7 +19,7 @@ namespace po = boost::program_options;
 /// A recipe with more text than this could not be drawn.
 constexpr std::size_t kMaxRecipeBytes = std::size_t{64} << 20;
 
-constexpr std::string_view kUsage =
+constexpr std::string_view kGrug2dotUsage =
     "Usage: grug2dot [-m] [-o OUTPUT] FILE\n"
     "\n"
     "Draws a GRUG recipe for Graphviz. DIR/NAME.graphml gives NAME.dot in the current\n"
@@ -67,7 +67,7 @@ void run(const std::vector<std::string>& arguments, std::ostream& out, std::ostr
             given);
   po::notify(given);
   if (given.count("help") != 0) {
-    out << kUsage << shown;
+    out << kGrug2dotUsage << shown;
     return;
   }
   if (given.count("version") != 0) {

@@ -92,7 +92,7 @@ void instance(Session& session, Arguments& arguments) {
   session.use(arguments.size() == 1 ? session.root() : instance_at(session, arguments[1]));
 }
 
-constexpr Command kCommands[] = {
+constexpr Command kInstanceCommands[] = {
     {"instance", "", "create|split|use|list|destroy ...",
      "Hand resources to nested instances, each with its own policy and jobs.\n"
      "  instance create NAME JOBSPEC [-P POLICY]   allocate a jobspec to a new instance\n"
@@ -106,6 +106,6 @@ constexpr Command kCommands[] = {
 
 }  // namespace
 
-std::span<const Command> instance_commands() { return kCommands; }
+std::span<const Command> instance_commands() { return kInstanceCommands; }
 
 }  // namespace rq

@@ -141,7 +141,7 @@ void info(Session& session, Arguments& arguments) {
   print_job(session, id, record->second);
 }
 
-constexpr Command kCommands[] = {
+constexpr Command kJobCommands[] = {
     {"cancel", "c", "ID [stats]", "Release all that a job holds.", "cancel 1", cancel},
     {"partial-cancel", "pc", "ID jgf|jgf_shorthand|rv1exec FILE [stats]",
      "Release the vertices that a JGF file names, or the ranks that an R file names.",
@@ -156,6 +156,6 @@ constexpr Command kCommands[] = {
 
 }  // namespace
 
-std::span<const Command> job_commands() { return kCommands; }
+std::span<const Command> job_commands() { return kJobCommands; }
 
 }  // namespace rq

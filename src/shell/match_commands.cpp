@@ -114,7 +114,7 @@ void fill_machine(Session& session, Arguments& arguments) {
     session.out().print("INFO: ELAPSE={:.9f}\n", stopwatch.seconds());
 }
 
-constexpr Command kCommands[] = {
+constexpr Command kMatchCommands[] = {
     {"match", "m", "OP JOBSPEC",
      "Match a jobspec. OP is allocate, allocate_orelse_reserve, allocate_with_satisfiability,\n"
      "satisfiability, without_allocating or without_allocating_future.",
@@ -129,6 +129,6 @@ constexpr Command kCommands[] = {
 
 }  // namespace
 
-std::span<const Command> match_commands() { return kCommands; }
+std::span<const Command> match_commands() { return kMatchCommands; }
 
 }  // namespace rq

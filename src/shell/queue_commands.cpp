@@ -118,7 +118,7 @@ void resize(Session& session, Arguments& arguments) {
                           count);
 }
 
-constexpr Command kCommands[] = {
+constexpr Command kQueueCommands[] = {
     {"submit", "", "JOBSPEC [--queue NAME] [--priority CLASS|N] [--runtime DURATION]",
      "Put a job in a queue. It starts whole, with at least the least of each count range.\n"
      "It runs for --runtime, and is stopped at the jobspec's duration.",
@@ -137,6 +137,6 @@ constexpr Command kCommands[] = {
 
 }  // namespace
 
-std::span<const Command> queue_commands() { return kCommands; }
+std::span<const Command> queue_commands() { return kQueueCommands; }
 
 }  // namespace rq

@@ -206,7 +206,7 @@ void compare_scenarios(Session& session, Arguments& arguments) {
   }
 }
 
-constexpr Command kCommands[] = {
+constexpr Command kReplayCommands[] = {
     {"replay", "",
      "TRACE [--policy P] [--queues FILE] [--reserve count|resources] [--cores N] [--columns LIST] "
      "[--seed N] [--jobs-csv FILE] [--report FILE.html] [--json]",
@@ -224,6 +224,6 @@ constexpr Command kCommands[] = {
 
 }  // namespace
 
-std::span<const Command> replay_commands() { return kCommands; }
+std::span<const Command> replay_commands() { return kReplayCommands; }
 
 }  // namespace rq

@@ -39,7 +39,7 @@ void quit(Session& session, Arguments& arguments) {
   session.quit();
 }
 
-constexpr Command kCommands[] = {
+constexpr Command kShellCommands[] = {
     {"cat", "a", "FILE", "Print a file.", "cat data/pod.yaml", cat},
     {"help", "h", "[COMMAND]", "List the commands, or describe one.", "help match", help},
     {"quit", "q", "", "Leave. So does Ctrl-D, or the end of the input.", "quit", quit},
@@ -47,6 +47,6 @@ constexpr Command kCommands[] = {
 
 }  // namespace
 
-std::span<const Command> shell_commands() { return kCommands; }
+std::span<const Command> shell_commands() { return kShellCommands; }
 
 }  // namespace rq

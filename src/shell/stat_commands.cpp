@@ -116,7 +116,7 @@ void stat(Session& session, Arguments& arguments) {
   (json ? print_json : print_text)(session.out(), statistics, use_by_type(session.engine()));
 }
 
-constexpr Command kCommands[] = {
+constexpr Command kStatCommands[] = {
     {"stat", "s", "[--json|reset]",
      "Print match times in seconds, use by type and peak memory. The times cover the instances\n"
      "below this one too; `reset` forgets them.",
@@ -125,6 +125,6 @@ constexpr Command kCommands[] = {
 
 }  // namespace
 
-std::span<const Command> stat_commands() { return kCommands; }
+std::span<const Command> stat_commands() { return kStatCommands; }
 
 }  // namespace rq

@@ -10,6 +10,9 @@
 
 namespace rq::kube {
 
+/// The part of an affinity that binds.
+inline constexpr std::string_view kRequired = "requiredDuringSchedulingIgnoredDuringExecution";
+
 /// A part of a Kubernetes object that may be absent, as most may. A null counts as absent, and so
 /// does everything below what is absent. A value of the wrong kind is an Error at its place.
 class Field {

@@ -9,8 +9,6 @@
 namespace rq::kube {
 namespace {
 
-constexpr std::string_view kRequired = "requiredDuringSchedulingIgnoredDuringExecution";
-
 // All that read_bound_pod and effective_request look at.
 constexpr Wanted kMetadata[] = {{"name"}, {"namespace"}};
 constexpr Wanted kContainer[] = {{"name"}, {"resources"}, {"restartPolicy"}};

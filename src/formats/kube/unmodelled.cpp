@@ -10,7 +10,6 @@
 namespace rq::kube {
 namespace {
 
-constexpr std::string_view kRequired = "requiredDuringSchedulingIgnoredDuringExecution";
 constexpr std::string_view kMayRefuse = "Kubernetes may refuse nodes that are offered here";
 constexpr std::string_view kIgnored = "it is ignored";
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "formats/csv_table.hpp"
 #include "formats/load_options.hpp"
-#include "formats/trace.hpp"
+#include "formats/traces/csv_table.hpp"
+#include "formats/traces/trace.hpp"
 
 // The two tables of Alibaba's GPU cluster trace of 2023.
 namespace rq {

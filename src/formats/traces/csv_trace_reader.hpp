@@ -1,7 +1,7 @@
 #pragma once
 
-#include "formats/csv_table.hpp"
-#include "formats/trace.hpp"
+#include "formats/traces/csv_table.hpp"
+#include "formats/traces/trace.hpp"
 
 namespace rq {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "formats/trace.hpp"
+#include "formats/traces/trace.hpp"
 
 namespace rq {
 

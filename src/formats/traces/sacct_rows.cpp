@@ -1,10 +1,10 @@
-#include "formats/sacct_rows.hpp"
+#include "formats/traces/sacct_rows.hpp"
 
 #include <fmt/core.h>
 
 #include <utility>
 
-#include "formats/csv_values.hpp"
+#include "formats/traces/csv_values.hpp"
 
 namespace rq {
 namespace {

@@ -3,8 +3,8 @@
 #include <string_view>
 #include <vector>
 
-#include "formats/csv_table.hpp"
-#include "formats/trace_builder.hpp"
+#include "formats/traces/csv_table.hpp"
+#include "formats/traces/trace_builder.hpp"
 
 namespace rq {
 

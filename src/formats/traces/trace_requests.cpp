@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "base/split.hpp"
-#include "formats/trace.hpp"
+#include "formats/traces/trace.hpp"
 
 namespace rq {
 namespace {

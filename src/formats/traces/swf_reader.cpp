@@ -1,4 +1,4 @@
-#include "formats/swf_reader.hpp"
+#include "formats/traces/swf_reader.hpp"
 
 #include <fmt/core.h>
 
@@ -7,7 +7,7 @@
 
 #include "base/document.hpp"
 #include "base/split.hpp"
-#include "formats/trace_builder.hpp"
+#include "formats/traces/trace_builder.hpp"
 
 namespace rq {
 namespace {

@@ -1,10 +1,10 @@
-#include "formats/trace.hpp"
+#include "formats/traces/trace.hpp"
 
 #include "base/split.hpp"
-#include "formats/csv_trace_reader.hpp"
-#include "formats/openb_reader.hpp"
-#include "formats/sacct_reader.hpp"
-#include "formats/swf_reader.hpp"
+#include "formats/traces/csv_trace_reader.hpp"
+#include "formats/traces/openb_reader.hpp"
+#include "formats/traces/sacct_reader.hpp"
+#include "formats/traces/swf_reader.hpp"
 
 namespace rq {
 namespace {

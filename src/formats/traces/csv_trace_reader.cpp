@@ -1,4 +1,4 @@
-#include "formats/csv_trace_reader.hpp"
+#include "formats/traces/csv_trace_reader.hpp"
 
 #include <fmt/core.h>
 
@@ -7,8 +7,8 @@
 #include "base/document.hpp"
 #include "base/spelling.hpp"
 #include "base/units.hpp"
-#include "formats/csv_values.hpp"
-#include "formats/trace_builder.hpp"
+#include "formats/traces/csv_values.hpp"
+#include "formats/traces/trace_builder.hpp"
 
 namespace rq {
 namespace {

@@ -1,4 +1,4 @@
-#include "formats/sacct_reader.hpp"
+#include "formats/traces/sacct_reader.hpp"
 
 #include <fmt/core.h>
 
@@ -7,8 +7,8 @@
 
 #include "base/document.hpp"
 #include "base/split.hpp"
-#include "formats/csv_values.hpp"
-#include "formats/sacct_rows.hpp"
+#include "formats/traces/csv_values.hpp"
+#include "formats/traces/sacct_rows.hpp"
 
 namespace rq {
 namespace {

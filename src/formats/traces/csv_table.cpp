@@ -1,11 +1,11 @@
-#include "formats/csv_table.hpp"
+#include "formats/traces/csv_table.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "base/document.hpp"
-#include "formats/csv_values.hpp"
+#include "formats/traces/csv_values.hpp"
 
 namespace rq {
 namespace {

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <unordered_map>
 
-#include "formats/trace.hpp"
+#include "formats/traces/trace.hpp"
 
 namespace rq {
 

@@ -1,4 +1,4 @@
-#include "replay/scenario_spec.hpp"
+#include "queue/scenario_spec.hpp"
 
 #include <fmt/core.h>
 
@@ -7,7 +7,7 @@
 
 #include "base/spelling.hpp"
 #include "base/units.hpp"
-#include "formats/csv_values.hpp"
+#include "formats/traces/csv_values.hpp"
 
 namespace rq {
 namespace {

@@ -1,4 +1,4 @@
-#include "formats/openb_reader.hpp"
+#include "formats/traces/openb_reader.hpp"
 
 #include <fmt/core.h>
 
@@ -6,7 +6,7 @@
 #include <set>
 
 #include "base/document.hpp"
-#include "formats/trace_builder.hpp"
+#include "formats/traces/trace_builder.hpp"
 
 namespace rq {
 namespace {

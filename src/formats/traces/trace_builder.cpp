@@ -1,4 +1,4 @@
-#include "formats/trace_builder.hpp"
+#include "formats/traces/trace_builder.hpp"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "formats/csv_values.hpp"
+#include "formats/traces/csv_values.hpp"
 
 #include <algorithm>
 #include <chrono>
