@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <unordered_map>
+#include <utility>
 
 #include "formats/rv1_document.hpp"
 
@@ -13,14 +14,16 @@ namespace {
 class Rv1ClaimReader {
  public:
   Rv1ClaimReader(const Input& input, const Graph& graph, PathIndex& paths)
-      : input_(input),
-        graph_(graph),
-        paths_(paths),
-        children_(paths.children(kContainment)),
-        document_(input) {}
+      : input_(input), graph_(graph), paths_(paths), document_(input) {}
 
   std::vector<Claim> read() && {
-    if (graph_.root(kContainment) != kNoVertex) find_nodes(graph_.root(kContainment));
+    // A rank means the node that has it in the first subsystem where one does.
+    for (SubsystemId s = 0; s < graph_.subsystem_count(); ++s) {
+      std::unordered_map<std::int64_t, VertexId> found;
+      if (graph_.root(s) != kNoVertex) find_nodes(s, graph_.root(s), found);
+      nodes_.merge(found);
+      if (std::cmp_equal(nodes_.size(), document_.ranks.size())) break;
+    }
     check_ranks_and_hosts();
     for (const Rv1Document::Portion& portion : document_.portions) claim_portion(portion);
     for (const Rv1Document::Entry& entry : document_.entries) {
@@ -36,18 +39,19 @@ class Rv1ClaimReader {
 
   /// Calls `visit` for each child once, though the child may have several parents.
   template <typename Visit>
-  void for_own_children(VertexId parent, Visit visit) const {
-    children_.for_each(parent, [&](VertexId child) {
-      if (graph_.parent(kContainment, child) == parent) visit(child);
+  void for_own_children(SubsystemId s, VertexId parent, Visit visit) const {
+    paths_.children(s).for_each(parent, [&](VertexId child) {
+      if (graph_.parent(s, child) == parent) visit(child);
     });
   }
 
   /// Looks no deeper than the nodes, which are few among the vertices.
-  void find_nodes(VertexId v) {
+  void find_nodes(SubsystemId s, VertexId v,
+                  std::unordered_map<std::int64_t, VertexId>& found) const {
     if (graph_.type(v) != kNode && graph_.type(v) != kStorageNode) {
-      for_own_children(v, [&](VertexId child) { find_nodes(child); });
+      for_own_children(s, v, [&](VertexId child) { find_nodes(s, child, found); });
     } else if (document_.ranks.contains(graph_.rank(v))) {
-      const auto [known, is_first] = nodes_.emplace(graph_.rank(v), v);
+      const auto [known, is_first] = found.emplace(graph_.rank(v), v);
       if (is_first) return;
       throw Error(input_.name, 0,
                   fmt::format("rank {} is ambiguous: both {} and {} have it", graph_.rank(v),
@@ -93,16 +97,18 @@ class Rv1ClaimReader {
     claims_.push_back({found.front(), portion.amount, true});
   }
 
-  void collect_below(VertexId v, std::vector<VertexId>& below) const {
-    for_own_children(v, [&](VertexId child) {
-      collect_below(child, below);
+  void collect_below(SubsystemId s, VertexId v, std::vector<VertexId>& below) const {
+    for_own_children(s, v, [&](VertexId child) {
+      collect_below(s, child, below);
       below.push_back(child);
     });
   }
 
   void claim_node(VertexId node, const Rv1Document::Entry& entry) {
+    SubsystemId home = 0;
+    while (home + 1 < graph_.subsystem_count() && !paths_.children(home).any(node)) ++home;
     std::vector<VertexId> below;
-    collect_below(node, below);
+    collect_below(home, node, below);
     std::vector<bool> named(below.size());
     for (const auto& children : entry.children) mark_named(node, children, below, named);
 
@@ -110,7 +116,7 @@ class Rv1ClaimReader {
     for (std::size_t i = 0; i < below.size() && whole; ++i) {
       const auto portion = portions_.find(below[i]);
       whole = portion != portions_.end() ? portion->second == graph_.kind(below[i]).size
-                                         : named[i] || children_.any(below[i]);
+                                         : named[i] || paths_.children(home).any(below[i]);
     }
     below.push_back(node);
     named.push_back(false);
@@ -147,7 +153,6 @@ class Rv1ClaimReader {
   const Input& input_;
   const Graph& graph_;
   PathIndex& paths_;
-  const Children& children_;
   const Rv1Document document_;
   /// By rank.
   std::unordered_map<std::int64_t, VertexId> nodes_;
