@@ -1,5 +1,7 @@
 #include "engine/explain.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <map>
 
@@ -51,11 +53,77 @@ Explanation::Level level_of(const Graph& graph, const Shortfall& shortfall) {
   return level;
 }
 
-void count_causes(Search& search, Explanation& explanation) {
-  const Graph& graph = search.tree.graph();
-  const bool of_free = !search.vacancy.is_empty_machine();
+/// Leaves in the step and below it only the draws of one type.
+void keep_draws(Step& step, TypeId type) {
+  std::erase_if(step.draws, [&](const Step& draw) { return draw.type != type; });
+  for (Step& below : step.with) keep_draws(below, type);
+  for (Step& shape : step.shapes) keep_draws(shape, type);
+}
+
+void collect_draws(const Step& step, std::map<TypeId, const Step*>& draws) {
+  for (const Step& draw : step.draws) draws.emplace(draw.type, &draw);
+  for (const Step& below : step.with) collect_draws(below, draws);
+  for (const Step& shape : step.shapes) collect_draws(shape, draws);
+}
+
+/// The census sees only that a node's entries fail together where a draw fails. Taking it again
+/// with each type of draw by itself tells which.
+void blame_draws(Engine& engine, Shape& shape, const Plan& plan, std::optional<Window> window,
+                 std::vector<NodeVerdict>& verdicts) {
+  const auto fitting_with = [&](TypeId type) {
+    Plan simpler = plan;
+    keep_draws(simpler.top, type);
+    Inquiry inquiry(engine, shape, std::move(simpler), window);
+    std::vector<bool> fits;
+    for (const NodeVerdict& verdict : take_census(inquiry.search())) {
+      fits.push_back(verdict.kind == NodeVerdict::Kind::kFits);
+    }
+    fits.resize(verdicts.size());
+    return fits;
+  };
+  std::map<TypeId, const Step*> draws;
+  collect_draws(plan.top, draws);
+  std::vector<bool> unexplained = fitting_with(kNone);
+  for (const auto& [type, draw] : draws) {
+    const std::vector<bool> fits = fitting_with(type);
+    for (std::size_t i = 0; i < verdicts.size(); ++i) {
+      if (!unexplained[i] || fits[i]) continue;
+      unexplained[i] = false;
+      verdicts[i].kind = NodeVerdict::Kind::kLacks;
+      verdicts[i].shortfall = {draw, draw->count.min(), 0, kNode};
+    }
+  }
+}
+
+/// A subsystem that has the type, if none that is matched on does.
+std::optional<SubsystemId> unused_subsystem_with(const Engine& engine, const Step& step) {
+  if (step.role != Step::Role::kVertex || step.type == kNone) return std::nullopt;
+  if (engine.tree().facts(step.type).vertices > 0) return std::nullopt;
+  const Graph& graph = engine.graph();
+  for (SubsystemId s = 0; s < graph.subsystem_count(); ++s) {
+    if (std::ranges::find(engine.subsystems(), s) != engine.subsystems().end()) continue;
+    for (const EdgeRun& run : graph.edges(s)) {
+      if (graph.type(run.first_child) == step.type) return s;
+    }
+  }
+  return std::nullopt;
+}
+
+std::string reason_of(const Engine& engine, const Query& query, const Shortfall& shortfall,
+                      bool of_free) {
+  const Graph& graph = engine.graph();
+  std::string reason = describe(graph, shortfall, of_free);
+  if (const auto subsystem = unused_subsystem_with(engine, *shortfall.step)) {
+    return fmt::format("{} (there is some in the subsystem '{}'; add that to -S)", reason,
+                       graph.subsystem_name(*subsystem));
+  }
+  return query.request().constraint ? reason + " (counting the nodes that it may use)" : reason;
+}
+
+void count_causes(const Graph& graph, const std::vector<NodeVerdict>& verdicts, bool of_free,
+                  Explanation& explanation) {
   std::map<std::string, std::pair<Amount, NodeVerdict>> by_cause;
-  for (const NodeVerdict& verdict : take_census(search)) {
+  for (const NodeVerdict& verdict : verdicts) {
     ++explanation.nodes;
     if (verdict.kind == NodeVerdict::Kind::kFits) {
       ++explanation.fitting_nodes;
@@ -172,14 +240,17 @@ Explanation explain(Engine& engine, const Query& query) {
     explanation.in_the_way = Blame(engine, query).find(booking);
   }
 
-  Inquiry inquiry(engine, *shape, plan_to_explain(*shape),
-                  window_to_explain(engine, *shape, duration));
+  const Plan plan = plan_to_explain(*shape);
+  const std::optional<Window> window = window_to_explain(engine, *shape, duration);
+  Inquiry inquiry(engine, *shape, plan, window);
   if (explanation.verdict != Verdict::kNow) {
     const Shortfall shortfall = find_shortfall(inquiry.search());
     explanation.level = level_of(engine.graph(), shortfall);
-    explanation.reason = describe(engine.graph(), shortfall, shape->satisfiable());
+    explanation.reason = reason_of(engine, query, shortfall, window.has_value());
   }
-  count_causes(inquiry.search(), explanation);
+  std::vector<NodeVerdict> verdicts = take_census(inquiry.search());
+  if (plan.draws) blame_draws(engine, *shape, plan, window, verdicts);
+  count_causes(engine.graph(), verdicts, window.has_value(), explanation);
   return explanation;
 }
 
@@ -187,9 +258,7 @@ std::string reason_for_refusal(Engine& engine, const Query& query) {
   const std::shared_ptr<Shape> shape = engine.shape_of(query);
   Inquiry inquiry(engine, *shape, plan_to_explain(*shape),
                   window_to_explain(engine, *shape, query.request().duration));
-  std::string reason =
-      describe(engine.graph(), find_shortfall(inquiry.search()), shape->satisfiable());
-  return query.request().constraint ? reason + " (counting the nodes that it may use)" : reason;
+  return reason_of(engine, query, find_shortfall(inquiry.search()), shape->satisfiable());
 }
 
 std::vector<VertexId> candidates(Engine& engine, const Query& query) {

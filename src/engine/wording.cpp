@@ -93,11 +93,15 @@ std::string describe(const Graph& graph, const Shortfall& shortfall, bool of_fre
                        entries_of(graph, step), place);
   }
   std::string need = quantity(graph, step, shortfall.needed, adjective_for(step, of_free));
-  if (!step.is_slot() && !step.with.empty()) need += " with " + entries_of(graph, step);
+  if (!step.is_slot() && !step.with.empty()) {
+    need += (step.ids ? " and " : " with ") + entries_of(graph, step);
+  }
+  need += place;
   const std::string most = std::to_string(shortfall.most) +
                            (step.unit.empty() || shortfall.most == 0 ? "" : " " + step.unit);
-  if (shortfall.scope != kNone) return fmt::format("needs {}{}; the most is {}", need, place, most);
-  return fmt::format("needs {}; the machine has {}", need, shortfall.most == 0 ? "none" : most);
+  if (shortfall.scope != kNone) return fmt::format("needs {}; the most is {}", need, most);
+  return fmt::format("needs {}; the machine has {}{}", need, shortfall.most == 0 ? "none" : most,
+                     of_free && adjective_for(step, of_free).empty() ? " free" : "");
 }
 
 std::string describe(const Graph& graph, const NodeVerdict& verdict, bool of_free, bool plural) {
