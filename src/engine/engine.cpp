@@ -170,13 +170,16 @@ const Listing& Engine::listing_of(const Placement& placement) {
 double Engine::load() const {
   const Filters& filters = ledger().filters();
   double load = 0;
+  double load_of_branches = 0;
   for (TypeId type = 0; type < graph().type_count(); ++type) {
+    if (filters.used(type) == 0) continue;
     const bool is_drawn = subsystems_.size() > 1 && tree().facts(type).vertices == 0;
-    if (filters.used(type) == 0 || (tree().facts(type).leaves == 0 && !is_drawn)) continue;
-    load = std::max(load, static_cast<double>(filters.used(type)) /
+    double& most = tree().facts(type).leaves > 0 || is_drawn ? load : load_of_branches;
+    most = std::max(most, static_cast<double>(filters.used(type)) /
                               static_cast<double>(std::max<Amount>(filters.total(type), 1)));
   }
-  return std::min(load, 1.0);
+  // Jobs that ask for bare nodes fill a machine without naming a leaf.
+  return std::min(load > 0 ? load : load_of_branches, 1.0);
 }
 
 Warnings Engine::take_warnings() { return std::exchange(warnings_, {}); }

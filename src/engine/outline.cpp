@@ -25,6 +25,7 @@ class Outliner {
         tree_(engine.tree()),
         holds_(engine.ledger().holds()),
         subsystem_(subsystem),
+        is_auxiliary_(subsystem != tree_.dominant()),
         children_(engine.paths().children(subsystem)),
         now_{engine.now(), engine.now() + 1},
         taken_(tree_.word_count()) {
@@ -99,14 +100,26 @@ class Outliner {
       folds[known->second].names.append(graph_.name(child));
     });
 
+    for (const Fold& fold : folds) {
+      const bool is_leaf = fold.outline.children.empty();
+      for (const Outline::Use& use : fold.outline.uses) {
+        if (!is_leaf && is_drawn_here(use.type, folds)) continue;
+        add(outline.uses, use, is_leaf ? 1 : static_cast<Amount>(fold.outline.count));
+      }
+    }
     for (Fold& fold : folds) {
-      const auto times =
-          static_cast<Amount>(fold.outline.children.empty() ? 1 : fold.outline.count);
-      for (const Outline::Use& use : fold.outline.uses) add(outline.uses, use, times);
       fold.outline.names = fold.names.text();
       outline.children.push_back(std::move(fold.outline));
     }
     return outline;
+  }
+
+  /// What is drawn further down is drawn from this level's pools too, and must not count twice.
+  bool is_drawn_here(TypeId type, const std::vector<Fold>& folds) const {
+    return is_auxiliary_ && tree_.facts(type).vertices == 0 &&
+           std::ranges::any_of(folds, [&](const Fold& fold) {
+             return fold.outline.children.empty() && fold.outline.uses.front().type == type;
+           });
   }
 
   /// All but the names.
@@ -124,6 +137,7 @@ class Outliner {
   const Tree& tree_;
   const Holds& holds_;
   SubsystemId subsystem_;
+  bool is_auxiliary_;
   const Children& children_;
   Window now_;
   /// By word: what running jobs have exclusively.

@@ -28,10 +28,12 @@ std::string take_policy(Session& session, Arguments& arguments) {
 
 void print_instance(Session& session, Output& output, Instance& instance) {
   const Engine& engine = instance.engine();
-  output.print("INFO: {}{}: policy {}, {} nodes, {} jobs, load {:.1f}%\n",
+  const Amount nodes = engine.tree().facts(kNode).vertices;
+  const std::size_t jobs = engine.ledger().bookings().size();
+  output.print("INFO: {}{}: policy {}, {} node{}, {} job{}, load {:.1f}%\n",
                printable(instance.path()), &instance == &session.instance() ? " (in use)" : "",
-               engine.settings().policy, engine.tree().facts(kNode).vertices,
-               engine.ledger().bookings().size(), engine.load() * 100);
+               engine.settings().policy, nodes, nodes == 1 ? "" : "s", jobs, jobs == 1 ? "" : "s",
+               engine.load() * 100);
 }
 
 void print_tree(Session& session, Instance& instance) {

@@ -65,7 +65,9 @@ class Drawing {
                                       : use.free() < use.total ? kYellow
                                                                : kGreen;
       if (&use != &outline.uses.front()) text += "; ";
-      text += type + paint(colour, fmt::format("{} used, {}{} free", use.used, use.free(), unit));
+      std::string amounts = fmt::format("{0}{2} used, {1}{2} free", use.used, use.free(), unit);
+      if (use.unavailable > 0) amounts += fmt::format(", {}{} closed", use.unavailable, unit);
+      text += type + paint(colour, amounts);
     }
     return text;
   }

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/json_writer.hpp"
+#include "engine/outline.hpp"
 #include "shell/commands.hpp"
 
 namespace rq {
@@ -29,22 +30,30 @@ void for_each_instance(Instance& instance, const Visit& visit) {
 
 struct TypeUse {
   std::string_view type;
-  std::string_view unit;
+  std::string unit;
   Amount used;
   Amount total;
 };
 
-/// Of the types that jobs could be given: leaves, and whatever is held.
-std::vector<TypeUse> use_by_type(const Engine& engine) {
+/// Of the types that jobs could be given: leaves, whatever is held, and what is drawn from the
+/// auxiliary subsystems.
+std::vector<TypeUse> use_by_type(Engine& engine) {
   const Graph& graph = engine.graph();
   const Filters& filters = engine.ledger().filters();
   std::vector<TypeUse> uses;
   for (TypeId type = 0; type < graph.type_count(); ++type) {
     const bool is_leaf = engine.tree().facts(type).leaves > 0;
+    if (engine.tree().facts(type).vertices == 0) continue;
     if (filters.total(type) == 0 || (!is_leaf && type != kNode && filters.used(type) == 0))
       continue;
     const auto kind = std::ranges::find(graph.kinds(), type, &Kind::type);
     uses.push_back({graph.type_name(type), kind->unit, filters.used(type), filters.total(type)});
+  }
+  for (const SubsystemId s : engine.subsystems().subspan(1)) {
+    for (const Outline::Use& use : outline_of(engine, s, graph.root(s)).uses) {
+      if (engine.tree().facts(use.type).vertices > 0 || use.total == 0) continue;
+      uses.push_back({graph.type_name(use.type), use.unit, use.used, use.total});
+    }
   }
   return uses;
 }
@@ -117,7 +126,7 @@ void stat(Session& session, Arguments& arguments) {
 }
 
 constexpr Command kStatCommands[] = {
-    {"stat", "s", "[--json|reset]",
+    {"stat", "s", "[--json] [reset]",
      "Print match times in seconds, use by type and peak memory. The times cover the instances\n"
      "below this one too; `reset` forgets them.",
      "stat --json", stat},
