@@ -93,6 +93,20 @@ Criterion read_criterion(std::string_view word) {
 
 }  // namespace
 
+std::vector<std::string> criterion_openings() {
+  std::vector<std::string> openings;
+  for (const std::string_view key : kKeys) {
+    const std::size_t before = openings.size();
+    for (const Choice& choice : kChoices) {
+      if (choice.key == key && choice.value.size() > 1) {
+        openings.push_back(fmt::format("{}={}", key, choice.value));
+      }
+    }
+    if (openings.size() == before) openings.push_back(fmt::format("{}=", key));
+  }
+  return openings;
+}
+
 bool Criterion::matches_properties(const Properties& properties) const {
   const auto has = [&](const std::string& name) {
     const auto found = properties.find(name);

@@ -84,4 +84,7 @@ class FindExpression {
   std::vector<Term> terms_;
 };
 
+/// How a criterion can begin, for completion: "status=up", "names=" and so on.
+std::vector<std::string> criterion_openings();
+
 }  // namespace rq

@@ -1,6 +1,7 @@
 #include "shell/completion.hpp"
 
 #include "base/split.hpp"
+#include "jobspec/find_expression.hpp"
 #include "shell/commands.hpp"
 
 namespace rq {
@@ -34,6 +35,12 @@ Words paths_near(Engine& engine, std::string_view word) {
   return paths;
 }
 
+Words instance_names(const Instance& instance) {
+  Words names;
+  for (const auto& child : instance.children()) names.push_back(child->name());
+  return names;
+}
+
 /// The words of a usage line, apart from its options and their values.
 struct Usage {
   std::vector<std::string_view> positional;
@@ -50,7 +57,7 @@ struct Usage {
   }
 };
 
-std::optional<Words> possible_words(Engine& engine, std::string_view before,
+std::optional<Words> possible_words(Instance& instance, std::string_view before,
                                     std::string_view word) {
   const std::vector<std::string_view> words = split(before.substr(before.rfind(';') + 1), " \t");
   if (words.empty()) return command_names();
@@ -59,21 +66,23 @@ std::optional<Words> possible_words(Engine& engine, std::string_view before,
   const Usage usage(command->usage);
   if (word.starts_with('-')) return usage.options;
 
+  if (command->usage == "EXPRESSION") return criterion_openings();
   const std::size_t position = words.size() - 1;
+  if (command->name == "instance" && position == 1) return instance_names(instance);
   if (position >= usage.positional.size()) return std::nullopt;
   const std::string_view expected = usage.positional[position];
   if (expected == "OP") return Words(operation_names().begin(), operation_names().end());
-  if (expected == "PATH") return paths_near(engine, word);
+  if (expected == "PATH") return paths_near(instance.engine(), word);
   if (expected == "COMMAND") return command_names();
-  if (expected.find('|') == std::string_view::npos) return std::nullopt;
+  if (expected.front() < 'a' || expected.front() > 'z') return std::nullopt;
   const std::vector<std::string_view> choices = split(expected, "|");
   return Words(choices.begin(), choices.end());
 }
 
 }  // namespace
 
-std::optional<Words> complete(Engine& engine, std::string_view before, std::string_view word) {
-  std::optional<Words> words = possible_words(engine, before, word);
+std::optional<Words> complete(Instance& instance, std::string_view before, std::string_view word) {
+  std::optional<Words> words = possible_words(instance, before, word);
   if (words) std::erase_if(*words, [&](const std::string& one) { return !one.starts_with(word); });
   return words;
 }

@@ -5,13 +5,13 @@
 #include <string_view>
 #include <vector>
 
-#include "engine/engine.hpp"
+#include "engine/instance.hpp"
 
 namespace rq {
 
 /// The ways to complete `word`, which follows `before` on the line. Empty if it is a file name.
 /// A resource that has children ends in '/'.
-std::optional<std::vector<std::string>> complete(Engine& engine, std::string_view before,
+std::optional<std::vector<std::string>> complete(Instance& instance, std::string_view before,
                                                  std::string_view word);
 
 }  // namespace rq

@@ -15,9 +15,14 @@ namespace {
   throw ReportedError(message);
 }
 
-std::vector<VertexId> vertices_at(Session& session, std::string_view path) {
+/// Completion leaves a '/' after a resource that has children.
+std::string_view without_last_slash(std::string_view path) {
   while (path.size() > 1 && path.ends_with('/')) path.remove_suffix(1);
-  return session.engine().paths().find(path);
+  return path;
+}
+
+std::vector<VertexId> vertices_at(Session& session, std::string_view path) {
+  return session.engine().paths().find(without_last_slash(path));
 }
 
 /// `could_not` is for the one command whose message Fluxion words differently.
@@ -58,10 +63,9 @@ void show(Session& session, Arguments& arguments) {
     for (const SubsystemId s : engine.subsystems()) draw(s, graph.root(s));
     return;
   }
-  for (const VertexId v : find_or_fail(session, arguments[0])) {
-    SubsystemId s = 0;
-    while (!graph.belongs_to(s, v) || !arguments[0].starts_with(graph.path(s, v))) ++s;
-    draw(s, v);
+  find_or_fail(session, arguments[0]);
+  for (SubsystemId s = 0; s < graph.subsystem_count(); ++s) {
+    for (const VertexId v : engine.paths().find(s, without_last_slash(arguments[0]))) draw(s, v);
   }
 }
 
@@ -158,7 +162,7 @@ constexpr Command kGraphCommands[] = {
     {"get-property", "g", "PATH", "Print a resource's properties.",
      "get-property /kube0/rack0/node3", get_property},
     {"attach", "j", "FILE", "Add the resources of a JGF file that the graph lacks.",
-     "attach new-rack.json", attach},
+     "attach data/new-node.jgf.json", attach},
     {"remove", "", "PATH true|false",
      "Remove a resource and all below it. With `false`, PATH is a set of ranks. Jobs keep the\n"
      "rest of what they hold.",

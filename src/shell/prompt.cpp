@@ -98,12 +98,14 @@ void Prompt::take_line(char* line) {
 }
 
 char** Prompt::complete_word(const char* word, int start, int /*end*/) {
-  auto found = complete(active_prompt->session_.engine(),
+  auto found = complete(active_prompt->session_.instance(),
                         {rl_line_buffer, static_cast<std::size_t>(start)}, word);
   if (!found) return nullptr;
   completions = std::move(*found);
   rl_attempted_completion_over = 1;
-  rl_completion_suppress_append = completions.size() == 1 && completions[0].ends_with('/') ? 1 : 0;
+  const bool goes_on =
+      completions.size() == 1 && (completions[0].ends_with('/') || completions[0].ends_with('='));
+  rl_completion_suppress_append = goes_on ? 1 : 0;
   return rl_completion_matches(word, next_completion);
 }
 
