@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "formats/kube/json_list.hpp"
+#include "formats/kube/json_pieces.hpp"
 #include "formats/kube/object.hpp"
 #include "formats/kube/pod_request.hpp"
 
@@ -27,16 +27,8 @@ constexpr Wanted kStatus[] = {{"phase"},
                               {"initContainerStatuses", kContainerStatus}};
 constexpr Wanted kPod[] = {{"kind"}, {"metadata", kMetadata}, {"spec", kSpec}, {"status", kStatus}};
 
-/// Nothing unless the file is a faultless JSON list of pods alone.
-std::optional<std::vector<BoundPod>> skim_pods(const Input& input) {
-  std::vector<BoundPod> pods;
-  const std::optional<std::string> kind = skim_json_list(input, kPod, [&](const Field& item) {
-    if (item["kind"].text("Pod") != "Pod") throw Error("not a pod");
-    if (!item) return;
-    if (std::optional<BoundPod> pod = read_bound_pod(item)) pods.push_back(std::move(*pod));
-  });
-  if (kind != "List" && kind != "PodList") return std::nullopt;
-  return pods;
+std::optional<std::vector<BoundPod>> skim_pods(const TextSource& source) {
+  return skim_objects(source, "Pod", kPod, read_bound_pod);
 }
 
 }  // namespace
@@ -58,7 +50,7 @@ std::optional<BoundPod> read_bound_pod(const Field& object) {
 }
 
 std::vector<BoundPod> read_bound_pods(const Input& input, Warnings& warnings) {
-  if (std::optional<std::vector<BoundPod>> pods = skim_pods(input)) return std::move(*pods);
+  if (auto pods = skim_pods(source_of_text(input.text))) return std::move(*pods);
 
   const Document document = Document::parse(input);
   if (document.roots().items().empty()) throw Error(input.name, 0, "the file is empty");
@@ -81,6 +73,12 @@ std::vector<BoundPod> read_bound_pods(const Input& input, Warnings& warnings) {
                             fmt::format("only Pods are booked, and not this {} or {} other objects",
                                         quote_briefly(others.front()->kind), others.size() - 1));
   return pods;
+}
+
+std::vector<BoundPod> read_bound_pods(const std::string& path, std::size_t max_bytes,
+                                      Warnings& warnings) {
+  if (auto pods = skim_pods(source_of_file(path, max_bytes))) return std::move(*pods);
+  return read_bound_pods(read_input(path, max_bytes), warnings);
 }
 
 }  // namespace rq::kube

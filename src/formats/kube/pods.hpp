@@ -26,5 +26,8 @@ std::optional<BoundPod> read_bound_pod(const Field& object);
 
 /// Reads what `kubectl get pods -A` prints as JSON or YAML, or the API server's PodList.
 std::vector<BoundPod> read_bound_pods(const Input& input, Warnings& warnings);
+/// The same from a file or a pipe. A plain file of JSON is never held in memory as a whole.
+std::vector<BoundPod> read_bound_pods(const std::string& path, std::size_t max_bytes,
+                                      Warnings& warnings);
 
 }  // namespace rq::kube
