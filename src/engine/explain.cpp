@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "engine/kube_explain.hpp"
 #include "engine/wording.hpp"
 #include "match/matcher.hpp"
 
@@ -196,6 +197,14 @@ class Blame {
   Window window_;
 };
 
+void write_census(JsonWriter& json, Amount fitting, const std::vector<Explanation::Cause>& causes) {
+  json.member("fitting_nodes", fitting).key("causes").begin_array();
+  for (const Explanation::Cause& cause : causes) {
+    json.begin_object().member("nodes", cause.nodes).member("cause", cause.text).end_object();
+  }
+  json.end_array();
+}
+
 }  // namespace
 
 void write_members(JsonWriter& json, const Explanation& explanation) {
@@ -213,10 +222,15 @@ void write_members(JsonWriter& json, const Explanation& explanation) {
     json.member("scope", level->scope).member("needed", level->needed).member("most", level->most);
     json.end_object();
   }
-  json.member("nodes", explanation.nodes).member("fitting_nodes", explanation.fitting_nodes);
-  json.key("causes").begin_array();
-  for (const Explanation::Cause& cause : explanation.causes) {
-    json.begin_object().member("nodes", cause.nodes).member("cause", cause.text).end_object();
+  json.member("nodes", explanation.nodes);
+  write_census(json, explanation.fitting_nodes, explanation.causes);
+  if (explanation.pod_sets.empty()) return;
+  json.key("pods").begin_array();
+  for (const Explanation::PodSet& pods : explanation.pod_sets) {
+    json.begin_object().member("name", pods.name).member("least", pods.least);
+    json.member("most", pods.most).member("requests", pods.requests).member("room", pods.room);
+    write_census(json, pods.fitting_nodes, pods.causes);
+    json.end_object();
   }
   json.end_array();
 }
@@ -240,8 +254,13 @@ Explanation explain(Engine& engine, const Query& query) {
     explanation.in_the_way = Blame(engine, query).find(booking);
   }
 
-  const Plan plan = plan_to_explain(*shape);
   const std::optional<Window> window = window_to_explain(engine, *shape, duration);
+  if (kube::asks_for_pods(engine.graph(), query.request())) {
+    std::string reason = kube::survey_pods(engine, query.request(), window, explanation);
+    if (explanation.verdict != Verdict::kNow) explanation.reason = std::move(reason);
+    return explanation;
+  }
+  const Plan plan = plan_to_explain(*shape);
   Inquiry inquiry(engine, *shape, plan, window);
   if (explanation.verdict != Verdict::kNow) {
     const Shortfall shortfall = find_shortfall(inquiry.search());
@@ -256,8 +275,12 @@ Explanation explain(Engine& engine, const Query& query) {
 
 std::string reason_for_refusal(Engine& engine, const Query& query) {
   const std::shared_ptr<Shape> shape = engine.shape_of(query);
-  Inquiry inquiry(engine, *shape, plan_to_explain(*shape),
-                  window_to_explain(engine, *shape, query.request().duration));
+  const std::optional<Window> window = window_to_explain(engine, *shape, query.request().duration);
+  if (kube::asks_for_pods(engine.graph(), query.request())) {
+    Explanation unused;
+    return kube::survey_pods(engine, query.request(), window, unused);
+  }
+  Inquiry inquiry(engine, *shape, plan_to_explain(*shape), window);
   return reason_of(engine, query, find_shortfall(inquiry.search()), shape->satisfiable());
 }
 

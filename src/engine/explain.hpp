@@ -37,6 +37,20 @@ struct Explanation {
     std::string text;
   };
 
+  /// A manifest's pods that are all alike.
+  struct PodSet {
+    std::string name;
+    /// The quorum, and all that there are.
+    Amount least;
+    Amount most;
+    /// "2 cpu and 8Gi memory"; "" for none.
+    std::string requests;
+    /// How many would fit without the other sets; in the best zone, say, if they must share one.
+    Amount room = 0;
+    Amount fitting_nodes = 0;
+    std::vector<Cause> causes = {};
+  };
+
   Verdict verdict = Verdict::kNow;
   Time start = 0;
   /// Cancelling all of these makes it fit now. By rising id.
@@ -49,6 +63,8 @@ struct Explanation {
   Amount fitting_nodes = 0;
   /// Why the others could not, the commonest cause first.
   std::vector<Cause> causes;
+  /// For a manifest on a cluster. The nodes above are then those of the hardest set to place.
+  std::vector<PodSet> pod_sets;
 };
 
 /// Writes its members into a JSON object that is open.

@@ -104,6 +104,16 @@ bool Dispatcher::has_room_before(const QueuedJob& job, const QueuedJob& other) {
   return has_room;
 }
 
+void Dispatcher::note_new_queues() {
+  lines_.resize(config_.queues.size());
+  QuotaBook& quotas = calendar_.quotas() = QuotaBook(config_, calendar_.supply());
+  for (const Agenda* agenda : {&running_, &reserved_}) {
+    for (const auto& [time, stamp, job] : *agenda)
+      quotas.count(job->queue, job->units, job->window, 1);
+  }
+  note_new_room();
+}
+
 void Dispatcher::note_new_room() {
   ++releases_;
   room_appeared_ = true;

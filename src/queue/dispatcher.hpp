@@ -58,6 +58,8 @@ class Dispatcher {
   void begin_pass() { wants_pass_ = room_appeared_ = false; }
   /// For resources that were freed or added behind its back.
   void note_new_room();
+  /// For queues that were added to the config.
+  void note_new_queues();
   /// Puts a new job, or one that has backed off, in its line.
   void enqueue(QueuedJob& job);
   /// Ends a job in any state but an ended one.

@@ -142,49 +142,95 @@ class Converter {
   std::map<std::pair<std::string, std::string>, std::string> flavors_;
 };
 
-void put(QueueSpec spec, QueueConfig& config) {
-  const auto namesake = std::ranges::find(config.queues, spec.name, &QueueSpec::name);
-  if (namesake == config.queues.end()) {
-    config.queues.push_back(std::move(spec));
-  } else {
-    *namesake = std::move(spec);
-  }
+bool have_the_same_terms(const QueueSpec& a, const QueueSpec& b) {
+  const auto of_quota = [](const Quota& q) { return std::tie(q.type, q.amount, q.unit, q.borrow); };
+  return std::tie(a.policy, a.cohort, a.preemption, a.reclaim) ==
+             std::tie(b.policy, b.cohort, b.preemption, b.reclaim) &&
+         std::ranges::equal(a.quotas, b.quotas, {}, of_quota, of_quota);
 }
 
-void add_aliases(const QueueObjects& objects, Converter& converter, QueueConfig& config) {
-  ByName<std::vector<std::size_t>> by_short_name;
-  for (const auto& [name, local] : objects.local_queues) {
-    if (!converter.is_usable(name, local)) continue;
-    const auto queue = std::ranges::find(config.queues, local.cluster_queue, &QueueSpec::name);
-    queue->aliases.push_back(name);
-    by_short_name[name.substr(name.find('/') + 1)].push_back(queue - config.queues.begin());
+/// Takes the queues of a catalog into a config.
+class Adoption {
+ public:
+  /// With a `file`, it takes only what was declared there, and replaces nothing.
+  Adoption(const Catalog& catalog, const std::string* file, const Graph& graph, QueueConfig& config,
+           Warnings& warnings)
+      : catalog_(catalog),
+        file_(file),
+        converter_(catalog.queues, graph, warnings),
+        config_(config),
+        warnings_(warnings) {}
+
+  void carry_out() {
+    for (const auto& [name, value] : catalog_.classes.priorities()) {
+      config_.priority_classes.insert_or_assign(name, value);
+    }
+    for (const auto& [name, queue] : catalog_.queues.volcano_queues) {
+      if (takes(queue.origin)) put(converter_.convert(name, queue));
+    }
+    for (const auto& [name, queue] : catalog_.queues.cluster_queues) {
+      if (catalog_.queues.volcano_queues.contains(name)) {
+        throw Error(
+            queue.origin.located("a Volcano Queue is named " + quote_briefly(name) + " too"));
+      }
+      if (takes(queue.origin)) put(converter_.convert(name, queue));
+    }
+    add_aliases();
   }
-  for (const auto& [name, queues] : by_short_name) {
-    if (std::ranges::count(queues, queues.front()) == std::ssize(queues) &&
-        !config.find_queue(name)) {
-      config.queues[queues.front()].aliases.push_back(name);
+
+ private:
+  bool takes(const Origin& origin) const { return file_ == nullptr || origin.file == *file_; }
+
+  void put(QueueSpec spec) {
+    const auto namesake = std::ranges::find(config_.queues, spec.name, &QueueSpec::name);
+    if (namesake == config_.queues.end()) {
+      config_.queues.push_back(std::move(spec));
+    } else if (file_ == nullptr) {
+      *namesake = std::move(spec);
+    } else if (!have_the_same_terms(*namesake, spec)) {
+      warnings_.push_back(Error::located(
+          spec.source, spec.line,
+          fmt::format("the queue {} exists already, and keeps its terms; only --objects replaces "
+                      "a queue",
+                      quote_briefly(spec.name))));
     }
   }
-}
+
+  void add_aliases() {
+    ByName<std::vector<std::size_t>> by_short_name;
+    for (const auto& [name, local] : catalog_.queues.local_queues) {
+      const auto queue = std::ranges::find(config_.queues, local.cluster_queue, &QueueSpec::name);
+      const bool is_new =
+          takes(local.origin) || (queue != config_.queues.end() && queue->source == *file_);
+      if (!is_new || config_.find_queue(name) || !converter_.is_usable(name, local)) continue;
+      queue->aliases.push_back(name);
+      by_short_name[name.substr(name.find('/') + 1)].push_back(queue - config_.queues.begin());
+    }
+    for (const auto& [name, queues] : by_short_name) {
+      if (std::ranges::count(queues, queues.front()) == std::ssize(queues) &&
+          !config_.find_queue(name)) {
+        config_.queues[queues.front()].aliases.push_back(name);
+      }
+    }
+  }
+
+  const Catalog& catalog_;
+  const std::string* file_;
+  Converter converter_;
+  QueueConfig& config_;
+  Warnings& warnings_;
+};
 
 }  // namespace
 
 void add_queues(const Catalog& catalog, const Graph& graph, QueueConfig& config,
                 Warnings& warnings) {
-  for (const auto& [name, value] : catalog.classes.priorities()) {
-    config.priority_classes.insert_or_assign(name, value);
-  }
-  const QueueObjects& objects = catalog.queues;
-  Converter converter(objects, graph, warnings);
-  for (const auto& [name, queue] : objects.volcano_queues)
-    put(converter.convert(name, queue), config);
-  for (const auto& [name, queue] : objects.cluster_queues) {
-    if (objects.volcano_queues.contains(name)) {
-      throw Error(queue.origin.located("a Volcano Queue is named " + quote_briefly(name) + " too"));
-    }
-    put(converter.convert(name, queue), config);
-  }
-  add_aliases(objects, converter, config);
+  Adoption(catalog, nullptr, graph, config, warnings).carry_out();
+}
+
+void add_new_queues(const Catalog& catalog, const std::string& file, const Graph& graph,
+                    QueueConfig& config, Warnings& warnings) {
+  Adoption(catalog, &file, graph, config, warnings).carry_out();
 }
 
 }  // namespace rq::kube

@@ -11,4 +11,8 @@ namespace rq::kube {
 void add_queues(const Catalog& catalog, const Graph& graph, QueueConfig& config,
                 Warnings& warnings);
 
+/// The same for those that were declared in `file`, except that a namesake stays as it is.
+void add_new_queues(const Catalog& catalog, const std::string& file, const Graph& graph,
+                    QueueConfig& config, Warnings& warnings);
+
 }  // namespace rq::kube

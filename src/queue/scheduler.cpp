@@ -56,9 +56,18 @@ Scheduler::Scheduler(QueueConfig config, Amount cores, Listeners listeners)
 }
 
 void Scheduler::make_policies() {
-  for (const QueueSpec& queue : config_.queues) {
+  for (const QueueSpec& queue : std::span(config_.queues).subspan(policies_.size())) {
     policies_.push_back(make_queue_policy(queue.policy, dispatcher_, policies_.size()));
   }
+}
+
+void Scheduler::reconfigure(QueueConfig config) {
+  const QuotaBook checked(config, dispatcher_.calendar().supply());
+  config_ = std::move(config);
+  if (jobs_.empty()) policies_.clear();
+  dispatcher_.note_new_queues();
+  make_policies();
+  settle();
 }
 
 void Scheduler::notice_changes() {

@@ -57,6 +57,9 @@ class Scheduler {
   /// Gives a running job `count` of the entry that `sized_entry` picks: at once if that is fewer,
   /// and through its queue if it is more. Replaces any earlier wish. Throws if it cannot be.
   void resize(JobId id, Amount count, std::string_view label = "");
+  /// Once a job has been submitted, the queues that there are must stay as they are, but for their
+  /// aliases; more may follow them. Throws as the constructors do.
+  void reconfigure(QueueConfig config);
   /// To be called when the engine's graph or bookings were changed directly.
   void notice_changes();
 

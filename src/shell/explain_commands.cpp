@@ -18,9 +18,9 @@ std::string verdict_of(const Explanation& explanation) {
     case Verdict::kLater:
       return fmt::format("fits from time {}", explanation.start);
     case Verdict::kBlocked:
-      return explanation.in_the_way.empty()
-                 ? "does not fit while resources are down"
-                 : "does not fit while jobs without an end hold resources";
+      if (explanation.in_the_way.empty()) return "does not fit while resources are down";
+      return explanation.pod_sets.empty() ? "does not fit while jobs without an end hold resources"
+                                          : "does not fit beside the running pods";
     case Verdict::kNever:
       return "can never fit";
     case Verdict::kUnknown:
@@ -42,15 +42,21 @@ std::string census_of(const Explanation& explanation) {
                      fmt::join(parts, ", "));
 }
 
-std::string as_text(const std::string& jobspec, const Explanation& explanation) {
+std::string as_text(Session& session, const std::string& jobspec, const Explanation& explanation) {
   std::string text = fmt::format("{}: {}\n", jobspec, verdict_of(explanation));
   if (!explanation.in_the_way.empty()) {
     Idset jobs;
     for (const JobId id : explanation.in_the_way) jobs.insert(id);
-    text += fmt::format("  in the way: job{} {}\n", jobs.size() == 1 ? "" : "s", jobs.text());
+    text += fmt::format("  in the way: job{} {}\n", jobs.size() == 1 ? "" : "s",
+                        explanation.pod_sets.empty() ? jobs.text()
+                                                     : names_of(session, explanation.in_the_way));
   }
   if (!explanation.reason.empty()) text += fmt::format("  {}\n", explanation.reason);
-  if (explanation.nodes > 0) text += fmt::format("  {}\n", census_of(explanation));
+  if (!explanation.pod_sets.empty()) {
+    text += pod_sets_text(explanation);
+  } else if (explanation.nodes > 0) {
+    text += fmt::format("  {}\n", census_of(explanation));
+  }
   return printable(text);
 }
 
@@ -81,8 +87,10 @@ void explain_jobspec(Session& session, Arguments& arguments) {
   const Query& query = *session.instance().jobspecs().get(arguments[0]);
   const Explanation explanation = explain_even_if_unknown(session.engine(), query);
   session.warn(session.engine().take_warnings());
-  session.results().write((json ? as_json : as_text)(arguments[0], explanation));
+  session.results().write(json ? as_json(arguments[0], explanation)
+                               : as_text(session, arguments[0], explanation));
   if (explanation.verdict == Verdict::kNow) warn_of_pods_left_out(session, query);
+  if (explanation.verdict != Verdict::kNever) warn_of_quota(session, query);
 }
 
 void list_candidates(Session& session, Arguments& arguments) {

@@ -2,6 +2,7 @@
 #include "queue/gang.hpp"
 #include "queue/scheduler.hpp"
 #include "shell/commands.hpp"
+#include "shell/kube.hpp"
 #include "shell/queue_table.hpp"
 
 namespace rq {
@@ -43,6 +44,7 @@ void submit(Session& session, Arguments& arguments) {
   const std::string& file = arguments[0];
   const std::shared_ptr<const Query> query = session.instance().jobspecs().get(file);
   const Request& request = query->request();
+  adopt_declarations(session, file);
 
   Submission submission{
       .need = nullptr,

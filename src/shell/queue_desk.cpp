@@ -60,6 +60,11 @@ QueueDesk::QueueDesk(Session& session)
 
 QueueDesk::~QueueDesk() = default;
 
+void QueueDesk::configure(QueueConfig config) {
+  if (scheduler_) scheduler_->reconfigure(config);
+  config_ = std::move(config);
+}
+
 Scheduler& QueueDesk::scheduler() {
   if (scheduler_) return *scheduler_;
   Scheduler::Listeners listeners{

@@ -24,6 +24,8 @@ class QueueDesk {
   ~QueueDesk();
 
   const QueueConfig& config() const { return config_; }
+  /// As Scheduler::reconfigure.
+  void configure(QueueConfig config);
   /// Made on first use. Throws if the config does not suit the machine.
   Scheduler& scheduler();
 

@@ -53,7 +53,11 @@ Standing standing_of(const ByName<Standing>& classes, std::string_view kind, con
 bool Classes::add(const Object& object) {
   if (object.is("scheduling.k8s.io", "PriorityClass")) {
     const Standing& added = priorities_[object.name()] = read_standing(object);
-    if (object.root["globalDefault"].is_true()) default_ = added;
+    // Of several defaults, admission takes the lowest.
+    if (object.root["globalDefault"].is_true() &&
+        (default_.priority.empty() || std::stoll(added.priority) < std::stoll(default_.priority))) {
+      default_ = added;
+    }
   } else if (object.is("kueue.x-k8s.io", "WorkloadPriorityClass")) {
     workload_priorities_[object.name()] = read_standing(object);
   } else if (object.is("node.k8s.io", "RuntimeClass")) {

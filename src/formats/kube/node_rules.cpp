@@ -7,6 +7,8 @@ namespace {
 
 using Test = Requirement::Test;
 
+constexpr std::string_view kOtherConstraint = "ruled out by a constraint";
+
 std::optional<std::int64_t> as_integer(std::string_view text) {
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
   return parse_integer(text);
@@ -77,6 +79,7 @@ void append_term(std::string& key, const Term& term) {
 
 std::string key_of(const NodeRules& rules) {
   std::string key = "pod ";
+  append_text(key, rules.veto);
   append_term(key, rules.selector);
   if (rules.affinity) {
     key += '|';
@@ -92,29 +95,56 @@ std::string key_of(const NodeRules& rules) {
   return key;
 }
 
+bool holds_on(const Requirement& requirement, const Graph& graph, VertexId node) {
+  if (requirement.label.empty()) {
+    const std::string name = graph.name(node);
+    return requirement.holds(&name);
+  }
+  const Properties& labels = graph.properties(node);
+  const auto label = labels.find(requirement.label);
+  return requirement.holds(label == labels.end() ? nullptr : &label->second);
+}
+
+/// Null if all hold.
+const Requirement* first_unmet(const Term& term, const Graph& graph, VertexId node) {
+  const auto unmet =
+      std::ranges::find_if(term, [&](const Requirement& r) { return !holds_on(r, graph, node); });
+  return unmet == term.end() ? nullptr : &*unmet;
+}
+
 class PodPredicate final : public NodePredicate {
  public:
   explicit PodPredicate(NodeRules rules) : rules_(std::move(rules)), key_(key_of(rules_)) {}
 
   bool admits(const Graph& graph, VertexId node) const override {
-    const Properties& labels = graph.properties(node);
-    const auto holds = [&](const Requirement& requirement) {
-      if (requirement.label.empty()) {
-        const std::string name = graph.name(node);
-        return requirement.holds(&name);
-      }
-      const auto label = labels.find(requirement.label);
-      return requirement.holds(label == labels.end() ? nullptr : &label->second);
-    };
-    const auto all_hold = [&](const Term& term) { return std::ranges::all_of(term, holds); };
-    return all_hold(rules_.selector) &&
-           (!rules_.affinity || std::ranges::any_of(*rules_.affinity, all_hold)) &&
-           tolerates_all(rules_.tolerations, labels) &&
+    return rules_.veto.empty() && first_unmet(rules_.selector, graph, node) == nullptr &&
+           meets_affinity(graph, node) &&
+           !find_untolerated(rules_.tolerations, graph.properties(node)) &&
            (!rules_.also || rules_.also->admits(graph, node));
   }
   const std::string& key() const override { return key_; }
 
+  /// Taints come before labels, as they do in kube-scheduler's messages.
+  std::string objection(const Graph& graph, VertexId node) const {
+    if (!rules_.veto.empty()) return rules_.veto;
+    if (const auto taint = find_untolerated(rules_.tolerations, graph.properties(node))) {
+      return *taint == kCordonTaint ? "cordoned" : "with the taint " + std::string(*taint);
+    }
+    if (const Requirement* const unmet = first_unmet(rules_.selector, graph, node)) {
+      if (unmet->label.empty()) return "other than its nodeName";
+      return "without the label " + unmet->label + '=' + unmet->values.front();
+    }
+    return std::string(meets_affinity(graph, node) ? kOtherConstraint
+                                                   : "outside its node affinity");
+  }
+
  private:
+  bool meets_affinity(const Graph& graph, VertexId node) const {
+    return !rules_.affinity || std::ranges::any_of(*rules_.affinity, [&](const Term& term) {
+      return first_unmet(term, graph, node) == nullptr;
+    });
+  }
+
   NodeRules rules_;
   std::string key_;
 };
@@ -150,8 +180,7 @@ Term read_expressions(const Field& list) {
 NodeRules NodeRules::read(const Field& spec) {
   NodeRules rules{.selector = read_equalities(spec["nodeSelector"]),
                   .tolerations = read_tolerations(spec["tolerations"])};
-  const Field required =
-      spec["affinity"]["nodeAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"];
+  const Field required = spec["affinity"]["nodeAffinity"][kRequired];
   if (required) rules.affinity = read_affinity(required);
   if (const std::string_view node = spec["nodeName"].text(); !node.empty()) {
     // Such a pod goes past the scheduler to the kubelet, which heeds only NoExecute.
@@ -168,6 +197,11 @@ void NodeRules::add(const NodeRules& other) {
 
 std::shared_ptr<const NodePredicate> make_predicate(NodeRules rules) {
   return std::make_shared<PodPredicate>(std::move(rules));
+}
+
+std::string objection_of(const NodePredicate& predicate, const Graph& graph, VertexId node) {
+  const auto* const of_pod = dynamic_cast<const PodPredicate*>(&predicate);
+  return of_pod != nullptr ? of_pod->objection(graph, node) : std::string(kOtherConstraint);
 }
 
 }  // namespace rq::kube

@@ -38,6 +38,8 @@ struct NodeRules {
   std::vector<Toleration> tolerations = {};
   /// A jobspec's own constraint. May be null.
   std::shared_ptr<const NodePredicate> also = {};
+  /// If not empty, no node will do, and this says what all of them are: "without example.com/fpga".
+  std::string veto = {};
 
   /// From a pod's nodeName, nodeSelector, required node affinity and tolerations.
   static NodeRules read(const Field& spec);
@@ -46,5 +48,9 @@ struct NodeRules {
 };
 
 std::shared_ptr<const NodePredicate> make_predicate(NodeRules rules);
+
+/// What is wrong with a node that the predicate does not admit, in words that suit one node or
+/// many: "cordoned", "without the label disk=ssd".
+std::string objection_of(const NodePredicate& predicate, const Graph& graph, VertexId node);
 
 }  // namespace rq::kube

@@ -4,34 +4,39 @@
 
 #include <unordered_set>
 
+#include "formats/kube/json_pieces.hpp"
 #include "formats/kube/object.hpp"
 #include "formats/kube/taints.hpp"
 
 namespace rq::kube {
+namespace {
 
-Node read_node(const Field& object) {
-  Node node{Object{"", "Node", object}.name(), object["metadata"]["labels"].strings(), {}};
-  if (node.name.find('/') != std::string::npos) {
-    object["metadata"]["name"]->fail("a node's name cannot contain '/'");
-  }
-  std::vector<Taint> taints = read_taints(object["spec"]["taints"]);
-  if (object["spec"]["unschedulable"].is_true()) {
-    taints.push_back({"node.kubernetes.io/unschedulable", "", "NoSchedule"});
-  }
-  for (const Taint& taint : taints) node.properties.emplace(property_of(taint), taint.value);
+// All that read_node looks at. Most of a node is its list of images.
+constexpr Wanted kNodeMetadata[] = {{"name"}, {"labels"}};
+constexpr Wanted kNodeStatus[] = {{"allocatable"}, {"capacity"}};
+constexpr Wanted kNodeParts[] = {
+    {"kind"}, {"metadata", kNodeMetadata}, {"spec"}, {"status", kNodeStatus}};
 
-  const Field status = object["status"];
-  const ResourceList allocatable =
-      ResourceList::read(status["allocatable"].otherwise(status["capacity"]));
-  for (const auto& [resource, quantity] : allocatable.items()) {
-    if (quantity > Quantity() && (resource == kPodsType || is_requestable(resource))) {
-      node.pools.push_back(to_units(resource, quantity));
-    }
-  }
-  return node;
+Field allocatable_of(const Field& node) {
+  return node["status"]["allocatable"].otherwise(node["status"]["capacity"]);
 }
 
-Graph read_cluster(const Input& input, const LoadOptions& options, Warnings& warnings) {
+/// Nothing if there is anything to say about the file, for which its lines are needed.
+std::optional<std::vector<Node>> skim_nodes(const Input& input) {
+  auto nodes = skim_objects<Node>(source_of_text(input.text), "Node", kNodeParts,
+                                  [](const Field& item) -> std::optional<Node> {
+                                    if (!allocatable_of(item)) throw Error("no resources");
+                                    return read_node(item);
+                                  });
+  if (!nodes || nodes->empty()) return std::nullopt;
+  std::unordered_set<std::string_view> names;
+  for (const Node& node : *nodes) {
+    if (!names.insert(node.name).second) return std::nullopt;
+  }
+  return nodes;
+}
+
+std::vector<Node> parse_nodes(const Input& input, Warnings& warnings) {
   const Document document = Document::parse(input);
   const std::vector<Object> objects = objects_in(document, "Node");
   std::vector<Node> nodes;
@@ -46,7 +51,7 @@ Graph read_cluster(const Input& input, const LoadOptions& options, Warnings& war
     if (!names.insert(node.name).second) {
       object.root->fail(fmt::format("a second node is named {}", quote_briefly(node.name)));
     }
-    if (!object.root["status"]["allocatable"] && !object.root["status"]["capacity"]) {
+    if (!allocatable_of(object.root)) {
       object.root.warn(warnings, fmt::format("the node {} has no status.allocatable, so nothing "
                                              "fits on it",
                                              quote_briefly(node.name)));
@@ -62,8 +67,36 @@ Graph read_cluster(const Input& input, const LoadOptions& options, Warnings& war
                               "--pods and --objects",
                               quote_briefly(others.front()->kind), others.size() - 1));
   }
+  return nodes;
+}
+
+}  // namespace
+
+Node read_node(const Field& object) {
+  Node node{Object{"", "Node", object}.name(), object["metadata"]["labels"].strings(), {}};
+  if (node.name.find('/') != std::string::npos) {
+    object["metadata"]["name"]->fail("a node's name cannot contain '/'");
+  }
+  std::vector<Taint> taints = read_taints(object["spec"]["taints"]);
+  if (object["spec"]["unschedulable"].is_true()) {
+    taints.push_back({std::string(kCordonTaint), "", "NoSchedule"});
+  }
+  for (const Taint& taint : taints) node.properties.emplace(property_of(taint), taint.value);
+
+  const ResourceList allocatable = ResourceList::read(allocatable_of(object));
+  for (const auto& [resource, quantity] : allocatable.items()) {
+    if (quantity > Quantity() && (resource == kPodsType || is_requestable(resource))) {
+      node.pools.push_back(to_units(resource, quantity));
+    }
+  }
+  return node;
+}
+
+Graph read_cluster(const Input& input, const LoadOptions& options, Warnings& warnings) {
+  std::optional<std::vector<Node>> nodes = skim_nodes(input);
+  if (!nodes) nodes = parse_nodes(input, warnings);
   try {
-    return make_cluster(nodes, options, warnings);
+    return make_cluster(*nodes, options, warnings);
   } catch (const Error& error) {
     throw Error(input.name, 0, error.what());
   }

@@ -20,6 +20,10 @@ Field pod_group_of(const PodSet& pods) {
       metadata["labels"]["scheduling.x-k8s.io/pod-group"]);
 }
 
+std::string_view task_of(const PodSet& pods) {
+  return pods.place["metadata"]["annotations"]["volcano.sh/task-spec"].text();
+}
+
 /// Kueue's groups have no object: each pod tells the size.
 Field kueue_group_of(const PodSet& pods) {
   return pods.place["metadata"]["labels"]["kueue.x-k8s.io/pod-group-name"];
@@ -29,8 +33,8 @@ std::string likeness_of(const Workload& pod) {
   const PodSet& pods = pod.sets.front();
   const Standing standing = pod.standing.value_or(Standing());
   std::string likeness =
-      fmt::format("{}\n{}\n{}\n{}\n{}\n{}\n{}\n{}", make_predicate(pods.rules)->key(),
-                  pod_group_of(pods).text(), kueue_group_of(pods).text(),
+      fmt::format("{}\n{}\n{}\n{}\n{}\n{}\n{}\n{}\n{}", make_predicate(pods.rules)->key(),
+                  task_of(pods), pod_group_of(pods).text(), kueue_group_of(pods).text(),
                   required_topology_of(pods.place).text(), pod.queue, standing.priority,
                   standing.may_preempt, pod.deadline);
   for (const Units& units : to_units(pods.request)) {
@@ -78,6 +82,20 @@ std::map<std::string_view, Members> members_by(Field (*name_of)(const PodSet&),
   return gangs;
 }
 
+void set_quorums(const Object& group, std::span<PodSet* const> sets, Warnings& warnings) {
+  for (PodSet* pods : sets) pods->least = 0;
+  const Field by_task = group.spec()["minTaskMember"];
+  for (const auto& task : by_task.strings()) {
+    std::vector<PodSet*> of_task;
+    for (PodSet* pods : sets) {
+      if (task_of(*pods) == task.first) of_task.push_back(pods);
+    }
+    share_out_quorum(of_task, by_task[task.first].count(0), by_task, warnings);
+  }
+  const Field quorum = quorum_of(group);
+  share_out_quorum(sets, quorum.count(1), quorum.otherwise(group.root), warnings);
+}
+
 }  // namespace
 
 bool is_pod_group(const Object& object) {
@@ -99,9 +117,9 @@ void form_gangs(std::vector<Workload>& workloads, std::span<const Object> groups
     for (Workload* member : gang.mapped().workloads) {
       read_gang_spec(group.spec(), classes, *member, warnings);
     }
-    for (PodSet* pods : gang.mapped().sets) pods->least = 0;
-    share_out_quorum(gang.mapped().sets, quorum_of(group).count(1),
-                     quorum_of(group).otherwise(group.root), warnings);
+    set_quorums(group, gang.mapped().sets, warnings);
+    warn_unmodelled(group.spec()["minResources"], "minResources beside the group's pods",
+                    "their own requests count", warnings);
   }
   for (const auto& [name, members] : gangs) {
     pod_group_of(*members.sets.front())

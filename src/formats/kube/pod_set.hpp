@@ -21,6 +21,8 @@ struct PodSet {
   Amount step = 1;
   /// Absent if it names no priority.
   std::optional<Standing> standing = {};
+  /// Of its Ray group or Volcano task, or else of its object.
+  std::string name = {};
 };
 
 /// From a Pod or a pod template, as admission would complete it. `added` are the requests of

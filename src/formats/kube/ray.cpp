@@ -25,6 +25,7 @@ ResourceList autoscaler_of(const Field& cluster) {
 
 PodSet read_workers(const Field& group, const Classes& classes, Warnings& warnings) {
   PodSet workers = read_pod_set(group.required("template"), classes, warnings);
+  workers.name = group["groupName"].text("workers");
   const Amount fewest = group["minReplicas"].count(0);
   const Amount most = group["maxReplicas"].count(kUnbounded);
   if (fewest > most) group["minReplicas"]->fail("'minReplicas' is above 'maxReplicas'");
@@ -38,8 +39,10 @@ PodSet read_workers(const Field& group, const Classes& classes, Warnings& warnin
 void add_cluster(const Field& cluster, ResourceList added_to_head, const Classes& classes,
                  Workload& workload, Warnings& warnings) {
   added_to_head.add(autoscaler_of(cluster));
+  workload.ray_cluster = cluster;
   const Field head = cluster.required("headGroupSpec").required("template");
   workload.sets.push_back(read_pod_set(head, classes, warnings, added_to_head));
+  workload.sets.back().name = "head";
   cluster["workerGroupSpecs"].for_each_item(
       [&](const Field& group) { workload.sets.push_back(read_workers(group, classes, warnings)); });
 }
@@ -71,7 +74,9 @@ void read_ray_job(const Object& object, const Classes& classes, Workload& worklo
                 mode == "SidecarMode" ? default_submitter() : ResourceList(), classes, workload,
                 warnings);
   }
-  if (mode == "K8sJobMode") workload.sets.push_back(read_submitter(spec, classes, warnings));
+  if (mode != "K8sJobMode") return;
+  workload.sets.push_back(read_submitter(spec, classes, warnings));
+  workload.sets.back().name = "submitter";
 }
 
 }  // namespace rq::kube

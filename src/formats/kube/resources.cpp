@@ -1,5 +1,7 @@
 #include "formats/kube/resources.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "base/units.hpp"
@@ -12,6 +14,15 @@ bool precedes(const ResourceList::Item& item, std::string_view name) { return it
 bool is_in_bytes(std::string_view resource) {
   return resource == "memory" || resource == "ephemeral-storage" ||
          resource.starts_with("hugepages-");
+}
+
+/// With the largest suffix that leaves a whole number.
+std::string bytes_text(Amount bytes, Amount base) {
+  constexpr std::string_view kDecimal[] = {"", "k", "M", "G", "T", "P", "E"};
+  constexpr std::string_view kBinary[] = {"", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"};
+  std::size_t steps = 0;
+  for (; bytes != 0 && bytes % base == 0; bytes /= base) ++steps;
+  return fmt::format("{}{}", bytes, (base == 1000 ? kDecimal : kBinary)[steps]);
 }
 
 }  // namespace
@@ -84,6 +95,30 @@ std::vector<Units> to_units(const ResourceList& resources) {
     if (item.quantity > Quantity()) units.push_back(to_units(item.name, item.quantity));
   }
   return units;
+}
+
+std::string_view resource_name(std::string_view type) {
+  if (type == "core") return "cpu";
+  return type == "gpu" ? "nvidia.com/gpu" : type;
+}
+
+std::string amount_text(Amount amount, std::string_view unit) {
+  if (unit == kMilliCpuUnit) {
+    return amount % 1000 == 0 ? std::to_string(amount / 1000) : std::to_string(amount) + 'm';
+  }
+  if (unit != "B") return std::to_string(amount);
+  std::string binary = bytes_text(amount, 1024);
+  std::string decimal = bytes_text(amount, 1000);
+  return binary.size() <= decimal.size() ? binary : decimal;
+}
+
+std::string rough_amount_text(Amount amount, std::string_view unit) {
+  constexpr std::size_t kLongest = std::string_view("1023Mi").size();
+  std::string exact = amount_text(amount, unit);
+  if (unit != "B" || exact.size() <= kLongest) return exact;
+  std::size_t steps = 0;
+  for (; amount >= Amount{1} << 20; amount >>= 10) ++steps;
+  return fmt::format("{}.{:02}{}i", amount >> 10, amount % 1024 * 100 / 1024, "KMGTPE"[steps]);
 }
 
 Units units_on(const Graph& graph, Units units) {

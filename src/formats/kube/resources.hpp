@@ -61,6 +61,13 @@ Units to_units(std::string_view resource, Quantity quantity);
 /// Of those above zero.
 std::vector<Units> to_units(const ResourceList& resources);
 
+/// The other way round: "cpu" for `core`.
+std::string_view resource_name(std::string_view type);
+/// As a manifest would have it: "1500m", "4Gi", "2G".
+std::string amount_text(Amount amount, std::string_view unit);
+/// The same, but rounded down where it would be long: "1.52Gi".
+std::string rough_amount_text(Amount amount, std::string_view unit);
+
 /// Whether the graph was made from Kubernetes nodes, or is a part or a saved copy of such a graph.
 inline bool is_cluster(const Graph& graph) { return graph.find_type(kPodsType).has_value(); }
 

@@ -15,7 +15,7 @@ Entry slot_for(const PodSet& pods, const Graph& graph, Warnings& warnings) {
   auto predicate = predicate_for(members, pods.rules, pods.place, graph, warnings);
   return {.type = "slot",
           .count = Count::series(std::max(pods.least, pods.step), pods.most, '+', pods.step),
-          .label = "pod",
+          .label = pods.name,
           .with = std::move(members),
           .line = line,
           .on_one_node = true,
@@ -102,7 +102,7 @@ std::shared_ptr<const NodePredicate> predicate_for(std::vector<Entry>& entries, 
   std::erase_if(entries, [&](const Entry& entry) {
     if (graph.find_type(entry.type)) return false;
     place.warn(warnings, fmt::format("no node has {}", quote_briefly(entry.type)));
-    rules.affinity.emplace();
+    rules.veto = "without " + entry.type;
     return true;
   });
   if (entries.empty()) entries.push_back({.type = "core", .line = place->line()});

@@ -56,16 +56,18 @@ std::string property_of(const Taint& taint) {
   return std::string(kTaintPrefix) + taint.key + ':' + taint.effect;
 }
 
-bool tolerates_all(std::span<const Toleration> tolerations, const Properties& node) {
+std::optional<std::string_view> find_untolerated(std::span<const Toleration> tolerations,
+                                                 const Properties& node) {
+  std::optional<std::string_view> found;
   for (auto taint = node.lower_bound(kTaintPrefix);
        taint != node.end() && taint->first.starts_with(kTaintPrefix); ++taint) {
     const std::string_view name = std::string_view(taint->first).substr(kTaintPrefix.size());
     const std::size_t colon = name.rfind(':');
-    if (!tolerates(tolerations, name.substr(0, colon), taint->second, name.substr(colon + 1))) {
-      return false;
-    }
+    const std::string_view key = name.substr(0, colon);
+    if (tolerates(tolerations, key, taint->second, name.substr(colon + 1))) continue;
+    if (!found || key == kCordonTaint) found = key;
   }
-  return true;
+  return found;
 }
 
 }  // namespace rq::kube

@@ -8,6 +8,9 @@
 
 namespace rq::kube {
 
+/// The taint that `kubectl cordon` amounts to.
+inline constexpr std::string_view kCordonTaint = "node.kubernetes.io/unschedulable";
+
 struct Taint {
   std::string key;
   std::string value;
@@ -33,6 +36,8 @@ bool tolerates(std::span<const Toleration> tolerations, const Taint& taint);
 /// A node keeps a taint beside its labels, as the property "taint:KEY:EFFECT". No label's key has
 /// a colon.
 std::string property_of(const Taint& taint);
-bool tolerates_all(std::span<const Toleration> tolerations, const Properties& node);
+/// The key of a taint that keeps the pod off the node, if there is one. A cordon comes first.
+std::optional<std::string_view> find_untolerated(std::span<const Toleration> tolerations,
+                                                 const Properties& node);
 
 }  // namespace rq::kube

@@ -136,7 +136,7 @@ void warn_of_unmodelled_in_pod(const Field& metadata, const Field& spec, Warning
 }
 
 void warn_of_unmodelled_in_gang(const Field& spec, Warnings& warnings) {
-  warn_of_each(spec, {"minTaskMember", "subGroupPolicy"}, kIgnored, warnings);
+  warn_of_each(spec, {"subGroupPolicy"}, kIgnored, warnings);
   spec["volumes"].for_each_item(
       [&](const Field& volume) { warn_unmodelled(volume, "volumes", kMayRefuse, warnings); });
   spec["tasks"].for_each_item([&](const Field& task) {

@@ -40,6 +40,7 @@ void read_volcano_job(const Object& job, const Classes& classes, Workload& workl
   Amount of_tasks = 0;
   job.spec().required("tasks").for_each_item([&](const Field& task) {
     PodSet pods = read_pod_set(task.required("template"), classes, warnings);
+    pods.name = task["name"].text();
     pods.most = task["replicas"].count(0);
     pods.least = task["minAvailable"].count(has_quorum ? 0 : pods.most);
     if (pods.least > pods.most) task["minAvailable"]->fail("'minAvailable' is above 'replicas'");
@@ -99,7 +100,8 @@ void apply_flavors(const QueueObjects& queues, Workload& workload, Warnings& war
       pods.rules.add(flavor->second.rules);
       for (const Taint& taint : flavor->second.taints) {
         if (tolerates(pods.rules.tolerations, taint)) continue;
-        pods.rules.affinity.emplace();
+        pods.rules.veto =
+            fmt::format("ruled out by the taint {} of the flavor {}", taint.key, group.flavor);
         pods.place.warn(
             warnings, fmt::format("this pod fits nowhere, since it does not tolerate the taint {} "
                                   "of its queue's flavor {}",
@@ -109,16 +111,21 @@ void apply_flavors(const QueueObjects& queues, Workload& workload, Warnings& war
   }
 }
 
-void read_queue_and_priority(const Object& object, const Classes& classes, Workload& workload,
+constexpr std::string_view kKueueLabel = "kueue.x-k8s.io/queue-name";
+
+void read_queue_and_priority(const Object& object, const Catalog& catalog, Workload& workload,
                              Warnings& warnings) {
+  const Classes& classes = catalog.classes;
   const auto label = [&](std::string_view key) {
     return find_in_metadata(object, workload, "labels", key);
   };
   const Field of_volcano = label("volcano.sh/queue-name")
                                .otherwise(find_in_metadata(object, workload, "annotations",
                                                            "scheduling.volcano.sh/queue-name"));
-  if (const Field of_kueue = label("kueue.x-k8s.io/queue-name")) {
-    workload.queue = fmt::format("{}/{}", object.name_space(), of_kueue.text());
+  if (const Field of_kueue = label(kKueueLabel)) {
+    // Where there is no LocalQueue, the name may be that of a queue in a queue file.
+    workload.queue = catalog.queues.local_queues.empty() ? "" : object.name_space() + '/';
+    workload.queue += of_kueue.text();
   } else if (workload.queue.empty()) {
     workload.queue = of_volcano.text();
   }
@@ -130,6 +137,33 @@ void read_queue_and_priority(const Object& object, const Classes& classes, Workl
   }
   for (const PodSet& pods : workload.sets) {
     if (!workload.standing) workload.standing = pods.standing;
+  }
+}
+
+void name_sets(const Object& object, Workload& workload) {
+  std::string_view name = object.metadata()["name"].text(object.metadata()["generateName"].text());
+  if (name.ends_with('-')) name.remove_suffix(1);
+  for (PodSet& pods : workload.sets) {
+    if (pods.name.empty()) pods.name = name.empty() ? "pod" : name;
+  }
+}
+
+void warn_of_other_starts(const Object& object, const Workload& workload, Warnings& warnings) {
+  const bool is_of_kueue =
+      static_cast<bool>(find_in_metadata(object, workload, "labels", kKueueLabel));
+  // Kueue's jobs are suspended until it admits them.
+  for (const Field& spec : {object.spec(), workload.ray_cluster}) {
+    if (!spec["suspend"].is_true() || is_of_kueue) continue;
+    warn_unmodelled(spec["suspend"], "suspend", "the answer is for when it is resumed", warnings);
+  }
+  const bool waits_for_all =
+      is_of_kueue ||
+      (!workload.queue.empty() && !workload.ray_cluster["enableInTreeAutoscaling"].is_true());
+  const auto is_elastic = [](const PodSet& pods) { return pods.least < pods.most; };
+  if (workload.ray_cluster && waits_for_all && std::ranges::any_of(workload.sets, is_elastic)) {
+    workload.ray_cluster["workerGroupSpecs"].warn(
+        warnings, fmt::format("minReplicas is the quorum here, but {} waits for all the replicas",
+                              is_of_kueue ? "Kueue" : "Volcano"));
   }
 }
 
@@ -152,15 +186,13 @@ std::optional<Workload> read_workload(const Object& object, const Catalog& catal
   const Field spec = object.root.required("spec");
   Workload workload{.place = object.root, .deadline = deadline_of(object)};
   kind->read(object, catalog.classes, workload, warnings);
-  read_queue_and_priority(object, catalog.classes, workload, warnings);
+  name_sets(object, workload);
+  read_queue_and_priority(object, catalog, workload, warnings);
   apply_flavors(catalog.queues, workload, warnings);
 
   warn_unmodelled(spec["volumeClaimTemplates"], "volumeClaimTemplates",
                   "Kubernetes may refuse nodes that are offered here", warnings);
-  // Kueue's jobs are suspended until it admits them.
-  if (spec["suspend"].is_true() && workload.queue.find('/') == std::string::npos) {
-    warn_unmodelled(spec["suspend"], "suspend", "the answer is for when it is resumed", warnings);
-  }
+  warn_of_other_starts(object, workload, warnings);
   return workload;
 }
 

@@ -13,7 +13,7 @@ namespace rq::kube {
 struct Workload {
   Field place;
   std::vector<PodSet> sets = {};
-  /// A Volcano Queue, a LocalQueue as "NAMESPACE/NAME", or "".
+  /// A Volcano Queue, a LocalQueue as "NAMESPACE/NAME", a queue file's queue, or "".
   std::string queue = {};
   /// Absent if neither it nor its pods name a priority.
   std::optional<Standing> standing = {};
@@ -22,6 +22,8 @@ struct Workload {
   /// Volcano's `networkTopology`, if it is hard.
   Field network_topology = {};
   bool is_plain_pod = false;
+  /// The spec of its Ray cluster, if it has one.
+  Field ray_cluster = {};
 };
 
 /// Kueue's annotation, on an object or a pod template, that names the label of a level.
