@@ -1,0 +1,108 @@
+#!/bin/bash
+# Usage: check-kubernetes.sh PROGRAM FOLDER
+#
+# Compares the program with what Kubernetes itself did, as recorded in FOLDER/data, and reads the
+# public manifests in FOLDER/data/samples.
+set -euo pipefail
+
+if [[ $# -ne 2 ]]; then
+  echo "usage: $0 PROGRAM FOLDER" >&2
+  exit 2
+fi
+program=$1
+cluster=$2/data/cluster
+samples=$2/data/samples
+quantities=$2/data/quantities.tsv
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+
+checked=0
+failed=0
+# expect NAME WANTED GOT
+expect() {
+  checked=$((checked + 1))
+  [[ $2 != "$3" ]] || return 0
+  failed=$((failed + 1))
+  printf 'FAIL %s\n  wanted: %s\n  got:    %s\n' "$@"
+  head -n 4 "$scratch/err"
+}
+
+# Ends a group of checks, which must not be empty.
+report() {
+  [[ $checked -gt 0 ]] || expect "$1" "some cases" "none"
+  echo "$1: $checked checked"
+  checked=0
+}
+
+run() { "$program" "$@" 2>"$scratch/err" </dev/null || echo "status $?"; }
+
+for format in json yaml; do
+  while IFS=$'\t' read -r probe _ nodes; do
+    got=$(run -L "$cluster/nodes.$format" --pods "$cluster/pods.$format" \
+      --objects "$cluster/classes.yaml" -e "candidates '$cluster/$probe'" | LC_ALL=C sort | paste -sd,)
+    # These two are not modelled, and a warning must name them.
+    field=$(grep -Eom1 'hostPort|podAntiAffinity' "$cluster/$probe" || true)
+    if [[ -n $field ]] && grep -q "$probe.*$field is not modelled" "$scratch/err"; then got=$nodes; fi
+    expect "$probe on nodes.$format" "$nodes" "$got"
+  done < <(tail -n +2 "$cluster/fits.tsv")
+done
+report fits.tsv
+
+# What a pod is given on a large node, for each way to write a quantity. Cpus show the thousandths.
+granted() {
+  echo '{"apiVersion": "v1", "kind": "Node", "metadata": {"name": "n"},
+         "status": {"allocatable": {"cpu": "2P", "memory": "2E", "pods": 1}}}' >"$scratch/node.json"
+  for resource in cpu memory; do
+    echo '{"apiVersion": "v1", "kind": "Pod",
+           "spec": {"containers": [{"resources": {"requests": {"'$resource'": '"$1"'}}}]}}' >"$scratch/pod.json"
+    run -L "$scratch/node.json" -e "match allocate '$scratch/pod.json'"
+  done
+}
+while IFS=$'\t' read -r written stored _; do
+  if [[ $stored == REJECTED ]]; then
+    expect "$written" 2 "$(granted "$written" | grep -c '^status 1')"
+    continue
+  fi
+  # The amounts that the stored form stands for, worked out apart from the program.
+  wanted=$(python3 - "$stored" <<'END'
+import math, re, sys
+from fractions import Fraction
+number, suffix = re.fullmatch(r"(.*[\d.])([a-zA-Z]*)", sys.argv[1]).groups()
+scales = {"": 1, "m": Fraction(1, 1000)}
+for i, prefix in enumerate("kMGTPE", 1):
+    scales |= {prefix: 1000 ** i, prefix.upper() + "i": 1024 ** i}
+value = Fraction(number) * scales[suffix]
+for name, amount in ("core", math.ceil(value * 1000)), ("memory", math.ceil(value)):
+    if amount:
+        print(f"{name}[{amount}" if amount <= 2 * 10 ** 18 else "No matching")
+END
+  )
+  expect "$written" "$wanted" "$(granted "$written" | grep -Eo '(core|memory)\[[0-9]+|No matching|^status.*')"
+done < <(tail -n +2 "$quantities")
+report quantities.tsv
+
+for sample in "$samples"/*.yaml; do
+  if grep -Eq '^kind: "?(Ray[A-Za-z]+|Job|Deployment|PodGroup)' "$sample"; then
+    got=$(run -L "$cluster/nodes.json" -e "explain '$sample'" | grep -Ec ': (fits now|can never fit)$' || true)
+  else
+    got=$(run -L "$cluster/nodes.json" --objects "$sample" -e "advance 1" | grep -c ' 0 waiting' || true)
+  fi
+  expect "$sample" 1 "$got"
+done
+report samples
+
+# starts MANIFEST COPIES [OPTION]...: when each of so many copies starts, if each runs for a minute.
+starts() {
+  local script=
+  for _ in $(seq "$2"); do script+="submit '$1' --runtime 60; "; done
+  run -L "$cluster/nodes.json" "${@:3}" -e "${script}advance --idle" |
+    sed -n 's/^INFO: t=\([0-9]*\): job [0-9]* started.*/\1/p; /^status/p' | paste -sd' '
+}
+ray=$samples/kuberay-ray-cluster.volcano-scheduler-queue.yaml
+expect "Volcano, with the queue in the manifest" "0 60" "$(starts "$ray" 2)"
+expect "Volcano, with --objects" "0 60" "$(starts "$ray" 2 --objects "$ray")"
+expect "Kueue" "0 0 0 60" \
+  "$(starts "$samples/kueue-sample-job.yaml" 4 --objects "$samples/kueue-single-clusterqueue-setup.yaml")"
+report queues
+
+[[ $failed -eq 0 ]]
