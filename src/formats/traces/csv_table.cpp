@@ -101,6 +101,12 @@ bool CsvTable::next_row() {
   return false;
 }
 
+bool CsvTable::is_total_row() const {
+  if (input_->text.find_first_not_of(" \t\n,;|\"", offset_) != kNowhere) return false;
+  const std::string label = key_of(text(0));
+  return label == "total" || label == "totals" || label == "grandtotal";
+}
+
 /// As happens where files were joined.
 bool CsvTable::repeats_header() const { return std::ranges::equal(cells_, names_); }
 
@@ -156,6 +162,7 @@ char CsvTable::decimal_mark() const {
 
 std::optional<double> CsvTable::number(Column column, std::string_view part) const {
   if (part.empty()) return std::nullopt;
+  if (const auto whole = parse_integer(part); whole && part.size() < 15) return *whole;
   char mark = evident_decimal_mark(part);
   if (mark == 0 && parse_decimal(part, '.') != parse_decimal(part, ',')) {
     mark = decimal_mark();

@@ -39,6 +39,8 @@ class CsvTable {
   /// Moves to the next row that is not empty. Throws if it has more cells than the header.
   bool next_row();
   int line() const { return row_line_; }
+  /// Whether this is the last row and is labelled as a spreadsheet's sums are.
+  bool is_total_row() const;
   std::vector<std::string_view>& cells() { return cells_; }
   /// Without the spaces around it.
   std::string_view text(Column column) const {

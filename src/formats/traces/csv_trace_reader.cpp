@@ -45,6 +45,7 @@ class CsvTraceReader {
   }
 
   void read_job() {
+    if (table_.is_total_row()) return builder_.leave_out(table_.line(), "a row of totals");
     const std::string position = std::to_string(++rows_);
     TraceRow row{.line = table_.line(),
                  .name = table_.text(name_).empty() ? position : table_.text(name_),
@@ -61,8 +62,10 @@ class CsvTraceReader {
     row.demand = {in_thousandths(cores), nodes, memory(), milligpus(),
                   std::string(table_.text(gpu_models_))};
     if (row.cpu_demand == 0) row.cpu_demand = cores;
-    if (row.run == 0 && row.cpu_demand > 0) {
-      row.run = static_cast<Time>(std::min(std::ceil(row.cpu_seconds / row.cpu_demand), 1e15));
+    if (row.run == 0 && cores > 0) {
+      // Under the scheduler a job has only the cores that it holds.
+      const double speed = std::min(row.cpu_demand, cores);
+      row.run = static_cast<Time>(std::min(std::ceil(row.cpu_seconds / speed), 1e15));
     }
     builder_.add(row);
   }

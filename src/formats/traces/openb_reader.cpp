@@ -31,9 +31,16 @@ class NodeListReader {
  public:
   NodeListReader(CsvTable& table, const LoadOptions& options) : table_(table), options_(options) {}
 
-  Graph read() {
+  Graph read(Warnings& warnings) {
     graph_.set_root(kContainment, graph_.add_vertex(kind("cluster"), 0, -1));
-    while (table_.next_row()) read_node();
+    while (table_.next_row()) {
+      if (table_.is_total_row()) {
+        warnings.push_back(
+            Error::located(table_.input().name, table_.line(), "a row of totals is left out"));
+      } else {
+        read_node();
+      }
+    }
     if (names_.empty()) table_.fail("there is no node");
     return std::move(graph_);
   }
@@ -114,6 +121,10 @@ Trace read_openb_pods(CsvTable& table) {
 
   TraceBuilder builder(table.input(), "openb");
   while (table.next_row()) {
+    if (table.is_total_row()) {
+      builder.leave_out(table.line(), "a row of totals");
+      continue;
+    }
     const Amount gpu_count = required_number(table, gpus);
     const Amount milli = whole_number(table, share).value_or(0);
     if (milli > kMilli) table.fail_expecting(share, "at most 1000");
@@ -138,10 +149,10 @@ Trace read_openb_pods(CsvTable& table) {
 
 bool is_openb_node_list(const Input& input) { return CsvTable::find(input, {"sn"}).has_value(); }
 
-Graph read_openb_nodes(const Input& input, const LoadOptions& options, Warnings& /*warnings*/) {
+Graph read_openb_nodes(const Input& input, const LoadOptions& options, Warnings& warnings) {
   std::optional<CsvTable> table = CsvTable::find(input, {"sn"});
   if (!table) throw Error(input.name, 1, "expected the header sn,cpu_milli,memory_mib,gpu,model");
-  return NodeListReader(*table, options).read();
+  return NodeListReader(*table, options).read(warnings);
 }
 
 }  // namespace rq

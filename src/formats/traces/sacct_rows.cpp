@@ -83,7 +83,7 @@ bool SacctRows::next() {
 
 /// Only SubmitLine has line breaks. Its pieces end where the columns after it fit.
 void SacctRows::join_lines(Cells& cells) {
-  const Column broken = table_.column({"SubmitLine"});
+  const Column broken = submit_line_;
   if (broken == CsvTable::kAbsent) return;
   const auto is_complete = [&](Cells copy) { return mend(copy); };
   while (cells.size() > broken && cells.size() <= width_ + kMaxSurplus && !is_complete(cells) &&

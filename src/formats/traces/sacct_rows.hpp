@@ -31,6 +31,7 @@ class SacctRows {
   CsvTable& table_;
   TraceBuilder& builder_;
   std::size_t width_;
+  const Column submit_line_ = table_.column({"SubmitLine"});
   /// Rising.
   std::vector<Column> free_text_;
   /// For each column, a test of its cells, or null.

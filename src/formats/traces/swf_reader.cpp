@@ -12,7 +12,8 @@
 namespace rq {
 namespace {
 
-enum Field { kId, kSubmit, kRun = 3, kAllocated, kRequested = 7, kEstimate, kFieldCount = 18 };
+enum Field { kId, kSubmit, kRun = 3, kAllocated, kRequested = 7, kEstimate, kQueue = 14 };
+constexpr std::size_t kFieldCount = 18;
 
 bool is_blank(char c) { return c == ' ' || c == '\t'; }
 
@@ -46,7 +47,9 @@ class SwfReader {
     const std::vector<std::string_view> words = split(comment, " \t:");
     if (words.size() < 2 || (words[0] != "MaxProcs" && words[0] != "MaxNodes")) return;
     const auto size = parse_integer(words[1]);
-    if (!size) fail(words[1], fmt::format("{} must be a whole number", words[0]));
+    if (!size || *size > kMaxCountedCores) {
+      fail(words[1], fmt::format("{} must be a whole number up to {}", words[0], kMaxCountedCores));
+    }
     (words[0] == "MaxProcs" ? max_procs_ : max_nodes_) = std::max<Amount>(*size, 0);
   }
 
@@ -59,7 +62,8 @@ class SwfReader {
                        .submit = number(kSubmit),
                        .run = number(kRun),
                        .estimate = number(kEstimate),
-                       .demand = {saturating_multiply(std::max<Amount>(size, 0), kMilli)}};
+                       .demand = {saturating_multiply(std::max<Amount>(size, 0), kMilli)},
+                       .queue = fields_[kQueue].starts_with('-') ? "" : fields_[kQueue]};
     if (max_procs_ > 0 && size > max_procs_ && !options_.keep_oversized) {
       return builder_.leave_out(line_, "more processors than MaxProcs");
     }

@@ -15,6 +15,8 @@
 namespace rq {
 
 inline constexpr std::size_t kMaxTraceBytes = std::size_t{2} << 30;
+/// The most that a machine which is only a count may have.
+inline constexpr Amount kMaxCountedCores = 1'000'000'000;
 /// Cores and gpus are counted in thousandths.
 inline constexpr Amount kMilli = 1000;
 /// The divisible pool of 1000 below a gpu that jobs may share.
@@ -90,6 +92,7 @@ struct Trace {
     return std::string_view(names).substr(begin, jobs[job].name_end - begin);
   }
   const JobDemand& demand(std::size_t job) const { return demands[jobs[job].demand]; }
+  std::string file_name() const { return source.substr(source.rfind('/') + 1); }
 };
 
 struct TraceOptions {

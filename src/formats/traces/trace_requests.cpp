@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <map>
+
 #include "base/split.hpp"
 #include "formats/traces/trace.hpp"
 
@@ -46,6 +48,15 @@ class Translator {
         gpu_(kind_of(graph, "gpu")),
         gpu_share_(kind_of(graph, kGpuShareType)) {
     if (core_ == nullptr) throw Error(trace.source, 0, "the machine has no cores to run jobs on");
+    for (const JobDemand& demand : trace.demands) {
+      if (demand.gpu_models.empty() || models_.contains(demand.gpu_models)) continue;
+      models_[demand.gpu_models] = std::make_shared<GpuModels>(demand.gpu_models);
+    }
+    for (VertexId v = 0; v < graph.size() && !models_.empty() && !knows_models_; ++v) {
+      const auto admits = [&](const auto& models) { return models.second->admits(graph, v); };
+      knows_models_ = graph.type(v) == kNode && (graph.properties(v).contains(kGpuModelProperty) ||
+                                                 std::ranges::any_of(models_, admits));
+    }
   }
 
   Request request_for(const JobDemand& demand) {
@@ -53,15 +64,15 @@ class Translator {
     // Memory and gpus are of use only beside the cores.
     const bool needs_node = demand.memory_mib > 0 || demand.milligpus > 0;
     const Amount nodes = std::max<Amount>(demand.nodes, needs_node ? 1 : 0);
-    if (nodes > 0 && has(node_, "nodes")) {
+    if (nodes > 0 && describes(node_ != nullptr, "nodes")) {
       Entry slot{.type = "slot", .label = "task", .with = part_of(demand, nodes)};
       request.resources = {{.type = "node", .count = Count(nodes), .with = {std::move(slot)}}};
     } else {
       request.resources = part_of(demand, 1);
       for (Entry& entry : request.resources) entry.exclusive = entry.exclusive.value_or(true);
     }
-    if (!demand.gpu_models.empty() && gpu_ != nullptr) {
-      request.constraint = std::make_shared<GpuModels>(demand.gpu_models);
+    if (!demand.gpu_models.empty() && describes(knows_models_, "gpu models")) {
+      request.constraint = models_.at(demand.gpu_models);
     }
     return request;
   }
@@ -74,12 +85,12 @@ class Translator {
     };
     std::vector<Entry> entries;
     entries.push_back({"core", part(demand.millicores, is_milli(core_->unit) ? 1 : kMilli)});
-    if (demand.memory_mib > 0 && has(memory_, "memory")) {
+    if (demand.memory_mib > 0 && describes(memory_ != nullptr, "memory")) {
       // Recipes that give memory no unit mean gigabytes.
       entries.push_back(memory_->unit.empty() ? Entry{"memory", part(demand.memory_mib, 1024)}
                                               : Entry{"memory", part(demand.memory_mib, 1), "MiB"});
     }
-    if (demand.milligpus > 0 && has(gpu_, "gpus")) {
+    if (demand.milligpus > 0 && describes(gpu_ != nullptr, "gpus")) {
       Entry& gpus = entries.emplace_back(Entry{"gpu", part(demand.milligpus, kMilli)});
       if (gpu_share_ != nullptr) {
         // Asking through the gpu keeps a share on one of them, and keeps whole ones whole.
@@ -91,8 +102,9 @@ class Translator {
     return entries;
   }
 
-  bool has(const Kind* kind, std::string_view what) {
-    if (kind != nullptr) return true;
+  /// Returns `is_known`, and warns once if it is false.
+  bool describes(bool is_known, std::string_view what) {
+    if (is_known) return true;
     const std::string warning = Error::located(
         trace_.source, 0,
         fmt::format("jobs ask for {}, which the machine does not describe; that part is ignored",
@@ -108,6 +120,8 @@ class Translator {
   const Kind* memory_;
   const Kind* gpu_;
   const Kind* gpu_share_;
+  std::map<std::string, std::shared_ptr<const GpuModels>> models_;
+  bool knows_models_ = false;
 };
 
 }  // namespace
