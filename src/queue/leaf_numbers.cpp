@@ -68,7 +68,8 @@ LeafNumbers::LeafNumbers(const Tree& tree) : tree_(tree), numbers_(tree.graph().
   }
   for (const TypeId type : types_) {
     const std::string unit = leaves[type].empty() ? "" : graph.kind(leaves[type].front()).unit;
-    capacity_.push_back({graph.type_name(type), unit, tree.facts(type).units});
+    capacity_.push_back(
+        {graph.type_name(type), unit, tree.facts(type).units, std::ssize(leaves[type])});
     for (const VertexId v : leaves[type]) numbers_[v] = count_++;
   }
 }

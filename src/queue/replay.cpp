@@ -41,7 +41,7 @@ class Replay {
   }
 
   ReplayResult run(Amount cores) {
-    result_.capacity = {{"core", "", cores}};
+    result_.capacity = {{"core", "", cores, cores}};
     result_.leaf_count = cores;
     Scheduler scheduler(config_, cores, listeners());
     play(scheduler);

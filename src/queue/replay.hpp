@@ -61,6 +61,7 @@ struct Capacity {
   std::string type;
   std::string unit;
   Amount units;
+  std::int64_t leaves = 0;
 };
 
 struct ReplayResult {

@@ -8,14 +8,15 @@
 #include "base/spelling.hpp"
 #include "base/units.hpp"
 #include "formats/traces/csv_values.hpp"
+#include "match/policy.hpp"
 
 namespace rq {
 namespace {
 
 constexpr std::string_view kPoolKeys[] = {"nodes",        "concurrency", "cpu-limit", "cpu-cap",
                                           "memory-limit", "memory-cap",  "dispatch"};
-constexpr std::string_view kMachineKeys[] = {"file",   "nodes", "cores",
-                                             "memory", "gpus",  "add-nodes"};
+constexpr std::string_view kMachineKeys[] = {"file", "nodes",     "cores",       "memory",
+                                             "gpus", "add-nodes", "match-policy"};
 /// In the order of the enumeration.
 constexpr std::string_view kDispatches[] = {"random", "least-loaded"};
 
@@ -72,11 +73,15 @@ MachineSpec read_machine_spec(Value value, const std::string& queue_file) {
   if (const auto memory = value.find("memory")) machine.memory_mib = read_mebibytes(*memory);
   if (const auto gpus = value.find("gpus")) machine.gpus = read_count(*gpus);
   if (const auto added = value.find("add-nodes")) machine.added_nodes = read_count(*added);
+  if (const auto policy = value.find("match-policy")) {
+    policy->parsed_by(parse_policy);
+    machine.match_policy = policy->text();
+  }
   if (const auto file = value.find("file")) {
     if (file->text().empty()) file->fail_expecting("a file's name");
     if (machine.cores > 0) file->fail("a machine has a `file` or `cores`, not both");
-    if (!file->text().starts_with('/'))
-      machine.file = queue_file.substr(0, queue_file.rfind('/') + 1);
+    const bool is_absolute = file->text().starts_with('/');
+    machine.file = queue_file.substr(0, is_absolute ? 0 : queue_file.rfind('/') + 1);
     machine.file += file->text();
   }
   if (machine.nodes > 0 && machine.cores == 0) value.fail("say how many `cores` each node has");

@@ -38,8 +38,8 @@ struct MachineSpec {
   Amount gpus = 0;
   /// Copies of the last node.
   Amount added_nodes = 0;
-
-  bool replaces_machine() const { return !file.empty() || cores > 0; }
+  /// In place of the command line's; "" to keep that.
+  std::string match_policy = {};
 };
 
 /// All throw with file, line and cause.

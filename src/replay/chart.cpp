@@ -40,14 +40,18 @@ std::string text_at(double x, double y, std::string_view anchor, std::string_vie
                      xml_escaped(text));
 }
 
-/// Not within a character.
+}  // namespace
+
 std::string shortened(std::string_view text, std::size_t most) {
   if (text.size() <= most) return std::string(text);
   while (most > 0 && (text[most] & 0xc0) == 0x80) --most;
   return std::string(text.substr(0, most)) + "\u2026";
 }
 
-}  // namespace
+std::string rough_duration(double seconds) {
+  const auto [unit, name] = time_unit(seconds);
+  return fmt::format("{:.{}f} {}", seconds / unit, seconds / unit < 100 ? 1 : 0, name);
+}
 
 std::string chart_colour(std::size_t index) {
   return std::string(kColours[index % std::size(kColours)]);
@@ -57,14 +61,14 @@ TimeFrame::TimeFrame(double seconds, double most, double height)
     : seconds_(seconds > 0 ? seconds : 1), most_(most > 0 ? most : 1), height_(height) {}
 
 std::string TimeFrame::around(std::string_view content, std::string_view title,
-                              std::string_view suffix) const {
+                              std::string_view suffix, double least_step) const {
   std::string grid;
-  const double rise = tick_step(most_, 6);
+  const double rise = std::max(tick_step(most_, 6), least_step);
   for (int tick = 0; tick * rise <= most_ * 1.0001; ++tick) {
     grid +=
         fmt::format("<path class=\"grid\" d=\"M{} {:.1f}H{}\"/>", kLeft, y(tick * rise), kRight);
-    grid +=
-        text_at(kLeft - 6, y(tick * rise) + 4, "end", fmt::format("{:g}{}", tick * rise, suffix));
+    grid += text_at(kLeft - 6, y(tick * rise) + 4, "end",
+                    fmt::format("{:.10g}{}", tick * rise, suffix));
   }
   const auto [unit, unit_name] = time_unit(seconds_);
   const double step = tick_step(seconds_ / unit, 12);
@@ -80,8 +84,10 @@ std::string TimeFrame::around(std::string_view content, std::string_view title,
 
 std::string time_chart(std::string_view title, std::span<const Series> series, double seconds,
                        bool in_percent) {
-  double most = in_percent ? 100 : 1;
+  double most = 0;
   for (const Series& one : series) most = std::max(most, std::ranges::max(one.values));
+  // A machine that is nearly idle would otherwise show as an empty chart.
+  most = in_percent && most > 25 ? std::max(most, 100.0) : most * 1.05;
   const TimeFrame frame(seconds, most, 170);
   std::string lines;
   std::vector<std::pair<std::string, std::string>> entries;
@@ -101,8 +107,8 @@ std::string time_chart(std::string_view title, std::span<const Series> series, d
 }
 
 std::string bar_chart(std::string_view title, std::span<const Bar> bars) {
-  constexpr double kStart = 150;
-  constexpr double kLength = 220;
+  constexpr double kStart = 140;
+  constexpr double kLength = 210;
   constexpr double kPitch = 22;
   double most = 0;
   for (const Bar& bar : bars) most = std::max({most, bar.value, bar.most});
@@ -110,7 +116,7 @@ std::string bar_chart(std::string_view title, std::span<const Bar> bars) {
   std::string content;
   double top = 2;
   for (const Bar& bar : bars) {
-    content += text_at(kStart - 8, top + 12, "end", shortened(bar.label, 22));
+    content += text_at(kStart - 8, top + 12, "end", shortened(bar.label, 20));
     content += fmt::format(
         "<rect x=\"{}\" y=\"{}\" width=\"{:.1f}\" height=\"16\" "
         "fill=\"{}\"><title>{}</title></rect>",

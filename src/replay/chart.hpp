@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -8,8 +9,32 @@
 // Charts as SVG for an HTML page. All text is escaped here.
 namespace rq {
 
+/// "3.2 hours", in the unit that suits.
+std::string rough_duration(double seconds);
+
 /// "#rrggbb", from a set that colour-blind readers can tell apart.
 std::string chart_colour(std::size_t index);
+
+/// At most `most` bytes of it, and an ellipsis for the rest.
+std::string shortened(std::string_view text, std::size_t most);
+
+/// The values above the class before it, and up to this.
+struct ValueClass {
+  double up_to;
+  std::string_view label;
+  std::string_view colour;
+};
+
+/// The last class must reach to infinity.
+inline std::size_t class_of(std::span<const ValueClass> classes, double value) {
+  return std::ranges::lower_bound(classes, value, {}, &ValueClass::up_to) - classes.begin();
+}
+
+/// The part of a trace's clock that a chart shows.
+struct Period {
+  double origin;
+  double seconds;
+};
 
 struct Series {
   std::string name;
@@ -28,9 +53,10 @@ class TimeFrame {
 
   double x(double seconds) const { return kLeft + (kRight - kLeft) * seconds / seconds_; }
   double y(double value) const { return kTop + height_ * (1 - value / most_); }
-  /// The whole chart, with `content` over its grid. `suffix` follows each number of the y axis.
-  std::string around(std::string_view content, std::string_view title,
-                     std::string_view suffix = {}) const;
+  /// The whole chart, with `content` over its grid. `suffix` follows each number of the y axis,
+  /// and those are at least `least_step` apart.
+  std::string around(std::string_view content, std::string_view title, std::string_view suffix,
+                     double least_step = 0) const;
 
  private:
   double seconds_;

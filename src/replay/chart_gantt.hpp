@@ -7,18 +7,17 @@
 
 namespace rq {
 
-/// Waits fall in classes, each with its colour.
-struct WaitClass {
-  double up_to;
-  std::string_view label;
-  std::string_view colour;
+std::span<const ValueClass> wait_classes();
+
+struct GanttChart {
+  std::int64_t lanes_used;
+  /// Empty if no lane was used.
+  std::string markup;
 };
 
-std::span<const WaitClass> wait_classes();
-std::size_t wait_class_of(double seconds);
-
-/// Which lanes each job held when, from `origin` on, coloured by its wait. Few jobs are boxes that
-/// name themselves under the pointer; many are one picture, whose size does not grow with them.
-std::string gantt_chart(const Trace& trace, const ScenarioRun& run, double origin, double seconds);
+/// Which of a band's lanes each job held when, coloured by its wait. Few jobs are boxes that name
+/// themselves under the pointer; many are one picture, whose size does not grow with them.
+GanttChart gantt_chart(const Trace& trace, const ScenarioRun& run, const ScenarioRun::Band& band,
+                       Period period);
 
 }  // namespace rq

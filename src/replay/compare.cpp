@@ -118,7 +118,9 @@ Spread spread_of(const Compared& scenario, std::string_view key, std::optional<s
     values.push_back((queue ? run.queues[*queue] : run.overall)[key]);
   }
   Spread spread{.least = std::ranges::min(values), .most = std::ranges::max(values)};
-  if (spread.least == spread.most) return {spread.least, 0, spread.least, spread.most};
+  // Sums that were taken in another order differ by rounding, which is no spread.
+  if (spread.most - spread.least <= 1e-12 * spread.most)
+    return {values[0], 0, values[0], values[0]};
   const auto count = static_cast<double>(values.size());
   for (const double value : values) spread.mean += value / count;
   double squares = 0;

@@ -32,14 +32,9 @@ void append_text(std::string& out, std::string_view text, char end = ',') {
   out += end;
 }
 
-void append_integer(std::string& out, std::int64_t number) {
-  char digits[20];
-  out.append(digits, std::to_chars(digits, digits + sizeof digits, number).ptr);
-}
-
 void append_decimal(std::string& out, double number) {
   if (number == std::floor(number) && number < 1e18) {
-    append_integer(out, static_cast<std::int64_t>(number));
+    append_number(out, static_cast<std::int64_t>(number));
     out += ".000000,";
   } else {
     fmt::format_to(std::back_inserter(out), "{:.6f},", number);
@@ -49,14 +44,15 @@ void append_decimal(std::string& out, double number) {
 void append_lanes(std::string& out, const Idset& lanes) {
   for (const Idset::Range& range : lanes.ranges()) {
     if (&range != lanes.ranges().data()) out += ' ';
-    append_integer(out, range.first);
-    if (range.last > range.first) append_integer(out += '-', range.last);
+    append_number(out, range.first);
+    if (range.last > range.first) append_number(out += '-', range.last);
   }
 }
 
 std::string metadata(const ScenarioRun& run, const ScenarioRun::Job& job, double submit) {
   if (job.worker >= 0) {
-    return fmt::format("slowdown={:.6f} node={}", std::max(1.0, (job.end - submit) / job.alone),
+    return fmt::format("slowdown={:.6f} running_slowdown={:.6f} node={}",
+                       job.slowdown_since(submit), job.slowdown_since(job.start),
                        run.workers[job.worker]);
   }
   return job.preemptions > 0 ? fmt::format("preemptions={}", job.preemptions) : "";
@@ -67,7 +63,7 @@ std::string metadata(const ScenarioRun& run, const ScenarioRun::Job& job, double
 void write_jobs_csv(const Trace& trace, const ScenarioRun& run,
                     const std::function<void(std::string_view)>& write) {
   std::string workload;
-  append_text(workload, trace.source.substr(trace.source.rfind('/') + 1));
+  append_text(workload, trace.file_name());
   std::string out(kHeader);
   for (std::size_t index = 0; index < run.jobs.size(); ++index) {
     const ScenarioRun::Job& job = run.jobs[index];
@@ -76,7 +72,7 @@ void write_jobs_csv(const Trace& trace, const ScenarioRun& run,
     append_text(out, trace.name(index));
     append_text(out += workload, run.queues[job.queue]);
     append_decimal(out, submit);
-    append_integer(out, job.lanes.empty() ? trace.demand(index).cores() : job.lanes.size());
+    append_number(out, job.lanes.empty() ? trace.demand(index).cores() : job.lanes.size());
     append_decimal(out += ',', static_cast<double>(trace.jobs[index].estimate));
     out += kStates[static_cast<int>(job.state)];
     if (job.start < 0 || job.end < 0) {

@@ -56,6 +56,8 @@ class PoolRun {
     std::vector<std::uint32_t> freed_slots;
     double wanted = 0;
     Amount memory_mib = 0;
+    /// The latest task to start while the memory was enough.
+    std::uint32_t last_straw = 0;
     double next_end = kNever;
     /// The one that is going on, as an index into the history's.
     std::optional<std::size_t> overrun;
@@ -137,6 +139,7 @@ class PoolRun {
     const double wanted = std::min(tasks_[task].cpu_demand, spec_.cpu_limit);
     node.running.insert(std::ranges::upper_bound(node.running, wanted, {}, &Running::wanted),
                         {task, wanted, tasks_[task].cpu_seconds, now_});
+    if (node.memory_mib <= workers_[index].memory_mib) node.last_straw = task;
     node.memory_mib += tasks_[task].memory_mib;
     note_change(index);
   }
@@ -167,7 +170,7 @@ class PoolRun {
     const bool exceeds = node.memory_mib > workers_[index].memory_mib;
     if (exceeds && !node.overrun) {
       node.overrun = history_.overruns.size();
-      history_.overruns.push_back({now_, now_, 0, index});
+      history_.overruns.push_back({now_, now_, 0, index, node.last_straw});
     }
     if (!node.overrun) return;
     PoolHistory::Overrun& overrun = history_.overruns[*node.overrun];

@@ -46,6 +46,8 @@ struct PoolHistory {
     double end;
     Amount peak_mib;
     std::uint32_t worker;
+    /// The one whose start began it.
+    std::uint32_t task;
   };
 
   std::vector<Stay> tasks;

@@ -4,86 +4,30 @@
 
 #include <cmath>
 
-#include "formats/xml_text.hpp"
 #include "replay/chart_gantt.hpp"
-#include "replay/summary_tables.hpp"
+#include "replay/report_page.hpp"
 
 namespace rq {
 namespace {
 
 constexpr std::size_t kMaxOverruns = 20;
 
-constexpr std::string_view kHead = R"(<!DOCTYPE html>
-<html lang="en"><head><meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy"
-      content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<style>
-body { font: 15px/1.45 system-ui, sans-serif; color: #1d2329; background: #fff;
-       max-width: 1040px; margin: 2em auto; padding: 0 1em; overflow-wrap: anywhere }
-h1 { font-size: 1.5em } h2 { font-size: 1.15em; margin: 1.8em 0 .3em }
-h3 { font-size: 1em; margin: 1em 0 .3em } p { margin: .25em 0; color: #49535c }
-.table { overflow-x: auto } table { border-collapse: collapse; font-size: 14px }
-th, td { padding: .2em .6em; text-align: right; white-space: nowrap;
-         border-bottom: 1px solid #e3e7ea; font-variant-numeric: tabular-nums }
-.label { text-align: left } tr:hover { background: #f3f6f8 }
-.halves { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(400px, 100%), 1fr)) }
-svg { width: 100%; font-size: 12px } svg text { fill: #49535c }
-.grid { stroke: #e3e7ea } .whisker { stroke: #1d2329; fill: none }
-.boxes { stroke: #fff; stroke-width: .3 } image { image-rendering: pixelated }
-.legend { font-size: 13px } .legend span { margin-right: 1em; white-space: nowrap }
-.legend i { display: inline-block; width: .8em; height: .8em; margin-right: .35em }
-</style>
-)";
-
-/// Takes plain text, except for charts.
-class Page {
- public:
-  explicit Page(const std::string& title) : html_(kHead) {
-    html_ += fmt::format("<title>{0}</title></head><body>\n<h1>{0}</h1>\n", xml_escaped(title));
-  }
-
-  void heading(std::string_view text) { element("h2", text); }
-  void note(std::string_view text) {
-    if (!text.empty()) element("p", text);
-  }
-  void notes(const std::vector<std::string>& texts) {
-    for (const std::string& text : texts) note(text);
-  }
-  void chart(std::string_view markup) { html_ += markup; }
-  void halves(std::string_view markup) {
-    html_ += fmt::format("<div class=\"halves\">{}</div>", markup);
-  }
-
-  void table(const TextTable& table) {
-    html_ += "<div class=\"table\"><table>\n";
-    for (const std::vector<std::string>& row : table.rows) {
-      html_ += "<tr>";
-      for (std::size_t i = 0; i < row.size(); ++i) {
-        html_ += fmt::format("<{0}{1}>{2}</{0}>", &row == table.rows.data() ? "th" : "td",
-                             i < table.labels ? " class=\"label\"" : "", xml_escaped(row[i]));
-      }
-      html_ += "</tr>\n";
-    }
-    html_ += "</table></div>\n";
-  }
-
-  std::string finish() { return std::move(html_) + "</body></html>\n"; }
-
- private:
-  void element(std::string_view tag, std::string_view text) {
-    html_ += fmt::format("<{0}>{1}</{0}>\n", tag, xml_escaped(text));
-  }
-
-  std::string html_;
-};
+constexpr ValueClass kSlowdownClasses[] = {
+    {1.0001, "none", "#9ec9e2"},
+    {1.5, "up to 1.5 times", "#7f8c99"},
+    {2, "up to twice", "#7f8c99"},
+    {5, "up to 5 times", "#7f8c99"},
+    {10, "up to 10 times", "#7f8c99"},
+    {100, "up to 100 times", "#7f8c99"},
+    {1000, "up to 1000 times", "#7f8c99"},
+    {std::numeric_limits<double>::infinity(), "over 1000 times", "#7f8c99"}};
 
 /// The mean of a quantity in each of a fixed number of steps through a time.
 class Timeline {
  public:
   static constexpr std::size_t kSteps = 440;
 
-  Timeline(double origin, double seconds) : origin_(origin), seconds_(seconds) {}
+  explicit Timeline(Period period) : period_(period) {}
 
   void add(double start, double end, double amount) {
     change(start, amount);
@@ -102,15 +46,14 @@ class Timeline {
  private:
   /// A change within a step counts in part for that one, and in full from the next.
   void change(double time, double amount) {
-    const double place = std::clamp((time - origin_) / seconds_, 0.0, 1.0) * kSteps;
+    const double place = std::clamp((time - period_.origin) / period_.seconds, 0.0, 1.0) * kSteps;
     const auto step = static_cast<std::size_t>(place);
     const double passed = place - std::floor(place);
     rises_[step] += amount * (1 - passed);
     rises_[step + 1] += amount * passed;
   }
 
-  double origin_;
-  double seconds_;
+  Period period_;
   std::vector<double> rises_ = std::vector<double>(kSteps + 2);
 };
 
@@ -149,114 +92,100 @@ std::vector<Series> waiting_series(const Trace& trace, const ScenarioRun& run,
   return series;
 }
 
-std::vector<Bar> wait_bars(const Trace& trace, const ScenarioRun& run) {
+/// How many of the jobs that ran fall in each class, by `value(job, its submit time)`.
+template <typename Value>
+ReportPage::Half spread_chart(const std::string& title, std::span<const ValueClass> classes,
+                              const Trace& trace, const ScenarioRun& run, Value value) {
   std::vector<Bar> bars;
-  for (const WaitClass& wait : wait_classes()) {
-    bars.push_back({std::string(wait.label), 0, "", 0, 0, std::string(wait.colour)});
+  for (const ValueClass& one : classes) {
+    bars.push_back({std::string(one.label), 0, "", 0, 0, std::string(one.colour)});
   }
   double total = 0;
   for (std::size_t index = 0; index < run.jobs.size(); ++index) {
     if (!run.jobs[index].ran_to_its_end()) continue;
-    ++bars[wait_class_of(run.jobs[index].start - static_cast<double>(trace.jobs[index].submit))]
-          .value;
+    const auto submit = static_cast<double>(trace.jobs[index].submit);
+    ++bars[class_of(classes, value(run.jobs[index], submit))].value;
     ++total;
   }
   for (Bar& bar : bars) {
     bar.text = fmt::format("{:.0f} ({:.1f}%)", bar.value, 100 * bar.value / std::max(total, 1.0));
   }
-  return bars;
+  return {title, bar_chart(title, bars)};
 }
 
-void add_charts(Page& page, const Trace& trace, const ScenarioRun& run) {
-  const auto origin = static_cast<double>(trace.jobs.front().submit);
-  const double seconds =
-      std::ranges::max_element(run.jobs, {}, &ScenarioRun::Job::end)->end - origin;
-  if (seconds <= 0) return page.note("No job ran.");
-  const Timeline blank(origin, seconds);
-  page.heading("Use over time");
-  page.chart(time_chart("Use over time", use_series(run, blank), seconds, true));
-  page.heading("Queue length");
-  page.note("The jobs that were waiting, as a mean over each step.");
-  page.chart(time_chart("Queue length", waiting_series(trace, run, blank), seconds, false));
-  page.heading("Spread of waits");
-  page.halves(bar_chart("Spread of waits", wait_bars(trace, run)));
+void add_gantt_charts(ReportPage& page, const Trace& trace, const ScenarioRun& run, Period period) {
   page.heading("Gantt chart");
-  page.note(
-      run.workers.empty()
-          ? "Upwards are the machine's leaves, cores first. Colour is how long the job waited."
-          : "Upwards are the pools' slots, node by node, after any other queues' leaves. "
-            "Colour is how long the job waited.");
-  page.chart(gantt_chart(trace, run, origin, seconds));
-}
-
-std::string file_name(const Trace& trace) {
-  return trace.source.substr(trace.source.rfind('/') + 1);
-}
-
-/// Empty if the figure is 0 for all.
-std::string comparison_chart(std::span<const Compared> scenarios, std::string_view key) {
-  const Figure* const figure = scenarios.front().runs.front().overall.find(key);
-  if (figure == nullptr) return "";
-  std::vector<Bar> bars;
-  for (const Compared& scenario : scenarios) {
-    const Spread spread = spread_of(scenario, key);
-    bars.push_back({scenario.name, spread.mean, format_figure(figure->unit, spread.mean),
-                    spread.least, spread.most, chart_colour(bars.size())});
+  for (const ScenarioRun::Band& band : run.bands) {
+    const GanttChart chart = gantt_chart(trace, run, band, period);
+    if (chart.lanes_used == 0) continue;
+    const std::string rows = chart.lanes_used == band.count
+                                 ? fmt::format("The {} {}", band.count, band.name)
+                                 : fmt::format("The {} of {} {} that were used", chart.lanes_used,
+                                               band.count, band.name);
+    page.note(rows + ", coloured by how long each job waited.");
+    page.chart(chart.markup);
   }
-  if (std::ranges::none_of(bars, &Bar::most)) return "";
-  return fmt::format("<div><h3>{}</h3>{}</div>", xml_escaped(figure->label),
-                     bar_chart(figure->label, bars));
+}
+
+void add_charts(ReportPage& page, const Trace& trace, const ScenarioRun& run) {
+  using Job = ScenarioRun::Job;
+  const auto origin = static_cast<double>(trace.jobs.front().submit);
+  const Period period{origin, std::ranges::max_element(run.jobs, {}, &Job::end)->end - origin};
+  if (period.seconds <= 0) return page.note("No job ran.");
+  const Timeline blank(period);
+  page.heading("Use over time");
+  page.chart(time_chart("Use over time", use_series(run, blank), period.seconds, true));
+
+  page.heading("Queue length");
+  const std::vector<Series> waiting = waiting_series(trace, run, blank);
+  const auto has_waits = [](const Series& one) { return std::ranges::max(one.values) > 1e-9; };
+  if (std::ranges::any_of(waiting, has_waits)) {
+    page.note(fmt::format("The mean number of jobs waiting in each {}.",
+                          rough_duration(period.seconds / Timeline::kSteps)));
+    page.chart(time_chart("Queue length", waiting, period.seconds, false));
+  } else {
+    page.note("No job waited.");
+  }
+
+  page.heading("Spread of waits");
+  page.halves({{spread_chart("Jobs by wait", wait_classes(), trace, run,
+                             [](const Job& job, double submit) { return job.start - submit; }),
+                spread_chart("Jobs by slowdown", kSlowdownClasses, trace, run,
+                             std::mem_fn(&Job::slowdown_since))}});
+  add_gantt_charts(page, trace, run, period);
+}
+
+std::vector<ReportPage::Tile> headlines(const Metrics& all) {
+  return {{"jobs that ran", fmt::format("{:.0f}", all["completed"] + all["killed"])},
+          {"makespan", rough_duration(all["makespan"])},
+          {"mean wait", rough_duration(all["mean_wait"])},
+          {"p95 wait", rough_duration(all["p95_wait"])},
+          {"bounded slowdown", format_figure(Figure::Unit::kRatio, all["mean_bounded_slowdown"])},
+          {"use of cores", format_figure(Figure::Unit::kFraction, all["use_core"])}};
 }
 
 }  // namespace
 
 std::string replay_report(const Trace& trace, const Scenario& scenario, const ScenarioRun& run,
                           const Summary& summary) {
-  Page page("Replay of " + file_name(trace));
+  ReportPage page("Replay of " + trace.file_name());
   page.notes(trace_notes(trace));
   page.note("Machine: " + scenario.description());
   if (run.was_interrupted) page.note("Interrupted: this covers only the jobs that had ended.");
   for (const ScenarioRun::Refusal& refusal : run.refusals) page.note(refusal.text(trace));
   page.notes(trace.warnings);
   page.notes(run.warnings);
-  page.heading("Figures");
-  page.table(figures_table(summary));
+  page.tiles(headlines(summary.overall));
   add_charts(page, trace, run);
   if (!run.overruns.empty()) {
     page.heading("Memory overruns");
     if (run.overruns.size() > kMaxOverruns) {
       page.note(fmt::format("The first {} of {}.", kMaxOverruns, run.overruns.size()));
     }
-    page.table(overruns_table(run, kMaxOverruns));
+    page.table(overruns_table(trace, run, kMaxOverruns));
   }
-  return page.finish();
-}
-
-std::string comparison_report(const Trace& trace, std::span<const Compared> scenarios) {
-  Page page("Scenarios for " + file_name(trace));
-  page.notes(trace_notes(trace));
-  page.notes(trace.warnings);
-  for (const Compared& scenario : scenarios) {
-    page.note(scenario.name + ": " + scenario.description);
-    for (const std::string& warning : scenario.warnings) page.note(scenario.name + ": " + warning);
-  }
-  page.heading("Side by side");
-  const std::string seeds = seeds_note(scenarios);
-  if (!seeds.empty()) page.note("A whisker runs from the least to the most that any seed gave.");
-  std::string charts;
-  for (const std::string_view key :
-       {"throughput", "use_core", "mean_wait", "p95_wait", "mean_turnaround", "p95_turnaround",
-        "mean_slowdown", "p95_slowdown", "peak_concurrency", "preemptions", "memory_overruns"}) {
-    charts += comparison_chart(scenarios, key);
-  }
-  page.halves(charts);
   page.heading("Figures");
-  page.note(seeds);
-  page.table(figures_table(scenarios));
-  if (const TextTable queues = queues_table(scenarios); !queues.rows.empty()) {
-    page.heading("By queue");
-    page.table(queues);
-  }
+  page.table(figures_table(summary));
   return page.finish();
 }
 

@@ -12,8 +12,21 @@ namespace {
 
 constexpr std::size_t kMaxMachineBytes = std::size_t{4} << 30;
 
-bool has_pools(const QueueConfig& config) {
-  return std::ranges::any_of(config.queues, [](const QueueSpec& q) { return q.pool.has_value(); });
+std::string counted(Amount count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string pool_description(const PoolSpec& pool) {
+  std::string text = counted(pool.concurrency, "task") + " a node";
+  if (pool.nodes > 0) text += " on " + counted(pool.nodes, "node");
+  if (pool.cpu_limit != kNoCpuBound) text += fmt::format(", limit {}", pool.cpu_limit);
+  if (pool.cpu_cap != kNoCpuBound) text += fmt::format(", cap {}", pool.cpu_cap);
+  if (pool.memory_limit_mib != kUnbounded) {
+    text += fmt::format(", {} MiB a task", pool.memory_limit_mib);
+  }
+  if (pool.memory_cap_mib != kUnbounded)
+    text += fmt::format(", {} MiB a node", pool.memory_cap_mib);
+  return pool.dispatch == Dispatch::kLeastLoaded ? text + ", least loaded" : text;
 }
 
 std::optional<Graph> graph_for(const MachineSpec& machine, const Site& site, Warnings& warnings) {
@@ -46,6 +59,7 @@ Scenario make_scenario(std::string name, QueueConfig config, const Site& site, c
   Scenario scenario{
       .name = std::move(name), .config = std::move(config), .settings = site.settings};
   const MachineSpec& machine = scenario.config.machine;
+  if (!machine.match_policy.empty()) scenario.settings.policy = machine.match_policy;
   std::optional<Graph> graph = graph_for(machine, site, scenario.warnings);
   scenario.reserve = site.reserve.value_or(graph ? Reserve::kResources : Reserve::kCount);
   if (graph) {
@@ -55,6 +69,9 @@ Scenario make_scenario(std::string name, QueueConfig config, const Site& site, c
   } else {
     scenario.cores = cores_for(machine, site, trace);
     if (scenario.reserve == Reserve::kResources) graph = uniform_machine({.cores = scenario.cores});
+  }
+  if (!machine.match_policy.empty() && scenario.reserve == Reserve::kCount) {
+    scenario.warnings.emplace_back("`match-policy` has no effect on a replay by count");
   }
   if (graph) scenario.graph = std::make_shared<const Graph>(std::move(*graph));
   return scenario;
@@ -67,9 +84,9 @@ bool Scenario::is_random() const {
 }
 
 std::string Scenario::description() const {
-  std::string text = fmt::format("{} cores", cores);
-  if (const std::size_t nodes = graph ? holdings_by_node(*graph).size() : 0) {
-    text += fmt::format(" on {} node{}", nodes, nodes == 1 ? "" : "s");
+  std::string text = counted(cores, "core");
+  if (const Amount nodes = graph ? std::ssize(holdings_by_node(*graph)) : 0) {
+    text += " on " + counted(nodes, "node");
   }
   std::vector<std::string_view> policies;
   for (const QueueSpec& queue : config.queues) {
@@ -80,7 +97,10 @@ std::string Scenario::description() const {
   if (!policies.empty()) {
     text += reserve == Reserve::kCount ? " by count" : " by resources (-P " + settings.policy + ")";
   }
-  return has_pools(config) ? text + ", worker pools" : text;
+  for (const QueueSpec& queue : config.queues) {
+    if (queue.pool) text += fmt::format("; {}: {}", queue.name, pool_description(*queue.pool));
+  }
+  return text;
 }
 
 std::string ScenarioRun::Refusal::text(const Trace& trace) const {

@@ -65,6 +65,8 @@ struct ScenarioRun {
     /// The leaves that it held or, in a pool, its slot, which are numbered after the leaves.
     Idset lanes = {};
 
+    /// The time from then to its end, as a multiple of `alone`.
+    double slowdown_since(double then) const { return std::max(1.0, (end - then) / alone); }
     bool ran_to_its_end() const {
       return state == JobOutcome::State::kCompleted || state == JobOutcome::State::kKilled;
     }
@@ -83,8 +85,14 @@ struct ScenarioRun {
     Amount peak_mib;
     Amount node_mib;
     std::uint32_t worker;
-    /// Its pool's index in `queues`, if it has one there.
-    std::optional<std::uint32_t> queue;
+    /// The one whose start began it.
+    std::uint32_t job;
+  };
+  /// Lanes of one kind that are numbered in a row: the leaves of a type, or the slots of a pool.
+  struct Band {
+    std::string name;
+    std::int64_t first;
+    std::int64_t count;
   };
   struct Refusal {
     std::string reason;
@@ -106,7 +114,7 @@ struct ScenarioRun {
   /// By start.
   std::vector<Overrun> overruns;
   std::vector<Refusal> refusals;
-  std::int64_t lane_count = 0;
+  std::vector<Band> bands;
   bool was_interrupted = false;
   Warnings warnings;
 

@@ -123,8 +123,8 @@ Holdings total_holdings(const Graph& graph) {
 std::vector<Holdings> holdings_by_node(const Graph& graph) {
   std::map<VertexId, Holdings> by_node;
   for_each_vertex_up(graph, [&](VertexId v, VertexId node) {
-    if (node != kNoVertex)
-      add_to(by_node.try_emplace(node, Holdings{node}).first->second, graph, v);
+    if (node == kNoVertex) return;
+    add_to(by_node.try_emplace(node, Holdings{node}).first->second, graph, v);
   });
   std::vector<Holdings> nodes;
   for (const auto& node : by_node) {

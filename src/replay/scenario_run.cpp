@@ -47,15 +47,15 @@ class Runner {
 
   void route() {
     routes_ = route_jobs(trace_, scenario_.config, run_.warnings);
-    groups_by_trace_ = queues_.size() == 1 && trace_.queues.size() <= kMaxTraceQueues + 1;
+    const bool groups_by_trace = queues_.size() == 1 && trace_.queues.size() <= kMaxTraceQueues + 1;
     for (const QueueSpec& queue : queues_) run_.queues.push_back(queue.name);
-    if (groups_by_trace_) {
+    if (groups_by_trace) {
       run_.queues.insert(run_.queues.end(), trace_.queues.begin() + 1, trace_.queues.end());
     }
     run_.jobs.resize(trace_.jobs.size());
     for (std::size_t job = 0; job < routes_.size(); ++job) {
       const std::uint32_t named = trace_.jobs[job].queue;
-      if (groups_by_trace_) {
+      if (groups_by_trace) {
         run_.jobs[job].queue = run_.queues[named] == run_.queues[0] ? 0 : named;
       } else if (routes_[job] != kNoQueue) {
         run_.jobs[job].queue = routes_[job];
@@ -70,7 +70,11 @@ class Runner {
     for (std::size_t i = 0; i < queues_.size(); ++i) {
       const QueueSpec& queue = queues_[i];
       if (!queue.pool) continue;
-      if (pool_nodes_.empty() && scenario_.graph) spare = holdings_by_node(*scenario_.graph);
+      if (!scenario_.graph) {
+        throw Error(queue.source, queue.line,
+                    "a pool needs a machine with nodes: load one with -L, or add `machine`");
+      }
+      if (pool_nodes_.empty()) spare = holdings_by_node(*scenario_.graph);
       const Amount wanted = queue.pool->nodes;
       std::vector<Holdings> left;
       for (const Holdings& node : spare) {
@@ -155,10 +159,19 @@ class Runner {
     }
     run_.lost_runs = std::move(result.lost_runs);
     run_.capacity = std::move(result.capacity);
-    run_.lane_count = result.leaf_count;
+    const bool has_whole_gpus = std::ranges::count(run_.capacity, "gpu", &Capacity::type) > 0;
+    for (Capacity& capacity : run_.capacity) {
+      if (capacity.type == kGpuShareType && !has_whole_gpus) capacity.type = "gpu";
+      add_band(capacity.type + " leaves", capacity.leaves);
+    }
     run_.was_interrupted = result.was_interrupted;
     run_.warnings.insert(run_.warnings.end(), result.warnings.begin(), result.warnings.end());
     ended_ += originals.size();
+  }
+
+  void add_band(std::string name, std::int64_t lanes) {
+    run_.bands.push_back({std::move(name), lanes_, lanes});
+    lanes_ += lanes;
   }
 
   Holdings pool_holdings() const {
@@ -241,9 +254,10 @@ class Runner {
     for (const PoolHistory::Overrun& overrun : history.overruns) {
       run_.overruns.push_back({overrun.start, overrun.end, overrun.peak_mib,
                                workers[overrun.worker].memory_mib, first_worker + overrun.worker,
-                               groups_by_trace_ ? std::nullopt : std::optional(queue)});
+                               originals[overrun.task]});
     }
-    run_.lane_count += std::ssize(workers) * pool.concurrency;
+    add_band(fmt::format("slots of the pool {}", quote_briefly(queues_[queue].name)),
+             std::ssize(workers) * pool.concurrency);
     ended_ += tasks.size();
   }
 
@@ -257,7 +271,7 @@ class Runner {
     job.end = stay.end;
     job.alone = task.cpu_seconds / task.cpu_demand;
     if (options_.numbers_leaves) {
-      job.lanes.insert(run_.lane_count + stay.worker * concurrency + stay.slot);
+      job.lanes.insert(lanes_ + stay.worker * concurrency + stay.slot);
     }
     if (const double memory = static_cast<double>(task.memory_mib) * memory_.scale; memory > 0) {
       run_.uses.push_back({stay.start, stay.end, memory, index, memory_.type});
@@ -274,7 +288,7 @@ class Runner {
   const ReplayOptions& options_;
   ScenarioRun run_;
   std::vector<std::uint32_t> routes_;
-  bool groups_by_trace_ = false;
+  std::int64_t lanes_ = 0;
   /// By queue.
   std::vector<std::vector<Holdings>> workers_;
   std::vector<VertexId> pool_nodes_;

@@ -23,16 +23,18 @@ class Tally {
     ++jobs_;
     ++by_state_[static_cast<int>(job.state)];
     preemptions_ += job.preemptions;
+    if (job.start >= 0 && job.end >= 0) add_run(job.start, job.end);
     if (!job.ran_to_its_end()) return;
-    starts_.push_back(job.start);
-    ends_.push_back(job.end);
     const double turnaround = job.end - submit;
     waits_.push_back(job.start - submit);
     turnarounds_.push_back(turnaround);
-    slowdowns_.push_back(std::max(1.0, turnaround / job.alone));
+    slowdowns_.push_back(job.slowdown_since(submit));
     bounded_.push_back(std::max(1.0, turnaround / std::max(job.alone, kSlowdownThreshold)));
-    running_slowdown_ += std::max(1.0, (job.end - job.start) / job.alone);
+    running_slowdown_ += job.slowdown_since(job.start);
     extend(submit, job.end);
+  }
+  void add(const LostRun& lost) {
+    add_run(static_cast<double>(lost.start), static_cast<double>(lost.end));
   }
   void add(const ScenarioRun::Use& use) {
     unit_seconds_[use.type] += use.units * (use.end - use.start);
@@ -48,7 +50,7 @@ class Tally {
 
   /// Use is a share of the whole machine over `span`.
   Metrics metrics(std::string name, const std::vector<Capacity>& capacity, double span) {
-    const auto ran = static_cast<double>(starts_.size());
+    const auto ran = static_cast<double>(waits_.size());
     const auto count = [&](State state) { return by_state_[static_cast<int>(state)]; };
     figures_ = {{"jobs", "jobs", kCount, jobs_},
                 {"completed", "completed", kCount, count(State::kCompleted)},
@@ -80,6 +82,12 @@ class Tally {
 
  private:
   static double ratio(double part, double whole) { return whole > 0 ? part / whole : 0; }
+
+  void add_run(double start, double end) {
+    if (end == start) return;
+    starts_.push_back(start);
+    ends_.push_back(end);
+  }
 
   void extend(double first, double last) {
     first_ = std::min(first_, first);
@@ -150,15 +158,16 @@ double Metrics::operator[](std::string_view key) const {
 Summary summarize(const Trace& trace, const ScenarioRun& run) {
   Tally overall(run.capacity.size());
   std::vector<Tally> queues(run.queues.size(), overall);
-  const auto add = [&](std::optional<std::uint32_t> queue, const auto&... item) {
+  const auto add = [&](std::size_t job, const auto&... item) {
     overall.add(item...);
-    if (queue && queues.size() > 1) queues[*queue].add(item...);
+    if (queues.size() > 1) queues[run.jobs[job].queue].add(item...);
   };
   for (std::size_t job = 0; job < run.jobs.size(); ++job) {
-    add(run.jobs[job].queue, static_cast<double>(trace.jobs[job].submit), run.jobs[job]);
+    add(job, static_cast<double>(trace.jobs[job].submit), run.jobs[job]);
   }
-  for (const ScenarioRun::Use& use : run.uses) add(run.jobs[use.job].queue, use);
-  for (const ScenarioRun::Overrun& overrun : run.overruns) add(overrun.queue, overrun);
+  for (const ScenarioRun::Use& use : run.uses) add(use.job, use);
+  for (const LostRun& lost : run.lost_runs) add(lost.job, lost);
+  for (const ScenarioRun::Overrun& overrun : run.overruns) add(overrun.job, overrun);
 
   const double span = overall.makespan();
   Summary summary{overall.metrics("all", run.capacity, span), {}};

@@ -96,20 +96,21 @@ TextTable queues_table(std::span<const Compared> scenarios) {
   return table;
 }
 
-TextTable overruns_table(const ScenarioRun& run, std::size_t most) {
+TextTable overruns_table(const Trace& trace, const ScenarioRun& run, std::size_t most) {
   if (run.overruns.empty()) return {};
-  TextTable table{{{"node", "from (s)", "to (s)", "needed (MiB)", "has (MiB)"}}};
+  TextTable table{{{"node", "begun by job", "from (s)", "to (s)", "needed (MiB)", "has (MiB)"}}, 2};
   for (const auto& overrun : std::span(run.overruns).first(std::min(most, run.overruns.size()))) {
-    table.rows.push_back({run.workers[overrun.worker], fmt::format("{:.2f}", overrun.start),
-                          fmt::format("{:.2f}", overrun.end), std::to_string(overrun.peak_mib),
-                          std::to_string(overrun.node_mib)});
+    table.rows.push_back({run.workers[overrun.worker], std::string(trace.name(overrun.job)),
+                          fmt::format("{:.2f}", overrun.start), fmt::format("{:.2f}", overrun.end),
+                          std::to_string(overrun.peak_mib), std::to_string(overrun.node_mib)});
   }
   return table;
 }
 
 std::vector<std::string> trace_notes(const Trace& trace) {
-  std::vector<std::string> notes = {
-      fmt::format("Trace: {} ({}), {} jobs", trace.source, trace.format, trace.jobs.size())};
+  std::vector<std::string> notes = {fmt::format("Trace: {} ({}), {} {}", trace.source, trace.format,
+                                                trace.jobs.size(),
+                                                trace.jobs.size() == 1 ? "job" : "jobs")};
   for (const Trace::LeftOut& rows : trace.left_out) {
     notes.push_back(fmt::format("Left out: {} {}, first on line {}: {}", rows.rows,
                                 rows.rows == 1 ? "row" : "rows", rows.first_line, rows.reason));

@@ -22,7 +22,7 @@ TextTable figures_table(std::span<const Compared> scenarios);
 /// A row for each queue of each scenario. Without rows if no scenario has several queues.
 TextTable queues_table(std::span<const Compared> scenarios);
 /// The first `most` of a run's memory overruns. Without rows if there is none.
-TextTable overruns_table(const ScenarioRun& run, std::size_t most);
+TextTable overruns_table(const Trace& trace, const ScenarioRun& run, std::size_t most);
 
 /// How many jobs were read, and which rows were left out.
 std::vector<std::string> trace_notes(const Trace& trace);

@@ -6,6 +6,7 @@
 #include "replay/jobs_csv.hpp"
 #include "replay/report.hpp"
 #include "shell/commands.hpp"
+#include "shell/replay_file.hpp"
 #include "shell/replay_output.hpp"
 
 namespace rq {
@@ -64,19 +65,16 @@ struct Shared {
     if (!session.options().load_file.empty()) site.graph = &session.engine().graph();
     site.settings = session.engine().settings();
     if (const auto cores = arguments.take_option("--cores")) {
-      site.cores = parse_number(*cores, "--cores", 1, 1'000'000'000);
+      site.cores = parse_number(*cores, "--cores", 1, kMaxCountedCores);
     }
     if (const auto reserve = arguments.take_option("--reserve")) {
       site.reserve = static_cast<Reserve>(index_of_choice("--reserve", *reserve, kReserves));
     }
   }
 
-  Trace read(Session& session, const std::string& path,
-             std::span<const QueueConfig> configs) const {
-    const bool has_other_machine =
-        site.graph != nullptr || site.cores > 0 || std::ranges::any_of(configs, [](const auto& c) {
-          return c.machine.replaces_machine() || c.machine.added_nodes > 0;
-        });
+  /// Scenarios have no say in which rows count, so that each sees the same jobs, alone or compared.
+  Trace read(Session& session, const std::string& path) const {
+    const bool has_other_machine = site.graph != nullptr || site.cores > 0;
     const std::size_t most = std::min(session.options().max_file_bytes, kMaxTraceBytes);
     Trace trace = read_trace(read_input(path, most), {columns, has_other_machine});
     session.warn(trace.warnings);
@@ -95,58 +93,53 @@ bool exists(const std::string& path) {
   return stat(path.c_str(), &status) == 0;
 }
 
-/// Opened before the run, so that a bad name does not show only after a long one.
-std::unique_ptr<Output> open_output(const std::optional<std::string>& path,
-                                    std::span<const std::string> in_use) {
-  if (!path) return nullptr;
-  struct stat output {};
-  struct stat other {};
-  const bool is_file = stat(path->c_str(), &output) == 0 && S_ISREG(output.st_mode);
-  for (const std::string& name : in_use) {
-    if (is_file && stat(name.c_str(), &other) == 0 && other.st_dev == output.st_dev &&
-        other.st_ino == output.st_ino) {
-      throw Error(*path, 0, "this command also reads or writes that file; give another name");
-    }
+/// Those that no result may overwrite.
+std::vector<std::string> files_in_use(const Session& session, const Arguments& arguments,
+                                      std::span<const Scenario> scenarios) {
+  const Options& options = session.options();
+  std::vector<std::string> files = {options.load_file, options.queue_file, options.test_output};
+  files.insert(files.end(), arguments.from(0).begin(), arguments.from(0).end());
+  for (const Scenario& scenario : scenarios) {
+    files.push_back(scenario.config.queues.front().source);
+    files.push_back(scenario.config.machine.file);
   }
-  return std::make_unique<Output>(*path);
+  return files;
 }
 
 void replay_trace(Session& session, Arguments& arguments) {
   const Shared shared(session, arguments);
   const std::optional<std::string> policy = arguments.take_option("--policy");
   const std::optional<std::string> csv_path = arguments.take_option("--jobs-csv");
-  const std::string queue_file = arguments.take_option("--queues").value_or("");
+  const std::optional<std::string> queue_file = arguments.take_option("--queues");
   arguments.expect(1);
 
-  QueueConfig config = queue_file.empty() ? QueueConfig::single() : read_queue_file(queue_file);
+  QueueConfig config = queue_file ? read_queue_file(*queue_file) : session.queues().config();
   if (policy) {
     index_of_choice("queue policy", *policy, queue_policy_names());
     if (std::ranges::all_of(config.queues, [](const QueueSpec& q) { return q.pool.has_value(); })) {
-      throw Error(queue_file, 0, "--policy does not apply: all its queues are worker pools");
+      throw Error(config.queues.front().source, 0,
+                  "--policy does not apply: all its queues are worker pools");
     }
     for (QueueSpec& queue : config.queues) queue.policy = *policy;
   }
-  const Trace trace = shared.read(session, arguments[0], {&config, 1});
-  const Scenario scenario = make_scenario(queue_file, std::move(config), shared.site, trace);
-  std::vector<std::string> in_use = {arguments[0], queue_file, session.options().load_file};
-  const std::unique_ptr<Output> csv = open_output(csv_path, in_use);
-  in_use.push_back(csv_path.value_or(""));
-  const std::unique_ptr<Output> report = open_output(shared.report, in_use);
+  const Trace trace = shared.read(session, arguments[0]);
+  const Scenario scenario = make_scenario("", std::move(config), shared.site, trace);
+  std::vector<std::string> in_use = files_in_use(session, arguments, {&scenario, 1});
+  PendingFile csv(csv_path, in_use);
+  PendingFile report(shared.report, in_use);
 
   const ScenarioRun run =
-      run_scenario(trace, scenario, shared.seed, Progress(session).options(csv || report));
+      run_scenario(trace, scenario, shared.seed,
+                   Progress(session).options(csv.is_wanted() || report.is_wanted()));
   session.warn(run.warnings);
   const Summary summary = summarize(trace, run);
   (shared.json ? print_replay_json : print_replay)(session.results(), trace, scenario, run,
                                                    summary);
-  if (csv) {
-    write_jobs_csv(trace, run, [&](std::string_view text) { csv->write(text); });
-    csv->flush();
-  }
-  if (report) {
-    report->write(replay_report(trace, scenario, run, summary));
-    report->flush();
-  }
+  session.flush();
+  csv.write([&](Output& file) {
+    write_jobs_csv(trace, run, [&](std::string_view text) { file.write(text); });
+  });
+  report.write([&](Output& file) { file.write(replay_report(trace, scenario, run, summary)); });
   if (run.was_interrupted) session.warn("the results cover only the jobs that had ended");
 }
 
@@ -176,15 +169,14 @@ void compare_scenarios(Session& session, Arguments& arguments) {
     const bool is_policy = std::ranges::count(queue_policy_names(), name) > 0 && !exists(name);
     configs.push_back(is_policy ? QueueConfig::single(name) : read_queue_file(name));
   }
-  const Trace trace = shared.read(session, arguments[0], configs);
+  const Trace trace = shared.read(session, arguments[0]);
   std::vector<Scenario> scenarios;
   for (std::size_t i = 0; i < names.size(); ++i) {
     scenarios.push_back(
         make_scenario(scenario_name(names[i], names), std::move(configs[i]), shared.site, trace));
   }
-  std::vector<std::string> in_use(arguments.from(0).begin(), arguments.from(0).end());
-  in_use.push_back(session.options().load_file);
-  const std::unique_ptr<Output> report = open_output(shared.report, in_use);
+  std::vector<std::string> in_use = files_in_use(session, arguments, scenarios);
+  PendingFile report(shared.report, in_use);
 
   const std::vector<Compared> results = [&] {
     Progress progress(session);
@@ -200,10 +192,8 @@ void compare_scenarios(Session& session, Arguments& arguments) {
   } else {
     print_comparison(session.results(), trace, results);
   }
-  if (report) {
-    report->write(comparison_report(trace, results));
-    report->flush();
-  }
+  session.flush();
+  report.write([&](Output& file) { file.write(comparison_report(trace, results)); });
 }
 
 constexpr Command kReplayCommands[] = {

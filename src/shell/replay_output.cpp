@@ -67,7 +67,7 @@ void print_replay(Output& out, const Trace& trace, const Scenario& scenario, con
   print_table(out, figures_table(summary));
   if (run.overruns.empty()) return;
   out.print("\n{} memory overruns:", run.overruns.size() > kMaxOverruns ? "The first" : "The");
-  print_table(out, overruns_table(run, kMaxOverruns));
+  print_table(out, overruns_table(trace, run, kMaxOverruns));
 }
 
 void print_replay_json(Output& out, const Trace& trace, const Scenario& scenario,
@@ -86,7 +86,7 @@ void print_replay_json(Output& out, const Trace& trace, const Scenario& scenario
   for (const ScenarioRun::Overrun& overrun : run.overruns) {
     json.begin_object().member("node", run.workers[overrun.worker]).member("start", overrun.start);
     json.member("end", overrun.end).member("peak_mib", overrun.peak_mib);
-    json.member("node_mib", overrun.node_mib).end_object();
+    json.member("node_mib", overrun.node_mib).member("job", trace.name(overrun.job)).end_object();
   }
   json.end_array().end_object();
   out.print("{}\n", text);
@@ -94,8 +94,9 @@ void print_replay_json(Output& out, const Trace& trace, const Scenario& scenario
 
 void print_comparison(Output& out, const Trace& trace, std::span<const Compared> scenarios) {
   for (const std::string& note : trace_notes(trace)) print_line(out, note);
-  for (const Compared& scenario : scenarios)
+  for (const Compared& scenario : scenarios) {
     print_line(out, scenario.name + ": " + scenario.description);
+  }
   if (const std::string note = seeds_note(scenarios); !note.empty()) print_line(out, note);
   print_table(out, figures_table(scenarios));
   print_table(out, queues_table(scenarios));
