@@ -1,0 +1,160 @@
+#include <fmt/core.h>
+
+#include "t/replay/replaying.hpp"
+#include "t/support/program.hpp"
+
+namespace rq::test {
+namespace {
+
+Outcome run_commands(const std::string& commands, const std::string& options = "") {
+  return run_program(options + " -e '" + commands + "'");
+}
+
+/// What `replay` writes to the file that `option` names.
+std::string file_from(const std::string& option, const std::string& jobs, const std::string& rest) {
+  const std::string path = scratch_path("result");
+  const Outcome outcome = run_commands(
+      fmt::format("replay {} {} {} {}", scratch_file("jobs.csv", jobs), rest, option, path));
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
+  return contents_of(path);
+}
+
+TEST(JobsCsv, HasBatsimsColumns) {
+  EXPECT_EQ(
+      file_from("--jobs-csv",
+                "name,submit,run,estimate,cores\na,0,5,9,1\nb,0,30,20,1\nc,1,4,4,3\nd,2,1,1,5\n",
+                "--cores 4"),
+      "job_id,workload_name,profile,submission_time,requested_number_of_resources,requested_time,"
+      "success,final_state,starting_time,execution_time,finish_time,waiting_time,turnaround_time,"
+      "stretch,allocated_resources,consumed_energy,metadata\n"
+      "a,jobs.csv,default,0.000000,1,9.000000,1,COMPLETED_SUCCESSFULLY,0.000000,5.000000,5.000000,"
+      "0.000000,5.000000,1.000000,0,-1,\n"
+      "b,jobs.csv,default,0.000000,1,20.000000,0,COMPLETED_WALLTIME_REACHED,0.000000,20.000000,"
+      "20.000000,0.000000,20.000000,1.000000,1,-1,\n"
+      "c,jobs.csv,default,1.000000,3,4.000000,1,COMPLETED_SUCCESSFULLY,5.000000,4.000000,9.000000,"
+      "4.000000,8.000000,2.000000,0 2-3,-1,\n"
+      "d,jobs.csv,default,2.000000,5,1.000000,0,REJECTED,,,,,,,,-1,\n");
+}
+
+TEST(JobsCsv, GivesEachTasksSlowdown) {
+  const std::string queues = scratch_file(
+      "pool.yaml",
+      "machine: {nodes: 1, cores: 4}\nqueues: [{name: q, pool: {concurrency: 1, cpu-limit: 2}}]");
+  EXPECT_TRUE(has(file_from("--jobs-csv", "submit,run,cpus\n0,5,1\n0,5,4\n", "--queues " + queues),
+                  "slowdown=3.000000 running_slowdown=2.000000 node=node0\n"));
+}
+
+TEST(JobsCsv, KeepsNamesAsText) {
+  const std::string csv =
+      file_from("--jobs-csv",
+                "name,submit,run,queue\n=1+1,0,1,@q\n-2,0,1\n\"+a,\"\"b\"\"\nc\",0,1\nx;=2,0,1\n",
+                "--cores 4");
+  for (const char* row :
+       {"\n'=1+1,jobs.csv,'@q,", "\n'-2,", "\n\"'+a,\"\"b\"\"\nc\",", "\n\"x;=2\","}) {
+    EXPECT_TRUE(has(csv, row));
+  }
+}
+
+TEST(Report, KeepsNamesAsText) {
+  const std::string jobs =
+      scratch_file("<x>.csv",
+                   "name,submit,run,memory,queue,<x>\n<x>&\",0,5,900,\"\"\"><x>\"\n<x>,0,5,900,b\n"
+                   "<x>,0,5,9000,b\n");
+  const std::string nodes =
+      scratch_file("nodes.csv", "sn,cpu_milli,memory_mib,gpu\n<x>,4000,999,0\n");
+  const std::string queues = scratch_file(
+      "<x>.yaml", "queues: [{name: <x>, pool: {concurrency: 2, memory-limit: 1 GiB}}]");
+  const std::string path = scratch_path("names.html");
+  for (const std::string& command :
+       {"replay " + jobs + " --queues " + queues, "compare " + jobs + " easy " + queues}) {
+    const Outcome outcome = run_commands(command + " --report " + path, "-L " + nodes);
+    ASSERT_EQ(outcome.status, 0) << outcome.err;
+    const std::string html = contents_of(path);
+    EXPECT_TRUE(has(html, "&quot;&gt;&lt;x&gt;"));
+    EXPECT_FALSE(has(html, "<x"));
+  }
+}
+
+TEST(Report, StandsAloneAndDoesNotGrowWithTheJobs) {
+  std::string jobs = "submit,run,cores\n";
+  for (int i = 0; i < 30000; ++i)
+    jobs += fmt::format("{},{},{}\n", i * 9, 1 + i * 7 % 97, 1 + i % 11);
+  const std::string html = file_from("--report", jobs, "--cores 40 --policy easy");
+  EXPECT_LT(html.size(), 150'000U);
+  for (const std::string chart :
+       {"Use over time", "Queue length", "Jobs by wait", "Gantt chart of the core leaves"}) {
+    EXPECT_TRUE(has(html, "aria-label=\"" + chart + "\""));
+  }
+  for (const char* absent : {"<script", "<link", "://"}) EXPECT_FALSE(has(html, absent));
+}
+
+TEST(Report, ShowsOnlyTheLanesThatWereUsed) {
+  const std::string html = file_from("--report", "submit,run,cores\n0,5,3\n", "--cores 1000000000");
+  EXPECT_TRUE(has(html, "The 3 of 1000000000 core leaves that were used"));
+  EXPECT_TRUE(has(html, "No job waited."));
+}
+
+TEST(ReplayCommand, ReadsEveryExampleGzippedOrNot) {
+  const std::pair<std::string, std::string> cases[] = {
+      {"small.swf", ""},
+      {"small.csv", "-L data/small.graphml"},
+      {"small.sacct", "-L data/small.graphml"},
+      {"openb-pods.csv", "-L data/traces/openb-nodes.csv"}};
+  for (const auto& [file, machine] : cases) {
+    const std::string rest = " data/traces/" + file + " | resource-query " + machine +
+                             " -e 'replay - --policy easy --json'";
+    const Outcome plain = run_shell("cat" + rest);
+    EXPECT_EQ(plain.err, "");
+    EXPECT_TRUE(has(plain.out, "\"rejected\": 0, \"unfinished\": 0"));
+    EXPECT_EQ(run_shell("gzip -c" + rest).out, plain.out);
+  }
+}
+
+TEST(ReplayCommand, UsesTheQueuesOfTheCommandLine) {
+  const std::string replay = "replay data/traces/small.swf";
+  const std::string queues = " --queues data/traces/one-more-node.yaml";
+  const std::string out = run_commands(replay, queues).out;
+  EXPECT_TRUE(has(out, "Machine: 20 cores, easy by count"));
+  EXPECT_EQ(out, run_commands(replay + queues).out);
+}
+
+TEST(ReplayCommand, AFailureLeavesFilesAsTheyWere) {
+  const std::string jobs = scratch_file("kept.csv", "submit,run\n0,1\n");
+  const std::string old = scratch_file("old.html", "old");
+  const std::string fresh = scratch_path("fresh.csv");
+  const std::string queues =
+      scratch_file("bad.yaml", "queues: [{name: q, pool: {concurrency: 1}}]");
+  const std::pair<std::string, std::string> cases[] = {
+      {"--queues " + queues + " --report " + old + " --jobs-csv " + fresh, "a pool needs"},
+      {"--jobs-csv " + old + " --report " + fresh + "/no/folder", "cannot write"},
+      {"--jobs-csv " + fresh + " --report " + fresh, "also reads or writes that file"},
+      {"--jobs-csv " + jobs, "also reads or writes that file"},
+      {"--policy esay", "'easy'"},
+      {"--reserve cores", "resources"}};
+  for (const auto& [options, cause] : cases) {
+    const Outcome outcome = run_commands(fmt::format("replay {} --cores 1 {}", jobs, options));
+    EXPECT_EQ(outcome.status, 1);
+    EXPECT_TRUE(has(outcome.err, cause));
+    EXPECT_EQ(contents_of(old) + contents_of(jobs), "oldsubmit,run\n0,1\n");
+    EXPECT_NE(run_shell("test -e " + fresh).status, 0);
+  }
+}
+
+TEST(CompareCommand, PrintsTheFiguresOfEachReplay) {
+  const std::string wide = "99 0 -1 5 18 -1 -1 18 5 -1 1 1 1 -1 -1 -1 -1 -1\n";
+  const std::string trace = scratch_file("wide.swf", contents_of("data/traces/small.swf") + wide);
+  const std::string more = "data/traces/one-more-node.yaml";
+  const std::string cap = "data/platform/cap-12.yaml";
+  const std::string both =
+      run_commands(fmt::format("compare {} easy {} {} --json", trace, more, cap)).out;
+  for (const std::string& how :
+       {std::string("--policy easy"), "--queues " + more, "--seed 7 --queues " + cap}) {
+    const std::string alone = run_commands(fmt::format("replay {} {} --json", trace, how)).out;
+    const std::size_t start = alone.find("\"overall\"");
+    ASSERT_NE(start, std::string::npos);
+    EXPECT_TRUE(has(both, alone.substr(start, alone.find(", \"refusals\"") - start)));
+  }
+}
+
+}  // namespace
+}  // namespace rq::test

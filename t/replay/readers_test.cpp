@@ -1,0 +1,181 @@
+#include <fmt/core.h>
+
+#include "t/replay/replaying.hpp"
+
+namespace rq::test {
+namespace {
+
+/// Each job as "NAME SUBMIT+RUN/ESTIMATE" and what it asks for; then what was left out or warned
+/// of.
+std::string reading_of(const std::string& text, const TraceOptions& options = {}) {
+  std::string out;
+  const std::string error = error_of([&] {
+    const Trace trace = trace_of(text, options);
+    for (std::size_t i = 0; i < trace.jobs.size(); ++i) {
+      const TraceJob& job = trace.jobs[i];
+      const JobDemand& demand = trace.demand(i);
+      out += fmt::format("{} {}+{}/{} {}m", trace.name(i), job.submit, job.run, job.estimate,
+                         demand.millicores);
+      if (demand.nodes > 0) out += fmt::format(" {}n", demand.nodes);
+      if (demand.memory_mib > 0) out += fmt::format(" {}MiB", demand.memory_mib);
+      if (demand.milligpus > 0) out += fmt::format(" {}mg{}", demand.milligpus, demand.gpu_models);
+      if (job.queue > 0) out += " @" + trace.queues[job.queue];
+      out += job.timed_out ? " cut; " : "; ";
+    }
+    for (const Trace::LeftOut& rows : trace.left_out) {
+      out += fmt::format("{} from line {}: {}; ", rows.rows, rows.first_line, rows.reason);
+    }
+    for (const std::string& warning : trace.warnings) out += warning + "; ";
+  });
+  return error.empty() ? out.substr(0, out.size() - 2) : error;
+}
+
+void expect_readings(std::initializer_list<std::pair<std::string, std::string>> cases) {
+  for (const auto& [text, expected] : cases) EXPECT_EQ(reading_of(text), expected) << text;
+}
+
+std::string swf_job(int id, int submit, int run, int allocated, int requested, int estimate,
+                    int queue = -1) {
+  return fmt::format("{} {} -1 {} {} 1.5 -1 {} {} -1 1 1 1 -1 {} -1 -1 -1\n", id, submit, run,
+                     allocated, requested, estimate, queue);
+}
+
+TEST(Swf, FollowsTheRulesOfThePublishedResults) {
+  const std::string header = "; MaxProcs: 8\n\n";
+  const std::string good = swf_job(1, 0, 10, 4, 2, 20);
+  expect_readings({
+      {header + good, "1 0+10/20 2000m"},
+      {header + swf_job(1, 5, 10, 4, -1, -1, 2), "1 5+10/10 4000m @2"},
+      {header + swf_job(1, 0, 30, 1, 1, 20), "1 0+20/20 1000m cut"},
+      {swf_job(3, 9, 1, 1, 1, 1) + swf_job(2, 0, 1, 1, 1, 1) + good,
+       "2 0+1/1 1000m; 1 0+10/20 2000m; 3 9+1/1 1000m"},
+      {header + good + swf_job(2, -1, 5, 1, 1, 5) + swf_job(3, 0, 0, 1, 1, 5) +
+           swf_job(4, 0, -1, 1, 1, 5) + swf_job(5, 0, 5, -1, -1, 5) + swf_job(6, 0, 5, 9, 9, 5),
+       "1 0+10/20 2000m; 1 from line 4: no submit time; 2 from line 5: no run time; "
+       "1 from line 7: no size; 1 from line 8: more processors than MaxProcs"},
+      {header + good + "2 0 -1 10\n", "t:4: an SWF job has 18 fields, not 4"},
+      {header + good + "2 x" + good.substr(3), "t:4: field 2 must be a number, not 'x'"},
+      {"; MaxProcs: many\n" + good, "t:1: MaxProcs must be a whole number up to 1000000000"},
+      {"; MaxProcs: 9223372036854775807\n" + good,
+       "t:1: MaxProcs must be a whole number up to 1000000000"},
+      {header, "t: there is no job to replay"},
+  });
+  EXPECT_EQ(trace_of(header + good).machine_cores, 8);
+  EXPECT_EQ(reading_of(header + swf_job(6, 0, 5, 9, 9, 5), {.keep_oversized = true}),
+            "6 0+5/5 9000m");
+}
+
+TEST(JobTable, IsReadAsSpreadsheetsSaveIt) {
+  for (const std::string text : {
+           "name,submit,run,cores\na,0,1200,1.5\n",
+           "\xef\xbb\xbfname,submit,run,cores\r\na,0,1200,1.5\r\n",
+           "name;submit;run;cores\na;0;1.200;1,5",
+           "sep=;\nname;submit;run;cores\na;0;1\u00a0200;1,5\n;;;\n",
+           "Jobs of March\n\nName\tSubmit Time\tRun Time\tCPUs\na\t0\t00:20:00\t1.5\n",
+           "\"name\",\"submit\",\"run\",\"cores\",\n\"a\",\"0\",\"1,200\",\"1.5\",\n",
+           "cores , run , submit , name\n1.5 , 1.2E3 , 2024-03-01 14:30 , a\n",
+       }) {
+    EXPECT_EQ(reading_of(text), "a 0+1200/1200 1500m") << text;
+  }
+}
+
+TEST(JobTable, HasOptionalColumns) {
+  expect_readings({
+      {"submit,run\n0,5\n3,6\n", "1 0+5/5 1000m; 2 3+6/6 1000m"},
+      {"submit,run,nodes,memory,gpus,gpu_models,queue\n0,5,2,1.5 GiB,4,A|B,q\n",
+       "1 0+5/5 2000m 2n 1536MiB 4000mgA|B @q"},
+      {"submit,run,memory_gib,gpus\n0,5,2,0.25\n", "1 0+5/5 1000m 2048MiB 250mg"},
+      {"submit,cpu_demand,cpu_seconds\n0,4,12\n", "1 0+3/3 4000m"},
+      {"submit,cpus,cpu_demand,cpu_seconds\n0,2,4,12\n", "1 0+6/6 2000m"},
+      {"submit,run\n2024-03-01T00:00:00Z,5\n2024-03-01T01:00:30+01:00,5\n",
+       "1 0+5/5 1000m; 2 30+5/5 1000m"},
+      {"name,submit,run\n\"a,\"\"b\"\"\nc\",0,5\nd,0,0\n",
+       "a,\"b\"\nc 0+5/5 1000m; 1 from line 4: no run time"},
+      {"name,submit,run\ntotal,0,5\nb,1,5\nTotal,1,10\n",
+       "total 0+5/5 1000m; b 1+5/5 1000m; 1 from line 4: a row of totals"},
+      {"submit,run\n0,0.2\n",
+       "1 0+1/1 1000m; t:2: times with decimals are rounded up to whole seconds"},
+  });
+  EXPECT_TRUE(has(reading_of("submit,run,coers\n0,5,2\n"), "t:1: the column 'coers' is not used"));
+}
+
+TEST(JobTable, IsRefusedWithLineAndCause) {
+  const std::pair<std::string, std::string> cases[] = {
+      {"", "t: the file is empty"},
+      {"hello\n", "t:1: not a trace"},
+      {"run,cores\n5,1\n", "t:1: there is no column 'submit'"},
+      {"submit,cores\n5,1\n", "t:1: there is no column 'run'"},
+      {"submit,run,run\n0,1,2\n", "t:1: two columns are named 'run'"},
+      {"submit,run\n0,5\n1,soon\n", "t:3: 'run' must be a number, not 'soon'"},
+      {"submit,run\n0,-5\n", "t:2: 'run' must be 0 or a positive number"},
+      {"submit,run\n0,1:30\n", "t:2: 'run' must be seconds or [D-]HH:MM:SS"},
+      {"submit;run\n0;1.800\n", "t:2: '1.800' in 'run' could have decimals or thousands"},
+      {"submit,run\n01/02/2024,5\n", "t:2: 'submit' must be seconds or a date"},
+      {"submit,run\n0,5\n2024-01-02,5\n", "t:3: 'submit' must be seconds, as above"},
+      {"submit,run\n0,5,7\n", "t:2: the row has 3 cells, but the header has 2"},
+      {"submit,run\n0,\"5\n", "t:2: a quote is never closed"},
+      {"submit,run\n0,1e12\n", "t:2: a time is over 100 years"},
+      {"submit,run,gpus\n0,5,1.5\n", "t:2: 'gpus' must be a share of one gpu or a whole number"},
+      {"submit,run,memory\n0,5,lots\n", "t:2: 'memory' must be an amount"},
+      {"sn,cpu_milli,memory_mib,gpu\nn,1,1,0\n", "t:1: this is a list of nodes"},
+  };
+  for (const auto& [text, cause] : cases) EXPECT_TRUE(has(reading_of(text), cause));
+}
+
+TEST(Sacct, MapsColumnsByNameAndCountsWhatItLeavesOut) {
+  const std::string at = "2024-03-01T08:00:00";
+  const std::string later = "2024-03-01T08:01:00";
+  const auto rows = [&](std::string_view pattern) {
+    return fmt::format(fmt::runtime(pattern), at, later);
+  };
+  expect_readings({
+      {rows("JobID|Submit|Elapsed|Timelimit|ReqTRES|Partition\n"
+            "7_1|{0}|1-00:00:01|2-00:00:00|cpu=4,gres/gpu:a100=2,mem=2G,node=2|gpu\n"
+            "7_1.batch|{0}|00:00:09|||\n"
+            "8+1|{1}|00:00:09|UNLIMITED|cpu=1|\n"),
+       "7_1 0+86401/172800 4000m 2n 2048MiB 2000mga100 @gpu; 8+1 60+9/9 1000m; "
+       "1 from line 3: a step of a job"},
+      {rows("NCPUS|NNodes|ReqMem|TimelimitRaw|ElapsedRaw|Submit|JobIDRaw|\n"
+            "4|2|100Mc|2|30|{0}|1|\n4|2|1Gn|2|130|{0}|2|\n"),
+       "1 0+30/120 4000m 2n 400MiB; 2 0+120/120 4000m 2n 2048MiB cut"},
+      {rows("JobID|Submit|Start|End|NCPUS\n1|{0}|{0}|{1}|1\n1|{0}|{0}|{1}|1\n"
+            "2|{0}|None|{1}|1\n3|{0}|{0}|Unknown|1\n4|{0}|1\n"),
+       "1 0+60/60 1000m; 1 from line 3: listed twice; 1 from line 4: never started; "
+       "1 from line 5: still running; 1 from line 6: wrong number of fields"},
+      {rows("JobID|JobName|Submit|SubmitLine|Elapsed|NCPUS\n"
+            "1|a|\"b|{0}|ls | wc|00:00:05|2\n2|c|{1}|sh -c 'x\ny | z\n'|00:00:06|3\n"),
+       "1 0+5/5 2000m; 2 60+6/6 3000m"},
+      {"JobID|Submit|Elapsed|NCPUS\n1|Mar 1 08:00|00:00:05|1\n",
+       "t:2: Submit must be a time such as 2021-10-05T11:26:12 (unset SLURM_TIME_FORMAT), not "
+       "'Mar 1 08:00'"},
+      {"JobID|Elapsed|NCPUS\n1|00:00:05|1\n", "t:1: there is no column 'Submit'"},
+  });
+  const std::string headless = rows("1|{0}|00:00:05|2\n");
+  EXPECT_TRUE(has(reading_of(headless), "t:1: this looks like sacct output without a header"));
+  EXPECT_EQ(reading_of(headless, {.columns = "JobID,Submit,Elapsed,NCPUS"}), "1 0+5/5 2000m");
+}
+
+TEST(Openb, ReadsPodsAndNodes) {
+  const std::string pods =
+      "name,cpu_milli,memory_mib,num_gpu,gpu_milli,gpu_spec,qos,pod_phase,creation_time,"
+      "deletion_time,scheduled_time\n";
+  expect_readings({
+      {pods + "a,500,64,1,460,T4|P100,LS,Running,3,20,5\nb,1000,1,2,1000,,BE,Failed,4,9,4\n"
+              "c,1,1,0,0,,BE,Pending,5,9,\n",
+       "a 3+15/15 500m 1n 64MiB 460mgT4|P100 @LS; b 4+5/5 1000m 1n 1MiB 2000mg @BE; "
+       "1 from line 4: never scheduled"},
+      {pods + "a,500,64,1,1460,,LS,Running,3,20,5\n",
+       "t:2: 'gpu_milli' must be at most 1000, not '1460'"},
+  });
+  const std::string nodes = "sn,cpu_milli,memory_mib,gpu,model\nn1,2000,64,2,T4\n";
+  // A cluster, a node, its two pools, and two gpus with their shares.
+  EXPECT_EQ(machine_of(nodes).size(), 8U);
+  EXPECT_EQ(machine_of(nodes + "Total,2000,64,2,\n").size(), 8U);
+  EXPECT_EQ(error_of([&] { machine_of(nodes + "n1,1,1,0,\n"); }),
+            "m:3: there is already a node named 'n1'");
+  EXPECT_EQ(error_of([&] { machine_of(nodes + "n2,,1,0,\n"); }),
+            "m:3: 'cpu_milli' must be a whole number, not ''");
+}
+
+}  // namespace
+}  // namespace rq::test

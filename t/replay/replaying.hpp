@@ -1,0 +1,42 @@
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <string>
+
+#include "formats/load.hpp"
+#include "replay/compare.hpp"
+
+namespace rq::test {
+
+inline Trace trace_of(const std::string& text, const TraceOptions& options = {}) {
+  return read_trace(decode_input("t", text, kMaxTraceBytes), options);
+}
+
+inline Scenario scenario_of(const std::string& yaml, const Trace& trace, const Site& site = {}) {
+  return make_scenario("s", parse_queue_file({"s", yaml}), site, trace);
+}
+
+inline Graph machine_of(const std::string& text) {
+  Warnings warnings;
+  return load_graph({"m", text}, "", {}, warnings);
+}
+
+/// The first line of the error that `action` throws, or "" if it throws none.
+template <typename Action>
+std::string error_of(Action action) {
+  try {
+    action();
+  } catch (const Error& error) {
+    const std::string message = error.what();
+    return message.substr(0, message.find('\n'));
+  }
+  return "";
+}
+
+inline testing::AssertionResult has(const std::string& text, const std::string& part) {
+  if (text.find(part) != std::string::npos) return testing::AssertionSuccess();
+  return testing::AssertionFailure() << "no '" << part << "' in:\n" << text.substr(0, 4000);
+}
+
+}  // namespace rq::test
