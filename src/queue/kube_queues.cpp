@@ -79,6 +79,9 @@ class Converter {
       if (!queue.cohort.empty()) {
         const Quantity* const limit = group.borrowing_limits.find(resource);
         quota.borrow = limit == nullptr ? kUnbounded : quota_of(resource, *limit, spec).amount;
+        if (const Quantity* const lent = group.lending_limits.find(resource)) {
+          quota.lend = quota_of(resource, *lent, spec).amount;
+        }
         note_flavor_in_cohort(resource, group.flavor, spec);
       }
       spec.quotas.push_back(std::move(quota));
@@ -143,7 +146,9 @@ class Converter {
 };
 
 bool have_the_same_terms(const QueueSpec& a, const QueueSpec& b) {
-  const auto of_quota = [](const Quota& q) { return std::tie(q.type, q.amount, q.unit, q.borrow); };
+  const auto of_quota = [](const Quota& q) {
+    return std::tie(q.type, q.amount, q.unit, q.borrow, q.lend);
+  };
   return std::tie(a.policy, a.cohort, a.preemption, a.reclaim) ==
              std::tie(b.policy, b.cohort, b.preemption, b.reclaim) &&
          std::ranges::equal(a.quotas, b.quotas, {}, of_quota, of_quota);

@@ -25,6 +25,8 @@ struct Quota {
   std::string unit = {};
   /// How much more it may take from the idle quota of its cohort. May be kUnbounded.
   Amount borrow = 0;
+  /// How much of `amount` the cohort may borrow while it is idle.
+  Amount lend = kUnbounded;
   /// Ignore it, rather than fail, on a machine that has no such type.
   bool is_optional = false;
   int line = 0;

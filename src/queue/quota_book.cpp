@@ -6,6 +6,7 @@
 #include <map>
 
 #include "base/units.hpp"
+#include "formats/kube/resources.hpp"
 
 namespace rq {
 namespace {
@@ -49,12 +50,24 @@ QuotaBook::QuotaBook(const QueueConfig& config, const Supply& supply) {
         }
         if (cohort == shared_.size()) shared_.emplace_back();
         shared_[cohort].total = saturating_add(shared_[cohort].total, own);
-        accounts.push_back({&queue, quota.type, *stock, own, most, cohort});
+        const Amount kept = own - std::min(own, in_unit_of(*stock, quota.lend, quota));
+        if (kept > 0) shared_[cohort].keepers.emplace_back(accounts_.size() - 1, accounts.size());
+        accounts.push_back({&queue, quota.type, *stock, own, most, cohort, kept});
       } catch (const Error& error) {
         throw Error(queue.source, quota.line, error.what());
       }
     }
   }
+}
+
+Amount QuotaBook::open_to(const Account& account, Window window) const {
+  Amount open = shared_[account.cohort].total;
+  for (const auto& [queue, index] : shared_[account.cohort].keepers) {
+    const Account& other = accounts_[queue][index];
+    if (&other == &account) continue;
+    open -= std::clamp<Amount>(other.kept - other.use.peak(window), 0, open);
+  }
+  return open;
 }
 
 void QuotaBook::count(std::size_t queue, std::span<const Amount> units, Window window, int sign) {
@@ -71,7 +84,7 @@ bool QuotaBook::allows(std::size_t queue, std::span<const Amount> units, Window 
     const Amount limit = borrowing == Borrowing::kAllowed ? account.most : account.own;
     const Shared& shared = shared_[account.cohort];
     return wanted == 0 || (account.use.peak(window) <= limit - wanted &&
-                           shared.use.peak(window) <= shared.total - wanted);
+                           shared.use.peak(window) <= open_to(account, window) - wanted);
   });
 }
 
@@ -106,20 +119,25 @@ std::string QuotaBook::objection(std::size_t queue, std::span<const Amount> unit
     const Amount wanted = account.part_of(units);
     const auto lacking = [&](std::string_view whose, const std::string& name, Amount limit,
                              Amount used) {
-      const std::string unit = account.stock.unit.empty() ? "" : " " + account.stock.unit;
+      // Millicores and bytes are those of a cluster, and read best as Kubernetes writes them.
+      const std::string& unit = account.stock.unit;
+      const bool is_fine = unit == kube::kMilliCpuUnit || unit == "B";
+      const auto text = [&](Amount amount) { return kube::amount_text(amount, unit); };
+      const std::string suffix = unit.empty() || is_fine ? "" : " " + unit;
       return fmt::format(
-          "quota: it takes {}{} of {}, and {} '{}' {} {}{}", wanted, unit, account.type_name, whose,
-          name,
-          used == 0 ? "may hold" : fmt::format("has {} left of", std::max<Amount>(limit - used, 0)),
-          limit, unit);
+          "quota: it takes {}{} of {}, and {} '{}' {} {}{}", text(wanted), suffix,
+          is_fine ? kube::resource_name(account.type_name) : account.type_name, whose, name,
+          used == 0 ? "may hold" : "has " + text(std::max<Amount>(limit - used, 0)) + " left of",
+          text(limit), suffix);
     };
     if (wanted == 0) continue;
     if (const Amount used = account.use.peak(window); used > account.most - wanted) {
       return lacking("queue", account.queue->name, account.most, used);
     }
     const Shared& shared = shared_[account.cohort];
-    if (const Amount used = shared.use.peak(window); used > shared.total - wanted) {
-      return lacking("cohort", account.queue->cohort, shared.total, used);
+    const Amount open = open_to(account, window);
+    if (const Amount used = shared.use.peak(window); used > open - wanted) {
+      return lacking("cohort", account.queue->cohort, open, used);
     }
   }
   return "";

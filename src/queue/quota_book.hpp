@@ -45,6 +45,8 @@ class QuotaBook {
     Amount most;
     /// Its index in `shared_`.
     std::size_t cohort;
+    /// The part of `own` that is never lent.
+    Amount kept;
     Profile use = {};
 
     Amount part_of(std::span<const Amount> units) const {
@@ -55,7 +57,12 @@ class QuotaBook {
   struct Shared {
     Amount total = 0;
     Profile use = {};
+    /// Those that keep some of their quota, by queue and index.
+    std::vector<std::pair<std::size_t, std::size_t>> keepers = {};
   };
+
+  /// The cohort's total, less the idle quota that the other queues keep.
+  Amount open_to(const Account& account, Window window) const;
 
   std::vector<std::vector<Account>> accounts_;
   std::vector<Shared> shared_;

@@ -47,9 +47,9 @@ std::string as_text(Session& session, const std::string& jobspec, const Explanat
   if (!explanation.in_the_way.empty()) {
     Idset jobs;
     for (const JobId id : explanation.in_the_way) jobs.insert(id);
-    text += fmt::format("  in the way: job{} {}\n", jobs.size() == 1 ? "" : "s",
-                        explanation.pod_sets.empty() ? jobs.text()
-                                                     : names_of(session, explanation.in_the_way));
+    text += fmt::format(
+        "  in the way: job{} {}\n", jobs.size() == 1 ? "" : "s",
+        explanation.pod_sets.empty() ? jobs.text() : names_of(session, explanation.in_the_way));
   }
   if (!explanation.reason.empty()) text += fmt::format("  {}\n", explanation.reason);
   if (!explanation.pod_sets.empty()) {
@@ -89,8 +89,7 @@ void explain_jobspec(Session& session, Arguments& arguments) {
   session.warn(session.engine().take_warnings());
   session.results().write(json ? as_json(arguments[0], explanation)
                                : as_text(session, arguments[0], explanation));
-  if (explanation.verdict == Verdict::kNow) warn_of_pods_left_out(session, query);
-  if (explanation.verdict != Verdict::kNever) warn_of_quota(session, query);
+  qualify_verdict(session, query, explanation);
 }
 
 void list_candidates(Session& session, Arguments& arguments) {

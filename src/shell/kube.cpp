@@ -1,6 +1,5 @@
 #include "shell/kube.hpp"
 
-#include "engine/kube_explain.hpp"
 #include "engine/kube_pods.hpp"
 #include "formats/kube/catalog.hpp"
 #include "formats/kube/topology.hpp"
@@ -26,8 +25,20 @@ void load_catalog(Session& session, Warnings& warnings) {
   session.root().jobspecs().use_catalog(std::move(catalog));
 }
 
-bool has_pods_to_count(Session& session, const Query& query) {
-  return kube::pods_wanted(query.request()) > 1 && kube::is_cluster(session.engine().graph());
+void warn_of_quota(Session& session, const Query& query) {
+  const Request& request = query.request();
+  const std::optional<std::size_t> queue = session.queues().config().find_queue(request.queue);
+  if (request.queue.empty() || !queue || session.instance().parent() != nullptr) return;
+  Scheduler& scheduler = session.queues().scheduler();
+  try {
+    const std::string objection = scheduler.dispatcher().calendar().quota_objection(
+        *queue, *scheduler.need_for(request, *queue),
+        Window::from(scheduler.now(), request.duration));
+    if (objection.empty()) return;
+    session.warn(fmt::format("{}: it would wait in its queue: {}", request.source, objection));
+  } catch (const Refusal& refusal) {
+    session.warn(fmt::format("{}: its queue would refuse it: {}", request.source, refusal.what()));
+  }
 }
 
 }  // namespace
@@ -47,21 +58,21 @@ void load_kubernetes_objects(Session& session) {
   session.warn(warnings);
 }
 
-void adopt_declarations(Session& session, const std::string& manifest) {
+void adopt_declarations(Session& session, const std::string& path, const Request& request) {
   JobspecCache& jobspecs = session.root().jobspecs();
-  std::shared_ptr<const kube::Catalog> catalog = jobspecs.catalog_with(manifest);
+  std::shared_ptr<const kube::Catalog> catalog = jobspecs.catalog_with(path);
   if (!catalog) return;
   Warnings warnings;
   QueueConfig config = session.queues().config();
-  kube::add_new_queues(*catalog, manifest, session.engine().graph(), config, warnings);
+  kube::add_new_queues(*catalog, request.source, session.engine().graph(), config, warnings);
   session.queues().configure(std::move(config));
   jobspecs.use_catalog(std::move(catalog));
   session.warn(warnings);
 }
 
 void warn_of_pods_left_out(Session& session, const Query& query, const Placement& placement) {
-  if (!has_pods_to_count(session, query)) return;
   const Amount wanted = kube::pods_wanted(query.request());
+  if (wanted < 2 || !kube::is_cluster(session.engine().graph())) return;
   const Amount placed = kube::pods_placed(session.engine(), placement);
   if (placed == wanted) return;
   session.warn(
@@ -69,30 +80,22 @@ void warn_of_pods_left_out(Session& session, const Query& query, const Placement
                   query.request().source, placed, wanted));
 }
 
-void warn_of_pods_left_out(Session& session, const Query& query) {
-  if (!has_pods_to_count(session, query)) return;
-  Engine& engine = session.engine();
-  const auto placement = engine.place(query, Window::from(engine.now(), query.request().duration));
-  if (placement) warn_of_pods_left_out(session, query, *placement);
-}
-
-void warn_of_quota(Session& session, const Query& query) {
+void qualify_verdict(Session& session, const Query& query, const Explanation& explanation) {
+  using Verdict = Explanation::Verdict;
+  if (explanation.pod_sets.empty() || explanation.verdict == Verdict::kNever) return;
   const Request& request = query.request();
-  const std::optional<std::size_t> queue = session.queues().config().find_queue(request.queue);
-  if (request.queue.empty() || !queue || session.instance().parent() != nullptr ||
-      !kube::asks_for_pods(session.engine().graph(), request)) {
-    return;
+  if (explanation.verdict == Verdict::kNow) {
+    Engine& engine = session.engine();
+    const auto placement = engine.place(query, Window::from(engine.now(), request.duration));
+    if (placement) warn_of_pods_left_out(session, query, *placement);
+  } else if (!explanation.in_the_way.empty() && request.may_preempt &&
+             parse_integer(request.priority).value_or(0) > 0) {
+    session.warn(
+        fmt::format("{}: with its priority of {}, kube-scheduler may evict pods of lower "
+                    "priority for it, which is not modelled",
+                    request.source, request.priority));
   }
-  Scheduler& scheduler = session.queues().scheduler();
-  try {
-    const std::string objection = scheduler.dispatcher().calendar().quota_objection(
-        *queue, *scheduler.need_for(request, *queue),
-        Window::from(scheduler.now(), request.duration));
-    if (objection.empty()) return;
-    session.warn(fmt::format("{}: it would wait in its queue: {}", request.source, objection));
-  } catch (const Refusal& refusal) {
-    session.warn(fmt::format("{}: its queue would refuse it: {}", request.source, refusal.what()));
-  }
+  warn_of_quota(session, query);
 }
 
 std::string names_of(Session& session, std::span<const JobId> jobs) {

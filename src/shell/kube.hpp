@@ -10,14 +10,13 @@ void load_kubernetes_objects(Session& session);
 
 /// Adopts the classes and queues that a manifest declares beside its workload, as applying it
 /// would.
-void adopt_declarations(Session& session, const std::string& manifest);
+void adopt_declarations(Session& session, const std::string& path, const Request& request);
 
 /// Says so if a manifest has its quorum in the placement, but not all of its pods.
 void warn_of_pods_left_out(Session& session, const Query& query, const Placement& placement);
-/// The same for the placement that it would get now.
-void warn_of_pods_left_out(Session& session, const Query& query);
-/// Says so if a manifest's queue has too little quota left for it.
-void warn_of_quota(Session& session, const Query& query);
+/// Says what a verdict on a manifest leaves out: pods beyond the quorum, its queue's quota, and the
+/// running pods that it might evict.
+void qualify_verdict(Session& session, const Query& query, const Explanation& explanation);
 
 /// "1 (shop/database), 4 (shop/cache) and 3 more"
 std::string names_of(Session& session, std::span<const JobId> jobs);

@@ -44,7 +44,7 @@ void submit(Session& session, Arguments& arguments) {
   const std::string& file = arguments[0];
   const std::shared_ptr<const Query> query = session.instance().jobspecs().get(file);
   const Request& request = query->request();
-  adopt_declarations(session, file);
+  adopt_declarations(session, file, request);
 
   Submission submission{
       .need = nullptr,

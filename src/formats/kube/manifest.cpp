@@ -99,10 +99,10 @@ Manifest read_manifest(const Document& document, const Catalog& catalog, const G
   } else if (!groups.empty()) {
     ask_for_totals(groups, known.classes, graph, request);
   } else {
-    throw Error(document.name(), 0,
-                "it holds no workload: expected a Pod, Deployment, ReplicaSet or StatefulSet "
-                "(apps), Job (batch or batch.volcano.sh), RayCluster or RayJob (ray.io); classes "
-                "and queues go to --objects");
+    throw none_of_kind(document, objects, "workload",
+                       "a Pod, Deployment, ReplicaSet or StatefulSet (apps), Job (batch or "
+                       "batch.volcano.sh), RayCluster or RayJob (ray.io); classes and queues go "
+                       "to --objects");
   }
   return {std::move(request), std::move(extended)};
 }

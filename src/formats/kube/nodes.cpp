@@ -58,8 +58,7 @@ std::vector<Node> parse_nodes(const Input& input, Warnings& warnings) {
     }
   }
   if (nodes.empty()) {
-    throw Error(input.name, 0,
-                "it holds no Node; expected the output of `kubectl get nodes -o json`");
+    throw none_of_kind(document, objects, "Node", "the output of `kubectl get nodes -o json`");
   }
   if (!others.empty()) {
     others.front()->root.warn(

@@ -43,10 +43,25 @@ std::string Object::name() const {
   return std::string(name.text());
 }
 
+std::string Object::full_kind() const {
+  return fmt::format("{}{}{}", group, group.empty() ? "" : "/", kind);
+}
+
 std::vector<Object> objects_in(const Document& document, std::string_view default_kind) {
   std::vector<Object> objects;
   collect(document.roots(), {"", default_kind, {}}, objects);
   return objects;
+}
+
+Error none_of_kind(const Document& document, const std::vector<Object>& objects,
+                   std::string_view kind, std::string_view expected) {
+  if (objects.empty()) {
+    return {document.name(), 0, fmt::format("it holds no {}; expected {}", kind, expected)};
+  }
+  const Object& first = objects.front();
+  return {document.name(), first.root->line(),
+          fmt::format("it holds no {}, but the kind {}; expected {}", kind,
+                      quote_briefly(first.full_kind()), expected)};
 }
 
 bool has_objects(const Document& document) {

@@ -20,6 +20,8 @@ struct Object {
   }
   Field metadata() const { return root["metadata"]; }
   Field spec() const { return root["spec"]; }
+  /// "batch/Job", "Pod"
+  std::string full_kind() const;
   /// Throws if it has none.
   std::string name() const;
   std::string name_space() const { return std::string(metadata()["namespace"].text("default")); }
@@ -29,6 +31,10 @@ struct Object {
 /// has that of its list, as in a NodeList, or else is of the core group's `default_kind`. Throws if
 /// that is empty too.
 std::vector<Object> objects_in(const Document& document, std::string_view default_kind = "");
+
+/// For a file whose objects include none of the `kind` that it should have.
+Error none_of_kind(const Document& document, const std::vector<Object>& objects,
+                   std::string_view kind, std::string_view expected);
 
 /// Whether some document of the file has a `kind`, which no jobspec does.
 bool has_objects(const Document& document);

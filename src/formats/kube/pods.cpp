@@ -66,8 +66,7 @@ std::vector<BoundPod> read_bound_pods(const Input& input, Warnings& warnings) {
   }
   if (others.empty()) return pods;
   if (others.size() == objects.size()) {
-    throw Error(input.name, 0,
-                "it holds no Pod; expected the output of `kubectl get pods -A -o json`");
+    throw none_of_kind(document, objects, "Pod", "the output of `kubectl get pods -A -o json`");
   }
   others.front()->root.warn(warnings,
                             fmt::format("only Pods are booked, and not this {} or {} other objects",

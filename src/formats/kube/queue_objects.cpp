@@ -30,10 +30,14 @@ ResourceGroup read_resource_group(const Field& item, bool has_cohort) {
   first.required("resources").for_each_item([&](const Field& resource) {
     const std::string_view name = resource.required("name").text();
     group.nominal[name] = read_quantity(resource.required("nominalQuota"));
-    if (const Field limit = resource["borrowingLimit"]) {
-      if (!has_cohort) limit->fail("'borrowingLimit' needs the queue to be in a cohort");
-      group.borrowing_limits[name] = read_quantity(limit);
-    }
+    const auto read_limit = [&](std::string_view key, ResourceList& limits) {
+      const Field limit = resource[key];
+      if (!limit) return;
+      if (!has_cohort) limit->fail(fmt::format("'{}' needs the queue to be in a cohort", key));
+      limits[name] = read_quantity(limit);
+    };
+    read_limit("borrowingLimit", group.borrowing_limits);
+    read_limit("lendingLimit", group.lending_limits);
   });
   item["coveredResources"].for_each_item([&](const Field& covered) {
     if (group.nominal.find(covered.text()) != nullptr) return;

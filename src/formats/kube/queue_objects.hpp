@@ -36,6 +36,8 @@ struct ResourceGroup {
   ResourceList nominal;
   /// A resource that is not listed may be borrowed without limit.
   ResourceList borrowing_limits;
+  /// Likewise, all that is idle of it may be lent.
+  ResourceList lending_limits = {};
 };
 
 struct ClusterQueue {

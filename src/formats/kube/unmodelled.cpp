@@ -167,9 +167,6 @@ void warn_of_unmodelled_in_cluster_queue(const Field& spec, Warnings& warnings) 
       warn_unmodelled(flavors[1], "a choice among several flavors", "only the first is used",
                       warnings);
     }
-    Field(flavors[0])["resources"].for_each_item([&](const Field& resource) {
-      warn_of_each(resource, {"lendingLimit"}, "all idle quota is lent", warnings);
-    });
   });
   const Field preemption = spec["preemption"];
   if (preemption["borrowWithinCohort"]["policy"].text("Never") != "Never") {
@@ -203,10 +200,8 @@ void warn_if_it_limits_pods(const Object& object, Warnings& warnings) {
 
 void warn_if_it_makes_pods(const Object& object, Warnings& warnings) {
   if (!has_containers(*object.root)) return;
-  const std::string name =
-      fmt::format("{}{}{}", object.group, object.group.empty() ? "" : "/", object.kind);
-  warn_unmodelled(object.root, "the kind " + quote_briefly(name), "its pods are left out",
-                  warnings);
+  warn_unmodelled(object.root, "the kind " + quote_briefly(object.full_kind()),
+                  "its pods are left out", warnings);
 }
 
 }  // namespace rq::kube
