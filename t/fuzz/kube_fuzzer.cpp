@@ -1,0 +1,68 @@
+// Gives the bytes to everything that reads Kubernetes objects, and asks about what was read.
+
+#include <cstdint>
+#include <cstdlib>
+
+#include "engine/explain.hpp"
+#include "engine/kube_pods.hpp"
+#include "formats/kube/manifest.hpp"
+#include "formats/kube/nodes.hpp"
+#include "queue/kube_queues.hpp"
+#include "queue/scheduler.hpp"
+
+namespace {
+
+using namespace rq;
+
+const Graph& example_cluster() {
+  static const Graph graph = [] {
+    Warnings warnings;
+    const Input nodes = read_input("data/kubernetes/nodes.yaml", 1 << 20);
+    return kube::read_cluster(nodes, {.allowlist = {}, .topology = {"zone", "rack"}}, warnings);
+  }();
+  return graph;
+}
+
+void as_nodes(const Input& input, Warnings& warnings) {
+  const Engine engine(kube::read_cluster(input, {}, warnings));
+}
+
+void as_pods(const Input& input, Warnings& warnings) {
+  const std::vector<kube::BoundPod> pods = kube::read_bound_pods(input, warnings);
+  Instance instance(example_cluster(), {}, "simple");
+  kube::book_pods(instance, pods, input.name, warnings);
+}
+
+void as_objects(const Input& input, Warnings& warnings) {
+  kube::Catalog catalog;
+  catalog.add_file(input, warnings);
+  QueueConfig config = QueueConfig::single();
+  kube::add_queues(catalog, example_cluster(), config, warnings);
+  Engine engine(example_cluster());
+  const Scheduler scheduler(std::move(config), engine, {});
+}
+
+/// The matcher must find room for one set of pods exactly when counting node by node does.
+void as_manifest(const Input& input, Warnings& /*warnings*/) {
+  const Query query(kube::read_manifest(Document::parse(input), {}, example_cluster()).request);
+  Engine engine(example_cluster());
+  const Explanation explanation = explain(engine, query);
+  if (explanation.pod_sets.size() != 1) return;
+  const Explanation::PodSet& pods = explanation.pod_sets.front();
+  if ((pods.room >= pods.least) != (explanation.verdict == Explanation::Verdict::kNow))
+    std::abort();
+}
+
+}  // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  for (const auto read : {as_nodes, as_pods, as_objects, as_manifest}) {
+    try {
+      Warnings warnings;
+      read(decode_input("fuzz", std::string(reinterpret_cast<const char*>(data), size), 1 << 20),
+           warnings);
+    } catch (const Error&) {
+    }
+  }
+  return 0;
+}
