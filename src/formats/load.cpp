@@ -57,6 +57,7 @@ std::string_view xml_format(std::string_view text) {
 /// Goes by the first telling key of the top object, which is seldom far in. Without one, the JGF
 /// reader is best placed to say what is wrong.
 std::string_view json_format(std::string_view text) {
+  std::string_view guess = "jgf";
   std::ptrdiff_t depth = 0;
   for (std::size_t at = 0; at < text.size(); ++at) {
     const char c = text[at];
@@ -70,9 +71,10 @@ std::string_view json_format(std::string_view text) {
     const std::string_view key = text.substr(start, at - start);
     if (key == "graph") return "jgf";
     if (key == "execution") return "rv1exec";
-    if (key == "apiVersion" || key == "items" || key == "kind") return "kubernetes";
+    if (key == "apiVersion" || key == "items") return "kubernetes";
+    if (key == "kind") guess = "kubernetes";
   }
-  return "jgf";
+  return guess;
 }
 
 std::string_view format_of(const Input& input) {

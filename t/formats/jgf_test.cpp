@@ -5,6 +5,7 @@
 #include <random>
 
 #include "formats/jgf_reader.hpp"
+#include "formats/load.hpp"
 #include "t/formats/json_helpers.hpp"
 #include "t/formats/whole_graph.hpp"
 
@@ -230,6 +231,11 @@ TEST_F(Jgf, AttachRefusesWhatDoesNotFit) {
               HasSubstr("takes the graph past"));
 }
 
+TEST_F(Jgf, WritesUnitsUnlessTheMachineCameFromJgf) {
+  EXPECT_THAT(WholeGraph(built_in_machine()).written("jgf"), HasSubstr(json("'unit': 'GB'")));
+  EXPECT_THAT(WholeGraph(small_machine()).written("jgf"), Not(HasSubstr("unit")));
+}
+
 TEST_F(Jgf, WritesFluxionsKeysInPostOrder) {
   const Graph graph = small_machine();
   WholeGraph job(graph);
@@ -243,7 +249,7 @@ TEST_F(Jgf, WritesFluxionsKeysInPostOrder) {
   make_result_writer("jgf")->write(result, out);
   EXPECT_EQ(out,
             json("{'graph': {'nodes': [{'id': '13', 'metadata': {'type': 'memory', 'id': 0, "
-                 "'rank': -1, 'unit': 'GB', 'exclusive': true, 'size': 24, 'divisible': true, "
+                 "'rank': -1, 'exclusive': true, 'size': 24, 'divisible': true, "
                  "'paths': {'containment': '/small0/node1/memory0'}, 'ephemeral': {'label': "
                  "'scratch'}}}, {'id': '7', 'metadata': {'type': 'node', 'id': 1, 'rank': 1, "
                  "'properties': {'accelerated': ''}, 'paths': {'containment': '/small0/node1'}}}, "
