@@ -6,6 +6,9 @@
 
 FUZZ_SECONDS ?= 600
 FUZZ_CXX ?= clang++
+# clang 14 and g++ mangle one of fmt's functions differently, so its library is not used.
+FUZZ_FLAGS := -O1 -gline-tables-only -fsanitize=fuzzer-no-link -Wno-unknown-warning-option \
+  -DFMT_HEADER_ONLY
 FUZZ_BUILD := build/fuzz
 FUZZ_NAMES := $(patsubst t/fuzz/%_fuzzer.cpp,%,$(wildcard t/fuzz/*_fuzzer.cpp))
 FUZZ_WANTED := $(or $(filter $(FUZZ_NAMES),$(MAKECMDGOALS:fuzz-%=%)),$(FUZZ_NAMES))
@@ -17,7 +20,7 @@ fuzz: $(FUZZ_NAMES:%=fuzz-%)
 # One make builds all that are wanted, since they share a library.
 fuzzers: | $(AFTER_SETUP)
 	@$(MAKE) BUILD=$(FUZZ_BUILD) CXX='$(FUZZ_CXX)' UNITY=1 SANITIZE=address,undefined \
-	  CXXFLAGS='-O1 -gline-tables-only -fsanitize=fuzzer-no-link -Wno-unknown-warning-option' \
+	  CXXFLAGS='$(FUZZ_FLAGS)' \
 	  $(patsubst %,$(FUZZ_BUILD)/%_fuzzer,$(if $(filter fuzz,$(MAKECMDGOALS)),$(FUZZ_NAMES),$(FUZZ_WANTED)))
 
 $(BUILD)/%_fuzzer: $(BUILD)/obj/t/fuzz/%_fuzzer.o $(LIBRARY)
