@@ -46,7 +46,8 @@ def node(index: int) -> Object:
 
 def running_pod() -> Object:
     """With @BLANKS@ to fill in."""
-    resources = {"limits": {"memory": "@MEMORY@"}, "requests": {"cpu": "@CPU@", "memory": "@MEMORY@"}}
+    resources = {"limits": {"memory": "@MEMORY@"},
+                 "requests": {"cpu": "@CPU@", "memory": "@MEMORY@"}}
     mount = {"mountPath": "/var/run/secrets/kubernetes.io/serviceaccount", "name": "api-access",
              "readOnly": True}
     token = {"serviceAccountToken": {"expirationSeconds": 3607, "path": "token"}}

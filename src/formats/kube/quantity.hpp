@@ -21,7 +21,7 @@ class Quantity {
   bool is_whole() const { return thousandths_ % 1000 == 0; }
 
   Quantity operator+(Quantity other) const { return Quantity(thousandths_ + other.thousandths_); }
-  auto operator<=>(const Quantity&) const = default;
+  auto operator<=>(const Quantity&) const = default;  // NOLINT(modernize-use-nullptr)
 
  private:
   using Wide = __int128;
