@@ -23,8 +23,8 @@ ifdef SANITIZE
 endif
 # Each shared library adds to the start of every run, so those that have an archive are linked in.
 linked_in = $(if $(filter /%,$(shell $(CXX) -print-file-name=lib$(1).a)),-l:lib$(1).a,-l$(1))
-LIBS := $(foreach name,boost_program_options yaml-cpp pugixml z,$(call linked_in,$(name))) \
-  -lsimdjson -lhwloc -lreadline -lfmt
+LIBS := $(foreach name,boost_program_options yaml-cpp pugixml z readline tinfo,\
+  $(call linked_in,$(name))) -lsimdjson -lhwloc -lfmt
 
 folders = $(sort $(patsubst %/,%,$(dir $(1))))
 object_each = $(patsubst %.cpp,$(BUILD)/obj/%.o,$(1))
@@ -63,8 +63,9 @@ $(BUILD)/obj/%.all.o: $(BUILD)/unity/%.cpp | $(AFTER_SETUP)
 	@echo "CXX $*/"
 	@$(CXX) $(ALL_FLAGS) -Wno-subobject-linkage -MMD -MP -c $< -o $@
 
-# Tests are mostly macros, which are slow to optimise and gain nothing from it.
-$(BUILD)/obj/t/%.o: ALL_FLAGS += -O0
+# Tests are mostly macros, which are slow to optimise and gain nothing from it. The exhaustive
+# matcher does.
+$(BUILD)/obj/t/%.o: ALL_FLAGS += $(if $(findstring t/match,$@),-O1,-O0)
 
 $(LIBRARY): $(call objects,$(SOURCES))
 	@rm -f $@

@@ -7,4 +7,7 @@ namespace rq {
 /// library.
 void prefer_huge_pages();
 
+/// Maps the program's code in one call. Page by page, that would be most of a first match.
+void map_code_now();
+
 }  // namespace rq

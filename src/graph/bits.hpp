@@ -23,6 +23,8 @@ constexpr Mask lowest_stretch(Mask mask) { return mask & ~(mask + (mask & -mask)
 
 constexpr Mask lowest_bits(Mask mask, std::int64_t count) {
   if (count >= count_bits(mask)) return mask;
+  const Mask neighbours = below(count) << lowest_bit(mask);
+  if ((mask & neighbours) == neighbours) return neighbours;
   Mask rest = mask;
   for (; count > 0; --count) rest &= rest - 1;
   return mask ^ rest;

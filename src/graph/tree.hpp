@@ -49,6 +49,7 @@ struct Run {
   TypeId type;
 
   std::int64_t id(unsigned bit) const { return first_id + (bit - lowest_bit(mask)); }
+  bool operator==(const Run&) const = default;
 };
 
 /// Some of the children in one word.
@@ -95,6 +96,8 @@ struct Branch {
   /// Of its children; the root's is 0.
   std::uint16_t child_depth = 0;
   bool serials_rise = true;
+  /// The branch before it has the same type, and children of the same kinds and ids.
+  bool is_like_previous = false;
   /// Bit `type % 64` of every type below it.
   Mask types_below = 0;
 };

@@ -65,6 +65,18 @@ class TreeBuilder {
     closed.types_below = types_below;
     closed.end_of_words_below = tree_.words_.size();
     closed.end_of_branches_below = tree_.branches_.size();
+    closed.is_like_previous = b > 0 && are_alike(tree_.branch(b - 1), closed);
+  }
+
+  bool are_alike(const Branch& a, const Branch& b) const {
+    const WordId words = a.end_word - a.first_word;
+    bool alike = a.type == b.type && a.types_below == b.types_below &&
+                 a.serials_rise == b.serials_rise && words == b.end_word - b.first_word;
+    for (WordId i = 0; alike && i < words; ++i) {
+      alike = tree_.word(a.first_word + i).branches == tree_.word(b.first_word + i).branches &&
+              std::ranges::equal(tree_.runs(a.first_word + i), tree_.runs(b.first_word + i));
+    }
+    return alike;
   }
 
   void lay_out_the_rest() {

@@ -1,10 +1,12 @@
 #include "ledger/holds.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace rq {
 
-Holds::Holds(const Tree& tree) : tree_(&tree), words_(tree.word_count()) {
+Holds::Holds(const Tree& tree)
+    : tree_(&tree), words_(tree.word_count()), overdrafts_(tree.graph().type_count()) {
   for (const VertexId v : tree.graph().down_vertices()) set_down(v, true);
 }
 
@@ -15,6 +17,7 @@ void Holds::change(const Placement& placement, Window window, int sign) {
   }
   for (const Share& share : placement.shares) {
     change_share(share.place, window, sign * share.amount);
+    review_overdraft(share.place, window);
   }
   for (const Place place : placement.touched) change_share(place, window, sign);
   for (const Share& echo : placement.echoes) {
@@ -34,6 +37,14 @@ void Holds::change_share(Place place, Window window, Amount amount) {
   word.shares[place.bit].add(window, amount);
   word.shared_out &= ~only(place.bit);
   if (!word.shares[place.bit].empty()) word.shared_out |= only(place.bit);
+}
+
+void Holds::review_overdraft(Place pool, Window changed) {
+  const Run& run = tree_->run_at(pool);
+  if (!overdrawn_pools_.contains(pool) && peak_share(pool, changed) <= run.size) return;
+  const Amount excess = std::max<Amount>(peak_share(pool, {0, kHorizon}) - run.size, 0);
+  overdrafts_[run.type] += excess - std::exchange(overdrawn_pools_[pool], excess);
+  if (excess == 0) overdrawn_pools_.erase(pool);
 }
 
 bool Holds::vertices_are_free(const Placement& placement, Window window) const {

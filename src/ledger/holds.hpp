@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <vector>
 
 #include "ledger/placement.hpp"
@@ -39,6 +40,10 @@ class Holds {
     return has(ever_shared_out(place.word), place.bit) ? shares(place).peak(window) : 0;
   }
 
+  /// How far the pools of a type are booked beyond their sizes, each at its worst. Counts of free
+  /// units are too low by up to that much.
+  Amount overdraft(TypeId type) const { return overdrafts_[type]; }
+
   /// Whether nothing below the branch is held in the window.
   bool idle_below(const Branch& branch, Window window) const {
     for (WordId w = branch.first_word; w < branch.end_of_words_below; ++w) {
@@ -66,9 +71,12 @@ class Holds {
   void change(const Placement& placement, Window window, int sign);
   void flip(WordId word, Mask mask, Window window);
   void change_share(Place place, Window window, Amount amount);
+  void review_overdraft(Place pool, Window changed);
 
   const Tree* tree_;
   std::vector<WordState> words_;
+  std::map<Place, Amount> overdrawn_pools_;
+  std::vector<Amount> overdrafts_;
 };
 
 }  // namespace rq

@@ -9,42 +9,53 @@
 
 namespace rq {
 
+/// The branches in one word that a job went through.
+struct Release {
+  WordId word;
+  /// As Word::upper.
+  std::uint32_t upper;
+  Mask branches;
+  Mask exclusive;
+};
+
 /// The branches through which jobs were lately released. Whoever remembers that a subtree was full
 /// reads on from where it last stopped, and forgets what it knew of those.
 class ReleaseLog {
  public:
   /// How much has been written in all. It grows with every release.
-  std::uint64_t position() const { return forgotten_ + cuts_.size(); }
+  std::uint64_t position() const { return forgotten_ + releases_.size(); }
 
   /// Empty if the log no longer reaches back that far: the reader must then forget everything.
-  std::optional<std::span<const Cut>> since(std::uint64_t position) const {
+  std::optional<std::span<const Release>> since(std::uint64_t position) const {
     if (position < forgotten_) return std::nullopt;
-    return std::span(cuts_).subspan(position - forgotten_);
+    return std::span(releases_).subspan(position - forgotten_);
   }
 
   void add(const Tree& tree, const Placement& placement) {
-    if (cuts_.size() >= kCapacity) {
+    if (releases_.size() >= kCapacity) {
       forgotten_ += kCapacity / 2;
-      cuts_.erase(cuts_.begin(), cuts_.begin() + kCapacity / 2);
+      releases_.erase(releases_.begin(), releases_.begin() + kCapacity / 2);
     }
-    const std::size_t before = cuts_.size();
+    const std::size_t before = releases_.size();
     for (const Cut& cut : placement.cuts) {
-      if (!cut.covered && (cut.shown & tree.word(cut.word).branches) != 0) cuts_.push_back(cut);
+      const Word& word = tree.word(cut.word);
+      const Mask branches = cut.covered ? 0 : cut.shown & word.branches;
+      if (branches != 0) releases_.push_back({cut.word, word.upper, branches, cut.exclusive});
     }
-    if (cuts_.size() == before || !placement.touched.empty() || !placement.echoes.empty())
+    if (releases_.size() == before || !placement.touched.empty() || !placement.echoes.empty())
       invalidate();
   }
 
   /// For a change that no placement describes, such as a vertex coming up.
   void invalidate() {
     forgotten_ = position() + 1;
-    cuts_.clear();
+    releases_.clear();
   }
 
  private:
   static constexpr std::size_t kCapacity = 16384;
 
-  std::vector<Cut> cuts_;
+  std::vector<Release> releases_;
   std::uint64_t forgotten_ = 0;
 };
 

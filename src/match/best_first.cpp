@@ -1,85 +1,10 @@
 #include "match/best_first.hpp"
 
-#include "match/pass_through.hpp"
 #include "match/slots.hpp"
+#include "match/sources.hpp"
 
 namespace rq {
 namespace {
-
-/// Ranked by load, nodes have no order among their siblings, so each competes by itself.
-bool nodes_are_sources(const Search& s, const Step& step) {
-  return s.policy.by_load() && step.type == kNode && s.tree.facts(kNode).leaves == 0;
-}
-
-class SourceFinder {
- public:
-  SourceFinder(Search& s, const Step& top, const Step& step) : s_(s), top_(top), step_(step) {}
-
-  Sources find() {
-    sources_.index_of.assign(s_.tree.branch_count(), kNone);
-    sources_.by_load = s_.policy.by_load();
-    visit(Tree::kTop);
-    sources_.on_any_machine = Tournament(std::move(bounds_));
-    return std::move(sources_);
-  }
-
- private:
-  void visit(BranchId b) {
-    if (step_.is_slot()) {
-      if (holds_slot(s_, b, step_)) return add(b, slot_bound(b));
-    } else if (nodes_are_sources(s_, step_)) {
-      if (s_.tree.branch(b).type == kNode) return add(b, kMostMerit);
-    } else if (const Group* const group = s_.tree.group(b, step_.type)) {
-      add(b, s_.ranking.merit(s_.ranking.best_of(*group), s_.ranking.node_score(b)));
-      if (s_.tree.groups(b).size() == 1) return;
-    }
-    const Branch& branch = s_.tree.branch(b);
-    for (BranchId child = branch.first_branch_below;
-         child < branch.end_of_branches_below && s_.tree.branch(child).parent == b; ++child) {
-      const TypeId type = s_.tree.branch(child).type;
-      if ((type == kNode && nodes_are_sources(s_, step_)) ||
-          (!is_matched(type) && may_arise_below(s_.tree, child, step_))) {
-        visit(child);
-      }
-    }
-  }
-
-  /// A vertex of a top entry's type is not passed through.
-  bool is_matched(TypeId type) const {
-    if (top_.with_competes) return type == step_.type;
-    return std::ranges::any_of(top_.with, [&](const Step& step) { return step.type == type; });
-  }
-
-  void add(BranchId b, Merit bound) {
-    sources_.index_of[b] = sources_.branches.size();
-    sources_.branches.push_back(b);
-    bounds_.push_back(s_.policy.by_load() ? kMostMerit : bound);
-  }
-
-  /// Exact on the empty machine where ids are consecutive.
-  Merit slot_bound(BranchId holder) const {
-    if (!step_.shapes.empty() || step_.with_competes || !s_.ranking.by_id()) return kMostMerit;
-    const Merit node_score = s_.ranking.node_score(holder);
-    Merit bound = s_.ranking.merit_of_score(1);
-    for (const Step& member : step_.with) {
-      const Group* const group = s_.tree.group(holder, member.type);
-      if (group == nullptr || !group->even || !member.count.is_fixed() || !member.scales.empty()) {
-        return kMostMerit;
-      }
-      const Amount offers =
-          std::min<Amount>(divide_rounding_up(member.count.min(), group->size), group->count);
-      bound += offers * s_.ranking.merit(s_.ranking.best_of(*group), node_score);
-      if (group->ordered) bound -= offers * (offers - 1) / 2;
-    }
-    return bound;
-  }
-
-  Search& s_;
-  const Step& top_;
-  const Step& step_;
-  Sources sources_;
-  std::vector<Merit> bounds_;
-};
 
 /// The best offers so far that cover the count, as a heap on top of the stack with the worst first.
 class Shortlist {
@@ -155,6 +80,12 @@ Way way_to(const Search& s, BranchId b) {
   return Way::kOpen;
 }
 
+/// Whether what the request has taken so far makes no difference to a source's offers.
+bool is_as_in_ledger(const Search& s, BranchId source) {
+  const BranchId node = s.tree.branch(source).node;
+  return s.tentative.empty() || !s.tentative.bears_on(node == kNone ? source : node);
+}
+
 /// Pushes a source's best offers, and returns its new bound.
 Merit visit_source(Search& s, BranchId source, const Step& step, Amount wanted, Merit bound) {
   if (source != Tree::kTop && s.vacancy.lacks(source, step.demands)) {
@@ -185,9 +116,13 @@ Merit visit_source(Search& s, BranchId source, const Step& step, Amount wanted, 
 
 Granted grant_best_first(Search& s, const Step& top, const Step& step, const Count& count) {
   std::optional<Sources>& sources = s.memory.sources(&step - top.with.data());
-  if (!sources) sources = SourceFinder(s, top, step).find();
-  if (s.remembers && !sources->now) sources->now = sources->on_any_machine;
-  Tournament& bounds = s.remembers ? *sources->now : sources->on_any_machine;
+  if (!sources) sources = find_sources(s, top, step);
+  if (s.remembers_bounds && !sources->now) sources->now = sources->on_any_machine;
+  Tournament& bounds = s.remembers_bounds ? *sources->now : sources->on_any_machine;
+  if (s.remembers_bounds && s.policy.load == Policy::Load::kPack) {
+    // What the request has already put on a node makes it a better one.
+    s.tentative.for_each_node([&](BranchId node) { sources->revive_within(s.tree, node); });
+  }
 
   Shortlist shortlist(s, count.max());
   std::vector<std::pair<std::uint32_t, Merit>>& visited = sources->visited;
@@ -201,7 +136,8 @@ Granted grant_best_first(Search& s, const Step& top, const Step& step, const Cou
     const Merit new_bound = visit_source(s, source, step, count.max(), bound);
     shortlist.admit_new();
     bounds.set(index, Tournament::kOut);
-    visited.emplace_back(index, s.remembers ? new_bound : bound);
+    visited.emplace_back(index,
+                         s.remembers_bounds && is_as_in_ledger(s, source) ? new_bound : bound);
   }
   for (const auto& [index, bound] : visited) bounds.set(index, bound);
   visited.clear();

@@ -58,6 +58,7 @@ std::optional<Shortfall> in_entries(Search& s, const Scopes& scopes, const Step&
   if (scopes.empty()) return std::nullopt;
   const TypeId scope_type = s.tree.branch(scopes.front()).type;
   for (const Step& entry : parent.with) {
+    if (entry.is_optional) continue;
     Shortfall shortfall{&entry, entry.count.min(), 0, scope_type};
     for (const BranchId scope : scopes) {
       const Amount offered = entry.is_slot() ? slots_of(s, scope, entry, shortfall.needed)
@@ -138,6 +139,7 @@ std::optional<Shortfall> in_draws(Search& s) {
 Shortfall find_shortfall(Search& s) {
   if (const auto shortfall = s.plan.draws ? in_draws(s) : std::nullopt) return *shortfall;
   for (const Step& step : s.plan.top.with) {
+    if (step.is_optional) continue;
     if (const auto shortfall = in_passing(s, Tree::kTop, step, step.count.min())) return *shortfall;
   }
   return {.step = &s.plan.top, .together = true};

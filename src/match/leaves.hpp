@@ -7,11 +7,57 @@
 
 namespace rq {
 
-inline bool takes_in_bulk(const Search& s, const Group& group, const Step& step) {
+inline bool is_bulk(const Search& s, const Group& group) {
   // Stopping early tries the highest ids first, so only then is what it gathers also the best.
   const bool best_are_tried_first = !s.policy.stops_early || s.policy.highest_first;
-  return (group.is_one_pool || (group.plain && best_are_tried_first)) && step.takes_any() &&
+  return (group.is_one_pool || (group.plain && best_are_tried_first)) &&
          s.policy.basis == Policy::Basis::kId;
+}
+
+inline bool takes_in_bulk(const Search& s, const Group& group, const Step& step) {
+  return is_bulk(s, group) && step.takes_any();
+}
+
+inline Mask best_bits(const Search& s, Mask open, Amount count) {
+  return s.policy.highest_first ? highest_bits(open, count) : lowest_bits(open, count);
+}
+
+/// Pushes the picks for an order, and returns whether they are enough. The group must be bulk.
+inline bool fill_order(Search& s, const Group& group, const LeafOrder& order) {
+  const std::span<const Part> parts = s.tree.parts(group);
+  if (group.is_one_pool) {
+    const Place pool{parts[0].word, lowest_bit(parts[0].mask)};
+    const Amount units = order.leaves(1);
+    s.picks.push_back({parts[0].mask, units, pool.word, Pick::Hold::kPart});
+    return !has(s.vacancy.unmatchable(pool.word, order.exclusive), pool.bit) &&
+           s.vacancy.left_in_pool(pool, group.size) >= units;
+  }
+  Amount missing = order.leaves(group.size);
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    const Part& part = parts[s.policy.highest_first ? parts.size() - 1 - i : i];
+    const Mask open = part.mask & ~s.vacancy.unmatchable(part.word, order.exclusive);
+    if (open == 0) continue;
+    const Mask taken = best_bits(s, open, missing);
+    s.picks.push_back(
+        {taken, 0, part.word, order.exclusive ? Pick::Hold::kExclusive : Pick::Hold::kShared});
+    missing -= count_bits(taken);
+    if (missing == 0) return true;
+  }
+  return false;
+}
+
+/// Grants a step's `leaf_orders` from a vertex. Empty if its leaves cannot be taken in bulk.
+inline std::optional<bool> fill_orders(Search& s, BranchId parent, const Step& step) {
+  const Search::Mark start = s.mark();
+  for (const LeafOrder& order : step.leaf_orders) {
+    const Group* const group = s.tree.group(parent, order.type);
+    const bool in_bulk = group != nullptr && is_bulk(s, *group);
+    if (in_bulk && fill_order(s, *group, order)) continue;
+    s.rewind(start);
+    return in_bulk ? std::optional(false) : std::nullopt;
+  }
+  for (const Pick& pick : s.picks_since(start)) s.effort.count_taken(count_bits(pick.mask));
+  return true;
 }
 
 /// The open leaves of a plain group, best first, or the units left in a lone pool.
@@ -32,9 +78,7 @@ class Leaves {
 
   /// Pushes picks for the next `count`, of which there must be enough. Returns their merit.
   Merit take(Amount count, Merit node_score) {
-    const Amount visits = group_.is_one_pool ? 1 : count;
-    s_.effort.preorder_visits += visits;
-    s_.effort.postorder_visits += visits;
+    s_.effort.count_taken(group_.is_one_pool ? 1 : count);
     if (group_.is_one_pool) {
       s_.picks.push_back({parts_[0].mask, count, parts_[0].word, Pick::Hold::kPart});
       return s_.ranking.merit(parts_[0].word, parts_[0].mask, node_score);
@@ -50,7 +94,7 @@ class Leaves {
         open_ = open_in(part);
         continue;
       }
-      const Mask taken = from_top ? highest_bits(open_, count) : lowest_bits(open_, count);
+      const Mask taken = best_bits(s_, open_, count);
       s_.picks.push_back({taken, 0, word_, hold_for(step_)});
       merit += s_.ranking.merit(word_, taken, node_score);
       open_ ^= taken;

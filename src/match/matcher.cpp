@@ -38,6 +38,12 @@ bool has_countable_nodes(const NodeNeed& need, const Tree& tree) {
   return true;
 }
 
+/// With more units of its type in use than this, the demand cannot be met.
+Amount most_in_use_beside(const Demand& demand, const Ledger& ledger) {
+  const Amount total = ledger.filters().total(demand.type);
+  return saturating_add(total, ledger.holds().overdraft(demand.type)) - demand.units;
+}
+
 /// Stops counting at `enough`.
 Amount count_nodes_up(const Ledger& ledger, Rejections& rejections, BranchId b, Amount enough) {
   const Tree& tree = ledger.tree();
@@ -90,7 +96,8 @@ void Matcher::add_readings(Shape& shape, Plan literal) {
     Plan looser = plan;
     looser.nodes_hold_slots = widen;
     looser.slots_share_ranges = share;
-    looser.monotone &= !share && has_one_size_per_type(plan, ledger_.tree());
+    looser.entries_are_monotone &= !share && has_one_size_per_type(plan, ledger_.tree());
+    looser.monotone &= looser.entries_are_monotone;
     if (add_reading(shape, std::move(looser))) return;
     shape.readings.pop_back();
   }
@@ -140,10 +147,9 @@ std::optional<Placement> Matcher::place(Shape& shape, Window window) {
 std::optional<Placement> Matcher::place(Shape& shape, Reading& reading, Window window) {
   const Plan& plan = reading.plan;
   if (window.start >= window.end || (plan.monotone && !reading.satisfiable)) return std::nullopt;
-  const Filters& filters = ledger_.filters();
   for (const Demand& demand : plan.top.demands) {
-    const Amount used = window.start == ledger_.now() ? filters.used(demand.type) : 0;
-    if (demand.units > filters.total(demand.type) - used) return std::nullopt;
+    const Amount used = window.start == ledger_.now() ? ledger_.filters().used(demand.type) : 0;
+    if (used > most_in_use_beside(demand, ledger_)) return std::nullopt;
   }
 
   Search search(workspace_, plan, reading.memory, shape.rejections, window);
@@ -224,7 +230,7 @@ std::optional<Booking> Matcher::place_later(Shape& shape, Reading& reading, Time
 
 Time Matcher::first_with_enough_units(const Plan& plan, Time t, Time duration) const {
   for (const Demand& demand : plan.top.demands) {
-    const Amount spare = ledger_.filters().total(demand.type) - demand.units;
+    const Amount spare = most_in_use_beside(demand, ledger_);
     if (spare < 0) return kHorizon;
     t = ledger_.timetable().use(demand.type).first_within(spare, t, duration);
   }

@@ -5,14 +5,29 @@
 namespace rq {
 namespace {
 
-void revive(Sources& sources, BranchId b) {
-  const std::uint32_t index = sources.index_of[b];
-  if (index != kNone) sources.now->set(index, sources.on_any_machine.merit(index));
-}
-
 Time length_of(Time duration) { return duration == 0 ? kHorizon : duration; }
 
 }  // namespace
+
+void Sources::revive_within(const Tree& tree, BranchId top) {
+  revive(top);
+  const Branch& branch = tree.branch(top);
+  for (BranchId b = branch.first_branch_below; b < branch.end_of_branches_below; ++b) revive(b);
+}
+
+void Sources::reopen(const Tree& tree, std::span<const Release> releases) {
+  revive(Tree::kTop);
+  for (const Release& release : releases) {
+    for (const unsigned bit : Bits{release.branches}) {
+      const BranchId b = tree.branch_at({release.word, bit});
+      if (has(release.exclusive, bit) || (by_load && tree.branch(b).type == kNode)) {
+        revive_within(tree, b);
+      } else {
+        revive(b);
+      }
+    }
+  }
+}
 
 void Memory::prepare(const Ledger& ledger, Window window) {
   // With nothing reserved, what is free now stays free, and every duration fares alike.
@@ -20,8 +35,8 @@ void Memory::prepare(const Ledger& ledger, Window window) {
   const auto released = ledger.releases().since(log_position_);
   if (failed_.empty() || !released || (end < end_ && ledger.has_reservations())) {
     forget_failures(ledger.tree());
-  } else {
-    for (const Cut& cut : *released) reopen(ledger.tree(), cut);
+  } else if (!released->empty()) {
+    reopen(ledger.tree(), *released);
   }
   end_ = end;
   log_position_ = ledger.releases().position();
@@ -34,21 +49,12 @@ void Memory::forget_failures(const Tree& tree) {
   }
 }
 
-void Memory::reopen(const Tree& tree, const Cut& released) {
-  const Word& word = tree.word(released.word);
-  if (word.upper != kNone) failed_[word.upper] &= ~released.shown;
+void Memory::reopen(const Tree& tree, std::span<const Release> releases) {
+  for (const Release& release : releases) {
+    if (release.upper != kNone) failed_[release.upper] &= ~release.branches;
+  }
   for (std::optional<Sources>& sources : sources_) {
-    if (!sources || !sources->now) continue;
-    revive(*sources, word.parent);
-    for (const unsigned bit : Bits{released.shown & word.branches}) {
-      const BranchId b = tree.branch_at({released.word, bit});
-      revive(*sources, b);
-      const Branch& closed = tree.branch(b);
-      if (!has(released.exclusive, bit) && !(sources->by_load && closed.type == kNode)) continue;
-      for (BranchId below = closed.first_branch_below; below < closed.end_of_branches_below;) {
-        revive(*sources, below++);
-      }
-    }
+    if (sources && sources->now) sources->reopen(tree, releases);
   }
 }
 

@@ -23,6 +23,13 @@ struct Sources {
   bool by_load = false;
   /// The sources that the running search has taken out of play, and their bounds from then on.
   std::vector<std::pair<std::uint32_t, Merit>> visited;
+
+  /// These forget what `now` has learnt of some sources.
+  void revive(BranchId b) {
+    if (index_of[b] != kNone) now->set(index_of[b], on_any_machine.merit(index_of[b]));
+  }
+  void revive_within(const Tree& tree, BranchId top);
+  void reopen(const Tree& tree, std::span<const Release> releases);
 };
 
 /// What searches for one plan have learnt. All of it is about failure, so it stays true under
@@ -48,7 +55,7 @@ class Memory {
 
  private:
   void forget_failures(const Tree& tree);
-  void reopen(const Tree& tree, const Cut& released);
+  void reopen(const Tree& tree, std::span<const Release> releases);
 
   std::vector<Mask> failed_;
   std::vector<std::optional<Sources>> sources_;

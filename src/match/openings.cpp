@@ -10,7 +10,7 @@ Openings::Openings(const Ledger& ledger, NodeNeed need, Rejections& rejections, 
   for (BranchId b = 0; b < tree_.branch_count(); ++b) {
     const Place place = tree_.branch(b).place;
     if (tree_.branch(b).type == kNode && !has(rejections.in(place.word), place.bit)) {
-      nodes_.push_back({-1, b});
+      nodes_.push_back({-1, -1, b});
     }
   }
 }
@@ -18,38 +18,64 @@ Openings::Openings(const Ledger& ledger, NodeNeed need, Rejections& rejections, 
 Time Openings::first_from(Time t) {
   if (static_cast<Amount>(nodes_.size()) < need_.nodes) return kHorizon;
   while (t < kHorizon) {
-    Amount ready = 0;
+    Amount missing = need_.nodes;
+    later_openings_.clear();
     for (Node& node : nodes_) {
-      for (Time from = t; node.opening < from && from < kHorizon;) {
-        const Time opening = vertex_opening(tree_.branch(node.branch).place, *need_.step, from);
-        if (opening == from || opening >= kHorizon) node.opening = opening;
-        from = opening;
+      if (node.open_until < t) find_opening(node, t);
+      if (node.opening > t) {
+        later_openings_.push_back(node.opening);
+      } else if (--missing == 0) {
+        return t;
       }
-      if (node.opening == t && ++ready == need_.nodes) return t;
     }
-    const auto nth = nodes_.begin() + (need_.nodes - 1);
-    std::ranges::nth_element(nodes_, nth, {}, &Node::opening);
-    t = nth->opening;
+    const auto nth = later_openings_.begin() + (missing - 1);
+    std::ranges::nth_element(later_openings_, nth);
+    t = *nth;
   }
   return kHorizon;
 }
 
+void Openings::find_opening(Node& node, Time t) {
+  do {
+    open_until_ = kHorizon;
+    t = vertex_opening(tree_.branch(node.branch).place, *need_.step, t);
+  } while (t > open_until_ && t < kHorizon);
+  node.opening = t;
+  node.open_until = t < kHorizon ? open_until_ : kHorizon;
+}
+
 Time Openings::vertex_opening(Place place, const Step& step, Time t) {
   if (has(holds_.down(place.word), place.bit)) return kHorizon;
-  t = clear_from(place.word, only(place.bit), t);
+  t = word_opening(place.word, only(place.bit), 0, t);
   if (!tree_.is_branch(place)) return t;
   const BranchId b = tree_.branch_at(place);
   if (step.exclusive) {
     for (WordId w = tree_.branch(b).first_word; w < tree_.branch(b).end_of_words_below; ++w) {
-      t = clear_from(w, kAllBits, t);
+      t = word_opening(w, kAllBits, 0, t);
     }
   }
+  if (const std::optional<Time> opening = orders_opening(b, step, t)) return *opening;
+  open_until_ = std::min(open_until_, t);
   for (const Step& below : step.with) t = entry_opening(b, below, 1, t);
   return t;
 }
 
+std::optional<Time> Openings::orders_opening(BranchId parent, const Step& step, Time t) {
+  if (step.leaf_orders.empty() && !step.with.empty()) return std::nullopt;
+  for (const LeafOrder& order : step.leaf_orders) {
+    const Group* const group = tree_.group(parent, order.type);
+    if (group == nullptr || !group->plain || tree_.parts(*group).size() > 1) return std::nullopt;
+    const Part& part = tree_.parts(*group).front();
+    const Mask up = part.mask & ~holds_.down(part.word);
+    const Amount spare = count_bits(up) - order.leaves(group->size);
+    if (spare < 0) return kHorizon;
+    t = word_opening(part.word, up, spare, t);
+  }
+  return t;
+}
+
 Time Openings::entry_opening(BranchId parent, const Step& step, Amount times, Time t) {
-  if (t >= kHorizon || !step.scales.empty()) return t;
+  if (t >= kHorizon || !step.scales.empty() || step.is_optional) return t;
   const Amount units = saturating_multiply(times, step.count.min());
   if (step.is_slot()) {
     for (const Step& member : step.with) t = entry_opening(parent, member, units, t);
@@ -136,13 +162,26 @@ void Openings::add_blockers(const Part& part, Amount size, Window window) {
   }
 }
 
-Time Openings::clear_from(WordId word, Mask mask, Time t) const {
+Time Openings::word_opening(WordId word, Mask mask, Amount spare, Time t) {
   const auto steps = holds_.held_over_time(word).from(t);
-  Window window = Window::from(t, duration_);
-  for (std::size_t i = 0; i < steps.size() && steps[i].time < window.end; ++i) {
-    if ((steps[i].value & mask) != 0) window = Window::from(steps[i + 1].time, duration_);
+  // The steps from `first` up to `end` lie in the window.
+  for (std::size_t first = 0, end = 0;;) {
+    const Time window_end = Window::from(t, duration_).end;
+    while (end < steps.size() && steps[end].time < window_end) ++end;
+    std::size_t passed = end;
+    for (Mask busy = 0; passed > first; --passed) {
+      busy |= steps[passed - 1].value & mask;
+      if (count_bits(busy) > spare) break;
+    }
+    if (passed == first) {
+      if (end < steps.size() && window_end < kHorizon) {
+        open_until_ = std::min(open_until_, steps[end].time - duration_);
+      }
+      return t;
+    }
+    first = passed;
+    t = steps[first].time;
   }
-  return window.start;
 }
 
 }  // namespace rq

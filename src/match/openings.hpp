@@ -20,6 +20,8 @@ class Openings {
  private:
   struct Node {
     Time opening;
+    /// The last start that need not be looked at again.
+    Time open_until;
     BranchId branch;
   };
   /// Until that time, so many more children are busy for some of the window.
@@ -28,12 +30,17 @@ class Openings {
     Amount units;
   };
 
+  void find_opening(Node& node, Time t);
+
   // Each returns a time before which the thing cannot be had, `t` itself if it may be had at `t`.
   Time vertex_opening(Place place, const Step& step, Time t);
   Time entry_opening(BranchId parent, const Step& step, Amount times, Time t);
   Time branches_opening(const Group& group, const Step& step, Amount units, Time t);
   Time leaves_opening(BranchId first, BranchId end, TypeId type, Amount units, Time t);
-  Time clear_from(WordId word, Mask mask, Time t) const;
+  /// For a start from which no more than `spare` of the children are held at some time.
+  Time word_opening(WordId word, Mask mask, Amount spare, Time t);
+  /// Empty unless each order is for leaves within one word.
+  std::optional<Time> orders_opening(BranchId parent, const Step& step, Time t);
   void add_blockers(const Part& part, Amount size, Window window);
 
   const Tree& tree_;
@@ -41,6 +48,9 @@ class Openings {
   NodeNeed need_;
   Time duration_;
   std::vector<Node> nodes_;
+  std::vector<Time> later_openings_;
+  /// The openings found for the node at hand hold for every start up to this one.
+  Time open_until_ = 0;
   std::vector<Blocker> blockers_;
 };
 

@@ -41,11 +41,25 @@ class Walk {
       count_in(lane, first);
       lane.is_settled = true;
     }
-    if (!is_done(before)) try_children(b, before);
+    if (!is_done(before) && !gathers_directly(b)) try_children(b, before);
     for (std::size_t i = 0; i < lanes_.size(); ++i) lanes_[i].is_settled = before[i].is_settled;
   }
 
  private:
+  /// Does so if all the children are of the type that is looked for.
+  bool gathers_directly(BranchId b) {
+    Lane& lane = lanes_[0];
+    const std::span<const Group> groups = s_.tree.groups(b);
+    if (!s_.stops_early || lanes_.size() > 1 || groups.size() > 1 ||
+        groups[0].type != lane.step->type) {
+      return false;
+    }
+    const std::size_t first = s_.offers.size();
+    gather(s_, b, groups[0], *lane.step, {lane.wanted});
+    count_in(lane, first);
+    return true;
+  }
+
   void try_children(BranchId b, const Lanes& before) {
     const Branch& branch = s_.tree.branch(b);
     const Merit node_score = s_.ranking.node_score(b);

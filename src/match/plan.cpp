@@ -54,7 +54,10 @@ class Planner {
   }
 
   void add_slot(Step& parent, const Entry& entry, Context context) {
-    Step slot{.role = Step::Role::kSlot, .count = entry.count, .on_one_node = entry.on_one_node};
+    Step slot{.role = Step::Role::kSlot,
+              .count = entry.count,
+              .on_one_node = entry.on_one_node,
+              .is_optional = entry.is_optional};
     if (entry.on_one_node && entry.constraint) {
       slot.rejections = std::make_shared<Rejections>(tree_, entry.constraint);
     }
@@ -165,7 +168,9 @@ class Planner {
 
 /// It is the user's text, so its length says where it ends.
 void append_text(std::string& key, const std::string& text) {
-  key.append(std::to_string(text.size())).append(":").append(text);
+  append_number(key, static_cast<std::int64_t>(text.size()));
+  key += ':';
+  key += text;
 }
 
 void append_key(std::string& key, const std::vector<Entry>& entries) {
@@ -176,6 +181,7 @@ void append_key(std::string& key, const std::vector<Entry>& entries) {
     if (entry.exclusive) key += *entry.exclusive ? 'x' : 's';
     if (entry.ids) key.append("#").append(entry.ids->text());
     if (entry.on_one_node) key += '@';
+    if (entry.is_optional) key += '?';
     if (entry.constraint) append_text(key, entry.constraint->key());
     key += '(';
     append_key(key, entry.with);
@@ -184,13 +190,16 @@ void append_key(std::string& key, const std::vector<Entry>& entries) {
 }
 
 NodeNeed node_need_below(const Step& parent, Amount multiplier) {
+  NodeNeed greatest;
   for (const Step& step : parent.with) {
+    if (step.is_optional) continue;
     const Amount least = saturating_multiply(multiplier, step.count.min());
-    if (step.type == kNode) return {&step, least};
-    if (step.on_one_node) return {&step, 1};
-    if (const NodeNeed need = node_need_below(step, least); need.step != nullptr) return need;
+    const NodeNeed need = step.type == kNode ? NodeNeed{&step, least}
+                          : step.on_one_node ? NodeNeed{&step, 1}
+                                             : node_need_below(step, least);
+    if (need.nodes > greatest.nodes) greatest = need;
   }
-  return {};
+  return greatest;
 }
 
 }  // namespace

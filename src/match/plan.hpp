@@ -26,6 +26,19 @@ struct Demand {
   Amount units;
 };
 
+/// So many bundles of a vertex's own leaves, each of at least so many units.
+struct LeafOrder {
+  TypeId type;
+  bool exclusive;
+  Amount units;
+  Amount bundles;
+
+  /// How many leaves of that size it takes.
+  Amount leaves(Amount size) const {
+    return saturating_multiply(divide_rounding_up(units, size), bundles);
+  }
+};
+
 /// An entry of a request, resolved against one tree.
 struct Step {
   enum class Role { kVertex, kSlot, kDraw };
@@ -46,6 +59,8 @@ struct Step {
   /// As in Entry. The nodes that such a slot's own constraint rejects, or null.
   bool on_one_node = false;
   std::shared_ptr<Rejections> rejections = {};
+  /// As in Entry.
+  bool is_optional = false;
   /// A draw's subsystem.
   SubsystemId subsystem = kNone;
 
@@ -61,6 +76,9 @@ struct Step {
   std::vector<Demand> demands = {};
   /// The same with the offer's own vertex.
   std::vector<Demand> demands_from_above = {};
+  /// All of a vertex's `with` in brief, if that is only fixed counts of leaves that any will do
+  /// for.
+  std::vector<LeafOrder> leaf_orders = {};
 
   bool is_slot() const { return role == Role::kSlot; }
   Amount scale_of(KindId kind) const { return scales.empty() ? 1 : scales[kind]; }
@@ -78,6 +96,8 @@ struct Plan {
   std::vector<Place> detours;
   /// No booking can make it fit where it did not, so that failures may be remembered.
   bool monotone = true;
+  /// The same for each top entry by itself.
+  bool entries_are_monotone = true;
   bool competes = false;
   bool draws = false;
 

@@ -34,7 +34,7 @@ class Analyser {
     for (Step& shape : step.shapes) analyse(shape);
     for (Step& below : step.with) {
       analyse(below);
-      add_demands(step.demands, below, below.count.min(), tree_);
+      if (!below.is_optional) add_demands(step.demands, below, below.count.min(), tree_);
     }
     step.demands_from_above = step.demands;
     if (step.type != kNone && tree_.facts(step.type).smallest > 0) {
@@ -44,8 +44,10 @@ class Analyser {
     step.with_competes = any_compete(step.with, &step == &plan_.top);
     plan_.competes |= step.with_competes;
     plan_.draws |= !step.draws.empty();
-    plan_.monotone &= !step.with_competes && step.draws.empty() && step.shapes.empty();
-    if (step.is_slot()) plan_.monotone &= cuts_evenly(step);
+    plan_.entries_are_monotone &= (!step.with_competes || &step == &plan_.top) &&
+                                  step.draws.empty() && step.shapes.empty() &&
+                                  (!step.is_slot() || cuts_evenly(step));
+    plan_.monotone = plan_.entries_are_monotone && !plan_.competes;
     if (step.whole && std::ranges::find(whole_types_, step.type) == whole_types_.end()) {
       whole_types_.push_back(step.type);
     }
@@ -142,6 +144,25 @@ class Analyser {
   bool has_twins_ = false;
 };
 
+/// Returns whether the entries, so many times over, are nothing more than such orders.
+bool add_leaf_orders(const Step& parent, Amount bundles, std::vector<LeafOrder>& orders) {
+  return !parent.with_competes && std::ranges::all_of(parent.with, [&](const Step& entry) {
+    if (!entry.count.is_fixed()) return false;
+    if (entry.is_slot()) {
+      return entry.shapes.empty() && entry.draws.empty() && !entry.on_one_node &&
+             add_leaf_orders(entry, entry.count.min(), orders);
+    }
+    orders.push_back({entry.type, entry.exclusive, entry.count.min(), bundles});
+    return entry.takes_any();
+  });
+}
+
+void find_leaf_orders(Step& step) {
+  for (Step& shape : step.shapes) find_leaf_orders(shape);
+  for (Step& below : step.with) find_leaf_orders(below);
+  if (step.type != kNone && !add_leaf_orders(step, 1, step.leaf_orders)) step.leaf_orders.clear();
+}
+
 }  // namespace
 
 void add_demands(std::vector<Demand>& total, const Step& step, Amount count, const Tree& tree) {
@@ -160,6 +181,7 @@ void analyse(Plan& plan, const Tree& tree, const Policy& policy) {
   Analyser analyser(plan, tree);
   analyser.analyse(plan.top);
   analyser.spread_wholeness(policy);
+  find_leaf_orders(plan.top);
 }
 
 }  // namespace rq

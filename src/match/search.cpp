@@ -77,13 +77,14 @@ Search::Search(Workspace& workspace, const Plan& for_plan, Memory& of_plan, Reje
       vacancy(workspace.ledger, window, rejections, tentative),
       detours(tentative),
       remembers(plan.monotone && vacancy.starts_now()),
+      remembers_bounds(plan.entries_are_monotone && vacancy.starts_now()),
       stops_early(policy.stops_early && !plan.draws),
       needs_all_offers(plan.draws || policy.basis == Policy::Basis::kLocality) {
   picks.clear();
   offers.clear();
   draws.clear();
   for (const Place place : plan.detours) tentative.rule_out(place);
-  if (remembers) memory.prepare(workspace.ledger, *window);
+  if (remembers_bounds) memory.prepare(workspace.ledger, *window);
 }
 
 bool place_plan(Search& s) {

@@ -21,6 +21,11 @@ struct Effort {
   std::uint64_t backtracking_steps = 0;
   /// Backtracking ran out of steps, so that a failure proves nothing.
   bool gave_up = false;
+
+  void count_taken(Amount leaves) {
+    preorder_visits += leaves;
+    postorder_visits += leaves;
+  }
 };
 
 /// What searches keep between them so as not to allocate.
@@ -100,6 +105,8 @@ struct Search {
   Tentative::Scope detours;
   /// Failures are read from the memory and written to it.
   bool remembers;
+  /// The same for the bounds of each top entry's sources.
+  bool remembers_bounds;
   /// Children are tried by weight, and gathering stops when there is enough.
   bool stops_early;
   /// Every offer must be seen before any is chosen.

@@ -30,11 +30,13 @@ Amount open_units_below(const Search& s, BranchId b, TypeId type) {
   return units;
 }
 
+using Siblings = std::vector<const Step*>;
+
 class Solver {
  public:
-  Solver(Search& s, BranchId scope, std::span<const Step> steps, const GrantOne& grant_one)
+  Solver(Search& s, BranchId scope, const Siblings& steps, const GrantOne& grant_one)
       : s_(s), scope_(scope), steps_(steps), grant_one_(grant_one), order_(steps.size()) {
-    for (const Step& step : steps) counts_.push_back(step.count);
+    for (const Step* step : steps) counts_.push_back(step->count);
   }
 
   Granted grant() {
@@ -59,7 +61,7 @@ class Solver {
     merit_ = 0;
     for (std::size_t placed = 0; placed < order_.size(); ++placed) {
       const Search::Mark own = s_.mark();
-      const Granted granted = grant_one_(steps_[order_[placed]], counts_[order_[placed]]);
+      const Granted granted = grant_one_(*steps_[order_[placed]], counts_[order_[placed]]);
       if (!granted) {
         s_.rewind(start);
         return placed;
@@ -87,7 +89,7 @@ class Solver {
   bool is_there_enough() const {
     std::vector<Demand> demands;
     for (std::size_t i = 0; i < steps_.size(); ++i) {
-      add_demands(demands, steps_[i], counts_[i].min(), s_.tree);
+      add_demands(demands, *steps_[i], counts_[i].min(), s_.tree);
     }
     return std::ranges::all_of(demands, [&](const Demand& demand) {
       return open_units_below(s_, scope_, demand.type) >= demand.units;
@@ -105,7 +107,7 @@ class Solver {
     }
     if (!rest_fit_alone(position, missing)) return false;
 
-    const Step& step = steps_[order_[position]];
+    const Step& step = *steps_[order_[position]];
     const Amount part = is_placed_singly(step) ? 1 : missing;
     const Search::Mark start = s_.mark();
     const Granted granted = grant_avoiding(position, part);
@@ -142,7 +144,7 @@ class Solver {
   Granted grant_avoiding(std::size_t position, Amount count) {
     const Tentative::Scope scope(s_.tentative);
     for (const Place place : ruled_out_[position]) s_.tentative.rule_out(place);
-    return grant_one_(steps_[order_[position]], Count(count));
+    return grant_one_(*steps_[order_[position]], Count(count));
   }
 
   bool is_placed_singly(const Step& step) const {
@@ -161,7 +163,7 @@ class Solver {
       if (!takes_itself(step, type)) continue;
       const BranchId parent = s_.tree.word(pick.word).parent;
       if (s_.tree.is_branch(pick.place()) || !s_.tree.group(parent, type)->even ||
-          names_ids(steps_, type)) {
+          std::ranges::any_of(steps_, [&](const Step* one) { return names_ids(*one, type); })) {
         for (const unsigned bit : Bits{pick.mask}) choices.push_back({pick.word, bit});
       } else if (parent != scope_) {
         choices.push_back(s_.tree.branch(parent).place);
@@ -179,15 +181,15 @@ class Solver {
            std::ranges::any_of(step.shapes, member_takes);
   }
 
-  static bool names_ids(std::span<const Step> steps, TypeId type) {
-    return std::ranges::any_of(steps, [&](const Step& step) {
-      return (step.type == type && step.ids) || names_ids(step.with, type);
-    });
+  static bool names_ids(const Step& step, TypeId type) {
+    return (step.type == type && step.ids) ||
+           std::ranges::any_of(step.with,
+                               [&](const Step& below) { return names_ids(below, type); });
   }
 
   Search& s_;
   BranchId scope_;
-  std::span<const Step> steps_;
+  const Siblings& steps_;
   const GrantOne& grant_one_;
   std::vector<Count> counts_;
   std::vector<std::size_t> order_;
@@ -200,7 +202,26 @@ class Solver {
 
 Granted grant_side_by_side(Search& s, BranchId scope, std::span<const Step> steps,
                            const GrantOne& grant_one) {
-  return Solver(s, scope, steps, grant_one).grant();
+  Siblings entries;
+  for (const Step& step : steps) entries.push_back(&step);
+  const auto grant_entries = [&] { return Solver(s, scope, entries, grant_one).grant(); };
+  if (const Granted granted = grant_entries()) return granted;
+  if (std::erase_if(entries, [](const Step* step) { return step->is_optional; }) == 0) {
+    return std::nullopt;
+  }
+
+  const Search::Mark start = s.mark();
+  if (!grant_entries()) return std::nullopt;
+  for (const Step& step : steps) {
+    if (!step.is_optional) continue;
+    s.rewind(start);
+    const auto added = entries.insert(std::ranges::upper_bound(entries, &step), &step);
+    if (!grant_entries()) entries.erase(added);
+  }
+  s.rewind(start);
+  // Trying the others may have used up the steps that these needed.
+  s.effort.backtracking_steps = 0;
+  return grant_entries();
 }
 
 }  // namespace rq

@@ -134,6 +134,26 @@ void cut_offers(Search& s, BranchId holder, const Step& slot, Amount wanted) {
   s.offers.erase(s.offers.begin() + start.offers, s.offers.begin() + cut.offers);
 }
 
+/// A slot of a single vertex, such as a node, is that vertex's offer.
+bool is_one_vertex(const Search& s, const Step& slot) {
+  const Step& member = slot.with.front();
+  return slot.with.size() == 1 && member.count.max() == 1 && slot.draws.empty() &&
+         s.policy.basis == Policy::Basis::kId && !s.policy.by_load() &&
+         !s.tree.facts(member.type).any_divisible;
+}
+
+void offer_each_vertex(Search& s, BranchId holder, const Step& slot, Amount wanted) {
+  const Search::Mark start = s.mark();
+  const Step& member = slot.with.front();
+  gather(s, holder, *s.tree.group(holder, member.type), member, {1, wanted});
+  rank(s.offers_since(start));
+  for (Offer& offer : s.offers_since(start)) {
+    offer.merit += s.ranking.merit_of_score(1);
+    offer.units = 1;
+    offer.place = s.tree.branch(holder).place;
+  }
+}
+
 /// Slots whose members cannot be cut from the holder's own children are placed one after another.
 void place_in_turn(Search& s, BranchId holder, const Step& slot, Amount wanted) {
   const std::vector<Wanted> members = wanted_by(s, holder, slot);
@@ -152,6 +172,7 @@ void make_slots(Search& s, BranchId holder, const Step& slot, Amount wanted) {
   if (slot.with_competes || !has_every_member(s.tree, holder, slot)) {
     return place_in_turn(s, holder, slot, wanted);
   }
+  if (is_one_vertex(s, slot)) return offer_each_vertex(s, holder, slot, wanted);
   if (!cut_leaves(s, holder, slot, wanted)) cut_offers(s, holder, slot, wanted);
 }
 

@@ -49,4 +49,14 @@ bool Tentative::any_below(const Branch& branch) const {
   return false;
 }
 
+bool Tentative::bears_on(BranchId b) const {
+  const Branch& branch = tree_.branch(b);
+  for (WordId w = branch.first_word; w < branch.end_of_words_below; ++w) {
+    if ((closed(w) | matched(w) | words_[w].parted) != 0) return true;
+  }
+  return tree_.any_on_way_to(branch.place, [&](Place p) {
+    return has(closed(p.word) | (p == branch.place ? matched(p.word) : 0), p.bit);
+  });
+}
+
 }  // namespace rq

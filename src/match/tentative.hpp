@@ -30,6 +30,16 @@ class Tentative {
     return has(words_[place.word].parted, place.bit) ? shares_.at(place) : 0;
   }
   bool any_below(const Branch& branch) const;
+  /// Whether anything is taken or ruled out at or below the branch, or closed above it.
+  bool bears_on(BranchId b) const;
+  /// Visits the node that each pick lies in, if any.
+  template <typename Visit>
+  void for_each_node(Visit visit) const {
+    for (const Taken& taken : taken_) {
+      const BranchId node = tree_.branch(tree_.word(taken.pick.word).parent).node;
+      if (node != kNone) visit(node);
+    }
+  }
 
   /// Gives back what was taken in its lifetime.
   class Scope {

@@ -26,15 +26,32 @@ class Tournament {
 
   void set(std::uint32_t index, Merit merit) {
     if (merits_[index] == merit) return;
+    const bool rises = merit > merits_[index];
     merits_[index] = merit;
-    for (std::size_t game = (width_ + index) / 2; game > 0; game /= 2) {
-      const std::uint32_t before = winners_[game];
-      play(game);
-      if (winners_[game] == before && before != index) return;
-    }
+    rises ? promote(index) : replay(index);
   }
 
  private:
+  void promote(std::uint32_t player) {
+    for (std::size_t game = (width_ + player) / 2; game > 0; game /= 2) {
+      if (beats(winners_[game], player)) return;
+      winners_[game] = player;
+    }
+  }
+
+  /// Plays again the games that the player had won.
+  void replay(std::uint32_t player) {
+    std::uint32_t winner = player;
+    for (std::size_t game = width_ + player; game > 1 && winners_[game / 2] == player; game /= 2) {
+      const std::uint32_t rival = winner_of(game ^ 1);
+      winner = winners_[game / 2] = beats(rival, winner) ? rival : winner;
+    }
+  }
+
+  bool beats(std::uint32_t a, std::uint32_t b) const {
+    return merits_[a] + (a < b ? 1 : 0) > merits_[b];
+  }
+
   /// Games are numbered as in a binary heap, and the players follow them. The last merit stands
   /// in for every missing player.
   std::uint32_t winner_of(std::size_t game) const {

@@ -42,13 +42,12 @@ class Vacancy {
 
   /// The children that a step cannot match, whatever lies below them.
   Mask unmatchable(WordId word, const Step& step) const {
+    return unmatchable(word, step.exclusive);
+  }
+  Mask unmatchable(WordId word, bool exclusive) const {
     Mask mask = closed(word);
     if (!tentative_.empty()) mask |= tentative_.matched(word);
-    if (step.exclusive && !is_empty_machine_) {
-      for (const unsigned bit : Bits{holds_.ever_shared_out(word) & ~tree_.word(word).divisible}) {
-        if (holds_.shares({word, bit}).peak(window_) > 0) mask |= only(bit);
-      }
-    }
+    if (exclusive && holds_.ever_shared_out(word) != 0) mask |= touched(word);
     return mask;
   }
 
@@ -83,12 +82,22 @@ class Vacancy {
     if (!starts_now_) return false;
     const TypeId type = tree_.branch(b).type;
     for (const Demand& demand : demands) {
-      if (filters_.lacks(b, type, demand.type, demand.units)) return true;
+      const Amount units = demand.units - holds_.overdraft(demand.type);
+      if (filters_.lacks(b, type, demand.type, units)) return true;
     }
     return false;
   }
 
  private:
+  /// The children that are held shared for what lies below them in another subsystem.
+  Mask touched(WordId word) const {
+    Mask mask = 0;
+    for (const unsigned bit : Bits{holds_.ever_shared_out(word) & ~tree_.word(word).divisible}) {
+      if (!is_empty_machine_ && holds_.shares({word, bit}).peak(window_) > 0) mask |= only(bit);
+    }
+    return mask;
+  }
+
   const Tree& tree_;
   const Holds& holds_;
   const Filters& filters_;

@@ -1,4 +1,5 @@
-// Splits the bytes as a line of commands. Quoting the words and splitting again must give them back.
+// Splits the bytes as a line of commands. Quoting the words and splitting again must give them
+// back.
 
 #include <cstdint>
 #include <cstdlib>

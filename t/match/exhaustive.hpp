@@ -21,6 +21,8 @@ struct Ranking {
   bool locality = false;
   /// The N of `best:N`.
   std::size_t sample = 0;
+  bool packs = false;
+  bool spreads = false;
 };
 
 /// An entry of a request, with what it inherits spelled out.
@@ -36,6 +38,10 @@ struct Want {
   std::optional<Idset> ids = {};
   /// The auxiliary subsystem that its type exists in, if it is drawn from one.
   std::optional<SubsystemId> drawn_from = {};
+  /// A pod: a slot that any node holds, and nothing else.
+  bool on_one_node = false;
+  /// Of a pod's own; may be null.
+  const NodePredicate* constraint = nullptr;
   std::vector<Want> with = {};
 };
 using Wants = std::vector<Want>;

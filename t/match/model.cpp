@@ -16,7 +16,8 @@ Amount least_nodes(const Wants& wants, bool flexible) {
   std::vector<Amount> each;
   for (const Want& want : wants) {
     const bool is_node = !want.is_slot && want.type == kNode;
-    each.push_back(want.count.min() * (is_node ? 1 : least_nodes(want.with, flexible)));
+    const Amount nodes = want.count.min() * (is_node ? 1 : least_nodes(want.with, flexible));
+    each.push_back(want.on_one_node ? 1 : nodes);
   }
   if (each.empty()) return 0;
   return flexible && wants.front().is_slot ? std::ranges::min(each) : std::ranges::max(each);
@@ -41,7 +42,9 @@ Want Model::want_of(const Entry& entry, bool exclusive) const {
             .count = entry.count,
             .exclusive = entry.exclusive.value_or(exclusive),
             .whole = entry.exclusive.value_or(false),
-            .ids = entry.ids};
+            .ids = entry.ids,
+            .on_one_node = entry.on_one_node,
+            .constraint = entry.constraint.get()};
   if (want.is_slot) return want;
   want.type = *graph.find_type(entry.type);
   for (const Kind& kind : graph.kinds()) {
@@ -163,8 +166,8 @@ std::optional<TypeId> Model::weighed_type(TypeId type) const {
   return own.empty() ? std::nullopt : std::optional(*own.rbegin());
 }
 
-void Model::book(JobId id, const Job& job) {
-  world_.add(id, job);
+void Model::note_match(JobId id, const Job& job, bool is_booked) {
+  if (is_booked) world_.add(id, job);
   std::set<VertexId> through;
   for (const auto& [vertex, amount] : job.holding) {
     for (VertexId v = vertex; v != kNoVertex; v = world_.parent(v)) through.insert(v);
@@ -179,7 +182,8 @@ void Model::book(JobId id, const Job& job) {
       takes_children |= through.contains(below);
       if (world_.graph().type(below) == *type) count += world_.units_left(below, {now_, now_ + 1});
     }
-    if (count > 0 || takes_children) world_.set_weight(v, count);
+    if (count > 0 || world_.has_below(v, *type) || (is_booked && takes_children))
+      world_.set_weight(v, count);
   }
 }
 

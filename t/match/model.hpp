@@ -30,7 +30,8 @@ class Model {
   /// Books nothing, and uses up no id.
   Expected answer(Operation operation, const Request& request) const;
   void use_up(JobId id) { next_job_id_ = id + 1; }
-  void book(JobId id, const Job& job);
+  /// Any match sets weights, whether or not it is booked.
+  void note_match(JobId id, const Job& job, bool is_booked);
   /// Returns the jobs that have ended, by their ends.
   std::vector<JobId> advance_to(Time t);
 

@@ -54,6 +54,18 @@ TEST(Model, BestOfN) { expect_agreement({.policies = {"best:1", "best:3", "best:
 
 TEST(Model, Locality) { expect_agreement({.policies = {"locality"}}, 100); }
 
+TEST(Model, PackAndSpread) {
+  expect_agreement({.policies = {"pack", "spread"}, .wide = 0, .divisible = 40}, 100);
+}
+
+TEST(Model, Pods) { expect_agreement({.wide = 0, .divisible = 60, .pod_shapes = 1}, 100); }
+
+TEST(Model, Gangs) {
+  expect_agreement(
+      {.policies = {"pack", "spread", "low", "first"}, .wide = 0, .ranges = 0, .pod_shapes = 3},
+      100);
+}
+
 TEST(Model, LevelsLeftOut) { expect_agreement({.wide = 0, .skipped_levels = 50}, 150); }
 
 TEST(Model, MixedDepths) {

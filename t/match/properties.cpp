@@ -151,7 +151,10 @@ void check_explanation(Engine& engine, const Query& query) {
   const JobId next_id = engine.next_job_id();
   const Explanation explanation = explain(engine, query);
 
-  const Answer answer = engine.match(Operation::kWithoutAllocatingFuture, query);
+  const Answer answer = [&] {
+    const Ledger::Transaction keeps_the_weights(engine.ledger());
+    return engine.match(Operation::kWithoutAllocatingFuture, query);
+  }();
   const bool fits_now = answer.booking != nullptr && answer.booking->window.start == engine.now();
   std::set<VertexId> nodes;
   if (answer.booking != nullptr) {

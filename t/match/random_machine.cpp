@@ -20,6 +20,8 @@ const std::map<std::string, Ranking> kNamedPolicies = {
      {.highest = true, .node_centric = true, .whole_nodes = true, .stops_early = true}},
     {"variation", {.variation = true}},
     {"locality", {.node_centric = true, .locality = true}},
+    {"pack", {.packs = true}},
+    {"spread", {.spreads = true}},
     {"best:1", {.stops_early = true, .sample = 1}},
     {"best:3", {.stops_early = true, .sample = 3}},
     {"best:8", {.stops_early = true, .sample = 8}},

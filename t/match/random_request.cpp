@@ -38,6 +38,20 @@ class RequestMaker {
     return entries;
   }
 
+  std::vector<Entry> pods() {
+    std::vector<Entry> pods(dice_.between(1, theme_.pod_shapes));
+    for (Entry& pod : pods) {
+      pod = {.type = "slot", .count = count_up_to(4), .on_one_node = true};
+      pod.with.push_back({.type = "core", .count = Count(dice_.between(1, 3))});
+      if (dice_.percent(50))
+        pod.with.push_back({.type = "memory", .count = Count(dice_.between(1, 5))});
+      if (dice_.percent(25)) pod.with.push_back({.type = "gpu"});
+      if (dice_.percent(25)) pod.constraint = std::make_shared<Speed>(dice_.percent(70));
+    }
+    if (!world_.has_below(world_.root(), kRack) || dice_.percent(75)) return pods;
+    return {{.type = "rack", .with = pods}};
+  }
+
  private:
   std::vector<VertexId> children_that(VertexId v, bool have_children) const {
     std::vector<VertexId> children = world_.children(v);
@@ -197,7 +211,8 @@ class RequestMaker {
 }  // namespace
 
 Request random_request(Dice& dice, const Theme& theme, const World& world) {
-  Request request{.source = "random", .resources = RequestMaker(dice, theme, world).top_entries()};
+  RequestMaker maker(dice, theme, world);
+  Request request{"random", theme.pod_shapes > 0 ? maker.pods() : maker.top_entries()};
   if (dice.percent(15)) request.constraint = std::make_shared<Speed>(dice.percent(70));
   return request;
 }

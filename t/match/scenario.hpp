@@ -57,6 +57,8 @@ struct Theme {
   int refinements = 0;
   int side_by_side = 0;
   bool flexible = false;
+  /// The most pod shapes in a request; 0 for other requests.
+  int pod_shapes = 0;
 
   // Commands, besides matches and cancels.
   int upheavals = 12;

@@ -115,7 +115,7 @@ class Trial {
 
     ++(!job ? tally_.refused : job->window.start > model_.now() ? tally_.reserved : tally_.placed);
     if (allocates(operation)) model_.use_up(answer.id);
-    if (answer.is_booked) model_.book(answer.id, *job);
+    if (job) model_.note_match(answer.id, *job, answer.is_booked);
   }
 
   std::string outcome(const std::optional<Job>& job, bool is_unsatisfiable) {
@@ -246,7 +246,7 @@ class Trial {
     require((engine_.book(id, {&claim, 1}, job.window) != nullptr) == fits,
             fits ? "it should fit" : "it should not fit");
     model_.use_up(id);
-    if (fits) model_.book(id, job);
+    if (fits) model_.note_match(id, job, true);
   }
 
   const Theme& theme_;

@@ -1,0 +1,175 @@
+// What the random runs cannot show: how much of the machine a search looks at, and the states
+// that only Kubernetes objects lead to.
+
+#include <gtest/gtest.h>
+
+#include "engine/engine.hpp"
+
+namespace rq {
+namespace {
+
+using enum Operation;
+
+/// Racks of 50 nodes, each with two sockets of 8 cores and a gpu.
+Graph racks_of_nodes(int racks) {
+  Graph graph;
+  const auto add = [&](VertexId parent, TypeId type, int id) {
+    const std::string& name = graph.type_name(type);
+    const VertexId v = graph.add_vertex(graph.add_kind({type, name, name, true, 1, ""}), id, -1);
+    if (parent != kNoVertex) graph.add_edges(kContainment, parent, v);
+    return v;
+  };
+  graph.set_root(kContainment, add(kNoVertex, kCluster, 0));
+  for (int r = 0; r < racks; ++r) {
+    const VertexId rack = add(0, kRack, r);
+    for (int n = 0; n < 50; ++n) {
+      const VertexId node = add(rack, kNode, 50 * r + n);
+      for (int s = 0; s < 2; ++s) {
+        const VertexId socket = add(node, kSocket, s);
+        for (int c = 0; c < 8; ++c) add(socket, kCore, 8 * s + c);
+        add(socket, kGpu, s);
+      }
+    }
+  }
+  return graph;
+}
+
+/// Nodes with one divisible pool of cores each. Node i is vertex 2i + 1, and its pool the next.
+Graph nodes_with_pools(const std::vector<Amount>& sizes) {
+  Graph graph;
+  graph.set_root(kContainment,
+                 graph.add_vertex(graph.add_kind({kCluster, "c", "c", true, 1, ""}), 0, -1));
+  for (int n = 0; n < std::ssize(sizes); ++n) {
+    const VertexId node = graph.add_vertex(graph.add_kind({kNode, "n", "n", true, 1, ""}), n, n);
+    const KindId pool = graph.add_kind({kCore, "core", "core", true, sizes[n], "", true});
+    graph.add_edges(kContainment, 0, node);
+    graph.add_edges(kContainment, node, graph.add_vertex(pool, 0, -1));
+  }
+  return graph;
+}
+
+Entry entry(const char* type, Amount count, std::vector<Entry> with = {}) {
+  return {.type = type, .count = Count(count), .with = std::move(with)};
+}
+
+Entry pods(const Count& count, Amount cores, bool is_optional = false) {
+  return {.type = "slot",
+          .count = count,
+          .with = {entry("core", cores)},
+          .on_one_node = true,
+          .is_optional = is_optional};
+}
+
+Query query_for(std::vector<Entry> resources, Time duration = 100) {
+  return Query({"test", std::move(resources), duration});
+}
+
+Query gpu_job() {
+  return query_for({entry(
+      "node", 1, {entry("socket", 1, {entry("slot", 1, {entry("core", 2), entry("gpu", 1)})})})});
+}
+
+Settings settings_with(const std::string& policy, const std::string& filters = "") {
+  Settings settings;
+  settings.policy = policy;
+  settings.prune_filters = filters;
+  return settings;
+}
+
+Amount cores_in(const Engine& engine, const Answer& answer) {
+  return answer.booking == nullptr ? 0
+                                   : units_by_type(engine.tree(), answer.booking->placement)[kCore];
+}
+
+TEST(Effort, AFilterLowersTheVisitsAndKeepsThePlacement) {
+  std::vector<Placement> placements;
+  std::vector<std::uint64_t> visits;
+  for (const char* filters : {"ALL:core", "ALL:gpu"}) {
+    Engine engine(racks_of_nodes(2), settings_with("low", filters));
+    ASSERT_TRUE(
+        engine
+            .match(kAllocate,
+                   query_for({entry("node", 95,
+                                    {entry("socket", 2, {entry("slot", 1, {entry("gpu", 1)})})})}))
+            .is_booked);
+    const Answer answer = engine.match(kAllocate, gpu_job());
+    ASSERT_TRUE(answer.is_booked);
+    placements.push_back(answer.booking->placement);
+    visits.push_back(answer.preorder_visits);
+  }
+  EXPECT_TRUE(placements[0] == placements[1]);
+  EXPECT_LT(3 * visits[1], visits[0]);
+}
+
+TEST(Effort, FillingCostsTheSameForEachJobWhateverTheMachine) {
+  const Query top_slot = query_for({entry("slot", 1, {entry("core", 2), entry("gpu", 1)})});
+  for (const char* policy :
+       {"low", "high", "lonode", "hinodex", "first", "best:2", "pack", "spread"}) {
+    for (const Query& query : {gpu_job(), top_slot}) {
+      Engine engine(racks_of_nodes(20), settings_with(policy));
+      std::uint64_t visits = 0;
+      std::uint64_t jobs = 0;
+      for (Answer answer; (answer = engine.match(kAllocate, query)).is_booked; ++jobs) {
+        visits += answer.preorder_visits;
+      }
+      ASSERT_GE(jobs, 1000U) << policy;
+      EXPECT_LT(visits / jobs, 40U) << policy;
+      EXPECT_LT(engine.match(kAllocate, query).preorder_visits, 5U) << policy;
+    }
+  }
+}
+
+TEST(Effort, AReservationDoesNotSearchAtEveryEnd) {
+  Engine engine(racks_of_nodes(2), settings_with("first"));
+  Answer answer;
+  for (int job = 0; job < 400; ++job) {
+    const Entry socket = entry("socket", 1, {entry("slot", 1, {entry("core", 3 + job % 5)})});
+    answer = engine.match(kAllocateOrElseReserve,
+                          query_for({entry("node", 10 + job * 7 % 60, {socket})}, 100 + job));
+    ASSERT_TRUE(answer.is_booked);
+  }
+  EXPECT_GT(answer.booking->window.start, 10'000);
+  EXPECT_LT(answer.preorder_visits, 3000U);
+}
+
+TEST(Effort, AGangRankedByLoadLooksAtFewNodes) {
+  const Query gang = query_for({pods(Count(1), 2), pods(Count(4), 3)});
+  for (const char* policy : {"pack", "spread"}) {
+    Engine engine(nodes_with_pools(std::vector<Amount>(1000, 16)), settings_with(policy));
+    for (int i = 0; i < 20; ++i) engine.match(kAllocate, gang);
+    const Answer answer = engine.match(kAllocate, gang);
+    EXPECT_EQ(cores_in(engine, answer), 14) << policy;
+    EXPECT_LT(answer.preorder_visits, 150U) << policy;
+  }
+}
+
+TEST(Overdraft, TakesNothingFromOtherNodes) {
+  for (const Time overdrawn_until : {Time{10}, kHorizon}) {
+    Engine engine(nodes_with_pools({2, 4}));
+    const Claim too_much{2, 5, true};
+    ASSERT_NE(engine.book(1, {&too_much, 1}, {0, overdrawn_until}, Engine::Overdraw::kAllowed),
+              nullptr);
+    const Query four = query_for({pods(Count(1), 4)}, 5);
+    EXPECT_EQ(engine.match(kAllocate, four).booking->window.start, 0);
+    EXPECT_EQ(engine.match(kAllocateOrElseReserve, four).booking->window.start, 5);
+    engine.cancel(1);
+    EXPECT_EQ(engine.ledger().holds().overdraft(kCore), 0);
+  }
+}
+
+TEST(OptionalPods, AreLeftOutOnlyWhereThereIsNoRoom) {
+  Engine engine(nodes_with_pools({4, 4}));
+  const Entry head = pods(Count(1), 3);
+  const Entry huge = pods(Count::series(1, 2), 5, true);
+  const Entry small = pods(Count::series(1, 9), 2, true);
+  const auto cores_for = [&](std::vector<Entry> resources) {
+    return cores_in(engine, engine.match(kWithoutAllocating, query_for(std::move(resources))));
+  };
+  EXPECT_EQ(cores_for({head, huge, small}), 3 + 2 * 2);
+  EXPECT_EQ(cores_for({small, head, head}), 3 + 3);
+  EXPECT_EQ(cores_for({head, pods(Count::series(1, 2), 5), small}), 0);
+  EXPECT_TRUE(engine.is_satisfiable(query_for({head, huge})));
+}
+
+}  // namespace
+}  // namespace rq
