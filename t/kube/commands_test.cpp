@@ -70,6 +70,11 @@ TEST(Cluster, AnOverdrawnNodeTakesPodsThatAskForOtherThings) {
   EXPECT_EQ(session("--pods a", "candidates c", files), "e1\ne2\nw1\n");
 }
 
+TEST(Cluster, AnOverdrawnNodeTakesNothingFromTheOthers) {
+  const std::vector<std::string> files = {running("x", "e1", "cpu: 100"), pod(asking("cpu: 4"))};
+  EXPECT_EQ(session("--pods a --topology zone", "candidates b", files), "e2\nw1\n");
+}
+
 TEST(Cluster, EveryPodCountsAgainstTheLimitOnPods) {
   EXPECT_EQ(session("", "fill a", {pod(asking(""))}), "INFO: Placed 27 jobs; the load is 75.0%\n");
 }
@@ -111,6 +116,13 @@ TEST(Gang, StartsWholeOrNotAtAll) {
   };
   expect_has(placed("replicas: 4, minReplicas: 4"), "No matching resources");
   expect_has(placed("replicas: 4, minReplicas: 2"), "room for 4 of its 5 pods");
+}
+
+TEST(Gang, DoesWithoutAGroupWhoseQuorumIsNone) {
+  const std::string groups =
+      workers("huge", "replicas: 2", "cpu: 9") + ", " + workers("small", "replicas: 3", "cpu: 1");
+  expect_has(session("", "match allocate a", {ray_cluster(ray_groups(groups))}),
+             "room for 4 of its 6 pods");
 }
 
 TEST(Gang, CanBeKeptWithinOneLevel) {
