@@ -87,7 +87,7 @@ std::vector<Series> waiting_series(const Trace& trace, const ScenarioRun& run,
   }
   std::vector<Series> series;
   for (std::size_t queue = 0; queue < timelines.size(); ++queue) {
-    if (has_jobs[queue]) series.push_back({run.queues[queue], timelines[queue].means()});
+    if (has_jobs[queue]) series.push_back({"queue " + run.queues[queue], timelines[queue].means()});
   }
   return series;
 }

@@ -25,7 +25,8 @@ h3 { font-size: 1em; margin: 1em 0 .3em } p { margin: .25em 0; color: #49535c }
 th, td { padding: .2em .6em; text-align: right; white-space: nowrap;
          border-bottom: 1px solid #e3e7ea; font-variant-numeric: tabular-nums }
 .label { text-align: left } tr:hover { background: #f3f6f8 }
-.halves { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(400px, 100%), 1fr)) }
+.halves { display: grid; margin-bottom: 1em;
+          grid-template-columns: repeat(auto-fill, minmax(min(400px, 100%), 1fr)) }
 svg { width: 100%; font-size: 12px } svg text { fill: #49535c }
 .grid { stroke: #e3e7ea } .whisker { stroke: #1d2329; fill: none }
 .boxes { stroke: #fff; stroke-width: .3 } image { image-rendering: pixelated }

@@ -19,17 +19,14 @@ void check_size(Amount vertices) {
   }
 }
 
-/// Calls `visit(vertex, node)` for each vertex that is up, and below nothing that is down.
-template <typename Visit>
-void for_each_vertex_up(const Graph& graph, Visit visit) {
-  for (VertexId v = 0; v < graph.size(); ++v) {
-    VertexId node = kNoVertex;
-    VertexId at = v;
-    for (; at != kNoVertex && !graph.is_down(at); at = graph.parent(kContainment, at)) {
-      if (node == kNoVertex && graph.type(at) == kNode) node = at;
-    }
-    if (at == kNoVertex) visit(v, node);
-  }
+bool is_in_service(const Graph& graph, VertexId v) {
+  while (v != kNoVertex && !graph.is_down(v)) v = graph.parent(kContainment, v);
+  return v == kNoVertex;
+}
+
+VertexId node_around(const Graph& graph, VertexId v) {
+  while (v != kNoVertex && graph.type(v) != kNode) v = graph.parent(kContainment, v);
+  return v;
 }
 
 void add_to(Holdings& holdings, const Graph& graph, VertexId v) {
@@ -116,21 +113,35 @@ void add_nodes(Graph& graph, Amount count) {
 
 Holdings total_holdings(const Graph& graph) {
   Holdings total{graph.root(kContainment)};
-  for_each_vertex_up(graph, [&](VertexId v, VertexId /*node*/) { add_to(total, graph, v); });
+  for (VertexId v = 0; v < graph.size(); ++v) {
+    if (is_in_service(graph, v)) add_to(total, graph, v);
+  }
   return total;
 }
 
 std::vector<Holdings> holdings_by_node(const Graph& graph) {
   std::map<VertexId, Holdings> by_node;
-  for_each_vertex_up(graph, [&](VertexId v, VertexId node) {
-    if (node == kNoVertex) return;
+  for (VertexId v = 0; v < graph.size(); ++v) {
+    const VertexId node = node_around(graph, v);
+    if (node == kNoVertex || !is_in_service(graph, v)) continue;
     add_to(by_node.try_emplace(node, Holdings{node}).first->second, graph, v);
-  });
+  }
   std::vector<Holdings> nodes;
   for (const auto& node : by_node) {
     if (node.second.cpus > 0) nodes.push_back(node.second);
   }
   return nodes;
+}
+
+Amount units_down(const Graph& graph, std::string_view type) {
+  const std::optional<TypeId> id = graph.find_type(type);
+  Amount units = 0;
+  for (VertexId v = 0; v < graph.size(); ++v) {
+    if (graph.type(v) == id && !is_in_service(graph, v)) {
+      units = saturating_add(units, graph.kind(v).size);
+    }
+  }
+  return units;
 }
 
 Graph without_nodes(const Graph& graph, const std::vector<VertexId>& nodes) {

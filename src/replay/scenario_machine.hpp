@@ -25,6 +25,9 @@ Holdings total_holdings(const Graph& graph);
 /// In graph order, and only the nodes that have cpus.
 std::vector<Holdings> holdings_by_node(const Graph& graph);
 
+/// How much of this type is down, or below something that is.
+Amount units_down(const Graph& graph, std::string_view type);
+
 /// A copy without these nodes and their contents.
 Graph without_nodes(const Graph& graph, const std::vector<VertexId>& nodes);
 

@@ -117,7 +117,11 @@ class Runner {
       const Graph& graph = *scenario_.graph;
       Engine engine(pool_nodes_.empty() ? graph : without_nodes(graph, pool_nodes_),
                     scenario_.settings);
-      return replay(part, config, engine, options);
+      ReplayResult result = replay(part, config, engine, options);
+      for (Capacity& capacity : result.capacity) {
+        capacity.units -= units_down(engine.graph(), capacity.type);
+      }
+      return result;
     }
     if (std::ranges::any_of(part.demands, [](const JobDemand& demand) {
           return demand.memory_mib > 0 || demand.milligpus > 0 || demand.nodes > 0;

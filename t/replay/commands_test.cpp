@@ -66,8 +66,9 @@ TEST(Report, KeepsNamesAsText) {
       "<x>.yaml", "queues: [{name: <x>, pool: {concurrency: 2, memory-limit: 1 GiB}}]");
   const std::string path = scratch_path("names.html");
   for (const std::string& command :
-       {"replay " + jobs + " --queues " + queues, "compare " + jobs + " easy " + queues}) {
-    const Outcome outcome = run_commands(command + " --report " + path, "-L " + nodes);
+       {fmt::format("replay {} --queues {} --report {}", jobs, queues, path),
+        fmt::format("compare {} easy {} --report {}", jobs, queues, path)}) {
+    const Outcome outcome = run_commands(command, "-L " + nodes);
     ASSERT_EQ(outcome.status, 0) << outcome.err;
     const std::string html = contents_of(path);
     EXPECT_TRUE(has(html, "&quot;&gt;&lt;x&gt;"));
@@ -101,8 +102,8 @@ TEST(ReplayCommand, ReadsEveryExampleGzippedOrNot) {
       {"small.sacct", "-L data/small.graphml"},
       {"openb-pods.csv", "-L data/traces/openb-nodes.csv"}};
   for (const auto& [file, machine] : cases) {
-    const std::string rest = " data/traces/" + file + " | resource-query " + machine +
-                             " -e 'replay - --policy easy --json'";
+    const std::string rest = fmt::format(
+        " data/traces/{} | resource-query {} -e 'replay - --policy easy --json'", file, machine);
     const Outcome plain = run_shell("cat" + rest);
     EXPECT_EQ(plain.err, "");
     EXPECT_TRUE(has(plain.out, "\"rejected\": 0, \"unfinished\": 0"));

@@ -164,6 +164,16 @@ TEST(Summary, FollowsTheDefinitions) {
   EXPECT_DOUBLE_EQ(summary.queues[1]["use_core"], 5 / 110.0);
 }
 
+TEST(Summary, UseIsOfWhatIsUp) {
+  Graph graph = machine_of("sn,cpu_milli,memory_mib,gpu\na,2000,1,0\nb,2000,1,0\n");
+  graph.set_down(1, true);
+  const Trace trace = trace_of("submit,run\n0,10\n");
+  for (const Reserve reserve : {Reserve::kCount, Reserve::kResources}) {
+    const Scenario scenario = scenario_of(kOneQueue, trace, {.graph = &graph, .reserve = reserve});
+    EXPECT_EQ(summarize(trace, run_scenario(trace, scenario, 1)).overall["use_core"], 0.5);
+  }
+}
+
 TEST(Summary, CountsRunsThatWereEvicted) {
   const Trace trace = trace_of("submit,run,cores,priority\n0,10,1,0\n2,10,1,0\n5,10,2,1\n");
   const Scenario scenario = scenario_of(
