@@ -159,6 +159,10 @@ class Blame {
       if (placement_without(fewer)) jobs = std::move(fewer);
     }
     spare_the_innocent(jobs);
+    // What is reserved for a running job to grow into is booked under its id, negated.
+    for (JobId& id : jobs) id = std::abs(id);
+    std::ranges::sort(jobs);
+    jobs.erase(std::unique(jobs.begin(), jobs.end()), jobs.end());
     return jobs;
   }
 

@@ -1,9 +1,21 @@
 #include "queue/calendar.hpp"
 
 namespace rq {
+namespace {
+
+constexpr std::uint64_t kEffortOfFit = 32;
+constexpr std::uint64_t kEffortOfEarliest = 256;
+
+}  // namespace
+
+bool Calendar::is_short_of(const Need& need, Time now) {
+  ++effort_;
+  return supply_->is_short_of(need, now);
+}
 
 std::optional<Allotment> Calendar::fit(std::size_t queue, const Need& need, Window window,
                                        Borrowing borrowing) {
+  effort_ += kEffortOfFit;
   std::optional<Booking> booking = supply_->fit(need, window);
   if (!booking) return std::nullopt;
   Allotment allotment = allotment_of(queue, need, std::move(*booking));
@@ -15,6 +27,7 @@ std::optional<Allotment> Calendar::earliest(const QueuedJob& job, Time from) {
   // What a job counts against a quota is known only once it is placed: pools and exclusive nodes
   // are taken whole. So the supply and the quotas take turns to name a time until they agree.
   while (from < kHorizon) {
+    effort_ += kEffortOfEarliest;
     const Window wanted = job.window_from(from, job.estimate);
     if (wanted.end <= from) break;
     std::optional<Booking> booking = supply_->earliest(*job.need, from, wanted.end - from);
@@ -54,7 +67,13 @@ std::string Calendar::quota_objection(std::size_t queue, const Need& need, Windo
   if (!quotas_.limits(queue)) return "";
   std::optional<Booking> booking = supply_->fit(need, window);
   if (!booking) booking = supply_->fit(need, kAfterAllJobs);
-  return booking ? quotas_.objection(queue, supply_->units_of(need, *booking), window) : "";
+  if (booking) return quotas_.objection(queue, supply_->units_of(need, *booking), window);
+  std::vector<Amount> units;
+  for (const auto& [type, least] : need.least) {
+    units.resize(std::max<std::size_t>(units.size(), type + 1));
+    units[type] = least;
+  }
+  return quotas_.objection(queue, units, window);
 }
 
 Allotment Calendar::allotment_of(std::size_t queue, const Need& need, Booking booking) const {

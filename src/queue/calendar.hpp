@@ -21,7 +21,11 @@ class Calendar {
   /// The config must outlive it.
   Calendar(const QueueConfig& config, std::unique_ptr<Supply> supply)
       : supply_(std::move(supply)), quotas_(config, *supply_) {}
+  /// The supply must hold what the original's does.
+  Calendar(const Calendar& original, std::unique_ptr<Supply> supply)
+      : supply_(std::move(supply)), quotas_(original.quotas_) {}
 
+  bool is_short_of(const Need& need, Time now);
   std::optional<Allotment> fit(std::size_t queue, const Need& need, Window window,
                                Borrowing borrowing = Borrowing::kAllowed);
   std::optional<Allotment> earliest(const QueuedJob& job, Time from);
@@ -35,16 +39,19 @@ class Calendar {
   void on_trial(const std::function<void()>& trial);
 
   /// Why the queue's quotas keep the need from the window, or "". If the machine has no room then
-  /// either, it is judged by what it would take of an idle one.
+  /// either, it is judged by what it would take of an idle one, or else by the least it could.
   std::string quota_objection(std::size_t queue, const Need& need, Window window);
 
   Allotment allotment_of(std::size_t queue, const Need& need, Booking booking) const;
   Supply& supply() { return *supply_; }
   QuotaBook& quotas() { return quotas_; }
+  /// The work done so far, counted in calls of `is_short_of`. Unlike a time, it is repeatable.
+  std::uint64_t effort() const { return effort_; }
 
  private:
   std::unique_ptr<Supply> supply_;
   QuotaBook quotas_;
+  std::uint64_t effort_ = 0;
 };
 
 /// Later than every hold, so that the machine and the quotas are idle.

@@ -7,11 +7,14 @@ class CoreCount final : public Supply {
  public:
   explicit CoreCount(Amount cores) : cores_(cores) {}
 
+  bool is_short_of(const Need& need, Time now) const override {
+    return use_.peak({now, now + 1}) > cores_ - need.cores;
+  }
+
   std::optional<Booking> fit(const Need& need, Window window) override {
-    if (window.start >= window.end || need.cores > cores_) return std::nullopt;
-    // Most failures show at once, and spare the walk through the window.
-    for (const Time end : {window.start + 1, window.end}) {
-      if (use_.peak({window.start, end}) > cores_ - need.cores) return std::nullopt;
+    if (window.start >= window.end || is_short_of(need, window.start) ||
+        use_.peak(window) > cores_ - need.cores) {
+      return std::nullopt;
     }
     return Booking{window, {}};
   }

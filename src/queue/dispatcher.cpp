@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/engine.hpp"
 #include "queue/gang.hpp"
 #include "queue/preemption.hpp"
 
@@ -25,6 +26,26 @@ Dispatcher::Dispatcher(const QueueConfig& config, std::unique_ptr<Supply> supply
       engine_(engine),
       listener_(std::move(listener)),
       lines_(config.queues.size()) {}
+
+Dispatcher::Dispatcher(const Dispatcher& original, Engine& twin, JobListener listener)
+    : config_(original.config_),
+      calendar_(original.calendar_, make_engine_supply(twin)),
+      engine_(&twin),
+      listener_(std::move(listener)),
+      lines_(original.lines_.size()),
+      now_(original.now_),
+      stamps_(original.stamps_),
+      releases_(original.releases_),
+      lowest_priority_(original.lowest_priority_) {}
+
+void Dispatcher::adopt(QueuedJob& job) {
+  if (job.is_reserved) reserved_.emplace(job.window.start, job.stamp, &job);
+  if (job.state == JobState::kWaiting) {
+    lines_[job.queue].insert(job);
+  } else {
+    (job.state == JobState::kRunning ? running_ : backing_off_).emplace(job.end, job.stamp, &job);
+  }
+}
 
 bool Dispatcher::start(QueuedJob& job) {
   std::optional<Allotment> allotment;
@@ -53,12 +74,12 @@ bool Dispatcher::start_by_evicting(QueuedJob& job) {
   return true;
 }
 
-bool Dispatcher::may_evict(const QueuedJob& job) const {
+bool Dispatcher::lets_evict(const QueuedJob& job) const {
   const QueueSpec& queue = config_.queues[job.queue];
   const bool outranks_some = job.priority > lowest_priority_;
   return (queue.reclaim != Reclaim::kNever ||
           (outranks_some && queue.preemption != Preemption::kNever)) &&
-         job.may_preempt && !ends_are_due();
+         !ends_are_due();
 }
 
 void Dispatcher::reserve(QueuedJob& job) {
@@ -85,8 +106,17 @@ void Dispatcher::unreserve(QueuedJob& job) {
   if (!job.is_reserved) return;
   calendar_.release(job);
   forget_reservation(job);
+  job.planned_at = 0;
   ++releases_;
   request_pass();
+}
+
+void Dispatcher::unreserve_if(std::size_t queue,
+                              const std::function<bool(const QueuedJob&)>& loses) {
+  for (auto next = reserved_.begin(); next != reserved_.end();) {
+    QueuedJob& job = *std::get<QueuedJob*>(*next++);
+    if (job.queue == queue && loses(job)) unreserve(job);
+  }
 }
 
 bool Dispatcher::could_start(const QueuedJob& job, Time duration, bool by_evicting) {
@@ -149,6 +179,7 @@ void Dispatcher::finish(QueuedJob& job, JobState how) {
 
 void Dispatcher::reshape(QueuedJob& job, Placement placement, std::vector<Amount> counts) {
   calendar_.release(job);
+  job.extent = extent_of(placement);
   Allotment allotment =
       calendar_.allotment_of(job.queue, *job.need, {job.window, std::move(placement)});
   job.units = allotment.units;
@@ -158,12 +189,25 @@ void Dispatcher::reshape(QueuedJob& job, Placement placement, std::vector<Amount
   listener_(JobEvent::kResized, job);
 }
 
-void Dispatcher::recount(QueuedJob& job) {
+void Dispatcher::review(QueuedJob& job) {
+  const Booking* const booking = engine_->ledger().find(job.id);
+  if (booking == nullptr || extent_of(booking->placement) < job.extent) {
+    evict(job);
+    return;
+  }
   QuotaBook& quotas = calendar_.quotas();
   if (!quotas.limits(job.queue)) return;
   quotas.count(job.queue, job.units, job.window, -1);
-  job.units = calendar_.supply().units_of(*job.need, calendar_.supply().booking_of(job));
+  job.units = calendar_.supply().units_of(*job.need, *booking);
   quotas.count(job.queue, job.units, job.window, 1);
+}
+
+Amount Dispatcher::extent_of(const Placement& placement) const {
+  Amount extent = 0;
+  if (engine_ == nullptr) return extent;
+  for_each_amount(engine_->tree(), placement,
+                  [&](BranchId, TypeId, Amount units) { extent = saturating_add(extent, units); });
+  return extent;
 }
 
 void Dispatcher::hold(QueuedJob& job, Allotment allotment) {
@@ -186,6 +230,7 @@ void Dispatcher::launch(QueuedJob& job, Allotment allotment, Borrowing borrowing
   }
   job.counts.clear();
   if (job.need->has_ranges) fill_ranges(job, allotment, borrowing);
+  job.extent = extent_of(allotment.booking.placement);
   hold(job, std::move(allotment));
   job.state = JobState::kRunning;
   job.end = std::min(job.window.end, now_ + job.runtime);

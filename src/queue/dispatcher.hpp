@@ -24,7 +24,7 @@ enum class JobEvent {
 using JobListener = std::function<void(JobEvent event, const QueuedJob& job)>;
 
 /// Moves jobs between waiting, reserved, running and ended, and keeps the calendar in step. Queue
-/// policies choose which job to try; the first group of calls is all that they need.
+/// policies choose which job to try; the calls from `now` to `wants_pass` are all that they need.
 class Dispatcher {
  public:
   /// Jobs by a time, and then by their stamps.
@@ -33,6 +33,10 @@ class Dispatcher {
   /// `engine` is the one behind the supply, or null. It and the config must outlive this.
   Dispatcher(const QueueConfig& config, std::unique_ptr<Supply> supply, Engine* engine,
              JobListener listener);
+  /// Goes on where the original is, on an engine with the same bookings. Copies of the original's
+  /// jobs are then to be adopted.
+  Dispatcher(const Dispatcher& original, Engine& twin, JobListener listener);
+  void adopt(QueuedJob& job);
 
   Time now() const { return now_; }
   const WaitingLine& line(std::size_t queue) const { return lines_[queue]; }
@@ -44,6 +48,10 @@ class Dispatcher {
   void reserve(QueuedJob& job);
   /// Takes back the promise, if there is one.
   void unreserve(QueuedJob& job);
+  /// The same for each job of the queue that `loses` picks.
+  void unreserve_if(std::size_t queue, const std::function<bool(const QueuedJob&)>& loses);
+  /// Whether the job's queue may let one of its priority, or of a lower, evict any other.
+  bool lets_evict(const QueuedJob& job) const;
   /// Whether it would start if it asked for that duration.
   bool could_start(const QueuedJob& job, Time duration, bool by_evicting);
   /// Whether there is room for it at this instant, but for the other's reservation.
@@ -66,8 +74,9 @@ class Dispatcher {
   void finish(QueuedJob& job, JobState how);
   /// Gives a running job other resources, which must be its own or free.
   void reshape(QueuedJob& job, Placement placement, std::vector<Amount> counts);
-  /// Counts anew what a running job holds, after that was changed behind its back.
-  void recount(QueuedJob& job);
+  /// For a running job after the graph has changed: evicts it if it has lost anything, and
+  /// otherwise counts anew what it holds.
+  void review(QueuedJob& job);
 
   /// By end, by start, and by the end of the back-off.
   const Agenda& running() const { return running_; }
@@ -82,7 +91,8 @@ class Dispatcher {
   Calendar& calendar() { return calendar_; }
 
  private:
-  bool may_evict(const QueuedJob& job) const;
+  bool may_evict(const QueuedJob& job) const { return job.may_preempt && lets_evict(job); }
+  Amount extent_of(const Placement& placement) const;
   void hold(QueuedJob& job, Allotment allotment);
   void forget_reservation(QueuedJob& job);
   void launch(QueuedJob& job, Allotment allotment, Borrowing borrowing);

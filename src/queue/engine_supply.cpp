@@ -11,8 +11,17 @@ class EngineSupply final : public Supply {
  public:
   explicit EngineSupply(Engine& engine) : engine_(engine) {}
 
+  /// The matcher would see this too, but only after compiling a request that it has forgotten, and
+  /// a deep queue has more kinds of request than it remembers.
+  bool is_short_of(const Need& need, Time /*now*/) const override {
+    return std::ranges::any_of(need.least, [&](const auto& least) {
+      const Filters& filters = engine_.ledger().filters();
+      return least.second > filters.total(least.first) - filters.used(least.first);
+    });
+  }
+
   std::optional<Booking> fit(const Need& need, Window window) override {
-    if (window.start == engine_.now() && is_short_of(need)) return std::nullopt;
+    if (window.start == engine_.now() && is_short_of(need, window.start)) return std::nullopt;
     std::optional<Placement> placement = engine_.place(*need.quorum, window);
     if (!placement) return std::nullopt;
     return Booking{window, std::move(*placement)};
@@ -60,15 +69,6 @@ class EngineSupply final : public Supply {
   }
 
  private:
-  /// The matcher would see this too, but only after compiling a request that it has forgotten, and
-  /// a deep queue has more kinds of request than it remembers.
-  bool is_short_of(const Need& need) const {
-    const Filters& filters = engine_.ledger().filters();
-    return std::ranges::any_of(need.least, [&](const auto& least) {
-      return least.second > filters.total(least.first) - filters.used(least.first);
-    });
-  }
-
   Engine& engine_;
 };
 

@@ -2,13 +2,14 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "engine/explain.hpp"
 #include "queue/gang.hpp"
 
 namespace rq {
 namespace {
+
+/// In the calendar's measure.
+constexpr std::uint64_t kMaxEffortOfRehearsal = 12'000'000;
 
 /// What keeps a job from starting, apart from its place in line.
 std::string obstacle(Scheduler& scheduler, const QueuedJob& job) {
@@ -16,71 +17,78 @@ std::string obstacle(Scheduler& scheduler, const QueuedJob& job) {
   const Window instant = Window::from(scheduler.now(), 1);
   std::string objection = calendar.quota_objection(job.queue, *job.need, instant);
   if (!objection.empty()) return objection;
-  if (calendar.supply().fit(*job.need, instant))
+  if (calendar.supply().fit(*job.need, instant)) {
     return "it would delay a job that has a reservation";
+  }
   Request request = job.need->quorum->request();
   request.duration = 1;
-  return reason_for_refusal(*scheduler.engine(),
-                            *quiet_query(*scheduler.engine(), std::move(request)));
+  Engine& engine = *scheduler.engine();
+  return reason_for_refusal(engine, *quiet_query(engine, std::move(request)));
 }
 
-std::string behind(const QueuedJob& head) {
-  return head.parent == nullptr ? fmt::format("behind job {}", head.id)
-                                : fmt::format("behind the growth of job {}", head.parent->id);
-}
-
-/// Books the jobs one after another on trial, each as early as those before it allow.
-void find_starts(Scheduler& scheduler, std::vector<const QueuedJob*> jobs,
-                 std::unordered_map<const QueuedJob*, Prospect>& prospects) {
-  const auto depth = static_cast<std::ptrdiff_t>(std::min(jobs.size(), kForecastDepth));
-  std::ranges::partial_sort(jobs, jobs.begin() + depth, GoesBefore());
-  jobs.resize(depth);
-  Calendar& calendar = scheduler.dispatcher().calendar();
-  std::vector<Time> not_before(scheduler.config().queues.size(), scheduler.now());
-  calendar.on_trial([&] {
-    for (const QueuedJob* const job : jobs) {
-      const bool is_in_line = job->state == JobState::kWaiting;
-      std::optional<Allotment> allotment =
-          calendar.earliest(*job, is_in_line ? not_before[job->queue] : job->end);
-      if (is_in_line && !scheduler.policy(job->queue).lets_jobs_pass()) {
-        not_before[job->queue] = allotment ? allotment->booking.window.start : kHorizon;
-      }
-      if (!allotment) continue;
-      prospects[job].start = allotment->booking.window.start;
-      calendar.hold(*job, std::move(*allotment));
-    }
-  });
-}
-
-}  // namespace
-
-std::unordered_map<const QueuedJob*, Prospect> forecast(Scheduler& scheduler) {
-  std::unordered_map<const QueuedJob*, Prospect> prospects;
+void find_reasons(Scheduler& scheduler, Prospects& prospects) {
   std::unordered_map<const Need*, std::string> obstacles;
-  std::vector<const QueuedJob*> unreserved;
-  for (std::size_t queue = 0; queue < scheduler.config().queues.size(); ++queue) {
-    const WaitingLine& line = scheduler.dispatcher().line(queue);
-    for (const QueuedJob* const job : line.in_order()) {
-      Prospect& prospect = prospects[job];
-      if (job->is_reserved) {
-        prospect.start = job->window.start;
-      } else {
-        unreserved.push_back(job);
-      }
-      if (job != line.head() && !scheduler.policy(queue).lets_jobs_pass()) {
-        prospect.reason = behind(*line.head());
-        continue;
-      }
+  for (auto& [job, prospect] : prospects) {
+    const QueuedJob* const head = scheduler.dispatcher().line(job->queue).head();
+    if (job->state == JobState::kBackingOff) {
+      prospect.reason = fmt::format("evicted; back in the queue at {}", job->end);
+    } else if (job != head && !scheduler.policy(job->queue).lets_jobs_pass()) {
+      prospect.reason = head->parent == nullptr
+                            ? fmt::format("behind job {}", head->id)
+                            : fmt::format("behind the growth of job {}", head->parent->id);
+    } else {
       std::string& known = obstacles[job->need];
       if (known.empty()) known = obstacle(scheduler, *job);
       prospect.reason = known;
     }
   }
-  for (const auto& [end, stamp, job] : scheduler.dispatcher().backing_off()) {
-    prospects[job].reason = fmt::format("evicted; back in the queue at {}", end);
-    unreserved.push_back(job);
+}
+
+/// An engine that answers as this one does. Equal graphs have equal trees, so placements carry
+/// over.
+std::unique_ptr<Engine> twin_of(const Engine& engine) {
+  Settings settings = engine.settings();
+  settings.divisible.clear();  // The graph's kinds carry that already.
+  auto twin = std::make_unique<Engine>(engine.graph(), std::move(settings));
+  Ledger& ledger = twin->ledger();
+  ledger.advance_to(engine.now());
+  for (const auto& [id, booking] : engine.ledger().bookings()) ledger.book(id, booking);
+  for (BranchId b = Tree::kTop + 1; b < engine.tree().outside(); ++b) {
+    const Amount weight = engine.ledger().weights().of(b);
+    if (ledger.weights().of(b) != weight) ledger.set_weight(b, weight);
   }
-  find_starts(scheduler, std::move(unreserved), prospects);
+  return twin;
+}
+
+/// Runs a copy of the queues ahead, so that the answer is that of the policies themselves.
+void find_starts(const Scheduler& scheduler, Prospects& prospects) {
+  std::unordered_map<JobId, Prospect*> unknown;
+  for (auto& [job, prospect] : prospects) unknown[job->id] = &prospect;
+  const std::unique_ptr<Engine> twin = twin_of(*scheduler.engine());
+  Scheduler rehearsal(scheduler, *twin, [&](JobEvent event, const QueuedJob& job) {
+    if (event != JobEvent::kStarted && event != JobEvent::kResized) return;
+    const auto found = unknown.extract(event == JobEvent::kStarted ? job.id : -job.id);
+    if (found) found.mapped()->start = twin->now();
+  });
+  while (!unknown.empty() && rehearsal.dispatcher().calendar().effort() < kMaxEffortOfRehearsal) {
+    const std::optional<Time> next = rehearsal.next_event();
+    if (!next) return;
+    rehearsal.run_until(*next);
+    rehearsal.settle();
+  }
+}
+
+}  // namespace
+
+Prospects forecast(Scheduler& scheduler, std::span<const QueuedJob* const> jobs) {
+  Prospects prospects;
+  for (const QueuedJob* const job : jobs) {
+    if (job->is_pending()) prospects[job];
+    if (job->growth != nullptr) prospects[job->growth];
+  }
+  if (prospects.empty()) return prospects;
+  find_reasons(scheduler, prospects);
+  find_starts(scheduler, prospects);
   return prospects;
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <cstddef>
 #include <optional>
+#include <span>
 #include <string>
 #include <unordered_map>
 
@@ -9,18 +9,17 @@
 
 namespace rq {
 
-/// Starts are worked out for this many jobs at the front, and for all that have a reservation.
-inline constexpr std::size_t kForecastDepth = 1000;
-
 struct Prospect {
-  /// If every job runs for its estimate and no more arrive. Empty if it is not in sight.
+  /// When it starts if nothing more is asked of the queues. Empty if that is never, or is too far
+  /// ahead to work out in about a second.
   std::optional<Time> start;
   /// Why it waits, in a user's words.
   std::string reason;
 };
+using Prospects = std::unordered_map<const QueuedJob*, Prospect>;
 
-/// For each job that waits or backs off, growth included. The scheduler must be settled and have an
-/// engine, and is left as it was.
-std::unordered_map<const QueuedJob*, Prospect> forecast(Scheduler& scheduler);
+/// For those of the jobs that wait or back off, and for the growth of those that run. The scheduler
+/// must be settled and have an engine, and is left as it was.
+Prospects forecast(Scheduler& scheduler, std::span<const QueuedJob* const> jobs);
 
 }  // namespace rq

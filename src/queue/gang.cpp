@@ -28,16 +28,6 @@ std::vector<const Entry*> entries_of(const Request& request) {
 
 bool can_vary(const Entry* entry) { return entry->is_optional || !entry->count.is_fixed(); }
 
-/// An entry whose count is 0 stays, and is the only kind to stay optional.
-void set_counts(Request& request, std::span<const Amount> counts) {
-  std::vector<Entry*> entries;
-  list_entries(request.resources, entries);
-  for (std::size_t i = 0; i < entries.size(); ++i) {
-    entries[i]->is_optional = counts[i] == 0;
-    if (counts[i] > 0) entries[i]->count = Count(counts[i]);
-  }
-}
-
 void drop_optional(std::vector<Entry>& entries) {
   std::erase_if(entries, [](const Entry& entry) { return entry.is_optional; });
   for (Entry& entry : entries) drop_optional(entry.with);
@@ -132,6 +122,15 @@ std::vector<Amount> counts_of(const QueuedJob& job) {
 
 bool has_ranges(const Request& request) {
   return std::ranges::any_of(entries_of(request), can_vary);
+}
+
+void set_counts(Request& request, std::span<const Amount> counts) {
+  std::vector<Entry*> entries;
+  list_entries(request.resources, entries);
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    entries[i]->is_optional = counts[i] == 0;
+    if (counts[i] > 0) entries[i]->count = Count(counts[i]);
+  }
 }
 
 Need need_at(Engine& engine, Request request, std::span<const Amount> counts) {

@@ -20,6 +20,8 @@ std::vector<Amount> least_counts(const Request& request);
 /// Those that a running job has.
 std::vector<Amount> counts_of(const QueuedJob& job);
 bool has_ranges(const Request& request);
+/// An entry whose count is 0 stays, and is the only kind to stay optional.
+void set_counts(Request& request, std::span<const Amount> counts);
 /// The need for exactly these counts. An optional entry is left out where its count is 0.
 Need need_at(Engine& engine, Request request, std::span<const Amount> counts);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <utility>
@@ -23,6 +24,10 @@ struct Need {
   bool has_ranges = false;
   /// A lower bound on the units of some types.
   std::vector<std::pair<TypeId, Amount>> least = {};
+  /// Needs of one family differ only in these counts, and none fits where a smaller does not. 0 for
+  /// a need of which that cannot be said.
+  std::uint32_t family = 0;
+  std::array<Amount, 8> counts = {};
 };
 
 enum class JobState : std::uint8_t {
@@ -65,6 +70,8 @@ struct QueuedJob {
   /// Dispatcher's count of releases when it last looked for a reservation; 0 for never.
   std::uint64_t planned_at = 0;
 
+  /// While it runs on a graph: the sum of the units that it was given, by which a loss shows.
+  Amount extent = 0;
   /// What its hold counts against quotas, by type. Empty if its queue has none.
   std::vector<Amount> units = {};
   /// Of a running job's entries, depth first. Empty while each is at its least.
@@ -73,6 +80,7 @@ struct QueuedJob {
   QueuedJob* growth = nullptr;
   QueuedJob* parent = nullptr;
 
+  bool is_pending() const { return state < JobState::kRunning; }
   bool has_ended() const { return state > JobState::kRunning; }
   /// The hold that it needs to start then. Growth lasts only as long as its parent.
   Window window_from(Time start, Time duration) const {

@@ -24,21 +24,17 @@ class EasyPolicy final : public QueuePolicy {
   }
 
   bool start_head(QueuedJob& head) override {
-    if (reserved_ != nullptr && reserved_ != &head) dispatcher_.unreserve(*reserved_);
-    if (head.is_reserved) dispatcher_.reserve(head);
+    if (head.is_reserved) {
+      dispatcher_.reserve(head);
+    } else {
+      // It may have passed the last head, which is of lower priority.
+      dispatcher_.unreserve_if(queue_, [](const QueuedJob&) { return true; });
+    }
     return QueuePolicy::start_head(head);
   }
 
-  void reserve(QueuedJob& head) override {
-    dispatcher_.reserve(head);
-    reserved_ = &head;
-  }
-
+  void reserve(QueuedJob& head) override { dispatcher_.reserve(head); }
   void backfill() override { start_all_that_fit(dispatcher_, queue_, Evicting::kForbidden); }
-
- private:
-  /// The last job to be promised a start, which one of higher priority may since have passed.
-  QueuedJob* reserved_ = nullptr;
 };
 
 }  // namespace rq

@@ -58,6 +58,8 @@ struct QueueSpec {
   std::string cohort = {};
   /// One of `queue_policy_names()`.
   std::string policy = "fcfs";
+  /// Under `conservative`: how many jobs at the front are promised a start. Empty for all.
+  std::optional<std::int64_t> reservations = {};
   Preemption preemption = Preemption::kNever;
   Reclaim reclaim = Reclaim::kNever;
   RetryPolicy retry = {};

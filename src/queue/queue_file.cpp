@@ -19,9 +19,9 @@ constexpr std::size_t kMaxBytes = std::size_t{16} << 20;
 constexpr std::size_t kMaxValues = 200'000;
 
 constexpr std::string_view kFileKeys[] = {"queues", "default-queue", "priority-classes", "machine"};
-constexpr std::string_view kQueueKeys[] = {"name",    "aliases", "nodes",   "quota",
-                                           "cohort",  "borrow",  "reclaim", "policy",
-                                           "preempt", "retry",   "pool",    "max-cpu"};
+constexpr std::string_view kQueueKeys[] = {"name",   "aliases", "nodes",  "quota",        "cohort",
+                                           "borrow", "reclaim", "policy", "reservations", "preempt",
+                                           "retry",  "pool",    "max-cpu"};
 constexpr std::string_view kSchedulerKeys[] = {"quota", "cohort", "policy", "preempt", "retry"};
 constexpr std::string_view kRetryKeys[] = {"limit", "backoff", "factor"};
 /// In the order of the enumerations.
@@ -145,6 +145,10 @@ QueueSpec read_queue(Value value, const std::string& source, std::set<std::strin
   if (const auto policy = value.find("policy")) {
     read_choice(*policy, "queue policy", queue_policy_names());
     queue.policy = policy->text();
+  }
+  if (const auto depth = value.find("reservations")) {
+    if (queue.policy != "conservative") depth->fail("only `policy: conservative` has this limit");
+    queue.reservations = depth->text() == "all" ? kUnbounded : read_at_least(*depth, 1);
   }
   if (const auto preempt = value.find("preempt")) {
     queue.preemption =

@@ -55,6 +55,23 @@ Scheduler::Scheduler(QueueConfig config, Amount cores, Listeners listeners)
   make_policies();
 }
 
+Scheduler::Scheduler(const Scheduler& original, Engine& twin, JobListener listener)
+    : config_(original.config_),
+      engine_(&twin),
+      on_expired_([](JobId) {}),
+      dispatcher_(original.dispatcher_, twin, std::move(listener)) {
+  make_policies();
+  for (const QueuedJob& job : original.jobs_) {
+    if (job.has_ended()) continue;
+    QueuedJob& copy = jobs_.emplace_back(job);
+    dispatcher_.adopt(copy);
+    if (job.growth == nullptr) continue;
+    copy.growth = &growths_.emplace_back(Need(), *job.growth).second;
+    copy.growth->parent = &copy;
+    dispatcher_.adopt(*copy.growth);
+  }
+}
+
 void Scheduler::make_policies() {
   for (const QueueSpec& queue : std::span(config_.queues).subspan(policies_.size())) {
     policies_.push_back(make_queue_policy(queue.policy, dispatcher_, policies_.size()));
@@ -72,21 +89,16 @@ void Scheduler::reconfigure(QueueConfig config) {
 
 void Scheduler::notice_changes() {
   const Ledger& ledger = engine_->ledger();
-  const bool has_shrunk = engine_->graph().size() < graph_size_;
-  graph_size_ = engine_->graph().size();
+  const std::size_t old_size = std::exchange(graph_size_, engine_->graph().size());
   for (QueuedJob* const job : jobs_in(dispatcher_.reserved())) {
     const Booking* const booking = ledger.find(job->id);
-    if (has_shrunk || booking == nullptr ||
+    if (graph_size_ < old_size || booking == nullptr ||
         !is_still_usable(*engine_, *job->need, booking->placement)) {
       dispatcher_.unreserve(*job);
     }
   }
-  for (QueuedJob* const job : jobs_in(dispatcher_.running())) {
-    if (ledger.find(job->id) == nullptr) {
-      dispatcher_.finish(*job, JobState::kCanceled);
-    } else {
-      dispatcher_.recount(*job);
-    }
+  if (graph_size_ != old_size) {
+    for (QueuedJob* const job : jobs_in(dispatcher_.running())) dispatcher_.review(*job);
   }
   dispatcher_.note_new_room();
   settle();

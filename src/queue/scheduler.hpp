@@ -21,6 +21,7 @@ struct Submission {
   /// Either may be 0 for "as long as the other"; with both 0 the job never ends.
   Time estimate = 0;
   Time runtime = 0;
+  /// As in the request that the need was made for.
   bool may_preempt = true;
 };
 
@@ -45,6 +46,9 @@ class Scheduler {
   /// engine must outlive the scheduler, and only the scheduler may move its clock.
   Scheduler(QueueConfig config, Engine& engine, Listeners listeners);
   Scheduler(QueueConfig config, Amount cores, Listeners listeners);
+  /// A rehearsal: it goes on where the settled original is, on an engine with the same graph and
+  /// bookings. Only its clock may be moved, and the original must outlive it.
+  Scheduler(const Scheduler& original, Engine& twin, JobListener listener);
   Scheduler(const Scheduler&) = delete;
   Scheduler& operator=(const Scheduler&) = delete;
 
@@ -60,7 +64,7 @@ class Scheduler {
   /// Once a job has been submitted, the queues that there are must stay as they are, but for their
   /// aliases; more may follow them. Throws as the constructors do.
   void reconfigure(QueueConfig config);
-  /// To be called when the engine's graph or bookings were changed directly.
+  /// To be called when the engine's graph, or a booking that is not the scheduler's, has changed.
   void notice_changes();
 
   void settle();
@@ -83,6 +87,7 @@ class Scheduler {
 
  private:
   void make_policies();
+  void join_family(Need& need, std::size_t queue);
   void check_can_ever_run(const Need& need, std::size_t queue);
   QueuedJob& live_job(JobId id);
   JobId take_id();
@@ -100,6 +105,7 @@ class Scheduler {
   std::vector<std::unique_ptr<QueuePolicy>> policies_;
 
   std::unordered_map<std::string, Need> needs_;
+  std::unordered_map<std::string, std::uint32_t> families_;
   std::deque<QueuedJob> jobs_;
   std::deque<std::pair<Need, QueuedJob>> growths_;
   std::uint64_t turns_ = 0;

@@ -47,7 +47,7 @@ void check_count(const Entry& entry, Amount count) {
 }  // namespace
 
 const Need* Scheduler::need_for(const Request& request, std::size_t queue) {
-  std::string key = fmt::format("{} ", queue);
+  std::string key = fmt::format("{} {} ", queue, request.may_preempt);
   append_labels(key, request.resources);
   key += shape_key(request);
   auto known = needs_.find(key);
@@ -56,6 +56,7 @@ const Need* Scheduler::need_for(const Request& request, std::size_t queue) {
     within.constraint = both(request.constraint, config_.queues[queue].nodes);
     within.warnings.clear();
     known = needs_.emplace(std::move(key), make_need(*engine_, std::move(within))).first;
+    join_family(known->second, queue);
   }
   check_can_ever_run(known->second, queue);
   return &known->second;
@@ -65,6 +66,21 @@ const Need* Scheduler::need_for(Amount cores, std::size_t queue) {
   const Need& need = needs_[fmt::format("{} {}", queue, cores)] = {.cores = cores};
   check_can_ever_run(need, queue);
   return &need;
+}
+
+void Scheduler::join_family(Need& need, std::size_t queue) {
+  Request pattern = need.quorum->request();
+  const std::vector<Amount> counts = least_counts(pattern);
+  // A request that is read more leniently than a smaller one can fit where that does not.
+  const std::shared_ptr<Shape> shape = engine_->shape_of(*need.quorum);
+  if (counts.size() > need.counts.size() || shape->readings.size() != 1 ||
+      !shape->readings.front().plan.monotone) {
+    return;
+  }
+  std::ranges::copy(counts, need.counts.begin());
+  set_counts(pattern, std::vector<Amount>(counts.size(), 1));
+  const std::string key = fmt::format("{} {} {}", queue, pattern.may_preempt, shape_key(pattern));
+  need.family = families_.try_emplace(key, families_.size() + 1).first->second;
 }
 
 void Scheduler::check_can_ever_run(const Need& need, std::size_t queue) {

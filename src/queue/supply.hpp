@@ -17,6 +17,8 @@ class Supply {
  public:
   virtual ~Supply() = default;
 
+  /// A quick test that rules out most of what does not fit at the present time.
+  virtual bool is_short_of(const Need& need, Time now) const = 0;
   /// What would meet the need throughout the window.
   virtual std::optional<Booking> fit(const Need& need, Window window) = 0;
   /// The same for the first start at or after `from` that allows it.

@@ -86,19 +86,25 @@ void Lineup::update(Node& node) {
 
 void WaitingLine::insert(QueuedJob& job) {
   order_.insert(order_.end(), &job);
-  by_need_[job.need].insert(job);
+  const auto [found, is_new] = group_of_.try_emplace(job.need, groups_.size());
+  if (is_new) groups_.push_back({job.need});
+  groups_[found->second].lineup.insert(job);
 }
 
 void WaitingLine::erase(QueuedJob& job) {
   order_.erase(&job);
-  const auto found = by_need_.find(job.need);
-  found->second.erase(job);
-  if (found->second.empty()) by_need_.erase(found);
+  const std::size_t index = group_of_.at(job.need);
+  groups_[index].lineup.erase(job);
+  if (!groups_[index].lineup.empty()) return;
+  std::swap(groups_[index], groups_.back());
+  group_of_[groups_[index].need] = index;
+  group_of_.erase(job.need);
+  groups_.pop_back();
 }
 
 const Lineup* WaitingLine::lineup(const Need* need) const {
-  const auto found = by_need_.find(need);
-  return found == by_need_.end() ? nullptr : &found->second;
+  const auto found = group_of_.find(need);
+  return found == group_of_.end() ? nullptr : &groups_[found->second].lineup;
 }
 
 }  // namespace rq

@@ -3,6 +3,7 @@
 #include <memory>
 #include <set>
 #include <unordered_map>
+#include <vector>
 
 #include "queue/job.hpp"
 
@@ -47,6 +48,10 @@ class Lineup {
 class WaitingLine {
  public:
   using Order = std::set<QueuedJob*, GoesBefore>;
+  struct Group {
+    const Need* need;
+    Lineup lineup = {};
+  };
 
   void insert(QueuedJob& job);
   void erase(QueuedJob& job);
@@ -55,13 +60,14 @@ class WaitingLine {
   QueuedJob* head() const { return order_.empty() ? nullptr : *order_.begin(); }
   const Order& in_order() const { return order_; }
   /// None of the lineups is empty.
-  const std::unordered_map<const Need*, Lineup>& by_need() const { return by_need_; }
+  const std::vector<Group>& by_need() const { return groups_; }
   /// Null if no job of that need waits.
   const Lineup* lineup(const Need* need) const;
 
  private:
   Order order_;
-  std::unordered_map<const Need*, Lineup> by_need_;
+  std::vector<Group> groups_;
+  std::unordered_map<const Need*, std::size_t> group_of_;
 };
 
 }  // namespace rq

@@ -136,6 +136,7 @@ void remove(Session& session, Arguments& arguments) {
                              : session.engine().vertices_of(Idset::parse(arguments[0]));
   for (const VertexId v : vertices) session.instance().check_not_lent_at(v);
   for (const JobId id : session.engine().shrink(vertices)) {
+    if (session.queues().owns(id)) continue;  // Its queue takes it back.
     session.instance().history().end(id, "CANCELED");
     session.warn(fmt::format("job {} has lost all its resources, and is canceled", id));
   }

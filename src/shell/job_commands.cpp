@@ -37,9 +37,10 @@ void cancel(Session& session, Arguments& arguments) {
   const bool stats = wants_stats(arguments, 1);
   const JobId id = parse_job_id(arguments[0]);
   const std::size_t visits = stats ? vertices_held(session.engine(), id) : 0;
-  if (!session.queues().cancel(id)) session.instance().cancel(id);
+  const bool was_submitted = session.queues().cancel(id);
+  if (!was_submitted) session.instance().cancel(id);
   if (stats) print_visits(session, "CANCEL", visits);
-  session.resources_were_freed();
+  if (!was_submitted) session.resources_were_freed();
 }
 
 void partial_cancel(Session& session, Arguments& arguments) {
@@ -47,7 +48,7 @@ void partial_cancel(Session& session, Arguments& arguments) {
   const JobId id = parse_job_id(arguments[0]);
   Engine& engine = session.engine();
   session.instance().check_not_lent(id);
-  session.queues().check_not_waiting(id);
+  session.queues().check_may_be_cut(id);
   const std::size_t before = vertices_held(engine, id);
   const Input input = session.read(arguments[2]);
   if (arguments[1] == "rv1exec") {

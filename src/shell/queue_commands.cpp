@@ -77,7 +77,7 @@ void advance(Session& session, Arguments& arguments) {
   if (!until_idle && goal >= kHorizon) throw Error("the clock stops short of a hundred years");
 
   while (!Session::interrupted() && scheduler.now() < goal) {
-    const Time next = std::min(goal, scheduler.next_event().value_or(goal));
+    const Time next = std::min(goal, session.queues().next_event().value_or(goal));
     if (next == kHorizon) break;
     session.queues().run_until(next);
   }

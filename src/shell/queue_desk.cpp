@@ -7,6 +7,18 @@
 namespace rq {
 namespace {
 
+/// So that a pass over a deep `conservative` queue stays interactive.
+constexpr std::int64_t kReservationsAtPrompt = 250;
+
+Time next_end_in_children(const Instance& instance) {
+  Time next = kHorizon;
+  for (const auto& child : instance.children()) {
+    const Time own = child->engine().ledger().timetable().first_end_from(0).value_or(kHorizon);
+    next = std::min({next, own, next_end_in_children(*child)});
+  }
+  return next;
+}
+
 void advance_children(Instance& instance, Time t) {
   for (const auto& child : instance.children()) {
     for (const JobId id : child->engine().ledger().advance_to(t)) {
@@ -74,7 +86,12 @@ Scheduler& QueueDesk::scheduler() {
             session_.root().history().end(id, "COMPLETED");
             print(id, "completed");
           }};
-  scheduler_ = std::make_unique<Scheduler>(config_, session_.root().engine(), std::move(listeners));
+  QueueConfig config = config_;
+  for (QueueSpec& queue : config.queues) {
+    queue.reservations = queue.reservations.value_or(kReservationsAtPrompt);
+  }
+  scheduler_ = std::make_unique<Scheduler>(std::move(config), session_.root().engine(),
+                                           std::move(listeners));
   return *scheduler_;
 }
 
@@ -82,6 +99,12 @@ void QueueDesk::submit(const Submission& submission, const std::string& source) 
   next_source_ = source;
   scheduler().submit(submission);
   scheduler().settle();
+}
+
+std::optional<Time> QueueDesk::next_event() {
+  const Time next =
+      std::min(scheduler().next_event().value_or(kHorizon), next_end_in_children(session_.root()));
+  return next < kHorizon ? std::optional(next) : std::nullopt;
 }
 
 void QueueDesk::run_until(Time t) {
@@ -92,17 +115,19 @@ void QueueDesk::run_until(Time t) {
 
 bool QueueDesk::is_at_work() const { return scheduler_ && session_.instance().parent() == nullptr; }
 
+bool QueueDesk::owns(JobId id) const {
+  return is_at_work() && scheduler_->find(std::abs(id)) != nullptr;
+}
+
 bool QueueDesk::cancel(JobId id) {
-  if (!is_at_work() || scheduler_->find(id) == nullptr) return false;
+  if (!owns(id)) return false;
   scheduler_->cancel(id);
   return true;
 }
 
-void QueueDesk::check_not_waiting(JobId id) const {
-  const QueuedJob* const job = is_at_work() ? scheduler_->find(id) : nullptr;
-  if (job != nullptr && job->state < JobState::kRunning) {
-    throw Error(fmt::format("job {} is waiting in a queue, and holds nothing yet", id));
-  }
+void QueueDesk::check_may_be_cut(JobId id) const {
+  if (!owns(id)) return;
+  throw Error(fmt::format("job {} was submitted, and stays whole; use `resize` or `cancel`", id));
 }
 
 void QueueDesk::check_id_is_unspent(JobId id) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <unordered_map>
 
@@ -32,12 +33,16 @@ class QueueDesk {
   void submit(const Submission& submission, const std::string& source);
   /// The jobspec that a submitted job came from.
   const std::string& source_of(JobId id) const { return sources_.at(id); }
+  /// When something will next happen in any instance; empty if never.
+  std::optional<Time> next_event();
   /// Moves the clocks of all instances, and handles all that happens up to and at that time.
   void run_until(Time t);
 
-  /// These three concern the instance in use. `cancel` is false for a job that was not submitted.
+  /// These four concern the instance in use. `cancel` is false for a job that was not submitted.
   bool cancel(JobId id);
-  void check_not_waiting(JobId id) const;
+  /// Whether the booking is that of a submitted job, or of its growth.
+  bool owns(JobId id) const;
+  void check_may_be_cut(JobId id) const;
   /// Ids go on from one that is given by hand, and must not come round to a submitted job's.
   void check_id_is_unspent(JobId id) const;
 

@@ -10,19 +10,16 @@
 namespace rq {
 namespace {
 
-using Prospects = std::unordered_map<const QueuedJob*, Prospect>;
 using Row = std::array<std::string, 9>;
 
-bool is_pending(const QueuedJob& job) { return job.state < JobState::kRunning; }
-
 std::optional<Time> start_of(const QueuedJob& job) {
-  if (is_pending(job) || job.window.start < 0) return std::nullopt;
+  if (job.is_pending() || job.window.start < 0) return std::nullopt;
   return job.window.start;
 }
 
 /// Empty too for a job that runs for ever.
 std::optional<Time> end_of(const QueuedJob& job) {
-  if (is_pending(job) || job.end >= kHorizon) return std::nullopt;
+  if (job.is_pending() || job.end >= kHorizon) return std::nullopt;
   return job.end;
 }
 
@@ -30,8 +27,9 @@ std::string time_text(std::optional<Time> time) { return time ? std::to_string(*
 
 std::string note_on(const QueuedJob& job, const Prospects& prospects) {
   std::string note;
-  if (is_pending(job)) {
+  if (job.is_pending()) {
     note = prospects.at(&job).reason;
+    if (job.is_reserved) note += fmt::format("; reserved from {}", job.window.start);
   } else if (job.state == JobState::kRunning && (job.growth != nullptr || !job.counts.empty())) {
     note = "has " + size_text(job);
   }
@@ -49,7 +47,7 @@ std::string note_on(const QueuedJob& job, const Prospects& prospects) {
 
 Row row_of(QueueDesk& desk, const QueuedJob& job, const Prospects& prospects) {
   std::string start = time_text(start_of(job));
-  if (is_pending(job) && prospects.at(&job).start)
+  if (job.is_pending() && prospects.at(&job).start)
     start = "~" + time_text(prospects.at(&job).start);
   return {std::to_string(job.id),
           printable(desk.config().queues[job.queue].name),
@@ -67,8 +65,11 @@ void write_time(JsonWriter& json, std::string_view name, std::optional<Time> tim
   time ? json.value(*time) : json.null();
 }
 
-void write_prospect(JsonWriter& json, const Prospect& prospect) {
+void write_prospect(JsonWriter& json, const QueuedJob& job, const Prospects& prospects) {
+  const Prospect& prospect = prospects.at(&job);
   write_time(json, "expected_start", prospect.start);
+  write_time(json, "reserved_start",
+             job.is_reserved ? std::optional(job.window.start) : std::nullopt);
   json.member("reason", prospect.reason);
 }
 
@@ -84,7 +85,7 @@ void write_size(JsonWriter& json, const Request& request, const std::vector<Amou
 }  // namespace
 
 std::string queue_table(QueueDesk& desk, std::span<const QueuedJob* const> jobs) {
-  const Prospects prospects = forecast(desk.scheduler());
+  const Prospects prospects = forecast(desk.scheduler(), jobs);
   std::vector<Row> rows = {
       {"ID", "QUEUE", "PRIORITY", "STATE", "SUBMIT", "START", "END", "JOBSPEC", "NOTE"}};
   for (const QueuedJob* const job : jobs) rows.push_back(row_of(desk, *job, prospects));
@@ -106,7 +107,7 @@ std::string queue_table(QueueDesk& desk, std::span<const QueuedJob* const> jobs)
 }
 
 std::string queue_json(QueueDesk& desk, std::span<const QueuedJob* const> jobs) {
-  const Prospects prospects = forecast(desk.scheduler());
+  const Prospects prospects = forecast(desk.scheduler(), jobs);
   std::string text;
   JsonWriter json(text);
   json.begin_object().member("now", desk.scheduler().now()).key("jobs").begin_array();
@@ -117,12 +118,12 @@ std::string queue_json(QueueDesk& desk, std::span<const QueuedJob* const> jobs) 
     json.member("submit", job->submit);
     write_time(json, "start", start_of(*job));
     write_time(json, "end", end_of(*job));
-    if (is_pending(*job)) write_prospect(json, prospects.at(job));
+    if (job->is_pending()) write_prospect(json, *job, prospects);
     if (start_of(*job)) write_size(json, *job->need->request, counts_of(*job));
     if (job->growth != nullptr) {
       json.key("growth").begin_object();
       write_size(json, *job->need->request, job->growth->counts);
-      write_prospect(json, prospects.at(job->growth));
+      write_prospect(json, *job->growth, prospects);
       json.end_object();
     }
     json.end_object();

@@ -26,7 +26,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
       scheduler.run_until(i + 1);
     }
     scheduler.settle();
-    forecast(scheduler);
+    std::vector<const QueuedJob*> jobs;
+    for (const QueuedJob& job : scheduler.jobs()) jobs.push_back(&job);
+    forecast(scheduler, jobs);
     scheduler.run_until(kHorizon - 1);
     scheduler.settle();
     if (!engine.ledger().bookings().empty() && scheduler.dispatcher().running().empty())
