@@ -8,7 +8,7 @@ namespace rq {
 namespace {
 
 /// So that a pass over a deep `conservative` queue stays interactive.
-constexpr std::int64_t kReservationsAtPrompt = 250;
+constexpr std::int64_t kReservationsAtPrompt = 100;
 
 Time next_end_in_children(const Instance& instance) {
   Time next = kHorizon;
@@ -99,6 +99,15 @@ void QueueDesk::submit(const Submission& submission, const std::string& source) 
   next_source_ = source;
   scheduler().submit(submission);
   scheduler().settle();
+  const QueueSpec& queue = config_.queues[submission.queue];
+  const auto depth = std::ssize(scheduler_->dispatcher().line(submission.queue).in_order());
+  if (queue.policy == "conservative" && !queue.reservations && depth > kReservationsAtPrompt &&
+      !std::exchange(has_warned_of_depth_, true)) {
+    session_.warn(fmt::format(
+        "only the first {} jobs in the queue '{}' get reservations; `reservations: all` in the "
+        "queue file gives them to all, and is slower",
+        kReservationsAtPrompt, queue.name));
+  }
 }
 
 std::optional<Time> QueueDesk::next_event() {

@@ -56,6 +56,7 @@ class QueueDesk {
   std::unique_ptr<Scheduler> scheduler_;
   std::unordered_map<JobId, std::string> sources_;
   std::string next_source_;
+  bool has_warned_of_depth_ = false;
 };
 
 /// As `queue` and `list` print it.

@@ -131,6 +131,20 @@ TEST(Policies, AnEvictedJobGoesBeforeLowerPrioritiesThatHaveReservations) {
   }
 }
 
+TEST(Policies, AJobBehindTheReservationsStillBackfills) {
+  std::string commands;
+  for (int i = 0; i < 110; ++i) commands += "submit " + nodes(2, 3600) + ";";
+  commands += fmt::format("submit {}; submit {}; advance 100; queue --json 105", cores(5, 100),
+                          cores(5, 100));
+  const Outcome limited = session(commands, with_policy("conservative"));
+  expect_in(limited.out, {"t=0: job 111 started", "t=100: job 112 started",
+                          R"(374400, "reserved_start": null)"});
+  expect_in(limited.err, {"only the first 100 jobs"});
+  const Outcome all = session(commands, with_policy("conservative, reservations: all"));
+  expect_in(all.out, {R"("reserved_start": 374400)"});
+  EXPECT_EQ(all.err, "");
+}
+
 TEST(Preemption, NobodyIsEvictedUnlessTheNewcomerThenFits) {
   EXPECT_EQ(events_in(session("submit W10 --priority 5; submit W5; submit W10 --priority 3")),
             "0: 1 started; 0: 2 started; ");
