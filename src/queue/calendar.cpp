@@ -3,15 +3,10 @@
 namespace rq {
 namespace {
 
-constexpr std::uint64_t kEffortOfFit = 32;
-constexpr std::uint64_t kEffortOfEarliest = 256;
+constexpr std::uint64_t kEffortOfFit = 64;
+constexpr std::uint64_t kEffortOfEarliest = 1024;
 
 }  // namespace
-
-bool Calendar::is_short_of(const Need& need, Time now) {
-  ++effort_;
-  return supply_->is_short_of(need, now);
-}
 
 std::optional<Allotment> Calendar::fit(std::size_t queue, const Need& need, Window window,
                                        Borrowing borrowing) {

@@ -25,7 +25,6 @@ class Calendar {
   Calendar(const Calendar& original, std::unique_ptr<Supply> supply)
       : supply_(std::move(supply)), quotas_(original.quotas_) {}
 
-  bool is_short_of(const Need& need, Time now);
   std::optional<Allotment> fit(std::size_t queue, const Need& need, Window window,
                                Borrowing borrowing = Borrowing::kAllowed);
   std::optional<Allotment> earliest(const QueuedJob& job, Time from);
@@ -45,8 +44,9 @@ class Calendar {
   Allotment allotment_of(std::size_t queue, const Need& need, Booking booking) const;
   Supply& supply() { return *supply_; }
   QuotaBook& quotas() { return quotas_; }
-  /// The work done so far, counted in calls of `is_short_of`. Unlike a time, it is repeatable.
+  /// The work done so far, where a glance at one need is 1. Unlike a time, it is repeatable.
   std::uint64_t effort() const { return effort_; }
+  void add_effort(std::uint64_t glances) { effort_ += glances; }
 
  private:
   std::unique_ptr<Supply> supply_;

@@ -9,7 +9,7 @@ namespace rq {
 namespace {
 
 /// In the calendar's measure.
-constexpr std::uint64_t kMaxEffortOfRehearsal = 12'000'000;
+constexpr std::uint64_t kMaxEffortOfRehearsal = 8'000'000;
 
 /// What keeps a job from starting, apart from its place in line.
 std::string obstacle(Scheduler& scheduler, const QueuedJob& job) {

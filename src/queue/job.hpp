@@ -12,6 +12,13 @@
 
 namespace rq {
 
+/// Needs of one family differ only in their counts, and none fits where a smaller does not.
+struct Size {
+  /// 0 for a need of which that cannot be said.
+  std::uint32_t family = 0;
+  std::array<Amount, 8> counts = {};
+};
+
 /// What a job must have to start, whatever its duration. Like jobs of one queue share one, so that
 /// a pass can rule them out together.
 struct Need {
@@ -24,10 +31,7 @@ struct Need {
   bool has_ranges = false;
   /// A lower bound on the units of some types.
   std::vector<std::pair<TypeId, Amount>> least = {};
-  /// Needs of one family differ only in these counts, and none fits where a smaller does not. 0 for
-  /// a need of which that cannot be said.
-  std::uint32_t family = 0;
-  std::array<Amount, 8> counts = {};
+  Size size = {};
 };
 
 enum class JobState : std::uint8_t {
@@ -92,7 +96,8 @@ struct QueuedJob {
 
 /// The order of a queue, and of the heads of several.
 struct GoesBefore {
-  bool operator()(const QueuedJob* a, const QueuedJob* b) const {
+  /// For pointers to jobs, or to what copies their priorities and turns.
+  bool operator()(const auto* a, const auto* b) const {
     return a->priority != b->priority ? a->priority > b->priority : a->turn < b->turn;
   }
 };

@@ -81,7 +81,10 @@ void Scheduler::make_policies() {
 void Scheduler::reconfigure(QueueConfig config) {
   const QuotaBook checked(config, dispatcher_.calendar().supply());
   config_ = std::move(config);
-  if (jobs_.empty()) policies_.clear();
+  if (jobs_.empty()) {
+    policies_.clear();
+    needs_.clear();
+  }
   dispatcher_.note_new_queues();
   make_policies();
   settle();

@@ -73,14 +73,14 @@ void Scheduler::join_family(Need& need, std::size_t queue) {
   const std::vector<Amount> counts = least_counts(pattern);
   // A request that is read more leniently than a smaller one can fit where that does not.
   const std::shared_ptr<Shape> shape = engine_->shape_of(*need.quorum);
-  if (counts.size() > need.counts.size() || shape->readings.size() != 1 ||
+  if (counts.size() > need.size.counts.size() || shape->readings.size() != 1 ||
       !shape->readings.front().plan.monotone) {
     return;
   }
-  std::ranges::copy(counts, need.counts.begin());
+  std::ranges::copy(counts, need.size.counts.begin());
   set_counts(pattern, std::vector<Amount>(counts.size(), 1));
   const std::string key = fmt::format("{} {} {}", queue, pattern.may_preempt, shape_key(pattern));
-  need.family = families_.try_emplace(key, families_.size() + 1).first->second;
+  need.size.family = families_.try_emplace(key, families_.size() + 1).first->second;
 }
 
 void Scheduler::check_can_ever_run(const Need& need, std::size_t queue) {

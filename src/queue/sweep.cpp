@@ -12,42 +12,49 @@ namespace {
 /// trying ever shorter jobs.
 constexpr int kFailuresBeforeBisecting = 8;
 /// With fewer needs than this, trying each is cheaper than comparing them.
-constexpr std::size_t kManyNeeds = 32;
+constexpr std::size_t kManyNeeds = 64;
 
 /// The least needs of each family that are known not to start, and for how long a time.
 class Failures {
  public:
-  void add(const Need& need, Time too_long) {
+  void add(const Size& size, Time too_long) {
     constexpr std::size_t kMostKept = 256;
-    std::vector<Failure>& known = by_family_[need.family];
+    std::vector<Failure>& known = by_family_[size.family];
     std::erase_if(known, [&](const Failure& old) {
-      return old.too_long >= too_long && covers(old.counts, need.counts);
+      return old.too_long >= too_long && covers(old.size, size);
     });
-    if (known.size() == kMostKept) known.erase(known.begin());
-    known.push_back({need.counts, too_long});
+    if (known.size() == kMostKept) known.pop_back();
+    known.insert(known.begin(), {size, too_long});
   }
 
-  /// No job of the need with an estimate this long can start.
-  Time too_long(const Need& need) const {
-    Time least = kUnbounded;
-    const auto known = by_family_.find(need.family);
-    if (known == by_family_.end()) return least;
-    for (const Failure& failure : known->second) {
-      if (failure.too_long < least && covers(need.counts, failure.counts)) least = failure.too_long;
-      if (least == 1) break;
-    }
-    return least;
+  /// A duration up to `estimate` for which a need of that size cannot start, or else kUnbounded.
+  Time too_long(const Size& size, Time estimate) {
+    const auto family = by_family_.find(size.family);
+    if (family == by_family_.end()) return kUnbounded;
+    std::vector<Failure>& known = family->second;
+    const auto found = std::ranges::find_if(known, [&](const Failure& failure) {
+      return failure.too_long <= estimate && covers(size, failure.size);
+    });
+    if (found == known.end()) return kUnbounded;
+    // Those that rule out most drift to the front.
+    if (found == known.begin()) return found->too_long;
+    std::iter_swap(found, found - 1);
+    return found[-1].too_long;
   }
 
  private:
-  using Counts = decltype(Need::counts);
   struct Failure {
-    Counts counts;
+    Size size;
     Time too_long;
   };
 
-  static bool covers(const Counts& larger, const Counts& smaller) {
-    return std::ranges::equal(larger, smaller, std::greater_equal());
+  static bool covers(const Size& larger, const Size& smaller) {
+    // Without a branch for each count, which could not be predicted.
+    Amount differences = 0;
+    for (std::size_t i = 0; i < larger.counts.size(); ++i) {
+      differences |= larger.counts[i] - smaller.counts[i];
+    }
+    return differences >= 0;
   }
 
   std::unordered_map<std::uint32_t, std::vector<Failure>> by_family_;
@@ -56,19 +63,14 @@ class Failures {
 /// A need, and the first of its jobs that may yet start.
 struct Contender {
   const Need* need;
-  QueuedJob* job = nullptr;
-  /// These are copies, to spare the cache.
-  Priority priority = 0;
-  std::uint64_t turn = 0;
-  Time shortest = 0;
-
-  Time too_long = kUnbounded;
+  /// Its index among the line's groups when the sweep began.
+  std::uint32_t group;
   int failures = 0;
+  WaitingLine::First first = {};
+  Time too_long = kUnbounded;
 
   /// Puts the first to go at the top of a heap.
-  bool operator<(const Contender& other) const {
-    return priority != other.priority ? priority < other.priority : turn > other.turn;
-  }
+  bool operator<(const Contender& other) const { return GoesBefore()(&other.first, &first); }
 };
 
 class Sweep {
@@ -76,49 +78,61 @@ class Sweep {
   Sweep(Dispatcher& dispatcher, std::size_t queue, Evicting evicting)
       : dispatcher_(dispatcher),
         line_(dispatcher.line(queue)),
-        evicts_(evicting == Evicting::kAllowed) {}
+        evicts_(evicting == Evicting::kAllowed),
+        compares_(line_.by_need().size() >= kManyNeeds) {}
 
   void run() {
-    Calendar& calendar = dispatcher_.calendar();
-    const bool some_may_evict = evicts_ && dispatcher_.lets_evict(*line_.head());
-    for (const auto& [need, lineup] : line_.by_need()) {
-      if (some_may_evict || !calendar.is_short_of(*need, dispatcher_.now())) enter(lineup, {need});
-    }
+    gather();
     while (!contenders_.empty() && !dispatcher_.wants_pass()) {
       std::pop_heap(contenders_.begin(), contenders_.end());
       Contender contender = contenders_.back();
       contenders_.pop_back();
       try_job(contender);
-      if (contender.shortest < contender.too_long) {
-        if (const Lineup* const lineup = line_.lineup(contender.need)) enter(*lineup, contender);
-      }
+      if (contender.first.shortest < contender.too_long) go_on_with(contender);
       if (ruled_out_ == next_thinning_) thin_out();
     }
   }
 
  private:
-  void enter(const Lineup& lineup, Contender contender) {
-    contender.job = lineup.first_shorter_than(contender.too_long);
-    if (contender.job == nullptr) return;
-    contender.priority = contender.job->priority;
-    contender.turn = contender.job->turn;
-    contender.shortest = lineup.shortest();
+  void gather() {
+    const std::vector<WaitingLine::Group>& groups = line_.by_need();
+    Calendar& calendar = dispatcher_.calendar();
+    calendar.add_effort(groups.size());
+    const bool some_may_evict = evicts_ && dispatcher_.lets_evict(*line_.head());
+    if (compares_) contenders_.reserve(groups.size());
+    for (std::uint32_t i = 0; i < groups.size(); ++i) {
+      const WaitingLine::Group& group = groups[i];
+      if (some_may_evict || is_compared(group.size) ||
+          !calendar.supply().is_short_of(*group.need, dispatcher_.now())) {
+        contenders_.push_back({.need = group.need, .group = i, .first = group.first});
+      }
+    }
+    std::make_heap(contenders_.begin(), contenders_.end());
+  }
+
+  bool is_compared(const Size& size) const { return compares_ && size.family != 0; }
+
+  void go_on_with(Contender contender) {
+    const Lineup* const lineup = line_.lineup(contender.need);
+    if (lineup == nullptr) return;
+    contender.first = WaitingLine::first_of(*lineup, contender.too_long);
+    if (contender.first.job == nullptr) return;
     contenders_.push_back(contender);
     std::push_heap(contenders_.begin(), contenders_.end());
   }
 
   void try_job(Contender& contender) {
-    QueuedJob& job = *contender.job;
-    contender.too_long = std::min(contender.too_long, failures_.too_long(*job.need));
-    if (job.estimate >= contender.too_long) {
+    QueuedJob& job = *contender.first.job;
+    const Size& size = job.need->size;
+    if (const Time too_long = failures_.too_long(size, job.estimate); too_long != kUnbounded) {
+      contender.too_long = too_long;
       ++ruled_out_;
       return;
     }
     if (dispatcher_.start(job) || (evicts_ && dispatcher_.start_by_evicting(job))) return;
-    const bool tells_others = job.need->family != 0 && contenders_.size() >= kManyNeeds;
-    contender.too_long = least_too_long(job, tells_others ? 1 : contender.shortest,
+    contender.too_long = least_too_long(job, is_compared(size) ? 1 : contender.first.shortest,
                                         ++contender.failures >= kFailuresBeforeBisecting);
-    if (tells_others) failures_.add(*job.need, contender.too_long);
+    if (is_compared(size)) failures_.add(size, contender.too_long);
   }
 
   /// A duration from `shortest` up for which the job fails too: if `is_exact`, the least.
@@ -135,8 +149,13 @@ class Sweep {
 
   /// When many are ruled out, dropping them together is quicker than taking each off the heap.
   void thin_out() {
+    const std::vector<WaitingLine::Group>& groups = line_.by_need();
     std::erase_if(contenders_, [&](const Contender& contender) {
-      return contender.shortest >= failures_.too_long(*contender.need);
+      // The group's copy is the quicker to reach, unless a start has moved the group.
+      const bool is_in_place =
+          contender.group < groups.size() && groups[contender.group].need == contender.need;
+      const Size& size = is_in_place ? groups[contender.group].size : contender.need->size;
+      return failures_.too_long(size, contender.first.shortest) != kUnbounded;
     });
     std::make_heap(contenders_.begin(), contenders_.end());
     next_thinning_ *= 4;
@@ -145,6 +164,7 @@ class Sweep {
   Dispatcher& dispatcher_;
   const WaitingLine& line_;
   bool evicts_;
+  bool compares_;
   std::vector<Contender> contenders_;
   Failures failures_;
   std::size_t ruled_out_ = 0;

@@ -84,17 +84,25 @@ void Lineup::update(Node& node) {
   if (node.after) node.shortest = std::min(node.shortest, node.after->shortest);
 }
 
+WaitingLine::First WaitingLine::first_of(const Lineup& lineup, Time limit) {
+  QueuedJob* const job = lineup.first_shorter_than(limit);
+  return job == nullptr ? First{} : First{job, job->priority, job->turn, lineup.shortest()};
+}
+
 void WaitingLine::insert(QueuedJob& job) {
   order_.insert(order_.end(), &job);
   const auto [found, is_new] = group_of_.try_emplace(job.need, groups_.size());
-  if (is_new) groups_.push_back({job.need});
-  groups_[found->second].lineup.insert(job);
+  if (is_new) groups_.push_back({job.need, job.need->size});
+  Group& group = groups_[found->second];
+  group.lineup.insert(job);
+  group.first = first_of(group.lineup);
 }
 
 void WaitingLine::erase(QueuedJob& job) {
   order_.erase(&job);
   const std::size_t index = group_of_.at(job.need);
   groups_[index].lineup.erase(job);
+  groups_[index].first = first_of(groups_[index].lineup);
   if (!groups_[index].lineup.empty()) return;
   std::swap(groups_[index], groups_.back());
   group_of_[groups_[index].need] = index;

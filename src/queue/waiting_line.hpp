@@ -48,10 +48,23 @@ class Lineup {
 class WaitingLine {
  public:
   using Order = std::set<QueuedJob*, GoesBefore>;
+  /// The first job of a lineup, with copies of what a pass reads of it. In a deep queue, following
+  /// pointers would cost more than all the rest.
+  struct First {
+    QueuedJob* job = nullptr;
+    Priority priority = 0;
+    std::uint64_t turn = 0;
+    /// The least estimate in the lineup.
+    Time shortest = 0;
+  };
   struct Group {
     const Need* need;
+    Size size;
     Lineup lineup = {};
+    First first = {};
   };
+  /// Among the jobs with an estimate below the limit. Its job is null if there is none.
+  static First first_of(const Lineup& lineup, Time limit = kUnbounded);
 
   void insert(QueuedJob& job);
   void erase(QueuedJob& job);

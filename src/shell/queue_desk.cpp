@@ -10,6 +10,13 @@ namespace {
 /// So that a pass over a deep `conservative` queue stays interactive.
 constexpr std::int64_t kReservationsAtPrompt = 100;
 
+QueueConfig with_prompt_defaults(QueueConfig config) {
+  for (QueueSpec& queue : config.queues) {
+    queue.reservations = queue.reservations.value_or(kReservationsAtPrompt);
+  }
+  return config;
+}
+
 Time next_end_in_children(const Instance& instance) {
   Time next = kHorizon;
   for (const auto& child : instance.children()) {
@@ -73,7 +80,7 @@ QueueDesk::QueueDesk(Session& session)
 QueueDesk::~QueueDesk() = default;
 
 void QueueDesk::configure(QueueConfig config) {
-  if (scheduler_) scheduler_->reconfigure(config);
+  if (scheduler_) scheduler_->reconfigure(with_prompt_defaults(config));
   config_ = std::move(config);
 }
 
@@ -86,11 +93,7 @@ Scheduler& QueueDesk::scheduler() {
             session_.root().history().end(id, "COMPLETED");
             print(id, "completed");
           }};
-  QueueConfig config = config_;
-  for (QueueSpec& queue : config.queues) {
-    queue.reservations = queue.reservations.value_or(kReservationsAtPrompt);
-  }
-  scheduler_ = std::make_unique<Scheduler>(std::move(config), session_.root().engine(),
+  scheduler_ = std::make_unique<Scheduler>(with_prompt_defaults(config_), session_.root().engine(),
                                            std::move(listeners));
   return *scheduler_;
 }

@@ -69,7 +69,9 @@ def measure(bench: Bench, machine: Path, policy: str, commands: list[str]) -> li
     queues = bench.write("queues.yaml", f"queues: [{{name: main, policy: {policy}}}]")
     prompt = Prompt(bench, "-L", machine, "--queues", queues)
     prompt.tell(commands)
-    submits = [prompt.ask(command)[0] for command in commands[:TRIES]]
+    # A higher priority goes to the front, and so sets off a pass too.
+    submits = [prompt.ask(f"{command} --priority {priority}")[0]
+               for command in commands[:TRIES] for priority in (0, 1)]
     passes: list[float] = []
     while len(passes) < TRIES:
         milliseconds, lines = prompt.ask("advance 1")
