@@ -13,6 +13,9 @@ POLICIES = ["first", "pack", "spread"]
 PLACED = 4_000
 GANGS = 3
 
+# The manifests of each case, in the order in which they are placed.
+Cases = dict[str, list[Object]]
+
 
 def pod_spec(cpu: str, memory: str, gpus: int = 0, **rules: object) -> Object:
     limits = {"cpu": cpu, "memory": memory} | ({GPU: str(gpus)} if gpus else {})
@@ -35,8 +38,7 @@ def ray_cluster(groups: list[tuple[int, Object]], within: str = "") -> Object:
                      "workerGroupSpecs": workers}}
 
 
-def cases() -> dict[str, list[Object]]:
-    """The manifests of each case, in the order in which they are placed."""
+def pod_cases() -> Cases:
     term = {"matchExpressions": [{"key": ZONE, "operator": "In", "values": ["z1", "z3"]},
                                  {"key": RACK, "operator": "NotIn", "values": ["r57"]}]}
     affinity = {"nodeAffinity": {
@@ -44,15 +46,20 @@ def cases() -> dict[str, list[Object]]:
     plain = pod_spec("500m", "1Gi")
     choosy = pod_spec("500m", "2Gi", nodeSelector={POOL: "memory"}, affinity=affinity)
     sizes = [pod(pod_spec(f"{100 * i}m", f"{256 * i}Mi")) for i in range(1, 11)]
-    worker = pod_spec("2", "8Gi")
-    mixed = [(800, worker), (150, pod_spec("4", "64Gi", nodeSelector={POOL: "memory"})),
-             (50, pod_spec("8", "64Gi", 1))]
     return {
         "a pod": [pod(plain)] * PLACED,
         "a pod with a selector and an affinity": [pod(choosy)] * PLACED,
         "a pod with a gpu and a toleration": [pod(pod_spec("2", "64Gi", 1))] * (PLACED // 2),
         "pods of 10 sizes in turn": sizes * (PLACED // 10),
         "pods that each have a file": [pod(plain, f"probe-{i}") for i in range(PLACED)],
+    }
+
+
+def gang_cases() -> Cases:
+    worker = pod_spec("2", "8Gi")
+    mixed = [(800, worker), (150, pod_spec("4", "64Gi", nodeSelector={POOL: "memory"})),
+             (50, pod_spec("8", "64Gi", 1))]
+    return {
         "a head and 16 workers": [ray_cluster([(16, worker)])] * 100,
         "a head and 16 workers in one rack": [ray_cluster([(16, worker)], RACK)] * 100,
         "a head and 1,000 workers": [ray_cluster([(1000, worker)])] * GANGS,
@@ -61,40 +68,45 @@ def cases() -> dict[str, list[Object]]:
     }
 
 
-def write_script(bench: Bench) -> str:
+def write_script(bench: Bench, cases: Cases) -> str:
     paths: dict[int, Path] = {}
-    manifests = [manifest for case in cases().values() for manifest in case]
+    manifests = [manifest for case in cases.values() for manifest in case]
     for manifest in manifests:
         if id(manifest) not in paths:
             paths[id(manifest)] = bench.write(f"{len(paths)}.json", json.dumps(manifest))
     return "".join(f"match allocate {paths[id(manifest)]}\n" for manifest in manifests)
 
 
-def mean_microseconds(bench: Bench, cluster: list[str | Path], script: str) -> list[float]:
-    run = bench.run(*cluster, "-t", "/dev/null", "-e", stdin=script + "stat\n", times=1)
-    if run.figures("Num. of Jobs Matched:") != [script.count("\n")]:
-        raise RuntimeError("some manifests were not placed")
-    seconds = iter(run.figures("ELAPSE="))
-    return [1e6 * statistics.mean(next(seconds) for _ in case) for case in cases().values()]
+def report_placing(bench: Bench, title: str, cluster: list[str | Path], cases: Cases) -> None:
+    """The means include the first match of each shape, which looks at every node."""
+    script = write_script(bench, cases)
+    rows: list[list[object]] = [[name, len(case)] for name, case in cases.items()]
+    for policy in POLICIES:
+        done = bench.run(*cluster, "-P", policy, "-t", "/dev/null", "-e",
+                         stdin=script + "stat\n", times=1)
+        if done.figures("Num. of Jobs Matched:") != [script.count("\n")]:
+            raise RuntimeError(f"some manifests were not placed under {policy}")
+        seconds = iter(done.figures("ELAPSE="))
+        for row, case in zip(rows, cases.values()):
+            row.append(1e6 * statistics.mean(next(seconds) for _ in case))
+    bench.table(f"Kubernetes: mean microseconds to place {title}",
+                ["manifest", "placed", *POLICIES], rows)
 
 
 def run(bench: Bench) -> None:
-    script = write_script(bench)
     rows = []
     cluster: list[str | Path] = []
     for layout, indented in [("indented, as by kubectl", True), ("compact", False)]:
         nodes = write_list(bench.scratch / "nodes.json",
                            (as_item(node(i), indented) for i in range(NODES)))
         pods = write_list(bench.scratch / "pods.json", pod_items(PODS, NODES, indented))
-        cluster = ["-L", nodes, "--pods", pods, "--topology", "zone,rack"]
+        cluster = ["-L", nodes, "--pods", pods]
         load = bench.run(*cluster)
         megabytes = (nodes.stat().st_size + pods.stat().st_size) / 1e6
         rows.append([layout, megabytes, load.seconds, load.peak_mb])
     bench.table(f"Kubernetes: loading {NODES:,} nodes and {PODS:,} pods",
                 ["JSON", "MB", "seconds, whole process", "peak MB"], rows)
 
-    columns = [mean_microseconds(bench, [*cluster, "-P", policy], script) for policy in POLICIES]
-    bench.table("Kubernetes: mean microseconds to place a manifest on that cluster",
-                ["manifest", "placed", *POLICIES],
-                [[name, len(case), *(column[i] for column in columns)]
-                 for i, (name, case) in enumerate(cases().items())])
+    report_placing(bench, "a pod on that cluster", cluster, pod_cases())
+    report_placing(bench, "a gang, with levels for zones and racks",
+                   [*cluster, "--topology", "zone,rack"], gang_cases())
