@@ -86,6 +86,14 @@ bool is_as_in_ledger(const Search& s, BranchId source) {
   return s.tentative.empty() || !s.tentative.bears_on(node == kNone ? source : node);
 }
 
+/// Above nodes a slot's merit is a sum, which a booking can raise by changing how many it has.
+bool may_improve(const Search& s, BranchId source, const Step& step) {
+  return step.is_slot() && s.tree.branch(source).node == kNone &&
+         !std::ranges::all_of(step.with, [&](const Step& member) {
+           return member.count.is_fixed() && s.tree.facts(member.type).all_groups_even;
+         });
+}
+
 /// Pushes a source's best offers, and returns its new bound.
 Merit visit_source(Search& s, BranchId source, const Step& step, Amount wanted, Merit bound) {
   if (source != Tree::kTop && s.vacancy.lacks(source, step.demands)) {
@@ -107,7 +115,8 @@ Merit visit_source(Search& s, BranchId source, const Step& step, Amount wanted, 
   const std::span<const Offer> offers = s.offers_since(start);
   if (offers.empty()) return Tournament::kOut;
   ++s.effort.postorder_visits;
-  if (s.policy.by_load()) return std::ranges::max(offers, {}, &Offer::merit).merit;
+  if (s.policy.by_load() && !may_improve(s, source, step))
+    return std::ranges::max(offers, {}, &Offer::merit).merit;
   // Where there was no bound to begin with, a booking can leave a better slot behind.
   return bound == kMostMerit ? bound : offers.front().merit;
 }

@@ -29,13 +29,18 @@ class Packer {
     for (Stock& need : needs_) need.resize(stock_.size());
   }
 
-  /// How many slots of each shape.
-  std::vector<Amount> pack(Amount most_slots) {
-    // The limit is one more stock, of which every slot uses one.
-    Stock left = stock_;
-    left.push_back(most_slots);
-    for (Stock& need : needs_) need.push_back(1);
+  /// A policy that stops early gathers only what the hungriest shape needs for so many slots.
+  void gather_only_for(Amount slots) {
+    for (std::size_t i = 0; i < stock_.size(); ++i) {
+      Amount most = 0;
+      for (const Stock& need : needs_) most = std::max(most, need[i]);
+      stock_[i] = std::min(stock_[i], saturating_multiply(most, slots));
+    }
+  }
 
+  /// How many slots of each shape.
+  std::vector<Amount> pack() {
+    Stock left = stock_;
     std::vector<Amount> mix;
     for (std::size_t shape = 0; shape < needs_.size(); ++shape) {
       mix.push_back(best_from(shape, left).of_this_shape);
@@ -87,7 +92,6 @@ class Packer {
     for (Amount slots = most; slots >= 0; --slots) {
       const Amount total = slots + best_from(shape + 1, after(left, shape, slots)).slots;
       if (total > best.slots) best = {total, slots};
-      if (total == left.back()) break;
       if (slots > 0 && ++tries_ > kMaxTries) {
         effort_.gave_up = true;
         break;
@@ -107,8 +111,9 @@ class Packer {
 }  // namespace
 
 void offer_mixed_slots(Search& s, BranchId holder, const Step& slot, Amount wanted) {
-  const std::vector<Amount> mix =
-      Packer(s, holder, slot).pack(s.stops_early ? wanted : kMaxSlotsFromOnePool);
+  Packer packer(s, holder, slot);
+  if (s.stops_early) packer.gather_only_for(wanted);
+  const std::vector<Amount> mix = packer.pack();
   const Tentative::Scope scope(s.tentative);
   for (std::size_t shape = 0; shape < mix.size(); ++shape) {
     if (mix[shape] == 0) continue;

@@ -5,10 +5,11 @@
 namespace rq {
 namespace {
 
-bool has_ranges_below_slots(const Step& step) {
+/// A lone slot shares its range with nothing, unless its members draw on a common pool.
+bool has_ranges_below_slots(const Step& step, bool draws) {
   return std::ranges::any_of(step.with, [&](const Step& below) {
-    return (step.is_slot() && step.count.max() > 1 && !below.count.is_fixed()) ||
-           has_ranges_below_slots(below);
+    return (step.is_slot() && (step.count.max() > 1 || draws) && !below.count.is_fixed()) ||
+           has_ranges_below_slots(below, draws);
   });
 }
 
@@ -86,11 +87,13 @@ std::shared_ptr<Shape> Matcher::shape_of(const Request& request, Warnings& warni
 }
 
 void Matcher::add_readings(Shape& shape, Plan literal) {
-  if (add_reading(shape, std::move(literal))) return;
+  const bool may_share = has_ranges_below_slots(literal.top, literal.draws);
+  const bool may_run_short = may_share && literal.draws;
+  const bool fits = add_reading(shape, std::move(literal));
+  if (fits && !may_run_short) return;
 
   const Plan plan = shape.readings.back().plan;
-  const bool may_share = has_ranges_below_slots(plan.top);
-  const bool may_widen = has_slot_below_nodes(plan, ledger_.tree());
+  const bool may_widen = !fits && has_slot_below_nodes(plan, ledger_.tree());
   for (const auto& [widen, share] : {std::pair(false, true), {true, false}, {true, true}}) {
     if ((widen && !may_widen) || (share && !may_share)) continue;
     Plan looser = plan;

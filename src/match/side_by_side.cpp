@@ -83,7 +83,9 @@ class Solver {
     }
     merit_ = 0;
     ruled_out_.assign(steps_.size(), {});
-    return backtrack(0, counts_[order_[0]].min());
+    if (backtrack(0, counts_[order_[0]].min())) return true;
+    s_.effort.gave_up |= met_unequal_pools_;
+    return false;
   }
 
   bool is_there_enough() const {
@@ -155,13 +157,15 @@ class Solver {
 
   /// The vertices whose choice could matter to another entry: those that the entry itself took,
   /// or, for leaves that are all alike, their parent.
-  std::vector<Place> choices_in(const Step& step, std::span<const Pick> picks) const {
+  std::vector<Place> choices_in(const Step& step, std::span<const Pick> picks) {
     std::vector<Place> choices;
     for (const Pick& pick : picks) {
       if (pick.hold == Pick::Hold::kDraw) continue;
       const TypeId type = s_.tree.run_at(pick.place()).type;
       if (!takes_itself(step, type)) continue;
       const BranchId parent = s_.tree.word(pick.word).parent;
+      met_unequal_pools_ |= s_.tree.facts(type).smallest < s_.tree.facts(type).largest &&
+                            !s_.tree.facts(type).any_divisible;
       if (s_.tree.is_branch(pick.place()) || !s_.tree.group(parent, type)->even ||
           std::ranges::any_of(steps_, [&](const Step* one) { return names_ids(*one, type); })) {
         for (const unsigned bit : Bits{pick.mask}) choices.push_back({pick.word, bit});
@@ -196,6 +200,8 @@ class Solver {
   /// By position in the order.
   std::vector<std::vector<Place>> ruled_out_;
   Merit merit_ = 0;
+  /// Those could be grouped in more ways than are tried.
+  bool met_unequal_pools_ = false;
 };
 
 }  // namespace

@@ -24,6 +24,20 @@ bool bundles_are_alike(const Search& s, BranchId holder, const Step& slot) {
          });
 }
 
+/// A holder's later slots would straddle pools, or gaps in the ids, and must not win for that.
+bool cuts_no_surplus(const Search& s, const Step& slot) {
+  return s.policy.basis == Policy::Basis::kLocality ||
+         std::ranges::any_of(slot.with, [&](const Step& member) {
+           return s.tree.facts(member.type).any_divisible;
+         });
+}
+
+/// No more slots than this are made, and a failure then proves nothing.
+Amount within_limit(Search& s, Amount slots) {
+  s.effort.gave_up |= slots > kMaxSlotsFromOnePool;
+  return std::min(slots, kMaxSlotsFromOnePool);
+}
+
 /// The common case: every member is taken in bulk, and the slots are counted before any is made.
 bool cut_leaves(Search& s, BranchId holder, const Step& slot, Amount wanted) {
   constexpr std::size_t kMaxMembers = 6;
@@ -41,7 +55,7 @@ bool cut_leaves(Search& s, BranchId holder, const Step& slot, Amount wanted) {
   }
 
   const Merit node_score = s.ranking.node_score(holder);
-  for (Amount made = 0; made < std::min(wanted, kMaxSlotsFromOnePool); ++made) {
+  for (Amount missing = within_limit(s, wanted); missing > 0; --missing) {
     const Search::Mark start = s.mark();
     Merit merit = 0;
     for (std::size_t i = 0; i < slot.with.size(); ++i) {
@@ -98,13 +112,12 @@ std::size_t cut_bundles(Search& s, BranchId holder, const Step& member, Amount w
 /// n-th slot of every member's n-th bundle.
 void cut_offers(Search& s, BranchId holder, const Step& slot, Amount wanted) {
   const Search::Mark start = s.mark();
-  const bool needs_all_slots = !s.stops_early && !bundles_are_alike(s, holder, slot);
-  std::size_t slots = ~std::size_t{0};
+  const bool has_surplus = !cuts_no_surplus(s, slot);
+  const bool needs_all_slots = has_surplus && !s.stops_early && !bundles_are_alike(s, holder, slot);
+  std::size_t slots = has_surplus ? kUnbounded : wanted;
   std::size_t first_bundles = 0;
   for (const Step& member : slot.with) {
-    const bool is_pool = s.tree.facts(member.type).any_divisible;
-    const std::size_t first =
-        cut_bundles(s, holder, member, needs_all_slots && !is_pool ? kUnbounded : wanted);
+    const std::size_t first = cut_bundles(s, holder, member, needs_all_slots ? kUnbounded : wanted);
     slots = std::min(slots, s.offers.size() - first);
     if (slots == 0) return s.rewind(start);
     // Keep the members' bundles side by side, each list ending in a mark of no units.

@@ -8,10 +8,6 @@
 namespace rq::model {
 namespace {
 
-bool draws(const Wants& wants) {
-  return std::ranges::any_of(wants, [](const Want& w) { return w.drawn_from || draws(w.with); });
-}
-
 /// Gives each member of the slot in turn the largest count with which it `fits`.
 template <typename Fits>
 void share_ranges(Want& slot, Fits fits) {
@@ -205,7 +201,7 @@ std::optional<Takes> Search::grant_in_turn(const Wants& wants, Grant grant_one) 
 }
 
 std::optional<Takes> Search::grant_with(VertexId v, const Wants& wants) {
-  if (are_shapes(wants)) return grant(pack(v, wants, wants.front().count), wants.front());
+  if (are_shapes(wants)) return grant(pack(v, wants, stock_for(v, wants)), wants.front());
   return grant_in_turn(wants, [&](const Want& want) { return grant_entry(v, want); });
 }
 
@@ -230,6 +226,7 @@ Offers Search::slots_at(VertexId holder, const Want& slot) {
 Offers Search::slots_cut(VertexId holder, const Want& slot) {
   std::vector<Offers> rankings;
   std::vector<Amount> counts;
+  bool cuts_no_surplus = ranking_.locality;
   Takes drawn;
   for (const Want& member : slot.with) {
     if (member.drawn_from) {
@@ -241,9 +238,13 @@ Offers Search::slots_cut(VertexId holder, const Want& slot) {
     rankings.push_back(gather(holder, member, slot.count.max()));
     rank(rankings.back(), true);
     counts.push_back(member.count.largest_within(units_of(rankings.back())));
+    cuts_no_surplus |= std::ranges::any_of(graph_.kinds(), [&](const Kind& kind) {
+      return kind.type == member.type && kind.divisible;
+    });
     put_runs_first(rankings.back(), saturating_multiply(counts.back(), slot.count.max()));
   }
   for (Offers slots;;) {
+    if (cuts_no_surplus && units_of(slots) == slot.count.max()) return slots;
     Offers members;
     for (std::size_t i = 0; i < rankings.size(); ++i) {
       if (counts[i] == 0 || units_of(rankings[i]) < counts[i]) return slots;
@@ -316,6 +317,10 @@ bool Question::is_closed(VertexId v) const {
   if (type == kNode && ranking.whole_nodes && world.is_held(v, window)) return true;
   return (type == kNode || type == kStorageNode) && constraint != nullptr &&
          !constraint->admits(graph, v);
+}
+
+bool draws(const Wants& wants) {
+  return std::ranges::any_of(wants, [](const Want& w) { return w.drawn_from || draws(w.with); });
 }
 
 Finding search(const Question& question, const Wants& wants) {

@@ -74,6 +74,9 @@ struct Finding {
 
 Finding search(const Question& question, const Wants& wants);
 
+/// Whether any entry is drawn from an auxiliary subsystem.
+bool draws(const Wants& wants);
+
 /// Whether two entries of the list, or members of its slots, want one type, or two are slots.
 bool are_side_by_side(const Wants& wants, bool flexible);
 

@@ -156,19 +156,44 @@ bool Search::are_shapes(const Wants& wants) const {
 }
 
 /// The mix of shapes with the most slots, and of those the one with most of the first shape.
-Offers Search::pack(VertexId holder, std::span<const Want> shapes, const Count& count) {
+Offers Search::pack(VertexId holder, std::span<const Want> shapes, Stock stock) {
   if (shapes.empty()) return {};
   Want shape = shapes.front();
-  shape.count = count;
-  Offers best;
-  for (Offers own = slots_at(holder, shape);; own.pop_back()) {
+  Offers best = pack(holder, shapes.subspan(1), stock);
+  for (Amount count = 1;; ++count) {
+    for (const Want& member : shape.with) {
+      if ((stock[member.type] -= units_taken(holder, member)) < 0) return best;
+    }
+    shape.count = Count(count);
+    Offers mix = slots_at(holder, shape);
+    if (units_of(mix) < count) return best;
+    mix.resize(count);
     Aside aside(*this);
-    aside.add(takes_of(own));
-    Offers mix = own;
-    append(mix, pack(holder, shapes.subspan(1), count));
-    if (mix.size() > best.size()) best = std::move(mix);
-    if (own.empty()) return best;
+    aside.add(takes_of(mix));
+    append(mix, pack(holder, shapes.subspan(1), stock));
+    if (mix.size() >= best.size()) best = std::move(mix);
   }
+}
+
+/// Stopping early, a holder gathers only what the hungriest shape needs.
+Stock Search::stock_for(VertexId holder, const Wants& shapes) {
+  Stock stock;
+  for (const Want& shape : shapes) {
+    for (const Want& member : shape.with) {
+      const Amount units = saturating_multiply(units_taken(holder, member), shapes[0].count.max());
+      stock[member.type] = std::max(stock[member.type], stops_early_ ? units : kUnbounded);
+    }
+  }
+  return stock;
+}
+
+/// A member's count in whole pools.
+Amount Search::units_taken(VertexId holder, const Want& member) {
+  for (const VertexId child : world_.children(holder)) {
+    if (graph_.type(child) != member.type) continue;
+    return divide_rounding_up(member.count.min(), world_.size(child)) * world_.size(child);
+  }
+  return member.count.min();
 }
 
 std::optional<Takes> Search::draw(VertexId v, const Want& want) const {

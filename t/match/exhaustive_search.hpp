@@ -32,6 +32,8 @@ struct Offer {
 };
 using Offers = std::vector<Offer>;
 
+using Stock = std::map<TypeId, Amount>;
+
 /// So many units of an entry.
 struct Demand {
   const Want* want;
@@ -124,7 +126,9 @@ class Search {
 
   // The flexible traverser.
   bool are_shapes(const Wants& wants) const;
-  Offers pack(VertexId holder, std::span<const Want> shapes, const Count& count);
+  Offers pack(VertexId holder, std::span<const Want> shapes, Stock stock);
+  Stock stock_for(VertexId holder, const Wants& shapes);
+  Amount units_taken(VertexId holder, const Want& member);
 
   // Auxiliary subsystems.
   std::optional<Takes> draw(VertexId v, const Want& want) const;

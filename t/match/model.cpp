@@ -119,6 +119,8 @@ Expected Model::answer(Operation op, const Request& request) const {
       if (!place(empty, wants, {0, kHorizon}, reading)) continue;
       is_satisfiable = true;
       if (reading.shares_ranges || reading.nodes_hold) tries.emplace_back(wants, reading);
+      if (draws(wants) && !reading.shares_ranges && !reading.nodes_hold)
+        tries.emplace_back(wants, Reading{true, false});
       break;
     }
   }

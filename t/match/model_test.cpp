@@ -84,7 +84,9 @@ TEST(Model, SideBySide) {
 
 TEST(Model, AuxiliarySubsystems) { expect_agreement({.wide = 0, .power = true}, 100); }
 
-TEST(Model, FlexibleTraverser) { expect_agreement({.wide = 0, .flexible = true}, 100); }
+TEST(Model, FlexibleTraverser) {
+  expect_agreement({.mixed_sizes = 0, .wide = 0, .flexible = true}, 100);
+}
 
 TEST(Properties, ARolledBackTransactionRestoresAll) {
   expect_agreement({.commands = 30, .divisible = 30, .transactions = true}, 100);

@@ -9,6 +9,7 @@
 #include "engine/explain.hpp"
 #include "formats/claims.hpp"
 #include "formats/result_writer.hpp"
+#include "match/shape.hpp"
 #include "t/match/describe.hpp"
 
 namespace rq::model {
@@ -173,7 +174,9 @@ void check_explanation(Engine& engine, const Query& query) {
   require(explanation.in_the_way.empty() || !fits_now, "jobs are in the way of one that fits");
 
   check_candidates(engine, query, nodes, fits_now);
-  if (explanation.verdict == kLater || !explanation.in_the_way.empty()) {
+  // Slots with ranges may fit a partly busy machine, and none that cancelling whole jobs leaves.
+  const bool cancelling_helps = engine.shape_of(query)->readings.front().plan.monotone;
+  if ((explanation.verdict == kLater && cancelling_helps) || !explanation.in_the_way.empty()) {
     check_jobs_in_the_way(engine, query, explanation.in_the_way);
   }
   require(before == LedgerState(engine.ledger()) && engine.next_job_id() == next_id,
