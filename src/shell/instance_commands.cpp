@@ -64,6 +64,11 @@ void split_nodes(Session& session, Arguments& arguments) {
   for (std::size_t i = before; i < children.size(); ++i) {
     print_instance(session, session.results(), *children[i]);
   }
+  if (session.engine().subsystems().size() > 1) {
+    session.warn(
+        "a split hands over no pools of the auxiliary subsystems, such as watts; ask for them in "
+        "the jobspec of `instance create`");
+  }
 }
 
 void destroy(Session& session, Arguments& arguments) {
