@@ -1,6 +1,6 @@
 #include "shell/prompt.hpp"
 
-#include <poll.h>
+#include <sys/select.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -25,6 +25,22 @@ std::vector<std::string> completions;
 char* next_completion(const char* /*word*/, int index) {
   const auto at = static_cast<std::size_t>(index);
   return at < completions.size() ? strdup(completions[at].c_str()) : nullptr;
+}
+
+/// False if a signal came first. Ctrl-C is held back until the wait begins, so that none is missed.
+bool wait_for_key() {
+  sigset_t interrupt;
+  sigset_t usual;
+  sigemptyset(&interrupt);
+  sigaddset(&interrupt, SIGINT);
+  pthread_sigmask(SIG_BLOCK, &interrupt, &usual);
+  fd_set input;
+  FD_ZERO(&input);
+  FD_SET(STDIN_FILENO, &input);
+  const bool has_key = !Session::interrupted() &&
+                       pselect(STDIN_FILENO + 1, &input, nullptr, nullptr, nullptr, &usual) > 0;
+  pthread_sigmask(SIG_SETMASK, &usual, nullptr);
+  return has_key;
 }
 
 std::string history_file() {
@@ -62,8 +78,7 @@ std::optional<std::string> Prompt::read_line() {
   has_line_ = false;
   rl_callback_handler_install(prompt.c_str(), take_line);
   while (!has_line_) {
-    pollfd input{STDIN_FILENO, POLLIN, 0};
-    if (poll(&input, 1, -1) > 0) {
+    if (wait_for_key()) {
       rl_callback_read_char();
     } else if (Session::interrupted().exchange(false)) {
       rl_free_line_state();
