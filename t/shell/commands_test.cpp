@@ -1,3 +1,4 @@
+#include <fmt/core.h>
 #include <gtest/gtest.h>
 
 #include "t/shell/transcript.hpp"
@@ -115,11 +116,12 @@ TEST(Commands, APlacementInAnyJsonFormatCanBeBookedAndReleased) {
     SCOPED_TRACE(format);
     run_there("resource-query " + four_nodes() + " -F " + format + " | grep -v ^INFO >placed",
               "m allocate core");
-    const std::string file = reader + " placed ";
-    EXPECT_FITS(on_four("update allocate " + file + "7 0 10\nu reserve " + file + "8 5 10\n" +
-                        "u reserve " + file + "8 10 10\npartial-cancel 7 " + file + "\nl"),
-                "core0 #7\nnone #8\nERROR: placed: another job holds some of it then\n"
-                "core0 #8 RESERVED at 10\nINFO: 7, CANCELED ...\nINFO: 8, RESERVED ...\n");
+    EXPECT_FITS(
+        on_four(fmt::format("update allocate {0} placed 7 0 10\nu reserve {0} placed 8 5 10\n"
+                            "u reserve {0} placed 8 10 10\npartial-cancel 7 {0} placed\nl",
+                            reader)),
+        "core0 #7\nnone #8\nERROR: placed: another job holds some of it then\n"
+        "core0 #8 RESERVED at 10\nINFO: 7, CANCELED ...\nINFO: 8, RESERVED ...\n");
   }
 }
 

@@ -48,7 +48,7 @@ bool fits(std::string_view pattern, std::string_view text);
 
 #define EXPECT_FITS(text, pattern)                                              \
   do {                                                                          \
-    const std::string seen = (text);                                            \
+    const std::string& seen = (text);                                           \
     EXPECT_TRUE(rq::test::fits((pattern), seen)) << "expected:\n"               \
                                                  << (pattern) << "\nbut got:\n" \
                                                  << seen;                       \
