@@ -19,7 +19,8 @@ def made_up_trace(bench: Bench, jobs: int) -> Path:
     for job in range(1, jobs + 1):
         size, run_time = 2 ** dice.randrange(7), int(10 ** dice.uniform(1, 4.5))
         estimate = int(run_time * dice.uniform(1, 5))
-        lines.append(f"{job} {int(submit)} -1 {run_time} {size} -1 -1 {size} {estimate}" + " -1" * 9)
+        known = f"{job} {int(submit)} -1 {run_time} {size} -1 -1 {size} {estimate}"
+        lines.append(known + " -1" * 9)
         submit += dice.expovariate(1 / 950)
     return bench.write("made-up.swf", "\n".join(lines) + "\n")
 
@@ -38,8 +39,8 @@ def run(bench: Bench) -> None:
     flat = bench.write("flat.graphml", recipe.replace(">3<", ">1<").replace(">5<", f">{CORES}<"))
     real = Path(os.environ.get("RQ_SHARED", ROOT.parent / "shared")) / "replay/traces"
     traces = [made_up_trace(bench, 30_000), real / "KTH-SP2.swf.gz"]
-    rows = [row(bench, trace, policy, machine, 3)
-            for trace in traces if trace.exists() for machine in (None, flat) for policy in POLICIES]
+    rows = [row(bench, trace, policy, machine, 3) for trace in traces if trace.exists()
+            for machine in (None, flat) for policy in POLICIES]
     if (real / "RICC.swf.gz").exists():
         rows += [row(bench, real / "RICC.swf.gz", policy, None, 1) for policy in ("fcfs", "easy")]
     else:
