@@ -13,13 +13,12 @@ class EasyPolicy final : public QueuePolicy {
 
   void arrive(QueuedJob& job) override {
     const QueuedJob& head = *dispatcher_.line(queue_).head();
-    if (&head == &job) {
+    const bool ends_are_due = dispatcher_.ends_are_due();
+    // Estimates that run out now may have made room for older jobs too.
+    if (&head == &job || (ends_are_due && dispatcher_.has_room_before(job, head))) {
       dispatcher_.request_pass();
-    } else if (!dispatcher_.ends_are_due()) {
+    } else if (!ends_are_due) {
       dispatcher_.start(job);
-    } else if (dispatcher_.has_room_before(job, head)) {
-      // Estimates that run out now may have made room for older jobs too.
-      dispatcher_.request_pass();
     }
   }
 

@@ -196,11 +196,11 @@ TEST(Resize, KeepsToTheRangeAndTheQuota) {
       "submit ELASTIC\nresize 1 4\nresize 1 16\nresize 1 13\nresize 1 -6\nsubmit W5\nresize 1 +2\n"
       "resize 2 3\ncancel 2\nresize 2 6",
       "queues: [{name: a, quota: {core: 12}}]");
-  expect_in(events_in(outcome),
-            {"0: 1 started with 12 of worker; 0: 1 now has 6 of worker; 0: 2 started; "
-             "0: 1 waits to grow to 8; 0: 2 was canceled; 0: 1 now has 8 of worker; ",
-             "to 4: its quorum is 5", "to 16: its jobspec allows 5-15", "to 13: quota",
-             "to 3: its quorum is 5", "job 2 has ended"});
+  const std::string events =
+      "0: 1 started with 12 of worker; 0: 1 now has 6 of worker; 0: 2 started; "
+      "0: 1 waits to grow to 8; 0: 2 was canceled; 0: 1 now has 8 of worker; ";
+  expect_in(events_in(outcome), {events, "to 4: its quorum is 5", "to 16: its jobspec allows 5-15",
+                                 "to 13: quota", "to 3: its quorum is 5", "job 2 has ended"});
 }
 
 TEST(Resize, PartsOfPoolsAreAddedAndGivenBack) {
