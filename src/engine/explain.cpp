@@ -277,6 +277,17 @@ Explanation explain(Engine& engine, const Query& query) {
   return explanation;
 }
 
+Explanation explain_even_if_unknown(Engine& engine, const Query& query) {
+  try {
+    return explain(engine, query);
+  } catch (const UnknownType& error) {
+    Explanation explanation;
+    explanation.verdict = Verdict::kNever;
+    explanation.reason = error.what();
+    return explanation;
+  }
+}
+
 std::string reason_for_refusal(Engine& engine, const Query& query) {
   const std::shared_ptr<Shape> shape = engine.shape_of(query);
   const std::optional<Window> window = window_to_explain(engine, *shape, query.request().duration);

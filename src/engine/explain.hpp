@@ -72,6 +72,8 @@ void write_members(JsonWriter& json, const Explanation& explanation);
 
 /// Leaves the jobs, the weights and the job ids as they were.
 Explanation explain(Engine& engine, const Query& query);
+/// A type that the machine lacks is an answer here, and not a fault.
+Explanation explain_even_if_unknown(Engine& engine, const Query& query);
 
 /// One line on why a request that does not fit now does not. Cheaper than `explain`.
 std::string reason_for_refusal(Engine& engine, const Query& query);

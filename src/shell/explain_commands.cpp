@@ -69,18 +69,6 @@ std::string as_json(const std::string& jobspec, const Explanation& explanation) 
   return text + '\n';
 }
 
-/// A type that the machine lacks is an answer here, and not a fault.
-Explanation explain_even_if_unknown(Engine& engine, const Query& query) {
-  try {
-    return explain(engine, query);
-  } catch (const UnknownType& error) {
-    Explanation explanation;
-    explanation.verdict = Verdict::kNever;
-    explanation.reason = error.what();
-    return explanation;
-  }
-}
-
 void explain_jobspec(Session& session, Arguments& arguments) {
   const bool json = arguments.take_flag("--json");
   arguments.expect(1);

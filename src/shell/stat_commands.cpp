@@ -1,9 +1,6 @@
-#include <sys/resource.h>
-
 #include <cmath>
 
-#include "base/json_writer.hpp"
-#include "engine/outline.hpp"
+#include "engine/stat_report.hpp"
 #include "shell/commands.hpp"
 
 namespace rq {
@@ -16,46 +13,10 @@ std::string seconds(double time) {
                      std::max(0, 5 - static_cast<int>(std::floor(std::log10(time)))));
 }
 
-std::int64_t peak_memory_bytes() {
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-  return std::int64_t{usage.ru_maxrss} * 1024;
-}
-
 template <typename Visit>
 void for_each_instance(Instance& instance, const Visit& visit) {
   visit(instance);
   for (const auto& child : instance.children()) for_each_instance(*child, visit);
-}
-
-struct TypeUse {
-  std::string_view type;
-  std::string unit;
-  Amount used;
-  Amount total;
-};
-
-/// Of the types that jobs could be given: leaves, whatever is held, and what is drawn from the
-/// auxiliary subsystems.
-std::vector<TypeUse> use_by_type(Engine& engine) {
-  const Graph& graph = engine.graph();
-  const Filters& filters = engine.ledger().filters();
-  std::vector<TypeUse> uses;
-  for (TypeId type = 0; type < graph.type_count(); ++type) {
-    const bool is_leaf = engine.tree().facts(type).leaves > 0;
-    if (engine.tree().facts(type).vertices == 0) continue;
-    if (filters.total(type) == 0 || (!is_leaf && type != kNode && filters.used(type) == 0))
-      continue;
-    const auto kind = std::ranges::find(graph.kinds(), type, &Kind::type);
-    uses.push_back({graph.type_name(type), kind->unit, filters.used(type), filters.total(type)});
-  }
-  for (const SubsystemId s : engine.subsystems().subspan(1)) {
-    for (const Outline::Use& use : outline_of(engine, s, graph.root(s)).uses) {
-      if (engine.tree().facts(use.type).vertices > 0 || use.total == 0) continue;
-      uses.push_back({graph.type_name(use.type), use.unit, use.used, use.total});
-    }
-  }
-  return uses;
 }
 
 void print_text(Output& out, const Statistics& statistics, const std::vector<TypeUse>& uses) {
@@ -86,30 +47,11 @@ void print_text(Output& out, const Statistics& statistics, const std::vector<Typ
             static_cast<double>(peak_memory_bytes()) / (1 << 20));
 }
 
-void write_members(JsonWriter& json, const Timings& timings) {
-  json.member("count", timings.count()).member("min", timings.min()).member("max", timings.max());
-  json.member("mean", timings.mean()).member("median", timings.percentile(0.5));
-  json.member("p99", timings.percentile(0.99));
-}
-
 void print_json(Output& out, const Statistics& statistics, const std::vector<TypeUse>& uses) {
   std::string text;
   JsonWriter json(text);
-  write_members(json.begin_object().key("matched").begin_object(), statistics.placed);
-  write_members(json.end_object().key("failed").begin_object(), statistics.failed);
-  json.end_object().key("by_load").begin_array();
-  for (std::size_t band = 0; band < statistics.placed_by_load.size(); ++band) {
-    json.begin_object().member("from", Statistics::kLoadBounds[band]);
-    write_members(json.member("to", Statistics::kLoadBounds[band + 1]),
-                  statistics.placed_by_load[band]);
-    json.end_object();
-  }
-  json.end_array().key("use").begin_object();
-  for (const TypeUse& use : uses) {
-    json.key(use.type).begin_object().member("used", use.used).member("total", use.total);
-    json.member("unit", use.unit).end_object();
-  }
-  json.end_object().member("peak_memory_bytes", peak_memory_bytes()).end_object();
+  write_members(json.begin_object(), statistics, uses);
+  json.end_object();
   out.print("{}\n", text);
 }
 
