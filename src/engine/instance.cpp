@@ -17,6 +17,15 @@ Instance::Instance(Graph graph, Settings settings, std::string match_format)
       writer_(make_result_writer(match_format_)) {}
 
 TimedAnswer Instance::match(Operation operation, const std::string& jobspec) {
+  return match(operation, jobspec, jobspec);
+}
+
+TimedAnswer Instance::match(Operation operation, const Input& jobspec) {
+  return match(operation, jobspec, jobspec.name);
+}
+
+template <class Jobspec>
+TimedAnswer Instance::match(Operation operation, const Jobspec& jobspec, const std::string& name) {
   const double load = engine_.load();
   const Stopwatch stopwatch;
   const Query& query = *(last_query_ = jobspecs_.get(jobspec));
@@ -30,7 +39,7 @@ TimedAnswer Instance::match(Operation operation, const std::string& jobspec) {
 
   if (answer.is_booked) {
     statistics_.add_placed(answer.seconds, load);
-    history_.add(answer.id, {answer.booking->window.start, jobspec, answer.seconds});
+    history_.add(answer.id, {answer.booking->window.start, name, answer.seconds});
   } else if (answer.booking == nullptr && operation != Operation::kSatisfiability) {
     statistics_.failed.add(answer.seconds);
   }

@@ -32,6 +32,7 @@ class Instance {
 
   /// Leaves the placement in `text()`. Throws if the jobspec is bad.
   TimedAnswer match(Operation operation, const std::string& jobspec);
+  TimedAnswer match(Operation operation, const Input& jobspec);
   /// The request, if there is one, gives the vertices their labels.
   const std::string& format(const Booking& booking, const Request* request = nullptr);
   const std::string& text() const { return text_; }
@@ -62,6 +63,8 @@ class Instance {
   void check_not_lent_at(VertexId v) const;
 
  private:
+  template <class Jobspec>
+  TimedAnswer match(Operation operation, const Jobspec& jobspec, const std::string& name);
   Instance& adopt(std::string name, Placement placement, const std::string& policy);
   void check_new_name(const std::string& name) const;
 

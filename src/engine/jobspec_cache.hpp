@@ -24,6 +24,8 @@ class JobspecCache {
 
   /// Throws if the file cannot be read or parsed.
   const std::shared_ptr<const Query>& get(const std::string& path);
+  /// For text that is in no file, and is not kept.
+  std::shared_ptr<const Query> get(const Input& input) { return parse(input).query; }
 
   /// The classes and queues that manifests may name. Never null.
   const std::shared_ptr<const kube::Catalog>& catalog() const { return catalog_; }

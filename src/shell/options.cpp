@@ -68,6 +68,53 @@ struct Loose {
   Words prune_filters;
 };
 
+po::options_description describe_service(service::Options& options) {
+  constexpr std::int64_t kMostBodyBytes = 1 << 30;
+  constexpr std::int64_t kMostSeconds = 86'400;
+  po::options_description all("Serving over HTTP", 80, 46);
+  auto add = all.add_options();
+  add("serve", text(options.address, "[ADDRESS:]PORT"), "take requests there, and no commands");
+  add("kubeconfig", text(options.kubeconfig, "FILE"),
+      "follow that cluster, and extend its scheduler");
+  add("in-cluster", flag(options.is_in_cluster, true), "the same, with a pod's own credentials");
+  add("booking-timeout", number(options.booking_seconds, "booking-timeout", kMostSeconds),
+      fmt::format("seconds to keep room for unbound pods ({})", options.booking_seconds).c_str());
+  add("max-body-size", number(options.max_body_bytes, "max-body-size", kMostBodyBytes),
+      fmt::format("refuse a request of more bytes ({} MiB)", options.max_body_bytes >> 20).c_str());
+  add("tls-cert", text(options.tls_certificate, "FILE"), "serve HTTPS with this certificate");
+  add("tls-key", text(options.tls_key, "FILE"), "and this key");
+  add("tls-client-ca", text(options.tls_client_authority, "FILE"),
+      "admit only clients that this authority certified");
+  return all;
+}
+
+/// Refuses the options that would have no effect.
+void check_service(const service::Options& options, const po::variables_map& given) {
+  const auto refuse = [&](std::initializer_list<const char*> names, std::string_view cause) {
+    for (const char* const name : names) {
+      if (given.count(name) != 0) throw Error(fmt::format("--{} {}", name, cause));
+    }
+  };
+  if (options.address.empty()) {
+    refuse({"serve"}, "needs a port");
+    refuse({"kubeconfig", "in-cluster", "booking-timeout", "max-body-size", "tls-cert", "tls-key",
+            "tls-client-ca"},
+           "needs --serve");
+    return;
+  }
+  refuse({"execute", "queues", "test-output", "graph-output"}, "does not go with --serve");
+  if (options.kubeconfig.empty()) refuse({"kubeconfig"}, "needs a file");
+  if (options.tls_certificate.empty()) refuse({"tls-cert"}, "needs a file");
+  if (options.tls_client_authority.empty()) refuse({"tls-client-ca"}, "needs a file");
+  if (options.is_in_cluster) refuse({"kubeconfig"}, "does not go with --in-cluster");
+  if (options.follows_a_cluster()) {
+    refuse({"grug", "load-file", "load-format", "pods"},
+           "does not go with a cluster that is followed");
+  } else {
+    refuse({"booking-timeout"}, "needs --kubeconfig or --in-cluster");
+  }
+}
+
 po::options_description describe(Options& options, Loose& loose) {
   constexpr std::int64_t kMostVertices = 2'000'000'000;
   Settings& settings = options.settings;
@@ -126,7 +173,11 @@ po::options_description describe(Options& options, Loose& loose) {
   add_running("version", "print the version");
 
   po::options_description all;
-  all.add(machine).add(kubernetes).add(matching).add(running);
+  all.add(machine)
+      .add(kubernetes)
+      .add(matching)
+      .add(running)
+      .add(describe_service(options.service));
   return all;
 }
 
@@ -226,6 +277,7 @@ Options parse_options(const Words& arguments) {
   }
   options.settings.prune_filters = fmt::format("{}", fmt::join(loose.prune_filters, ","));
   check_values(options);
+  check_service(options.service, given);
   return options;
 }
 

@@ -5,6 +5,7 @@
 
 #include "engine/settings.hpp"
 #include "formats/load_options.hpp"
+#include "service/options.hpp"
 
 namespace rq {
 
@@ -32,6 +33,8 @@ struct Options {
   bool has_prompt = true;
   /// Files of commands, or commands joined by ';'.
   std::vector<std::string> scripts;
+
+  service::Options service;
 
   /// If not empty, print this and do nothing else.
   std::string information;

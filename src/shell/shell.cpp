@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <filesystem>
 #include <new>
 
 #include "shell/commands.hpp"
@@ -140,9 +141,20 @@ int run(Session& session) {
   return kInterrupted;
 }
 
+[[noreturn]] void exec_service(const std::vector<std::string>& arguments) {
+  const std::string program =
+      std::filesystem::read_symlink("/proc/self/exe").replace_filename("resource-query-serve");
+  std::vector<char*> words = {const_cast<char*>(program.c_str())};
+  for (const std::string& argument : arguments)
+    words.push_back(const_cast<char*>(argument.c_str()));
+  words.push_back(nullptr);
+  execv(words.front(), words.data());
+  throw Error(program, 0, "cannot run it for --serve: " + std::generic_category().message(errno));
+}
+
 }  // namespace
 
-int run_resource_query(const std::vector<std::string>& arguments) {
+int run_resource_query(const std::vector<std::string>& arguments, Serve serve) {
   Output err(STDERR_FILENO, "standard error");
   Output out(STDOUT_FILENO, "standard output");
   try {
@@ -150,6 +162,11 @@ int run_resource_query(const std::vector<std::string>& arguments) {
     if (!options.information.empty()) {
       out.write(options.information);
       out.flush();
+      return 0;
+    }
+    if (!options.service.address.empty()) {
+      if (serve == nullptr) exec_service(arguments);
+      serve(options, out, err);
       return 0;
     }
     Session session(std::move(options), out, err);

@@ -36,6 +36,7 @@ PodSet read_pod_set(const Field& pod, const Classes& classes, Warnings& warnings
   pods.request = effective_request(spec, {}, additions);
   pods.standing = read_standing(spec, classes, warnings);
   warn_of_unmodelled_in_pod(pod["metadata"], spec, warnings);
+  warn_of_other_scheduler(spec, warnings);
   return pods;
 }
 

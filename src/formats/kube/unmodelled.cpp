@@ -127,7 +127,9 @@ void warn_of_unmodelled_in_pod(const Field& metadata, const Field& spec, Warning
   warn_of_each(metadata["annotations"],
                {"kueue.x-k8s.io/podset-slice-required-topology", "volcano.sh/numa-topology-policy"},
                kIgnored, warnings);
+}
 
+void warn_of_other_scheduler(const Field& spec, Warnings& warnings) {
   const std::string_view scheduler = spec["schedulerName"].text();
   if (!scheduler.empty() && scheduler != "default-scheduler" && scheduler != "volcano") {
     warn_unmodelled(spec["schedulerName"], "schedulerName " + quote_briefly(scheduler),

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "base/json_writer.hpp"
+#include "service/metrics.hpp"
+#include "service/mirror.hpp"
+
+// What the service tells of its machine and pods. JSON goes into an object that is open.
+
+namespace rq::service {
+
+void write_cluster(Mirror& mirror, JsonWriter& json);
+/// Throws an HttpError if the pod is unknown.
+void write_pod(Cluster& cluster, const std::string& uid, JsonWriter& json);
+/// Names the pods among these jobs, which are in order.
+void write_pods_in_the_way(const Cluster& cluster, std::span<const JobId> jobs, JsonWriter& json);
+
+void write_metrics(Instance& instance, Exposition& out);
+void write_metrics(Mirror& mirror, Exposition& out);
+
+}  // namespace rq::service

@@ -1,0 +1,68 @@
+#include "service/extender.hpp"
+
+#include "base/document_builder.hpp"
+#include "base/json_writer.hpp"
+#include "formats/kube/object.hpp"
+#include "formats/kube/unmodelled.hpp"
+
+namespace rq::service {
+namespace {
+
+Document parse_call(const Input& body) {
+  if (!starts_like_json(body.text)) throw Error(body.name, 0, "expected a JSON object");
+  return read_json(body, std::numeric_limits<std::size_t>::max());
+}
+
+}  // namespace
+
+FilterCall::FilterCall(const Input& body) : document_(parse_call(body)) {
+  const kube::Field call = document_.roots().items()[0];
+  object_ = call.required("Pod");
+  pod_ = read_pod(object_);
+  has_whole_nodes_ = !call["NodeNames"];
+  if (has_whole_nodes_) {
+    if (!call["Nodes"]) call->fail("expected 'NodeNames' or 'Nodes'");
+    call["Nodes"]["items"].for_each_item([&](const kube::Field& node) {
+      offered_.push_back(node.required("metadata").required("name").text());
+    });
+  } else {
+    offered_.reserve(call["NodeNames"]->items().size());
+    for (const Value name : call["NodeNames"]->items()) offered_.push_back(name.text());
+  }
+  std::erase(offered_, "");
+}
+
+Warnings FilterCall::unmodelled() const {
+  Warnings warnings;
+  kube::warn_of_unmodelled_in_pod(object_["metadata"], object_["spec"], warnings);
+  return warnings;
+}
+
+std::string FilterCall::reply(const Verdict& verdict) const {
+  std::string text;
+  JsonWriter json(text);
+  json.begin_object();
+  if (has_whole_nodes_) {
+    json.key("Nodes").begin_object().key("items").begin_array();
+    if (!verdict.node.empty()) {
+      json.begin_object().key("metadata").begin_object().member("name", verdict.node);
+      json.end_object().end_object();
+    }
+    json.end_array().end_object();
+  } else {
+    json.key("NodeNames").begin_array();
+    if (!verdict.node.empty()) json.value(verdict.node);
+    json.end_array();
+  }
+  // Evicting pods for one member would not make room for a gang.
+  json.key("FailedAndUnresolvableNodes").begin_object();
+  if (verdict.node.empty()) {
+    std::string reason;
+    JsonWriter(reason).value(verdict.refusal);
+    for (const std::string_view node : offered_) json.key(node).raw(reason);
+  }
+  json.end_object().member("Error", "").end_object();
+  return text + '\n';
+}
+
+}  // namespace rq::service

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "service/gangs.hpp"
+
+namespace rq::service {
+
+/// One call of kube-scheduler's `filter` verb, with or without `nodeCacheCapable`.
+class FilterCall {
+ public:
+  /// Throws with line and cause.
+  explicit FilterCall(const Input& body);
+  FilterCall(const FilterCall&) = delete;
+  FilterCall& operator=(const FilterCall&) = delete;
+
+  const PodReport& pod() const { return pod_; }
+  const std::vector<std::string_view>& offered() const { return offered_; }
+  /// The pod's fields that bind in Kubernetes, and that a plan passes over.
+  Warnings unmodelled() const;
+
+  std::string reply(const Verdict& verdict) const;
+
+ private:
+  Document document_;
+  kube::Field object_;
+  PodReport pod_;
+  bool has_whole_nodes_ = false;
+  std::vector<std::string_view> offered_;
+};
+
+}  // namespace rq::service

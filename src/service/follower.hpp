@@ -1,0 +1,50 @@
+#pragma once
+
+#include <condition_variable>
+#include <future>
+#include <list>
+
+#include "service/api_client.hpp"
+#include "service/watch_stream.hpp"
+
+namespace rq::service {
+
+/// The annotation whose change makes the scheduler try a pod again.
+inline constexpr std::string_view kRetryAnnotation = "resource-query/retry";
+
+/// Keeps a mirror in step with an API server, and has refused pods retried, for as long as it
+/// exists. It outlasts any fault of the server's.
+class Follower {
+ public:
+  /// Throws if the certificates or the key are bad.
+  Follower(const ApiAccess& access, Mirror& mirror, Log& log);
+  ~Follower();
+  Follower(const Follower&) = delete;
+  Follower& operator=(const Follower&) = delete;
+
+ private:
+  struct Task {
+    Task(const ApiAccess& access, const BearerToken& token) : client(access, token) {}
+
+    ApiClient client;
+    std::future<void> work;
+  };
+
+  void follow(Resource resource, ApiClient& client);
+  void list(Resource resource, ApiClient& client, WatchStream& stream);
+  void watch(Resource resource, ApiClient& client, WatchStream& stream);
+  void tend(ApiClient& client);
+  void retry(const Gangs::Retry& pod, ApiClient& client);
+  /// False if it is time to stop.
+  bool pause(Clock::duration length);
+
+  Mirror& mirror_;
+  Log& log_;
+  BearerToken token_;
+  std::mutex mutex_;
+  std::condition_variable stop_signal_;
+  bool must_stop_ = false;
+  std::list<Task> tasks_;
+};
+
+}  // namespace rq::service

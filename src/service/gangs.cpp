@@ -1,0 +1,243 @@
+#include "service/gangs.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/stopwatch.hpp"
+#include "match/matcher.hpp"
+
+namespace rq::service {
+namespace {
+
+bool is_running(const Pod* pod) { return pod->state == PodState::kBound && pod->is_present; }
+bool has_begun(const Pod* pod) { return is_running(pod) || pod->state == PodState::kSteered; }
+
+}  // namespace
+
+void Gangs::observe(PodReport report, Clock::time_point now) {
+  Pod* const known = cluster_.find(report.uid);
+  if (report.state == PodState::kGone) {
+    if (known != nullptr) forget(*known);
+    return;
+  }
+  const auto standing = [](const Pod& pod) {
+    return std::tuple(pod.gang, pod.gang_size, pod.state, pod.is_present, pod.is_watched(),
+                      pod.shape);
+  };
+  const auto before = standing(known != nullptr ? *known : Pod());
+  const bool was_planned = known != nullptr && known->is_planned();
+  const bool was_refused = report.was_refused;
+  Pod& pod = cluster_.update(std::move(report), true);
+  if (standing(pod) == before) return;
+
+  if (was_planned && pod.state == PodState::kBound) renew(pod.group(), now);
+  // Only an earlier run of the service can have refused a pod that is new to this one.
+  if (known == nullptr && was_refused) {
+    pod.is_refused = true;
+    refusals_.try_emplace(std::string(pod.group()));
+  }
+  pod.is_refused &= pod.is_unbound();
+  note_change(pod.group());
+  if (std::get<0>(before) != pod.gang) note_change(std::get<0>(before));
+}
+
+void Gangs::forget(Pod& pod) {
+  const std::string group(pod.group());
+  cluster_.remove(pod);
+  note_change(group);
+  abandon_unless_begun(group);
+}
+
+Verdict Gangs::filter(PodReport report, std::span<const std::string_view> offered,
+                      Clock::time_point now) {
+  if (report.state >= PodState::kBound) throw Error("the pod is bound or has ended");
+  Instance& instance = cluster_.instance();
+  Pod* pod = cluster_.find(report.uid);
+  // The watch may be behind the scheduler. It alone says who belongs to a gang, and will show the
+  // pod soon, if it still exists.
+  if (pod == nullptr) {
+    report.is_present = false;
+    pod = &cluster_.update(std::move(report), false);
+    renew(pod->group(), now);
+  }
+  const bool is_offered = std::ranges::find(offered, pod->node) != offered.end();
+  if (!pod->is_unbound()) {
+    if (is_offered) return {pod->node};
+    return {.refusal = fmt::format("{}the pod is bound already", kRefusalMark)};
+  }
+  if (!pod->gang.empty() && !pod->is_watched()) {
+    return refuse(*pod, fmt::format("the watch has yet to show this pod of the gang {}", pod->gang),
+                  false);
+  }
+
+  pod->is_refused = false;
+  if (!pod->is_planned() || pod->job == 0 || !is_offered) {
+    const auto last = refusals_.find(pod->group());
+    if (!pod->is_planned() && last != refusals_.end() && last->second.holds_for_all &&
+        last->second.room_version == cluster_.room_version()) {
+      return refuse(*pod, last->second.reason, true);
+    }
+    const double load = instance.engine().load();
+    const Stopwatch stopwatch;
+    const GangPlan plan = plan_for(*pod, offered);
+    if (plan.seats.empty()) {
+      if (plan.has_searched) instance.statistics().failed.add(stopwatch.seconds());
+      if (pod->state == PodState::kSteered) cluster_.move(*pod, PodState::kHeld, pod->node);
+      abandon_unless_begun(pod->group());
+      return refuse(*pod, plan.refusal, plan.fails_for_all);
+    }
+    hold(plan, now);
+    instance.statistics().add_placed(stopwatch.seconds(), load);
+  }
+  cluster_.move(*pod, PodState::kSteered, pod->node);
+  renew(pod->group(), now);
+  return {pod->node};
+}
+
+GangPlan Gangs::plan_for(Pod& pod, std::span<const std::string_view> offered) {
+  GangPlan plan = pod.is_planned() ? booked_plan(cluster_, pod) : GangPlan();
+  if (plan.seats.empty()) plan = plan_gang(cluster_, pod, nullptr, Reason::kWanted);
+  if (plan.seats.empty()) return plan;
+
+  Engine& engine = cluster_.instance().engine();
+  const std::string chosen = engine.graph().name(plan.seats.front().node);
+  if (std::ranges::find(offered, chosen) != offered.end()) return plan;
+  NodeSet nodes;
+  for (const std::string_view name : offered) {
+    if (const VertexId node = cluster_.machine().vertex_of(name); node != kNoVertex)
+      nodes.insert(node);
+  }
+  if (plan.fit_to(nodes)) return plan;
+
+  // The matcher keeps notes on each request, and few sets of nodes are offered twice.
+  constexpr std::size_t kPlansToRemember = 64;
+  if (++plans_among_offered_ % kPlansToRemember == 0) engine.matcher().forget();
+  return plan_gang(cluster_, pod, &nodes, Reason::kWanted);
+}
+
+Verdict Gangs::refuse(Pod& pod, std::string reason, bool holds_for_all) {
+  pod.is_refused = true;
+  Verdict verdict{.refusal = std::string(kRefusalMark) + reason};
+  refusals_[std::string(pod.group())] = {cluster_.room_version(), std::move(reason), holds_for_all};
+  return verdict;
+}
+
+void Gangs::hold(const GangPlan& plan, Clock::time_point now) {
+  const Graph& graph = cluster_.instance().engine().graph();
+  for (const GangPlan::Seat& seat : plan.seats) {
+    cluster_.move(*seat.pod, PodState::kHeld, graph.name(seat.node));
+    if (seat.pod->is_refused) retry(*seat.pod);
+  }
+  const std::string_view group = plan.seats.front().pod->group();
+  note_change(group);
+  renew(group, now);
+}
+
+void Gangs::renew(std::string_view group, Clock::time_point now) {
+  deadlines_[std::string(group)] = now + patience_;
+}
+
+void Gangs::abandon(std::string_view group) {
+  for (Pod* const pod : cluster_.members_of(group)) {
+    if (pod->is_planned()) cluster_.move(*pod, PodState::kWaiting, "");
+  }
+}
+
+void Gangs::abandon_unless_begun(std::string_view group) {
+  if (cluster_.count(PodState::kHeld) == 0 || !deadlines_.contains(group)) return;
+  if (std::ranges::none_of(cluster_.members_of(group), has_begun)) abandon(group);
+}
+
+void Gangs::note_change(std::string_view group) {
+  if (const auto refusal = refusals_.find(group); refusal != refusals_.end()) {
+    refusal->second.room_version = 0;
+  }
+}
+
+void Gangs::resume(Clock::time_point now) {
+  cluster_.instance();
+  std::set<std::string_view> groups;
+  for (const auto& [uid, pod] : cluster_.pods()) {
+    if (!pod.gang.empty() && pod.is_unbound()) groups.insert(pod.gang);
+  }
+  for (const std::string_view group : groups) {
+    const std::vector<Pod*> members = cluster_.members_of(group);
+    const auto waiting = std::ranges::find_if(
+        members, [](const Pod* pod) { return pod->is_present && pod->state < PodState::kHeld; });
+    if (waiting == members.end() || std::ranges::none_of(members, is_running)) continue;
+    const GangPlan plan = plan_gang(cluster_, **waiting, nullptr, Reason::kUnwanted);
+    if (!plan.seats.empty()) hold(plan, now);
+  }
+}
+
+void Gangs::review(Clock::time_point now) {
+  expire(now);
+  if (refusals_.empty()) return;
+  cluster_.instance();
+  for (auto refusal = refusals_.begin(); refusal != refusals_.end();) {
+    const bool stays = refusal->second.room_version == cluster_.room_version() ||
+                       reconsider(refusal->first, refusal->second, now);
+    refusal = stays ? std::next(refusal) : refusals_.erase(refusal);
+  }
+}
+
+void Gangs::expire(Clock::time_point now) {
+  std::erase_if(deadlines_, [&](const auto& deadline) {
+    const bool is_over = deadline.second <= now;
+    if (is_over) abandon(deadline.first);
+    bool is_needed = false;
+    for (Pod* const pod : cluster_.members_of(deadline.first)) {
+      if (is_over && !pod->is_watched()) {
+        cluster_.remove(*pod);
+        note_change(deadline.first);
+      } else {
+        is_needed |= pod->is_planned() || !pod->is_watched();
+      }
+    }
+    return !is_needed;
+  });
+}
+
+bool Gangs::reconsider(std::string_view group, Refusal& refusal, Clock::time_point now) {
+  const std::vector<Pod*> members = cluster_.members_of(group);
+  const auto refused = std::ranges::find_if(
+      members, [](const Pod* pod) { return pod->is_refused && pod->is_watched(); });
+  // The reason may be out of date from here on.
+  refusal.holds_for_all = false;
+  refusal.room_version = cluster_.room_version();
+  if (refused == members.end()) return std::ranges::any_of(members, &Pod::is_refused);
+
+  Pod& pod = **refused;
+  if (!pod.is_planned()) {
+    const GangPlan plan = plan_gang(cluster_, pod, nullptr, Reason::kUnwanted);
+    if (plan.seats.empty()) return true;
+    // Which gang begins next is for the scheduler to say, but one that has begun comes first.
+    if (std::ranges::any_of(members, has_begun)) hold(plan, now);
+  }
+  // One pod is enough to have the gang planned. Should it not come, the next review sends another.
+  if (pod.is_refused) retry(pod);
+  refusal.room_version = 0;
+  return true;
+}
+
+void Gangs::retry(Pod& pod) {
+  pod.is_refused = false;
+  retries_.emplace_back(pod.uid);
+}
+
+std::optional<Gangs::Retry> Gangs::take_retry() {
+  while (!retries_.empty()) {
+    const Pod* const pod = cluster_.find(retries_.front());
+    retries_.pop_front();
+    if (pod != nullptr && pod->is_watched() && pod->state < PodState::kSteered) {
+      return Retry{std::string(pod->uid), pod->name};
+    }
+  }
+  return std::nullopt;
+}
+
+void Gangs::put_back(const Retry& retry) { retries_.push_back(retry.uid); }
+
+}  // namespace rq::service

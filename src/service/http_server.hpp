@@ -1,0 +1,41 @@
+#pragma once
+
+#include <functional>
+#include <future>
+#include <memory>
+#include <string>
+
+#include "service/http.hpp"
+#include "service/options.hpp"
+
+namespace httplib {
+class Server;
+}
+
+namespace rq::service {
+
+/// Answers requests, on threads of its own, for as long as it exists.
+class HttpServer {
+ public:
+  using Handler = std::function<HttpReply(HttpRequest)>;
+
+  /// Throws if it may not or cannot listen where the options say.
+  HttpServer(const Options& options, Handler handler);
+  /// Waits for the requests that are under way.
+  ~HttpServer();
+  HttpServer(const HttpServer&) = delete;
+  HttpServer& operator=(const HttpServer&) = delete;
+
+  /// With the port that was chosen, if the options left that open.
+  const std::string& url() const { return url_; }
+
+ private:
+  void route(std::size_t max_body_bytes);
+
+  Handler handler_;
+  std::unique_ptr<httplib::Server> server_;
+  std::string url_;
+  std::future<bool> listening_;
+};
+
+}  // namespace rq::service

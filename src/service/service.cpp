@@ -1,0 +1,174 @@
+#include "service/service.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/spelling.hpp"
+#include "base/stopwatch.hpp"
+#include "engine/stat_report.hpp"
+#include "service/cluster_report.hpp"
+#include "service/extender.hpp"
+#include "service/jobs_api.hpp"
+
+namespace rq::service {
+namespace {
+
+constexpr std::string_view kPlainText = "text/plain; charset=utf-8";
+
+Input jobspec_in(HttpRequest& request) {
+  return decode_input("request", std::move(request.body), kMaxJobspecBytes);
+}
+
+void check_parameters(const HttpRequest& request, const Service::Route& route) {
+  for (const auto& [name, value] : request.parameters) {
+    if (route.parameters.empty()) throw Error(fmt::format("{} takes no parameters", route.path));
+    check_choice("parameter", name, route.parameters);
+    if (request.parameters.count(name) > 1) throw Error(fmt::format("'{}' is given twice", name));
+  }
+}
+
+HttpReply not_found(const std::string& path) {
+  std::vector<std::string_view> paths;
+  for (const Service::Route& route : Service::routes()) paths.push_back(route.path);
+  return HttpReply::error(kNotFound, unknown_choice("path", path, paths));
+}
+
+}  // namespace
+
+std::span<const Service::Route> Service::routes() {
+  static constexpr std::string_view kOp[] = {"op"};
+  static constexpr std::string_view kId[] = {"id"};
+  static constexpr std::string_view kIdOrPod[] = {"id", "pod"};
+  static constexpr Route kRoutes[] = {
+      {"POST", "/v1/match", &Service::match, kOp},
+      {"POST", "/v1/cancel", &Service::cancel, kId},
+      {"POST", "/v1/explain", &Service::explain},
+      {"GET", "/v1/status", &Service::status, kIdOrPod},
+      {"GET", "/v1/stat", &Service::stat},
+      {"POST", "/extender/filter", &Service::filter},
+      {"GET", "/healthz", &Service::health},
+      {"GET", "/readyz", &Service::readiness},
+      {"GET", "/metrics", &Service::metrics},
+  };
+  return kRoutes;
+}
+
+HttpReply Service::answer(HttpRequest request) {
+  const Stopwatch stopwatch;
+  const auto route = std::ranges::find(routes(), request.path, &Route::path);
+  HttpReply reply;
+  try {
+    if (route == routes().end()) {
+      reply = not_found(request.path);
+    } else if ((request.method == "HEAD" ? "GET" : request.method) != route->method) {
+      reply = HttpReply::error(kMethodNotAllowed, fmt::format("use {}", route->method));
+      reply.allowed_method = route->method;
+    } else {
+      check_parameters(request, *route);
+      reply = (this->*route->answer)(request);
+    }
+  } catch (const HttpError& error) {
+    reply = HttpReply::error(error.status(), error.what());
+  } catch (const Error& error) {
+    reply = HttpReply::error(kBadRequest, error.what());
+  } catch (const std::exception& error) {
+    log_.warn(fmt::format("a request failed: {}", error.what()));
+    reply = HttpReply::error(kInternalError, error.what());
+  }
+  traffic_.add(route == routes().end() ? "other" : route->path, reply.status, stopwatch.seconds());
+  return reply;
+}
+
+Mirror& Service::mirror() {
+  if (mirror_ == nullptr) {
+    throw HttpError(kConflict, "the service follows no cluster; see --kubeconfig and --in-cluster");
+  }
+  return *mirror_;
+}
+
+template <class Write>
+HttpReply Service::in_turn(Write write) {
+  HttpReply reply;
+  JsonWriter json(reply.body);
+  const std::lock_guard lock(mutex_);
+  write(instance(), json.begin_object());
+  json.end_object();
+  reply.body += '\n';
+  return reply;
+}
+
+HttpReply Service::match(HttpRequest& request) {
+  const Input body = jobspec_in(request);
+  return in_turn([&](Instance& own, JsonWriter& json) { answer_match(own, request, body, json); });
+}
+
+HttpReply Service::cancel(HttpRequest& request) {
+  return in_turn([&](Instance& own, JsonWriter& json) {
+    answer_cancel(own, request, json);
+    if (mirror_ != nullptr) mirror_->cluster().note_room();
+  });
+}
+
+HttpReply Service::explain(HttpRequest& request) {
+  const Input body = jobspec_in(request);
+  return in_turn([&](Instance& own, JsonWriter& json) {
+    const std::vector<JobId> in_the_way = answer_explain(own, body, json);
+    if (mirror_ != nullptr) write_pods_in_the_way(mirror_->cluster(), in_the_way, json);
+  });
+}
+
+HttpReply Service::status(HttpRequest& request) {
+  if (request.parameters.size() > 1) throw Error("give 'id' or 'pod', and not both");
+  return in_turn([&](Instance& own, JsonWriter& json) {
+    if (request.parameter("id") != nullptr) return write_job(own, request, json);
+    if (const std::string* const uid = request.parameter("pod")) {
+      return write_pod(mirror().cluster(), *uid, json);
+    }
+    write_jobs(own, json);
+    if (mirror_ != nullptr) write_cluster(*mirror_, json);
+  });
+}
+
+HttpReply Service::stat(HttpRequest& /*request*/) {
+  return in_turn([](Instance& own, JsonWriter& json) {
+    write_members(json, own.statistics(), use_by_type(own.engine()));
+  });
+}
+
+HttpReply Service::filter(HttpRequest& request) {
+  Gangs& gangs = mirror().gangs();
+  const FilterCall call({"request", std::move(request.body)});
+  const Warnings unmodelled = call.pod().gang.empty() ? Warnings() : call.unmodelled();
+  std::unique_lock lock(mutex_);
+  instance();
+  const Verdict verdict = gangs.filter(call.pod(), call.offered(), Clock::now());
+  lock.unlock();
+  for (const std::string& warning : unmodelled) {
+    log_.warn(fmt::format("the gang {}: {}", call.pod().gang, warning));
+  }
+  return {call.reply(verdict)};
+}
+
+HttpReply Service::health(HttpRequest& /*request*/) { return {"ok\n", kOk, kPlainText}; }
+
+HttpReply Service::readiness(HttpRequest& /*request*/) {
+  const std::lock_guard lock(mutex_);
+  instance();
+  return {"ok\n", kOk, kPlainText};
+}
+
+HttpReply Service::metrics(HttpRequest& /*request*/) {
+  Exposition out;
+  traffic_.write(out);
+  out.metric("peak_memory_bytes", "gauge", "The most that was resident.")
+      .sample(peak_memory_bytes());
+  const std::lock_guard lock(mutex_);
+  const bool is_ready = mirror_ == nullptr || mirror_->is_ready();
+  out.metric("ready", "gauge", "1 if matches are answered.").sample(is_ready ? 1 : 0);
+  if (is_ready) write_metrics(instance(), out);
+  if (is_ready && mirror_ != nullptr) write_metrics(*mirror_, out);
+  return {out.take(), kOk, "text/plain; version=0.0.4; charset=utf-8"};
+}
+
+}  // namespace rq::service

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <mutex>
+#include <span>
+
+#include "service/http.hpp"
+#include "service/metrics.hpp"
+#include "service/mirror.hpp"
+
+namespace rq::service {
+
+/// Answers requests about one machine. Any thread may ask, and they take turns.
+class Service {
+ public:
+  /// About a machine that was loaded.
+  Service(Instance& instance, Log& log) : log_(log), loaded_(&instance), mutex_(own_mutex_) {}
+  /// About a running cluster.
+  Service(Mirror& mirror, Log& log) : log_(log), mirror_(&mirror), mutex_(mirror.mutex()) {}
+
+  HttpReply answer(HttpRequest request);
+
+  struct Route {
+    std::string_view method;
+    std::string_view path;
+    HttpReply (Service::*answer)(HttpRequest&);
+    /// Those that it takes.
+    std::span<const std::string_view> parameters = {};
+  };
+  static std::span<const Route> routes();
+
+ private:
+  HttpReply match(HttpRequest& request);
+  HttpReply cancel(HttpRequest& request);
+  HttpReply explain(HttpRequest& request);
+  HttpReply status(HttpRequest& request);
+  HttpReply stat(HttpRequest& request);
+  HttpReply filter(HttpRequest& request);
+  HttpReply health(HttpRequest& request);
+  HttpReply readiness(HttpRequest& request);
+  HttpReply metrics(HttpRequest& request);
+
+  /// For the holder of the mutex. Throws unless the service is ready.
+  Instance& instance() { return mirror_ != nullptr ? mirror_->instance() : *loaded_; }
+  /// Throws if there is none.
+  Mirror& mirror();
+  /// Has `write(instance, json)` fill a JSON object in its turn.
+  template <class Write>
+  HttpReply in_turn(Write write);
+
+  Log& log_;
+  Instance* loaded_ = nullptr;
+  Mirror* mirror_ = nullptr;
+  std::mutex own_mutex_;
+  std::mutex& mutex_;
+  Traffic traffic_;
+};
+
+}  // namespace rq::service

@@ -1,0 +1,57 @@
+// `resource-query --serve`. The shell and the service meet only here, which keeps cpp-httplib and
+// OpenSSL out of `resource-query` itself.
+
+#include <cstdlib>
+
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
+#include "service/endpoint.hpp"
+#include "service/serve.hpp"
+#include "shell/session.hpp"
+#include "shell/shell.hpp"
+
+namespace rq {
+namespace {
+
+service::MachineRecipe recipe_from(const Options& options, service::Log& log) {
+  auto catalog = std::make_shared<kube::Catalog>();
+  Warnings warnings;
+  for (const std::string& path : options.object_files) {
+    catalog->add_file(read_input(path, options.max_file_bytes), warnings);
+  }
+  for (const std::string& warning : warnings) log.warn(warning);
+  catalog->gang_level = options.gang_level;
+  return {options.load, options.settings, options.match_format, std::move(catalog)};
+}
+
+void serve(const Options& options, Output& out, Output& err) {
+  // Before a large machine is loaded for nothing.
+  service::endpoint_to_serve(options.service);
+  service::Log log([&](std::string_view text) {
+    err.print("{}\n", printable(text));
+    try {
+      err.flush();
+    } catch (const Error&) {
+      // The service outlives whatever read its log.
+    }
+  });
+  if (options.service.follows_a_cluster()) {
+    return service::serve_cluster(options.service, recipe_from(options, log), log);
+  }
+  Session session(options, out, err);
+  session.flush();
+  service::serve_machine(options.service, session.root(), log);
+}
+
+}  // namespace
+}  // namespace rq
+
+int main(int argc, char** argv) {
+#ifdef __GLIBC__
+  // Threads take turns anyway, and a heap for each would keep what the others could use.
+  mallopt(M_ARENA_MAX, 1);
+#endif
+  return rq::run_resource_query({argv + 1, argv + argc}, rq::serve);
+}

@@ -1,0 +1,19 @@
+# make check-kube  the service under a real etcd, kube-apiserver and kube-scheduler, on 127.0.0.1
+#
+# The three are taken from PATH. If they are not there, micromamba installs them in build/kube.
+
+SERVICE_LIBS := -lcpp-httplib -lssl -lcrypto
+$(BUILD)/resource-query-serve $(BUILD)/t/service $(BUILD)/service_fuzzer: LIBS += $(SERVICE_LIBS)
+
+.PHONY: check-kube kube-servers
+
+check-kube: $(PROGRAMS) kube-servers
+	RQ_BUILD=$(BUILD) PYTHONPATH=utilities/bench python3 t/service/kube_scheduler_test.py
+
+kube-servers:
+	@for server in etcd kube-apiserver kube-scheduler; do \
+	  PATH="$$PATH:build/kube/bin" command -v $$server >/dev/null && continue; \
+	  command -v micromamba >/dev/null || \
+	    { echo "Neither $$server nor micromamba is on PATH." >&2; exit 1; }; \
+	  micromamba create -y -q -p "$(CURDIR)/build/kube" -c conda-forge kubernetes-server etcd || exit; \
+	done
