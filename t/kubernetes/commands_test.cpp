@@ -2,7 +2,7 @@
 
 #include <sstream>
 
-#include "t/kube/yaml.hpp"
+#include "t/kubernetes/yaml.hpp"
 #include "t/support/program.hpp"
 
 namespace rq::test {

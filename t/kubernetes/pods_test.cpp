@@ -5,7 +5,7 @@
 #include <atomic>
 
 #include "formats/kube/json_pieces.hpp"
-#include "t/kube/yaml.hpp"
+#include "t/kubernetes/yaml.hpp"
 #include "t/support/program.hpp"
 
 namespace rq::test {

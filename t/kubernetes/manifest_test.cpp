@@ -3,7 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "formats/kube/nodes.hpp"
-#include "t/kube/yaml.hpp"
+#include "t/kubernetes/yaml.hpp"
 
 namespace rq::test {
 namespace {
