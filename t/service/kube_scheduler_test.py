@@ -1,7 +1,9 @@
 """The service under a real kube-scheduler, with the files of data/service: `make check-kube`."""
 
+import atexit
 import json
 import os
+import signal
 import tempfile
 import unittest
 from collections import Counter
@@ -31,7 +33,8 @@ class SchedulerTest(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
         running = ExitStack()
-        cls.addClassCleanup(running.close)
+        # Unlike a cleanup of the class, this is run after an interruption too.
+        atexit.register(running.close)
         folder = Path(running.enter_context(tempfile.TemporaryDirectory()))
         cls.plane = running.enter_context(control_plane(folder))
         nodes = [node_object(f"n{i}", {"cpu": str(CPUS_PER_NODE)}, {ZONE: "ab"[i // 2]})
@@ -170,4 +173,5 @@ class SchedulerTest(unittest.TestCase):
 
 
 if __name__ == "__main__":
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     unittest.main(verbosity=2, failfast=True)
