@@ -24,18 +24,18 @@ bool has_labels(const std::vector<Entry>& entries) {
 
 std::string_view label_of(const Tree& tree, const Request& request, VertexId vertex) {
   if (!has_labels(request.resources)) return "";
-  std::vector<std::string_view> way_up;
+  std::vector<std::string_view> way_down;
   tree.any_on_way_to(tree.place_of(vertex), [&](Place place) {
-    way_up.push_back(tree.graph().type_name(tree.run_at(place).type));
+    way_down.insert(way_down.begin(), tree.graph().type_name(tree.run_at(place).type));
     return false;
   });
 
   Entries above;
   Entries matching;
-  for (auto type = way_up.rbegin(); type != way_up.rend(); ++type) {
+  for (const std::string_view type : way_down) {
     matching.clear();
-    if (above.empty()) add_matching(request.resources, *type, matching);
-    for (const Entry* entry : above) add_matching(entry->with, *type, matching);
+    if (above.empty()) add_matching(request.resources, type, matching);
+    for (const Entry* entry : above) add_matching(entry->with, type, matching);
     if (!matching.empty()) above = matching;
   }
   const auto differs = [&](const Entry* entry) { return entry->label != matching.front()->label; };
