@@ -34,11 +34,16 @@ class Bench:
     results: Path
     # For generated inputs; removed afterwards.
     scratch: Path
+    files_written: int = 0
 
     def write(self, name: str, text: str) -> Path:
         path = self.scratch / name
         path.write_text(text)
         return path
+
+    def write_new(self, suffix: str, text: str) -> Path:
+        self.files_written += 1
+        return self.write(f"{self.files_written}.{suffix}", text)
 
     def run_once(self, command: Sequence[str | Path], stdin: str = "") -> Run:
         peak = self.scratch / "peak"
