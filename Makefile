@@ -5,8 +5,10 @@
 # make lint       clang-format, clang-tidy, flake8 and mypy; `make format` applies the first
 # make bench      the benchmark; PEER=path adds another resource-query, ONLY=name picks sections
 #
-# UNITY=1 compiles each folder as one file, which makes a build from nothing far quicker.
+# Each folder is compiled as one file, which is several times quicker from nothing and lets the
+# matcher be optimised as a whole. UNITY= compiles file by file, for quick rebuilds.
 
+UNITY ?= 1
 comma := ,
 BUILD ?= build$(if $(SANITIZE),/$(subst $(comma),-,$(SANITIZE)))
 MAKEFLAGS += -j$(shell getconf _NPROCESSORS_ONLN) --no-builtin-rules --no-print-directory
@@ -62,6 +64,10 @@ $(BUILD)/obj/%.all.o: $(BUILD)/unity/%.cpp | $(AFTER_SETUP)
 	@mkdir -p $(@D)
 	@echo "CXX $*/"
 	@$(CXX) $(ALL_FLAGS) -Wno-subobject-linkage -MMD -MP -c $< -o $@
+
+# A match is many small functions, of which g++ would otherwise inline only the first it meets.
+HOT_FLAGS ?= $(if $(SANITIZE),,-O3 --param=inline-unit-growth=300 --param=large-function-growth=400)
+$(BUILD)/obj/src/match.all.o $(BUILD)/obj/src/ledger.all.o: ALL_FLAGS += $(HOT_FLAGS)
 
 # Tests are mostly macros, which are slow to optimise and gain nothing from it. The exhaustive
 # matcher does.

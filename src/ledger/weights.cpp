@@ -22,25 +22,29 @@ void Weights::weigh(const Placement& placement, bool is_booked, const Filters& f
         continue;
       }
       if (changes != nullptr) changes->push_back({b, weights_[b]});
-      weights_[b] = weight;
+      change({cut.word, bit}, b, weight);
     }
     renew_ceiling(word);
   }
 }
 
 void Weights::set(BranchId b, Amount weight) {
-  weights_[b] = weight;
+  change(tree_->branch(b).place, b, weight);
   renew_ceiling(tree_->word(tree_->branch(b).place.word));
 }
 
+void Weights::change(Place place, BranchId b, Amount weight) {
+  weights_[b] = weight;
+  const std::uint32_t upper = tree_->word(place.word).upper;
+  if (upper != kNone) ceilings_[upper].count_in(place.bit, weight);
+}
+
 void Weights::renew_ceiling(const Word& word) {
-  if (word.upper == kNone) return;
-  Amount heaviest = 0;
-  const BranchId end = word.first_branch + count_bits(word.branches);
-  for (BranchId b = word.first_branch; b < end && heaviest != kUnbounded; ++b) {
-    heaviest = std::max(heaviest, weights_[b]);
-  }
-  ceilings_[word.upper] = heaviest;
+  if (word.upper == kNone || (ceilings_[word.upper].branches & word.branches) != 0) return;
+  Ceiling ceiling{0, 0};
+  BranchId b = word.first_branch;
+  for (const unsigned bit : Bits{word.branches}) ceiling.count_in(bit, weights_[b++]);
+  ceilings_[word.upper] = ceiling;
 }
 
 }  // namespace rq

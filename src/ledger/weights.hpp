@@ -15,14 +15,24 @@ class Weights {
     Amount before;
   };
 
+  /// The greatest weight in a word, and the branches that have it.
+  struct Ceiling {
+    Amount weight = kUnbounded;
+    Mask branches = kAllBits;
+
+    void count_in(unsigned bit, Amount its_weight) {
+      if (its_weight > weight) *this = {its_weight, 0};
+      branches = its_weight == weight ? branches | only(bit) : branches & ~only(bit);
+    }
+  };
+
   explicit Weights(const Tree& tree)
       : tree_(&tree),
         weights_(tree.branch_count(), kUnbounded),
-        ceilings_(tree.upper_word_count(), kUnbounded) {}
+        ceilings_(tree.upper_word_count()) {}
 
   Amount of(BranchId b) const { return weights_[b]; }
-  /// No branch in that upper word is heavier.
-  Amount ceiling(std::uint32_t upper) const { return ceilings_[upper]; }
+  const Ceiling& ceiling(std::uint32_t upper) const { return ceilings_[upper]; }
 
   /// Weighs the branches that a placement goes through, noting the old weights in `changes` unless
   /// that is null.
@@ -33,11 +43,13 @@ class Weights {
   bool operator==(const Weights& other) const { return weights_ == other.weights_; }
 
  private:
+  void change(Place place, BranchId b, Amount weight);
+  /// Finds the next, if no branch is left at the ceiling.
   void renew_ceiling(const Word& word);
 
   const Tree* tree_;
   std::vector<Amount> weights_;
-  std::vector<Amount> ceilings_;
+  std::vector<Ceiling> ceilings_;
 };
 
 }  // namespace rq

@@ -22,13 +22,20 @@ void in_graph_order(std::size_t parts, PartAt part_at, Eligible eligible, Visit 
   }
 }
 
+/// Returns whether to go on.
+template <typename Visit>
+bool visit_falling(WordId word, Mask children, Visit& visit) {
+  for (; children != 0; children ^= only(highest_bit(children))) {
+    if (!visit(Place{word, highest_bit(children)})) return false;
+  }
+  return true;
+}
+
 template <typename PartAt, typename Eligible, typename Visit>
 void in_reverse_graph_order(std::size_t parts, PartAt part_at, Eligible eligible, Visit visit) {
   for (std::size_t i = parts; i-- > 0;) {
     const Part part = part_at(i);
-    for (Mask rest = eligible(part); rest != 0; rest ^= only(highest_bit(rest))) {
-      if (!visit(Place{part.word, highest_bit(rest)})) return;
-    }
+    if (!visit_falling(part.word, eligible(part), visit)) return;
   }
 }
 
@@ -53,8 +60,35 @@ void by_weight_and_serial(const Search& s, std::size_t parts, PartAt part_at, El
   }
 }
 
-/// By falling weight, then falling serial: one sweep from the last child down for each weight,
-/// which skips the words that have nothing so heavy.
+/// The heaviest of some children in a word, among those of at most that weight; -1 if none is.
+inline Weights::Ceiling heaviest_of(const Search& s, WordId w, Mask children, Amount limit) {
+  const Word& word = s.tree.word(w);
+  const Mask leaves = limit == kUnbounded ? children & ~word.branches : 0;
+  if (word.upper != kNone && leaves == 0) {
+    const Weights::Ceiling& ceiling = s.weights.ceiling(word.upper);
+    const Mask at_ceiling = ceiling.branches & children & word.branches;
+    if (ceiling.weight <= limit && at_ceiling != 0) return {ceiling.weight, at_ceiling};
+  }
+  Weights::Ceiling heaviest{leaves == 0 ? -1 : kUnbounded, leaves};
+  for (const unsigned bit : Bits{children & word.branches}) {
+    const Amount weight = s.weights.of(s.tree.branch_at({w, bit}));
+    if (weight >= heaviest.weight && weight <= limit) heaviest.count_in(bit, weight);
+  }
+  return heaviest;
+}
+
+/// A part whose children are next in line when nothing heavier is left.
+struct WaitingPart {
+  /// With no children, it is only a weight that none of them exceeds.
+  Weights::Ceiling next;
+  std::size_t index;
+
+  bool operator<(const WaitingPart& other) const {
+    return std::tie(next.weight, index) < std::tie(other.next.weight, other.index);
+  }
+};
+
+/// By falling weight, then falling serial.
 template <typename PartAt, typename Eligible, typename Visit>
 void by_weight(const Search& s, BranchId parent, std::size_t parts, PartAt part_at,
                Eligible eligible, Visit visit) {
@@ -62,28 +96,42 @@ void by_weight(const Search& s, BranchId parent, std::size_t parts, PartAt part_
     return by_weight_and_serial(s, parts, part_at, eligible, visit);
   }
   if (s.vacancy.is_empty_machine()) return in_reverse_graph_order(parts, part_at, eligible, visit);
-
-  for (Amount level = kUnbounded; level >= 0;) {
-    Amount next_level = -1;
-    for (std::size_t i = parts; i-- > 0;) {
-      const Part part = part_at(i);
-      if (s.not_failed(part) == 0) continue;
-      if (part.upper != kNone && s.weights.ceiling(part.upper) < level &&
-          (part.mask & ~s.tree.word(part.word).branches) == 0) {
-        next_level = std::max(next_level, s.weights.ceiling(part.upper));
-        continue;
-      }
-      for (Mask rest = eligible(part); rest != 0; rest ^= only(highest_bit(rest))) {
-        const Place place{part.word, highest_bit(rest)};
-        const Amount weight = weight_of(s, place);
-        if (weight < level) {
-          next_level = std::max(next_level, weight);
-        } else if (weight == level && !visit(place)) {
-          return;
-        }
-      }
+  if (parts == 1) {
+    const Part part = part_at(0);
+    for (Mask rest = eligible(part); rest != 0;) {
+      const Mask heaviest = heaviest_of(s, part.word, rest, kUnbounded).branches;
+      if (!visit_falling(part.word, heaviest, visit)) return;
+      rest ^= heaviest;
     }
-    level = next_level;
+    return;
+  }
+
+  // What was never weighed comes first, and is usually enough.
+  std::vector<WaitingPart> waiting;
+  for (std::size_t i = parts; i-- > 0;) {
+    const Part part = part_at(i);
+    if (s.not_failed(part) == 0) continue;
+    const bool all_branches = (part.mask & ~s.tree.word(part.word).branches) == 0;
+    Weights::Ceiling next{
+        part.upper != kNone && all_branches ? s.weights.ceiling(part.upper).weight : kUnbounded, 0};
+    if (next.weight == kUnbounded) next = heaviest_of(s, part.word, eligible(part), kUnbounded);
+    if (next.weight == kUnbounded) {
+      if (!visit_falling(part.word, next.branches, visit)) return;
+      next = {kUnbounded - 1, 0};
+    }
+    if (waiting.empty()) waiting.reserve(i + 1);
+    waiting.push_back({next, i});
+  }
+
+  std::make_heap(waiting.begin(), waiting.end());
+  while (!waiting.empty() && waiting.front().next.weight >= 0) {
+    std::pop_heap(waiting.begin(), waiting.end());
+    Weights::Ceiling& next = waiting.back().next;
+    const Part part = part_at(waiting.back().index);
+    if (!visit_falling(part.word, next.branches, visit)) return;
+    next = heaviest_of(s, part.word, eligible(part),
+                       next.branches == 0 ? next.weight : next.weight - 1);
+    std::push_heap(waiting.begin(), waiting.end());
   }
 }
 

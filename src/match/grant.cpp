@@ -39,6 +39,25 @@ std::size_t sample_size(std::span<const Offer> offers, std::size_t sample, Amoun
   return size;
 }
 
+/// Puts first the offers that a grant of `wanted` takes. Among many single units, that is a
+/// matter of finding the worst of them, and needs no sorting.
+void rank_enough(Search& s, std::span<Offer> offers, Amount wanted) {
+  constexpr std::size_t kFew = 16;
+  if (offers.size() <= kFew || s.policy.basis == Policy::Basis::kLocality ||
+      !std::ranges::all_of(offers, [](const Offer& offer) { return offer.units == 1; })) {
+    return rank(offers);
+  }
+  std::vector<Merit> merits(offers.size());
+  std::ranges::transform(offers, merits.begin(), &Offer::merit);
+  const auto last = merits.begin() + (wanted - 1);
+  std::ranges::nth_element(merits, last, std::greater());
+  Amount ties = std::count(merits.begin(), last + 1, *last);
+  auto taken = offers.begin();
+  for (const Offer& offer : offers) {
+    if (offer.merit > *last || (offer.merit == *last && ties-- > 0)) *taken++ = offer;
+  }
+}
+
 /// Whether the offers own all the picks since `start`, so that taking them all moves nothing.
 bool own_all_picks(const Search& s, Search::Mark start, std::span<const Offer> offers) {
   std::size_t owned = 0;
@@ -69,7 +88,7 @@ bool make_offer(Search& s, Place place, const Step& step, Merit node_score) {
 
   ++s.effort.postorder_visits;
   const Amount scale = step.scale_of(run.kind);
-  s.offers.push_back({s.ranking.merit(place, node_score), saturating_multiply(amount, scale),
+  s.offers.push_back({s.ranking.merit(place, run, node_score), saturating_multiply(amount, scale),
                       divisible ? scale : 0, start.picks, s.mark().picks, place});
   if (s.policy.by_load()) s.offers.back().merit += load_merit(s, place, step);
   return true;
@@ -134,7 +153,7 @@ Granted choose(Search& s, Search::Mark start, const Count& count, bool ranked) {
   if (wanted == total && own_all_picks(s, start, offers)) {
     for (const Offer& offer : offers) merit += offer.merit;
   } else {
-    if (!ranked) rank(offers);
+    if (!ranked) rank_enough(s, offers, wanted);
     if (s.policy.basis == Policy::Basis::kLocality) prefer_consecutive(s, offers, wanted);
     const std::size_t gathered_end = s.picks.size();
     for (auto offer = offers.begin(); wanted > 0; ++offer) {

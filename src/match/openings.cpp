@@ -7,6 +7,7 @@ namespace rq {
 Openings::Openings(const Ledger& ledger, NodeNeed need, Rejections& rejections, Time duration)
     : tree_(ledger.tree()), holds_(ledger.holds()), need_(need), duration_(duration) {
   nodes_.reserve(tree_.facts(kNode).vertices);
+  later_openings_.reserve(nodes_.capacity());
   for (BranchId b = 0; b < tree_.branch_count(); ++b) {
     const Place place = tree_.branch(b).place;
     if (tree_.branch(b).type == kNode && !has(rejections.in(place.word), place.bit)) {

@@ -113,6 +113,7 @@ class Planner {
       return step;
     }
 
+    step.is_divisible = step.scales.empty() && are_all_divisible(step.type);
     const bool says_exclusive = entry.exclusive.value_or(false);
     step.whole = says_exclusive || (step.type == kNode && rules_.policy.whole_nodes);
     step.exclusive = step.whole || entry.exclusive.value_or(context.exclusive);
@@ -121,6 +122,14 @@ class Planner {
     add_entries(step, entry.with, context);
     if (entry.with.empty() && !context.booked) warn_if_not_booked(entry, step);
     return step;
+  }
+
+  bool are_all_divisible(TypeId type) const {
+    const TypeFacts& facts = tree_.facts(type);
+    return facts.any_divisible && facts.leaves == facts.vertices &&
+           std::ranges::all_of(graph_.kinds(), [&](const Kind& kind) {
+             return kind.type != type || kind.divisible;
+           });
   }
 
   void warn_if_not_booked(const Entry& entry, const Step& step) {

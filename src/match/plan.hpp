@@ -52,6 +52,8 @@ struct Step {
   /// By kind: how many of `unit` make one of the pool's. Empty unless the pools' units differ.
   std::vector<Amount> scales = {};
   std::optional<Idset> ids = {};
+  /// All the vertices of its type are divisible pools, in one unit.
+  bool is_divisible = false;
   /// Wanted exclusively.
   bool exclusive = false;
   /// Taken with everything below.

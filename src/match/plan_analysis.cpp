@@ -103,7 +103,8 @@ class Analyser {
     return slot.count.max() == 1 || std::ranges::all_of(slot.with, [&](const Step& member) {
              const TypeFacts& facts = tree_.facts(member.type);
              const bool one_size = facts.smallest >= facts.largest && member.scales.empty();
-             const bool divisible = facts.any_divisible && facts.all_groups_even;
+             const bool divisible =
+                 member.is_divisible || (facts.any_divisible && facts.all_groups_even);
              return member.count.is_fixed() &&
                     (one_size || divisible || is_even_here(slot, member));
            });

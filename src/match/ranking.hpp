@@ -36,8 +36,11 @@ class Ranking {
   }
 
   Merit merit(Place place, Merit node_score) const {
+    return merit(place, tree_.run_at(place), node_score);
+  }
+  Merit merit(Place place, const Run& its_run, Merit node_score) const {
     if (!by_id()) return merit_of_score(performance_score(place));
-    return merit_of_score(Merit{tree_.run_at(place).id(place.bit)} + 2 + node_score);
+    return merit_of_score(Merit{its_run.id(place.bit)} + 2 + node_score);
   }
 
   /// The sum over some children in one word. Only for a policy `by_id`.

@@ -17,15 +17,16 @@ class Rejections {
         constraint_(std::move(constraint)),
         known_(constraint_ ? tree.upper_word_count() : 0) {}
 
-  Mask in(WordId word) {
-    if (!constraint_) return 0;
+  Mask in(WordId word) { return constraint_ ? look_up(word) : 0; }
+
+ private:
+  [[gnu::noinline]] Mask look_up(WordId word) {
     const std::uint32_t upper = tree_.word(word).upper;
     if (upper == kNone) return test(word);
     if (!known_[upper]) known_[upper] = test(word);
     return *known_[upper];
   }
 
- private:
   Mask test(WordId word) const {
     Mask rejected = 0;
     for (const Run& run : tree_.runs(word)) {

@@ -95,7 +95,7 @@ std::size_t cut_bundles(Search& s, BranchId holder, const Step& member, Amount w
     Amount missing = units;
     const std::size_t first = next;
     while (missing > 0 && next < end) {
-      bundle.merit += s.offers[next].merit;
+      if (next == first || s.offers[next].grain == 0) bundle.merit += s.offers[next].merit;
       missing -= take_from(s, s.offers[next], missing);
       if (s.offers[next].units == 0) ++next;
     }

@@ -89,11 +89,13 @@ class SourceFinder {
     SlotBound bound{s_.ranking.merit_of_score(1), 0};
     for (const Step& member : step_.with) {
       const Group* const group = s_.tree.group(holder, member.type);
-      if (group == nullptr || !group->even || !member.count.is_fixed() || !member.scales.empty()) {
-        return {};
-      }
+      if (group == nullptr || !member.count.is_fixed() || !member.scales.empty()) return {};
+      if (!group->even && !member.is_divisible) return {};
+      // Of divisible pools, only a bundle's first one scores.
       const Amount offers =
-          std::min<Amount>(divide_rounding_up(member.count.min(), group->size), group->count);
+          member.is_divisible
+              ? 1
+              : std::min<Amount>(divide_rounding_up(member.count.min(), group->size), group->count);
       bound.base += offers * s_.ranking.merit(s_.ranking.best_of(*group), 0);
       if (group->ordered) bound.base -= offers * (offers - 1) / 2;
       bound.vertices += offers;

@@ -90,7 +90,7 @@ class Vacancy {
 
  private:
   /// The children that are held shared for what lies below them in another subsystem.
-  Mask touched(WordId word) const {
+  [[gnu::noinline]] Mask touched(WordId word) const {
     Mask mask = 0;
     for (const unsigned bit : Bits{holds_.ever_shared_out(word) & ~tree_.word(word).divisible}) {
       if (!is_empty_machine_ && holds_.shares({word, bit}).peak(window_) > 0) mask |= only(bit);

@@ -248,7 +248,9 @@ Offers Search::slots_cut(VertexId holder, const Want& slot) {
     Offers members;
     for (std::size_t i = 0; i < rankings.size(); ++i) {
       if (counts[i] == 0 || units_of(rankings[i]) < counts[i]) return slots;
-      append(members, cut(rankings[i], counts[i]));
+      Offers bundle = cut(rankings[i], counts[i]);
+      for (Offer& later : std::span(bundle).subspan(1)) later.score *= later.divisible ? 0 : 1;
+      append(members, bundle);
     }
     slots.push_back(slot_of(members));
     append(slots.back().takes, drawn);
