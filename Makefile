@@ -1,7 +1,7 @@
 # make            the programs, optimised, in build/
 # make setup      install the Debian packages that are missing
 # make demo       fill an example cluster and print the statistics
-# make check      all tests; SANITIZE=address,undefined or SANITIZE=thread for a checked build
+# make check      all tests; check-sanitized and check-threads run them in checked builds
 # make lint       clang-format, clang-tidy, flake8 and mypy; `make format` applies the first
 # make bench      the benchmark; PEER=path adds another resource-query, ONLY=name picks sections
 #
@@ -37,7 +37,7 @@ PROGRAMS := $(patsubst utilities/%.cpp,$(BUILD)/%,$(wildcard utilities/*.cpp))
 SUITES := $(sort $(patsubst %/,$(BUILD)/%,$(dir $(wildcard t/*/*_test.cpp))))
 CODE := $(sort $(shell find src t utilities -name '*.[ch]pp'))
 
-.PHONY: all setup demo check bench lint lint-style format clean FORCE
+.PHONY: all setup demo check check-sanitized check-threads bench lint lint-style format clean FORCE
 .SECONDARY:
 .SECONDEXPANSION:
 
@@ -94,6 +94,13 @@ check: $(SUITES:$(BUILD)/t/%=check-%)
 check-%: $(BUILD)/t/% $(PROGRAMS)
 	RQ_BUILD=$(BUILD) $< --gtest_brief=1
 
+check-sanitized:
+	@$(MAKE) SANITIZE=address,undefined check
+
+check-threads:
+	@$(MAKE) SANITIZE=thread GTEST_FILTER='*Threads*:*EightClients*' \
+	  $(patsubst t/%/,check-%,$(sort $(dir $(shell grep -lE '^TEST.*(Threads|EightClients)' t/*/*.cpp))))
+
 bench: $(PROGRAMS)
 	python3 utilities/bench $(BUILD)/resource-query --results $(BUILD)/bench \
 	  $(if $(PEER),--peer $(PEER)) $(if $(ONLY),--only $(ONLY))
@@ -107,8 +114,9 @@ lint: lint-style $(addprefix tidy/,$(call folders,$(filter-out $(ON_THEIR_OWN),$
 
 lint-style: | $(AFTER_SETUP)
 	@clang-format --dry-run --Werror $(CODE)
+	utilities/check-layers.sh
 	flake8 t utilities
-	mypy --strict --cache-dir=$(BUILD)/mypy utilities/bench
+	mypy --strict --cache-dir=$(BUILD)/mypy utilities/bench utilities/*.py
 
 $(ON_THEIR_OWN:%=tidy/%): tidy/%: % | $(AFTER_SETUP)
 	@echo "TIDY $*"

@@ -20,6 +20,7 @@ struct Place {
   WordId word;
   std::uint32_t bit;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 takes the comparison with 0 for a pointer.
   auto operator<=>(const Place&) const = default;
 };
 
