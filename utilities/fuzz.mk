@@ -1,7 +1,7 @@
 # make fuzz       run each libFuzzer target in t/fuzz for FUZZ_SECONDS, under ASan and UBSan
 # make fuzz-NAME  run t/fuzz/NAME_fuzzer.cpp alone
 #
-# The seeds are the files in data/, and the words in t/fuzz/NAME.dict if there is one. What a run
+# The seeds are the files in data/ and any in t/fuzz/NAME.seeds, with t/fuzz/NAME.dict. What a run
 # learns is kept in build/fuzz/corpus/NAME, and an input that fails in build/fuzz/NAME-crash-*.
 
 FUZZ_SECONDS ?= 600
@@ -32,5 +32,6 @@ $(FUZZ_NAMES:%=fuzz-%): fuzz-%: fuzzers
 	@echo "FUZZ $* (log in $(FUZZ_BUILD)/$*.log)"
 	@$(FUZZ_BUILD)/$*_fuzzer -max_total_time=$(FUZZ_SECONDS) -max_len=8192 -timeout=60 \
 	  -artifact_prefix=$(FUZZ_BUILD)/$*- $(addprefix -dict=,$(wildcard t/fuzz/$*.dict)) \
-	  $(FUZZ_BUILD)/corpus/$* data 2>$(FUZZ_BUILD)/$*.log || { tail -60 $(FUZZ_BUILD)/$*.log; exit 1; }
+	  $(FUZZ_BUILD)/corpus/$* data $(wildcard t/fuzz/$*.seeds) \
+	  2>$(FUZZ_BUILD)/$*.log || { tail -60 $(FUZZ_BUILD)/$*.log; exit 1; }
 	@echo "$*: $$(tail -1 $(FUZZ_BUILD)/$*.log)"

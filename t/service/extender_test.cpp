@@ -54,7 +54,7 @@ struct Rig {
     const std::string reply =
         post("/extender/filter", fmt::format(R"({{"Pod": {}, "Nodes": null, "NodeNames": ["{}"]}})",
                                              pod.json(), fmt::join(names, "\", \"")));
-    const std::string node = json_at(reply, "NodeNames");
+    std::string node = json_at(reply, "NodeNames");
     if (!node.empty()) return node;
     return json_at(reply, fmt::format("FailedAndUnresolvableNodes/{}", names.back()))
         .substr(kRefusalMark.size());
