@@ -158,6 +158,8 @@ void Gangs::note_change(std::string_view group) {
 
 void Gangs::resume(Clock::time_point now) {
   cluster_.instance();
+  // No pod could be bound while the API server was away.
+  for (auto& [group, deadline] : deadlines_) deadline = now + patience_;
   std::set<std::string_view> groups;
   for (const auto& [uid, pod] : cluster_.pods()) {
     if (!pod.gang.empty() && pod.is_unbound()) groups.insert(pod.gang);

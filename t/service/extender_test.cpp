@@ -157,6 +157,14 @@ TEST(Extender, KeepsOtherPodsOffAGangsRoomUntilItExpires) {
   EXPECT_EQ(rig.filter(lone), "n0");
 }
 
+TEST(Extender, AnOutageDoesNotCountAgainstABooking) {
+  Rig rig({4});
+  EXPECT_EQ(rig.filter({"p", 3}), "n0");
+  rig.mirror.gangs().resume(Clock::now() + 10min);
+  rig.retries(10min);
+  EXPECT_EQ(rig.cpus_used(), 3);
+}
+
 TEST(Extender, ForgetsAPodThatTheWatchNeverShows) {
   Rig rig({4});
   EXPECT_EQ(rig.filter({"ghost", 3}), "n0");
