@@ -1,5 +1,6 @@
 #include "shell/kube.hpp"
 
+#include "engine/caveats.hpp"
 #include "engine/kube_pods.hpp"
 #include "formats/kube/catalog.hpp"
 #include "formats/kube/topology.hpp"
@@ -70,62 +71,10 @@ void adopt_declarations(Session& session, const std::string& path, const Request
   session.warn(warnings);
 }
 
-void warn_of_pods_left_out(Session& session, const Query& query, const Placement& placement) {
-  const Amount wanted = kube::pods_wanted(query.request());
-  if (wanted < 2 || !kube::is_cluster(session.engine().graph())) return;
-  const Amount placed = kube::pods_placed(session.engine(), placement);
-  if (placed == wanted) return;
-  session.warn(
-      fmt::format("{}: there is room for {} of its {} pods, which is enough for it to start",
-                  query.request().source, placed, wanted));
-}
-
 void qualify_verdict(Session& session, const Query& query, const Explanation& explanation) {
-  using Verdict = Explanation::Verdict;
-  if (explanation.pod_sets.empty() || explanation.verdict == Verdict::kNever) return;
-  const Request& request = query.request();
-  if (explanation.verdict == Verdict::kNow) {
-    Engine& engine = session.engine();
-    const auto placement = engine.place(query, Window::from(engine.now(), request.duration));
-    if (placement) warn_of_pods_left_out(session, query, *placement);
-  } else if (!explanation.in_the_way.empty() && request.may_preempt &&
-             parse_integer(request.priority).value_or(0) > 0) {
-    session.warn(
-        fmt::format("{}: with its priority of {}, kube-scheduler may evict pods of lower "
-                    "priority for it, which is not modelled",
-                    request.source, request.priority));
-  }
+  if (explanation.pod_sets.empty() || explanation.verdict == Explanation::Verdict::kNever) return;
+  session.warn(caveats_of(session.engine(), query, explanation));
   warn_of_quota(session, query);
-}
-
-std::string names_of(Session& session, std::span<const JobId> jobs) {
-  constexpr std::size_t kMostNamed = 5;
-  const auto& records = session.instance().history().records();
-  std::string names;
-  for (const JobId id : jobs.first(std::min(jobs.size(), kMostNamed))) {
-    names += fmt::format("{}{}", names.empty() ? "" : ", ", id);
-    if (records.contains(id)) names += fmt::format(" ({})", records.at(id).source);
-  }
-  if (jobs.size() > kMostNamed) names += fmt::format(" and {} more", jobs.size() - kMostNamed);
-  return names;
-}
-
-std::string pod_sets_text(const Explanation& explanation) {
-  std::string text;
-  for (const Explanation::PodSet& pods : explanation.pod_sets) {
-    text +=
-        fmt::format("  {}: {}{} pod{} {}{}; room for {}\n", pods.name,
-                    pods.least < pods.most ? fmt::format("{} to ", pods.least) : "", pods.most,
-                    pods.most == 1 ? "" : "s", pods.requests.empty() ? "without requests" : "of ",
-                    pods.requests, pods.room);
-    text += fmt::format("    {} node{}: {} with room", explanation.nodes,
-                        explanation.nodes == 1 ? "" : "s", pods.fitting_nodes);
-    for (const Explanation::Cause& cause : pods.causes) {
-      text += fmt::format(", {} {}", cause.nodes, cause.text);
-    }
-    text += '\n';
-  }
-  return text;
 }
 
 }  // namespace rq

@@ -1,12 +1,11 @@
 #include <numeric>
 
 #include "base/stopwatch.hpp"
-#include "engine/explain.hpp"
+#include "engine/caveats.hpp"
 #include "engine/fill.hpp"
 #include "match/plan.hpp"
 #include "shell/answers.hpp"
 #include "shell/commands.hpp"
-#include "shell/kube.hpp"
 
 namespace rq {
 namespace {
@@ -38,7 +37,8 @@ bool match_one(Session& session, Operation operation, const std::string& jobspec
   (only_asks ? print_satisfiability : matched ? print_placed : print_not_placed)(session, answer);
 
   if (answer.booking != nullptr) {
-    warn_of_pods_left_out(session, session.instance().last_query(), answer.booking->placement);
+    session.warn(
+        caveats_of(session.engine(), session.instance().last_query(), answer.booking->placement));
   }
   if (answer.gave_up) {
     session.warn(fmt::format(

@@ -3,6 +3,7 @@
 #include <sstream>
 
 #include "base/stopwatch.hpp"
+#include "engine/caveats.hpp"
 #include "formats/graph_output.hpp"
 #include "formats/load.hpp"
 #include "shell/kube.hpp"
@@ -20,13 +21,7 @@ Session::Session(Options options, Output& out, Output& err)
   warn(warnings);
   root_ = std::make_unique<Instance>(std::move(graph), options_.settings, options_.match_format);
   current_ = root_.get();
-  for (const FilterRule& rule : engine().filter_rules()) {
-    for (const TypeId type : {rule.high.value_or(kCluster), rule.low}) {
-      if (type <= kStorageNode || engine().ledger().filters().total(type) > 0) continue;
-      warn(fmt::format("--prune-filters: the machine has no '{}'",
-                       engine().graph().type_name(type)));
-    }
-  }
+  warn(caveats_of(engine()));
   queues_ = std::make_unique<QueueDesk>(*this);
   load_kubernetes_objects(*this);
   if (options_.shows_times) print_load_figures(stopwatch.seconds());
