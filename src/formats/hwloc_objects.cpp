@@ -5,6 +5,7 @@
 
 #include "formats/hwloc_objects.hpp"
 
+#include <fcntl.h>
 #include <hwloc.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -50,11 +51,19 @@ void append_subtree(hwloc_topology_t topology, hwloc_obj_t object, int depth, st
   }
 }
 
+/// Those of a program that embeds us would take a crash here for its own, or hold off the alarm.
+void forget_signal_handlers() {
+  for (int number = 1; number < NSIG; ++number) std::signal(number, SIG_DFL);
+  sigset_t none;
+  sigemptyset(&none);
+  sigprocmask(SIG_SETMASK, &none, nullptr);
+}
+
 [[noreturn]] void run_child(const std::string& xml, int pipe) noexcept {
   dup2(pipe, STDERR_FILENO);
   const rlimit no_core_file = {0, 0};
   setrlimit(RLIMIT_CORE, &no_core_file);
-  std::signal(SIGALRM, SIG_DFL);
+  forget_signal_handlers();
   alarm(kMaxSeconds);
   // The plugins probe hardware, which we never do, and take longer to load than a file to read.
   setenv("HWLOC_PLUGINS_PATH", "", 1);
@@ -89,7 +98,8 @@ std::vector<std::string> ask_child(const std::string& xml, const std::string& fi
     return Error(file, 0, std::string("cannot start libhwloc: ") + std::strerror(fault));
   };
   std::array<int, 2> ends = {};
-  if (pipe(ends.data()) != 0) throw cannot_start(errno);
+  // A program that another thread starts meanwhile must not keep the pipe open.
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) throw cannot_start(errno);
   const pid_t child = fork();
   const int fault = errno;
   if (child == 0) run_child(xml, ends[1]);
