@@ -1,5 +1,9 @@
 #include "base/units.hpp"
 
+#include <fmt/core.h>
+
+#include "base/error.hpp"
+
 namespace rq {
 namespace {
 
@@ -57,5 +61,13 @@ std::optional<Amount> convert_units(Amount amount, std::string_view from, std::s
 }
 
 std::string_view base_unit(std::string_view unit) { return split_prefix(unit).base; }
+
+std::int64_t parse_limit(std::string_view text, std::int64_t most) {
+  const std::optional<std::int64_t> number = parse_integer(text);
+  if (!number || *number < 1 || *number > most) {
+    throw Error(fmt::format("'{}' is not a whole number from 1 to {}", text, most));
+  }
+  return *number;
+}
 
 }  // namespace rq

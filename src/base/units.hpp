@@ -14,4 +14,7 @@ std::optional<Amount> convert_units(Amount amount, std::string_view from, std::s
 /// The unit without its prefix: "B" for "GiB".
 std::string_view base_unit(std::string_view unit);
 
+/// The value of an option such as --max-vertices. Throws unless it is from 1 to `most`.
+std::int64_t parse_limit(std::string_view text, std::int64_t most);
+
 }  // namespace rq

@@ -10,6 +10,9 @@ namespace rq {
 
 /// How many levels a machine may have. Walks down it are recursive.
 inline constexpr int kMaxGraphDepth = 200;
+/// The most that `max_vertices` may be raised to.
+inline constexpr std::size_t kHighestVertexLimit = 2'000'000'000;
+inline constexpr std::size_t kDefaultMaxFileBytes = std::size_t{4} << 30;
 
 struct LoadOptions {
   /// Load only these types and `cluster`; the children of a dropped vertex move up. Empty: all.

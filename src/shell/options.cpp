@@ -7,11 +7,13 @@
 
 #include "base/spelling.hpp"
 #include "base/split.hpp"
+#include "base/units.hpp"
 #include "base/version.hpp"
 #include "formats/graph_output.hpp"
 #include "formats/load.hpp"
 #include "formats/result_writer.hpp"
 #include "match/policy.hpp"
+#include "shell/installation.hpp"
 
 namespace rq {
 namespace {
@@ -26,6 +28,15 @@ constexpr std::string_view kUsage =
     "from the prompt, from standard input or from -e; `help` lists them.\n"
     "\n"
     "  resource-query -G data/kube-high-lod.graphml -e 'fill data/pod.yaml; stat'\n";
+
+template <typename Check>
+void check(std::string_view option, Check check_value) {
+  try {
+    check_value();
+  } catch (const Error& error) {
+    throw Error(fmt::format("{}: {}", option, error.what()));
+  }
+}
 
 /// As in Fluxion, an option that is given twice takes its last value.
 po::typed_value<Words>* text(std::string& target, const char* name) {
@@ -44,12 +55,7 @@ po::typed_value<Words>* list(Words& target, const char* name) {
 po::typed_value<Words>* number(std::size_t& target, const char* option, std::int64_t most) {
   return po::value<Words>()->value_name("N")->notifier(
       [&target, option, most](const Words& values) {
-        const auto number = parse_integer(values.back());
-        if (!number || *number < 1 || *number > most) {
-          throw Error(fmt::format("--{}: '{}' is not a whole number from 1 to {}", option,
-                                  values.back(), most));
-        }
-        target = *number;
+        check(fmt::format("--{}", option), [&] { target = parse_limit(values.back(), most); });
       });
 }
 
@@ -116,7 +122,6 @@ void check_service(const service::Options& options, const po::variables_map& giv
 }
 
 po::options_description describe(Options& options, Loose& loose) {
-  constexpr std::int64_t kMostVertices = 2'000'000'000;
   Settings& settings = options.settings;
   po::options_description machine("The machine", 80, 46);
   auto add = machine.add_options();
@@ -126,9 +131,10 @@ po::options_description describe(Options& options, Loose& loose) {
       one_of(load_format_names(), "; by default told from the content").c_str());
   add("load-allowlist,W", list(options.load.allowlist, "TYPES"), "load only these types");
   add("divisible", list(settings.divisible, "TYPES"), "share out these types' pools by the unit");
-  add("reserve-vtx-vec,r", number(options.load.expected_vertices, "reserve-vtx-vec", kMostVertices),
+  add("reserve-vtx-vec,r",
+      number(options.load.expected_vertices, "reserve-vtx-vec", kHighestVertexLimit),
       "a hint of the graph's size");
-  add("max-vertices", number(options.load.max_vertices, "max-vertices", kMostVertices),
+  add("max-vertices", number(options.load.max_vertices, "max-vertices", kHighestVertexLimit),
       fmt::format("refuse a larger graph ({})", options.load.max_vertices).c_str());
   add("max-file-size", number(options.max_file_bytes, "max-file-size", kUnbounded),
       fmt::format("refuse a file of more bytes ({} GiB)", options.max_file_bytes >> 30).c_str());
@@ -200,15 +206,6 @@ Words disambiguate(const Words& arguments) {
   return plain;
 }
 
-template <typename Check>
-void check(std::string_view option, Check check_value) {
-  try {
-    check_value();
-  } catch (const Error& error) {
-    throw Error(fmt::format("{}: {}", option, error.what()));
-  }
-}
-
 void check_format(std::string_view option, std::string_view value,
                   std::span<const std::string_view> names) {
   check(option, [&] { check_choice("format", value, names); });
@@ -259,7 +256,7 @@ Options parse_options(const Words& arguments) {
 
   if (given.count("help") != 0) {
     std::ostringstream help;
-    help << kUsage << all;
+    help << kUsage << note_on_examples() << all;
     options.information = help.str();
   } else if (given.count("version") != 0) {
     options.information = fmt::format("resource-query {}\n", kVersion);

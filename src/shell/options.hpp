@@ -15,7 +15,7 @@ struct Options {
   /// "" to tell it from the content.
   std::string load_format;
   LoadOptions load;
-  std::size_t max_file_bytes = std::size_t{4} << 30;
+  std::size_t max_file_bytes = kDefaultMaxFileBytes;
   Settings settings;
   std::string match_format = "simple";
   /// "" for one queue.

@@ -4,10 +4,11 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <filesystem>
 #include <new>
+#include <system_error>
 
 #include "shell/commands.hpp"
+#include "shell/installation.hpp"
 #include "shell/line_reader.hpp"
 #include "shell/prompt.hpp"
 
@@ -142,8 +143,7 @@ int run(Session& session) {
 }
 
 [[noreturn]] void exec_service(const std::vector<std::string>& arguments) {
-  const std::string program =
-      std::filesystem::read_symlink("/proc/self/exe").replace_filename("resource-query-serve");
+  const std::string program = folder_of_programs() + "/resource-query-serve";
   std::vector<char*> words = {const_cast<char*>(program.c_str())};
   for (const std::string& argument : arguments)
     words.push_back(const_cast<char*>(argument.c_str()));

@@ -1,4 +1,5 @@
 #include "shell/commands.hpp"
+#include "shell/installation.hpp"
 
 namespace rq {
 namespace {
@@ -26,6 +27,9 @@ void help(Session& session, Arguments& arguments) {
     const Command& command = command_named(arguments[0]);
     session.out().print("{} {}\n\n{}\n\nExample: {}\n", both_names(command), command.usage,
                         command.summary, command.example);
+    if (command.example.find("data/") != std::string_view::npos) {
+      session.out().write(note_on_examples());
+    }
     return;
   }
   for (const Command* command : all_commands()) {
