@@ -3,6 +3,7 @@
 # make demo       fill an example cluster and print the statistics
 # make check      all tests; check-sanitized and check-threads run them in checked builds
 # make lint       clang-format, clang-tidy, flake8 and mypy; `make format` applies the first
+# make install    see utilities/install.mk, which also has uninstall and deb
 # make bench      the benchmark; PEER=path adds another resource-query, ONLY=name picks sections
 #
 # Each folder is compiled as one file, which is several times quicker from nothing and lets the
