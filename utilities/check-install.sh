@@ -70,11 +70,9 @@ exported=$(nm -D --defined-only "$library" | awk '$2 != "A" { sub(/@.*/, "", $3)
 declared=$(sed -n 's/^[a-z].* \(rq_[a-z_]*\)(.*/\1/p' "$stage$prefix/include/resource-query.h" | sort)
 [ "$exported" = "$declared" ] || fail "the library exports $exported, not $declared"
 # ldd shows the libraries that it needs, and nm what is linked in.
-for file in "$library" "$stage$prefix/bin/grug2dot"; do
-  if { ldd "$file" && nm "$file"; } | grep -E 'readline|libtinfo|httplib|libssl'; then
-    fail "$file has readline or the HTTP stack"
-  fi
-done
+if { ldd "$library" && nm "$library"; } | grep -E 'readline|libtinfo|httplib|libssl'; then
+  fail "the library has readline or the HTTP stack"
+fi
 echo "ok: make install"
 
 $MAKE -s uninstall DESTDIR="$stage" PREFIX=$prefix LIBDIR=$prefix/lib

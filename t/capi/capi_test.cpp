@@ -314,8 +314,8 @@ TEST(CApi, EnginesOnTwoThreadsAreIndependent) {
       for (int i = 0; i <= 140; ++i) {
         log += caller.match("allocate", text);
         if (i % 20 != 0) continue;
-        log += caller.cancel(i / 2);
         log += caller.explain("text", text);
+        log += caller.cancel(i / 2);
         log += caller.match(policy, text);
       }
       const std::string statistics = caller.statistics();
