@@ -14,7 +14,7 @@ comma := ,
 BUILD ?= build$(if $(SANITIZE),/$(subst $(comma),-,$(SANITIZE)))
 MAKEFLAGS += -j$(shell getconf _NPROCESSORS_ONLN) --no-builtin-rules --no-print-directory
 
-CXXFLAGS ?= $(if $(SANITIZE),-O1 -g1,-O2)
+CXXFLAGS ?= $(if $(SANITIZE),-O0 -g1,-O2)
 LANGUAGE := -std=c++20 -Isrc -I. -Wall -Wextra -Wshadow
 ALL_FLAGS = $(LANGUAGE) $(if $(WERROR),-Werror) $(CXXFLAGS) -pthread
 ifeq ($(shell uname -m),x86_64)

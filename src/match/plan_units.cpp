@@ -29,7 +29,7 @@ Count convert(const Count& count, std::string_view from, std::string_view to) {
     return Count::series(converted(count.min()), max, '+', converted(stride));
   }
   Idset counts;
-  for (auto n = listed.rbegin(); n != listed.rend(); ++n) counts.insert(*n);
+  for (; !listed.empty(); listed.pop_back()) counts.insert(listed.back());
   return Count::one_of(counts);
 }
 

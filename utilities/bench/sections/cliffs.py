@@ -78,7 +78,8 @@ def long_runs(bench: Bench) -> None:
     for name, commands in runs.items():
         done = run_matches(bench, cluster, "first", commands, times=1)
         rows.append([name, done.microseconds(), done.run.seconds, done.run.peak_mb])
-    bench.table("Long runs on 1,000 nodes", ["", "microseconds a match", "seconds", "peak MB"], rows)
+    bench.table("Long runs on 1,000 nodes",
+                ["", "microseconds a match", "seconds", "peak MB"], rows)
 
 
 def run(bench: Bench) -> None:

@@ -54,7 +54,8 @@ def by_backlog(bench: Bench) -> None:
     hours = [600, 1800, 3600, 14400]
     kinds = {
         "whole nodes": ("firstnodex", [job(16, dice.choice(hours)) for _ in range(30)]),
-        "shared nodes": ("first", [job(dice.randint(2, 14), dice.choice(hours)) for _ in range(30)]),
+        "shared nodes": ("first", [job(dice.randint(2, 14), dice.choice(hours))
+                                   for _ in range(30)]),
         "shared, every duration": ("first", [job(dice.randint(2, 14), dice.randint(300, 14400))
                                              for _ in range(2000)]),
     }
