@@ -12,7 +12,10 @@
 UNITY ?= 1
 comma := ,
 BUILD ?= build$(if $(SANITIZE),/$(subst $(comma),-,$(SANITIZE)))
-MAKEFLAGS += -j$(shell getconf _NPROCESSORS_ONLN) --no-builtin-rules --no-print-directory
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+ifeq ($(MAKELEVEL),0)
+  MAKEFLAGS += -j$(shell getconf _NPROCESSORS_ONLN)
+endif
 
 CXXFLAGS ?= $(if $(SANITIZE),-O0 -g1,-O2)
 LANGUAGE := -std=c++20 -Isrc -I. -Wall -Wextra -Wshadow
@@ -32,7 +35,8 @@ LIBS := $(foreach name,boost_program_options yaml-cpp pugixml z readline tinfo,\
 folders = $(sort $(patsubst %/,%,$(dir $(1))))
 object_each = $(patsubst %.cpp,$(BUILD)/obj/%.o,$(1))
 objects = $(call object_each,$(if $(UNITY),$(addsuffix .all.cpp,$(call folders,$(1))),$(1)))
-SOURCES := $(sort $(shell find src -name '*.cpp'))
+# The service is linked only into what needs it; see utilities/service.mk.
+SOURCES := $(sort $(filter-out src/service/%,$(shell find src -name '*.cpp')))
 LIBRARY := $(BUILD)/libresource-query.a
 PROGRAMS := $(patsubst utilities/%.cpp,$(BUILD)/%,$(wildcard utilities/*.cpp))
 SUITES := $(sort $(patsubst %/,$(BUILD)/%,$(dir $(wildcard t/*/*_test.cpp))))
@@ -80,12 +84,19 @@ $(LIBRARY): $(call objects,$(SOURCES))
 
 $(PROGRAMS): $(BUILD)/%: $(BUILD)/obj/utilities/%.o $(LIBRARY)
 	@echo "LINK $@"
-	@$(CXX) $(ALL_FLAGS) $(LDFLAGS) $^ -Wl,--as-needed,-z,now $(LIBS) -o $@
+	@$(CXX) $(ALL_FLAGS) $(LDFLAGS) $(filter %.o,$^) $(LIBRARY) \
+	  -Wl,--as-needed,-z,now $(LIBS) -o $@
 
-$(SUITES): $(BUILD)/t/%: $$(call objects,$$(wildcard t/$$*/*.cpp t/support/*.cpp)) $(LIBRARY)
+# The tests' own objects may come from another build. The library goes first, so that inline
+# functions are its own, checked ones.
+TESTS_FROM ?= $(BUILD)
+test_objects = $(patsubst $(BUILD)/%,$(TESTS_FROM)/%,$(call objects,$(wildcard $(1)/*.cpp t/support/*.cpp)))
+
+$(SUITES): $(BUILD)/t/%: $$(call test_objects,t/$$*) $(LIBRARY)
 	@mkdir -p $(@D)
 	@echo "LINK $@"
-	@$(CXX) $(ALL_FLAGS) $(LDFLAGS) $^ -lgmock -lgtest_main -lgtest $(LIBS) -o $@
+	@$(CXX) $(ALL_FLAGS) $(LDFLAGS) -Wl,--whole-archive $(LIBRARY) -Wl,--no-whole-archive \
+	  $(sort $(filter %.o,$^)) -lgmock -lgtest_main -lgtest $(LIBS) -o $@
 
 demo: $(PROGRAMS)
 	$(BUILD)/resource-query -G data/kube-high-lod.graphml -e 'fill data/pod.yaml; stat'
@@ -95,8 +106,8 @@ check: $(SUITES:$(BUILD)/t/%=check-%)
 check-%: $(BUILD)/t/% $(PROGRAMS)
 	RQ_BUILD=$(BUILD) $< --gtest_brief=1
 
-check-sanitized:
-	@$(MAKE) SANITIZE=address,undefined check
+check-sanitized: $(SUITES)
+	@$(MAKE) SANITIZE=address,undefined TESTS_FROM=$(BUILD) check
 
 check-threads:
 	@$(MAKE) SANITIZE=thread GTEST_FILTER='*Threads*:*EightClients*' \

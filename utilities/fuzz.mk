@@ -25,7 +25,7 @@ fuzzers: | $(AFTER_SETUP)
 
 $(BUILD)/%_fuzzer: $(BUILD)/obj/t/fuzz/%_fuzzer.o $(LIBRARY)
 	@echo "LINK $@"
-	@$(CXX) $(ALL_FLAGS) -fsanitize=fuzzer $(LDFLAGS) $^ $(LIBS) -o $@
+	@$(CXX) $(ALL_FLAGS) -fsanitize=fuzzer $(LDFLAGS) $(filter %.o,$^) $(LIBRARY) $(LIBS) -o $@
 
 $(FUZZ_NAMES:%=fuzz-%): fuzz-%: fuzzers
 	@mkdir -p $(FUZZ_BUILD)/corpus/$*
