@@ -1,7 +1,7 @@
 /* Fills a machine with copies of a job, asks why no more fit, and makes room for one.
  *
- *   cc embed.c $(pkg-config --cflags --libs resource-query) -o /tmp/embed
- *   /tmp/embed kube-high-lod.graphml pod.yaml
+ *   cc embed.c $(pkg-config --cflags --libs resource-query) -o embed
+ *   ./embed kube-high-lod.graphml pod.yaml
  */
 #include <inttypes.h>
 #include <resource-query.h>

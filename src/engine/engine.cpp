@@ -175,8 +175,19 @@ double Engine::load() const {
     if (filters.used(type) == 0) continue;
     const bool is_drawn = subsystems_.size() > 1 && tree().facts(type).vertices == 0;
     double& most = tree().facts(type).leaves > 0 || is_drawn ? load : load_of_branches;
-    most = std::max(most, static_cast<double>(filters.used(type)) /
-                              static_cast<double>(std::max<Amount>(filters.total(type), 1)));
+    Amount used = filters.used(type);
+    Amount total = filters.total(type);
+    // A draw is booked at every level, and is counted at one.
+    if (const auto top = machine_->top_pools.find(type);
+        is_drawn && top != machine_->top_pools.end()) {
+      used = total = 0;
+      for (const Place pool : top->second) {
+        used += ledger().holds().peak_share(pool, {now(), now() + 1});
+        total += tree().run_at(pool).size;
+      }
+    }
+    most =
+        std::max(most, static_cast<double>(used) / static_cast<double>(std::max<Amount>(total, 1)));
   }
   // Jobs that ask for bare nodes fill a machine without naming a leaf.
   return std::min(load > 0 ? load : load_of_branches, 1.0);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 
 #include "engine/engine.hpp"
@@ -17,7 +18,16 @@ struct Engine::Machine {
         tree(graph, engine.subsystems_.front()),
         ledger(tree, engine.filter_rules_,
                {rules.policy.stops_early, rules.policy.load == Policy::Load::kPack}, now),
-        matcher(ledger, rules) {}
+        matcher(ledger, rules) {
+    for (const SubsystemId s : rules.auxiliary) {
+      for (const EdgeRun& run : graph.edges(s)) {
+        if (run.parent != graph.root(s)) continue;
+        for (VertexId v = run.first_child; v < run.first_child + run.count; ++v) {
+          if (graph.kind(v).divisible) top_pools[graph.type(v)].push_back(tree.place_of(v));
+        }
+      }
+    }
+  }
 
   Graph graph;
   Rules rules;
@@ -25,6 +35,8 @@ struct Engine::Machine {
   Ledger ledger;
   Matcher matcher;
   std::optional<PathIndex> paths;
+  /// By type: the pools just below the root of an auxiliary subsystem, which every draw reaches.
+  std::map<TypeId, std::vector<Place>> top_pools;
 };
 
 }  // namespace rq

@@ -1,6 +1,5 @@
 """How long `submit` and a scheduling pass take at the prompt while 100,000 jobs wait."""
 
-import json
 import random
 import statistics
 import subprocess
@@ -8,6 +7,7 @@ import time
 from collections.abc import Iterable
 from pathlib import Path
 
+import inputs
 from measure import DATA, Bench
 
 WAITING = 100_000
@@ -45,22 +45,14 @@ class Prompt:
             self.ask("\n".join(commands[first:first + 200]))
 
 
-def jobspec(bench: Bench, nodes: int, cores: int, duration: int) -> Path:
-    slot = {"type": "slot", "count": 1, "label": "s", "with": [{"type": "core", "count": cores}]}
-    return bench.write(f"{nodes}-{cores}-{duration}.json", json.dumps({
-        "version": 9999,
-        "resources": [{"type": "node", "count": nodes, "with": [slot]}],
-        "tasks": [{"command": ["work"], "slot": "s", "count": {"per_slot": 1}}],
-        "attributes": {"system": {"duration": duration}}}))
-
-
 def submissions(bench: Bench, sizes: Iterable[tuple[int, int]]) -> list[str]:
     """Every job ends before its estimate, so that each end can move every reservation."""
     dice = random.Random(1)
     shapes = []
     for nodes, cores in sizes:
         duration = dice.randrange(600, 20_000)
-        shapes.append((jobspec(bench, nodes, cores, duration), duration))
+        request = inputs.nodes(nodes, inputs.slots(1, core=cores))
+        shapes.append((inputs.jobspec(bench, request, duration), duration))
     return [f"submit {path} --runtime {dice.randrange(60, duration)}"
             for path, duration in dice.choices(shapes, k=WAITING + 1000)]
 
