@@ -103,8 +103,12 @@ demo: $(PROGRAMS)
 
 check: $(SUITES:$(BUILD)/t/%=check-%)
 
+# The random runs are some thirty times slower under a sanitizer, so they are fewer.
+SANITIZED := RQ_SANITIZED=1 RQ_ROUNDS=$${RQ_ROUNDS:-12} RQ_SEEDS=$${RQ_SEEDS:-30} \
+  TSAN_OPTIONS=suppressions=t/support/tsan-suppressions.txt
+
 check-%: $(BUILD)/t/% $(PROGRAMS)
-	RQ_BUILD=$(BUILD) $< --gtest_brief=1
+	RQ_BUILD=$(BUILD) $(if $(SANITIZE),$(SANITIZED)) $< --gtest_brief=1
 
 check-sanitized: $(SUITES)
 	@$(MAKE) SANITIZE=address,undefined TESTS_FROM=$(BUILD) check

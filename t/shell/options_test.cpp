@@ -179,11 +179,8 @@ TEST(Limits, AreEnforcedBeforeMemoryIsSpent) {
       {"-e 'explain wide'", "fits in 64 bits"},
       {"-e 'remove 0-9000000000000000000 false'", "no rank 2"},
   };
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-  const std::string cap;  // The sanitizers reserve terabytes of addresses.
-#else
-  const std::string cap = "ulimit -v 1000000; ";
-#endif
+  // The sanitizers reserve terabytes of addresses.
+  const std::string cap = std::getenv("RQ_SANITIZED") != nullptr ? "" : "ulimit -v 1000000; ";
   for (const auto& [options, cause] : cases) {
     const Outcome outcome = run_there(fmt::format("{}resource-query {}", cap, options));
     EXPECT_EQ(outcome.status, 1) << options;
