@@ -105,7 +105,7 @@ check: $(SUITES:$(BUILD)/t/%=check-%)
 
 # The random runs are some thirty times slower under a sanitizer, so they are fewer.
 SANITIZED := RQ_SANITIZED=1 RQ_ROUNDS=$${RQ_ROUNDS:-12} RQ_SEEDS=$${RQ_SEEDS:-30} \
-  TSAN_OPTIONS=suppressions=t/support/tsan-suppressions.txt
+  TSAN_OPTIONS='suppressions="$(CURDIR)/t/support/tsan-suppressions.txt"'
 
 check-%: $(BUILD)/t/% $(PROGRAMS)
 	RQ_BUILD=$(BUILD) $(if $(SANITIZE),$(SANITIZED)) $< --gtest_brief=1
