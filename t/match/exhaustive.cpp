@@ -214,8 +214,14 @@ bool Search::looks_through(VertexId holder, const Want& slot) const {
 Offers Search::slots_at(VertexId holder, const Want& slot) {
   const VertexId node = world_.node_of(holder);
   if (slot.constraint != nullptr && !slot.constraint->admits(graph_, node)) return {};
-  Offers slots =
-      looks_through(holder, slot) ? slots_through(holder, slot) : slots_cut(holder, slot);
+  Takes drawn;
+  for (const Want& member : slot.with) {
+    const std::optional<Takes> takes = member.drawn_from ? draw(holder, member) : Takes();
+    if (!takes) return {};
+    append(drawn, *takes);
+  }
+  Offers slots = looks_through(holder, slot) ? slots_through(holder, slot, drawn)
+                                             : slots_cut(holder, slot, drawn);
   if ((!ranking_.packs && !ranking_.spreads) || node == kNoVertex) return slots;
   for (Amount i = 0; i < std::ssize(slots); ++i) {
     slots[i].score = load_score(node, slot.with, ranking_.spreads ? i + 1 : 1);
@@ -223,18 +229,12 @@ Offers Search::slots_at(VertexId holder, const Want& slot) {
   return slots;
 }
 
-Offers Search::slots_cut(VertexId holder, const Want& slot) {
+Offers Search::slots_cut(VertexId holder, const Want& slot, const Takes& drawn) {
   std::vector<Offers> rankings;
   std::vector<Amount> counts;
   bool cuts_no_surplus = ranking_.locality;
-  Takes drawn;
   for (const Want& member : slot.with) {
-    if (member.drawn_from) {
-      const std::optional<Takes> takes = draw(holder, member);
-      if (!takes) return {};
-      append(drawn, *takes);
-      continue;
-    }
+    if (member.drawn_from) continue;
     rankings.push_back(gather(holder, member, slot.count.max()));
     rank(rankings.back(), true);
     counts.push_back(member.count.largest_within(units_of(rankings.back())));

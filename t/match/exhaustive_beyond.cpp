@@ -122,16 +122,10 @@ std::optional<Offers> Search::look_through(VertexId v, const std::vector<Demand>
   return taken;
 }
 
-Offers Search::slots_through(VertexId holder, const Want& slot) {
+Offers Search::slots_through(VertexId holder, const Want& slot, const Takes& drawn) {
   std::vector<Demand> demands;
-  Takes drawn;
   for (const Want& member : slot.with) {
-    if (member.drawn_from) {
-      const std::optional<Takes> takes = draw(holder, member);
-      if (!takes) return {};
-      append(drawn, *takes);
-      continue;
-    }
+    if (member.drawn_from) continue;
     demands.push_back({&member, member.count.largest_within(free_below(holder, member))});
     if (demands.back().units == 0) return {};
   }

@@ -115,14 +115,14 @@ class Search {
   // Slots.
   bool looks_through(VertexId holder, const Want& slot) const;
   Offers slots_at(VertexId holder, const Want& slot);
-  Offers slots_cut(VertexId holder, const Want& slot);
+  Offers slots_cut(VertexId holder, const Want& slot, const Takes& drawn);
 
   // Levels left out.
   std::vector<VertexId> subtrees(VertexId v, TypeId type) const;
   Amount free_below(VertexId v, const Want& want);
   std::optional<Offers> look_through(VertexId v, const std::vector<Demand>& demands,
                                      bool are_members = false);
-  Offers slots_through(VertexId holder, const Want& slot);
+  Offers slots_through(VertexId holder, const Want& slot, const Takes& drawn);
 
   // The flexible traverser.
   bool are_shapes(const Wants& wants) const;
