@@ -8,7 +8,7 @@
 
 #include "engine/settings.hpp"
 #include "formats/traces/trace.hpp"
-#include "queue/replay.hpp"
+#include "replay/replay.hpp"
 
 namespace rq {
 

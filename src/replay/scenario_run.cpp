@@ -6,8 +6,8 @@
 
 #include "base/units.hpp"
 #include "engine/engine.hpp"
-#include "queue/routing.hpp"
 #include "replay/pool.hpp"
+#include "replay/routing.hpp"
 #include "replay/scenario.hpp"
 #include "replay/scenario_machine.hpp"
 

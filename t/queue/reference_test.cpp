@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "formats/traces/trace.hpp"
-#include "queue/replay.hpp"
+#include "replay/replay.hpp"
 #include "t/queue/fixtures.hpp"
 
 namespace rq::test {

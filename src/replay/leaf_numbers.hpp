@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "ledger/placement.hpp"
-#include "queue/replay.hpp"
+#include "replay/replay.hpp"
 
 namespace rq {
 
@@ -14,7 +14,6 @@ class LeafNumbers {
   /// The tree must outlive it.
   explicit LeafNumbers(const Tree& tree);
 
-  std::int64_t count() const { return count_; }
   /// In the order of the numbering. Cores are listed even if there are none.
   const std::vector<Capacity>& capacity() const { return capacity_; }
   /// Indexed as `capacity`.
@@ -27,7 +26,6 @@ class LeafNumbers {
   std::vector<Capacity> capacity_;
   /// By vertex; kNone for one that is no leaf of the tree.
   std::vector<std::uint32_t> numbers_;
-  std::uint32_t count_ = 0;
 };
 
 /// Fills in `leaves` after a replay by count: each run takes the lowest cores free at its start.

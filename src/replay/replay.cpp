@@ -1,13 +1,11 @@
-#include "queue/replay.hpp"
-
-#include <fmt/core.h>
+#include "replay/replay.hpp"
 
 #include <map>
 
 #include "engine/engine.hpp"
 #include "formats/traces/trace.hpp"
-#include "queue/leaf_numbers.hpp"
 #include "queue/scheduler.hpp"
+#include "replay/leaf_numbers.hpp"
 
 namespace rq {
 namespace {
@@ -32,17 +30,18 @@ class Replay {
     if (!trace.jobs.empty() && trace.jobs.back().submit - origin_ >= kHorizon) {
       throw Error(trace.source, 0, "its jobs are submitted over more than a hundred years");
     }
-    route_queues();
+    std::vector<std::uint32_t> queues;
+    queues.reserve(trace.queues.size());
+    for (const std::string& name : trace.queues) queues.push_back(config.queue_index(name));
     result_.jobs.resize(trace.jobs.size());
     for (std::size_t i = 0; i < trace.jobs.size(); ++i) {
       result_.jobs[i].submit = trace.jobs[i].submit;
-      result_.jobs[i].queue = queues_[trace.jobs[i].queue];
+      result_.jobs[i].queue = queues[trace.jobs[i].queue];
     }
   }
 
   ReplayResult run(Amount cores) {
     result_.capacity = {{"core", "", cores, cores}};
-    result_.leaf_count = cores;
     Scheduler scheduler(config_, cores, listeners());
     play(scheduler);
     if (options_.numbers_leaves) number_counted_cores(result_);
@@ -55,7 +54,6 @@ class Replay {
     requests_ = requests_for(trace_, engine.graph(), result_.warnings);
     leaves_.emplace(engine.tree());
     result_.capacity = leaves_->capacity();
-    result_.leaf_count = leaves_->count();
     Scheduler scheduler(config_, engine, listeners());
     play(scheduler);
     return std::move(result_);
@@ -70,21 +68,6 @@ class Replay {
 
   Scheduler::Listeners listeners() {
     return {.on_job = [this](JobEvent event, const QueuedJob& job) { record(event, job); }};
-  }
-
-  void route_queues() {
-    std::vector<std::string_view> unknown;
-    for (const std::string& name : trace_.queues) {
-      const std::optional<std::size_t> index = config_.find_queue(name);
-      if (!index) unknown.push_back(name);
-      queues_.push_back(index ? *index : config_.queue_index(""));
-    }
-    // Without a queue file there is plainly one queue for all.
-    if (unknown.empty() || config_.queues.front().source.empty()) return;
-    result_.warnings.push_back(fmt::format(
-        "{}: jobs of the undeclared queue {}{} go to {}", trace_.source, quote_briefly(unknown[0]),
-        unknown.size() == 1 ? "" : fmt::format(" and {} more", unknown.size() - 1),
-        quote_briefly(config_.queues[config_.queue_index("")].name)));
   }
 
   void play(Scheduler& scheduler) {
@@ -171,8 +154,6 @@ class Replay {
   const ReplayOptions& options_;
   /// The trace's time when the scheduler's clock shows 0.
   Time origin_;
-  /// The config's queue for each of the trace's.
-  std::vector<std::uint32_t> queues_;
   std::map<std::pair<std::uint32_t, std::uint32_t>, Admission> admissions_;
   /// The trace's index of each job that was admitted, in turn.
   std::vector<std::size_t> indexes_;

@@ -1,4 +1,4 @@
-#include "queue/leaf_numbers.hpp"
+#include "replay/leaf_numbers.hpp"
 
 #include <algorithm>
 #include <map>
@@ -66,11 +66,12 @@ LeafNumbers::LeafNumbers(const Tree& tree) : tree_(tree), numbers_(tree.graph().
   for (TypeId type = 0; type < leaves.size(); ++type) {
     if (type != kCore && !leaves[type].empty()) types_.push_back(type);
   }
+  std::uint32_t next = 0;
   for (const TypeId type : types_) {
     const std::string unit = leaves[type].empty() ? "" : graph.kind(leaves[type].front()).unit;
     capacity_.push_back(
         {graph.type_name(type), unit, tree.facts(type).units, std::ssize(leaves[type])});
-    for (const VertexId v : leaves[type]) numbers_[v] = count_++;
+    for (const VertexId v : leaves[type]) numbers_[v] = next++;
   }
 }
 
@@ -111,7 +112,7 @@ void number_counted_cores(ReplayResult& result) {
   std::ranges::stable_sort(
       runs, {}, [](const CountedRun& run) { return std::pair(run.start, run.end > run.start); });
 
-  FreeCores free(result.leaf_count);
+  FreeCores free(result.capacity.front().leaves);
   const auto ends_later = [](const CountedRun* a, const CountedRun* b) { return a->end > b->end; };
   std::priority_queue<const CountedRun*, std::vector<const CountedRun*>, decltype(ends_later)> busy;
   for (const CountedRun& run : runs) {

@@ -10,6 +10,8 @@
 #include "base/idset.hpp"
 #include "queue/queue_config.hpp"
 
+// A trace under the scheduler alone. Each queue that the trace names must be in the config;
+// `run_scenario` routes the jobs so, and serves the pools.
 namespace rq {
 
 class Engine;
@@ -70,7 +72,6 @@ struct ReplayResult {
   std::vector<LostRun> lost_runs;
   /// Cores first. By count there is nothing else.
   std::vector<Capacity> capacity;
-  std::int64_t leaf_count = 0;
   bool was_interrupted = false;
   Warnings warnings;
 };

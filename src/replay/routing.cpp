@@ -1,4 +1,4 @@
-#include "queue/routing.hpp"
+#include "replay/routing.hpp"
 
 #include <fmt/core.h>
 
