@@ -43,10 +43,6 @@ class Comparison {
   }
 
  private:
-  bool is_interrupted() const {
-    return options_.replay.interrupted != nullptr && options_.replay.interrupted->load();
-  }
-
   void report_progress() const {
     if (!options_.replay.progress) return;
     options_.replay.progress(ended_, trials_.size() * trace_.jobs.size());
@@ -54,7 +50,7 @@ class Comparison {
 
   /// Trials are taken in order, so that all before one that fails are run.
   void work() {
-    while (!has_failed_ && !is_interrupted()) {
+    while (!has_failed_ && !options_.replay.is_interrupted()) {
       const std::size_t next = next_++;
       if (next >= trials_.size()) return;
       try {
@@ -92,7 +88,7 @@ class Comparison {
       }
       results.back().runs.push_back(std::move(trial.summary));
     }
-    if (is_interrupted()) results.clear();
+    if (options_.replay.is_interrupted()) results.clear();
     return results;
   }
 
@@ -119,8 +115,9 @@ Spread spread_of(const Compared& scenario, std::string_view key, std::optional<s
   }
   Spread spread{.least = std::ranges::min(values), .most = std::ranges::max(values)};
   // Sums that were taken in another order differ by rounding, which is no spread.
-  if (spread.most - spread.least <= 1e-12 * spread.most)
+  if (spread.most - spread.least <= 1e-12 * spread.most) {
     return {values[0], 0, values[0], values[0]};
+  }
   const auto count = static_cast<double>(values.size());
   for (const double value : values) spread.mean += value / count;
   double squares = 0;

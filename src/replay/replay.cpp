@@ -74,7 +74,7 @@ class Replay {
     scheduler_ = &scheduler;
     std::size_t next = 0;
     for (std::size_t step = 0;; ++step) {
-      if (options_.interrupted != nullptr && *options_.interrupted) {
+      if (options_.is_interrupted()) {
         result_.was_interrupted = true;
         return;
       }

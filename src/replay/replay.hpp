@@ -83,6 +83,8 @@ struct ReplayOptions {
   const std::atomic<bool>* interrupted = nullptr;
   /// Whether to fill in `leaves`.
   bool numbers_leaves = true;
+
+  bool is_interrupted() const { return interrupted != nullptr && interrupted->load(); }
 };
 
 /// Runs a trace on interchangeable cores: holds and reservations are counts. Throws if the config

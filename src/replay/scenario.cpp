@@ -24,8 +24,9 @@ std::string pool_description(const PoolSpec& pool) {
   if (pool.memory_limit_mib != kUnbounded) {
     text += fmt::format(", {} MiB a task", pool.memory_limit_mib);
   }
-  if (pool.memory_cap_mib != kUnbounded)
+  if (pool.memory_cap_mib != kUnbounded) {
     text += fmt::format(", {} MiB a node", pool.memory_cap_mib);
+  }
   return pool.dispatch == Dispatch::kLeastLoaded ? text + ", least loaded" : text;
 }
 
@@ -119,6 +120,12 @@ void ScenarioRun::refuse(std::size_t job, const std::string& reason) {
     known = refusals.end() - 1;
   }
   ++known->jobs;
+}
+
+std::int64_t ScenarioRun::add_band(std::string name, std::int64_t lanes) {
+  const std::int64_t first = bands.empty() ? 0 : bands.back().first + bands.back().count;
+  bands.push_back({std::move(name), first, lanes});
+  return first;
 }
 
 }  // namespace rq

@@ -119,6 +119,8 @@ struct ScenarioRun {
   Warnings warnings;
 
   void refuse(std::size_t job, const std::string& reason);
+  /// Returns its first lane.
+  std::int64_t add_band(std::string name, std::int64_t lanes);
 };
 
 /// Shares nothing that changes, so that runs may go on threads. Throws if the queues do not suit
