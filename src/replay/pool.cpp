@@ -1,8 +1,9 @@
 #include "replay/pool.hpp"
 
 #include <algorithm>
-#include <random>
 #include <set>
+
+#include "replay/pool_vacancies.hpp"
 
 namespace rq {
 namespace {
@@ -17,9 +18,12 @@ class PoolRun {
  public:
   PoolRun(const PoolSpec& spec, std::span<const Worker> workers, std::span<const PoolTask> tasks,
           std::uint64_t seed)
-      : spec_(spec), workers_(workers), tasks_(tasks), nodes_(workers.size()), random_(seed) {
+      : spec_(spec),
+        workers_(workers),
+        tasks_(tasks),
+        nodes_(workers.size()),
+        vacancies_(make_vacancies(spec.dispatch, workers.size(), seed)) {
     history_.tasks.resize(tasks.size());
-    for (std::uint32_t node = 0; node < nodes_.size(); ++node) open_.push_back(node);
   }
 
   PoolHistory run(const std::function<bool(std::size_t)>& goes_on) {
@@ -54,7 +58,6 @@ class PoolRun {
     /// By rising `wanted`.
     std::vector<Running> running;
     std::vector<std::uint32_t> freed_slots;
-    double wanted = 0;
     Amount memory_mib = 0;
     /// The latest task to start while the memory was enough.
     std::uint32_t last_straw = 0;
@@ -65,13 +68,15 @@ class PoolRun {
   };
 
   double cap(std::uint32_t node) const { return std::min(spec_.cpu_cap, workers_[node].cpus); }
-  bool is_full(const Node& node) const { return std::ssize(node.running) == spec_.concurrency; }
 
   void note_change(std::uint32_t index) {
     Node& node = nodes_[index];
     // Summed afresh, so that equal loads compare equal whatever came and went before.
-    node.wanted = 0;
-    for (const Running& task : node.running) node.wanted += task.wanted;
+    double wanted = 0;
+    for (const Running& task : node.running) wanted += task.wanted;
+    vacancies_->update(index, {.share = wanted / cap(index),
+                               .tasks = node.running.size(),
+                               .is_full = std::ssize(node.running) == spec_.concurrency});
     if (node.has_changed) return;
     node.has_changed = true;
     changed_.push_back(index);
@@ -86,7 +91,6 @@ class PoolRun {
 
   void end_tasks(std::uint32_t index) {
     Node& node = nodes_[index];
-    if (is_full(node)) open_.push_back(index);
     const auto has_ended = [&](const Running& task) { return is_due(task.end, now_); };
     for (Running& task : node.running) {
       if (!has_ended(task)) continue;
@@ -101,31 +105,19 @@ class PoolRun {
   }
 
   void dispatch() {
-    while (!waiting_.empty() && !open_.empty()) {
+    while (!waiting_.empty()) {
       const std::uint32_t task = waiting_.begin()->second;
-      const auto has_memory = [&](std::uint32_t node) {
-        return nodes_[node].memory_mib + tasks_[task].memory_mib <= spec_.memory_cap_mib;
-      };
-      const auto end = spec_.memory_cap_mib == kUnbounded
-                           ? open_.end()
-                           : std::partition(open_.begin(), open_.end(), has_memory);
-      if (end == open_.begin()) return;
-      std::uint32_t& chosen = choose({open_.begin(), end});
-      waiting_.erase(waiting_.begin());
-      start(task, chosen);
-      if (is_full(nodes_[chosen])) {
-        chosen = open_.back();
-        open_.pop_back();
+      Vacancies::Suits has_memory;
+      if (spec_.memory_cap_mib != kUnbounded) {
+        has_memory = [this, task](std::uint32_t node) {
+          return nodes_[node].memory_mib + tasks_[task].memory_mib <= spec_.memory_cap_mib;
+        };
       }
+      const std::optional<std::uint32_t> node = vacancies_->pick(has_memory);
+      if (!node) return;
+      waiting_.erase(waiting_.begin());
+      start(task, *node);
     }
-  }
-
-  std::uint32_t& choose(std::span<std::uint32_t> candidates) {
-    // The standard fixes the generator's numbers, but not what a distribution makes of them.
-    if (spec_.dispatch == Dispatch::kRandom) return candidates[random_() % candidates.size()];
-    return *std::ranges::min_element(candidates, {}, [&](std::uint32_t node) {
-      return std::tuple(nodes_[node].wanted / cap(node), nodes_[node].running.size(), node);
-    });
   }
 
   void start(std::uint32_t task, std::uint32_t index) {
@@ -183,7 +175,7 @@ class PoolRun {
   std::span<const Worker> workers_;
   std::span<const PoolTask> tasks_;
   std::vector<Node> nodes_;
-  std::mt19937_64 random_;
+  std::unique_ptr<Vacancies> vacancies_;
   PoolHistory history_;
   double now_ = 0;
   std::size_t arrived_ = 0;
@@ -192,8 +184,7 @@ class PoolRun {
   std::set<std::pair<std::int64_t, std::uint32_t>> waiting_;
   /// Each busy node's next end.
   std::set<std::pair<double, std::uint32_t>> ends_;
-  /// The nodes with a free slot, and those whose tasks changed at this instant.
-  std::vector<std::uint32_t> open_;
+  /// The nodes whose tasks changed at this instant.
   std::vector<std::uint32_t> changed_;
 };
 

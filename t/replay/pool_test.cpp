@@ -96,8 +96,44 @@ class RandomPool {
     }
   }
 
+  /// Returns how many workers with room were passed over.
+  int check_least_loaded() const {
+    int passed_over = 0;
+    if (spec_.dispatch != Dispatch::kLeastLoaded) return passed_over;
+    for (std::size_t task = 0; task < tasks_.size(); ++task) {
+      const std::uint32_t chosen = history_.tasks[task].worker;
+      for (std::uint32_t worker = 0; worker < workers_.size(); ++worker) {
+        const std::optional<double> load = load_found_by(task, worker);
+        if (worker == chosen || !load) continue;
+        EXPECT_LE(load_found_by(task, chosen).value(), *load + kSlack) << "task " << task;
+        ++passed_over;
+      }
+    }
+    return passed_over;
+  }
+
  private:
   int below(unsigned bound) { return static_cast<int>(random_() % bound); }
+
+  /// The share of the worker's cap that was wanted as the task was placed. Empty without room.
+  std::optional<double> load_found_by(std::size_t task, std::uint32_t worker) const {
+    const auto turn = [&](std::size_t t) {
+      return std::tuple(history_.tasks[t].start, -tasks_[t].priority, t);
+    };
+    Amount running = 0;
+    Amount memory = tasks_[task].memory_mib;
+    double wanted = 0;
+    for (std::size_t other = 0; other < tasks_.size(); ++other) {
+      const PoolHistory::Stay& stay = history_.tasks[other];
+      const bool is_there = turn(other) < turn(task) && stay.end > history_.tasks[task].start;
+      if (stay.worker != worker || !is_there) continue;
+      ++running;
+      memory += tasks_[other].memory_mib;
+      wanted += std::min(tasks_[other].cpu_demand, spec_.cpu_limit);
+    }
+    if (running == spec_.concurrency || memory > spec_.memory_cap_mib) return std::nullopt;
+    return wanted / std::min(spec_.cpu_cap, workers_[worker].cpus);
+  }
 
   void check_worker(std::uint32_t worker, double now) const {
     Amount running = 0;
@@ -106,8 +142,9 @@ class RandomPool {
     double fastest = 0;
     std::vector<double> held_back;
     for (const PoolHistory::Pace& pace : history_.paces) {
-      if (history_.tasks[pace.task].worker != worker || now < pace.start || now >= pace.end)
+      if (history_.tasks[pace.task].worker != worker || now < pace.start || now >= pace.end) {
         continue;
+      }
       const double wanted = std::min(tasks_[pace.task].cpu_demand, spec_.cpu_limit);
       ASSERT_LE(pace.cpus, wanted);
       if (pace.cpus < wanted - kSlack) held_back.push_back(pace.cpus);
@@ -154,6 +191,15 @@ TEST(Pool, NoCapOrLimitIsExceededAndSharesAreFair) {
     SCOPED_TRACE(seed);
     RandomPool(seed).check_each_moment();
   }
+}
+
+TEST(Pool, NoWorkerWithRoomIsLessLoadedThanTheOneChosen) {
+  int passed_over = 0;
+  for (unsigned seed = 0; seed < 300 && !HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    passed_over += RandomPool(seed).check_least_loaded();
+  }
+  EXPECT_GT(passed_over, 500);
 }
 
 }  // namespace
