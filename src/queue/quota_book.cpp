@@ -96,9 +96,10 @@ Time QuotaBook::earliest(std::size_t queue, std::span<const Amount> units, Time 
       const Amount wanted = account.part_of(units);
       const Shared& shared = shared_[account.cohort];
       if (wanted == 0) continue;
-      if (wanted > std::min(account.most, shared.total)) return kHorizon;
+      const Amount open = open_to(account, Window::from(from, duration));
+      if (wanted > std::min(account.most, open)) return kHorizon;
       from = account.use.first_within(account.most - wanted, from, duration);
-      from = shared.use.first_within(shared.total - wanted, from, duration);
+      from = shared.use.first_within(open - wanted, from, duration);
     }
   }
   return from;

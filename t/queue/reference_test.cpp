@@ -178,5 +178,17 @@ TEST(Reference, ALimitOnReservationsMattersOnlyBeyondIt) {
   EXPECT_GT(differing, 15);
 }
 
+TEST(Reference, NoPolicyBorrowsWhatIsNotLent) {
+  Trace trace{.source = "three", .format = "csv", .demands = {{5 * kMilli}}};
+  trace.jobs.assign(3, {.run = 10, .estimate = 10});
+  for (const std::string policy : {"fcfs", "best-effort", "easy", "conservative"}) {
+    QueueConfig config = config_of("queues: [{name: a, policy: " + policy +
+                                   ", cohort: c, quota: {core: 5}, borrow: true},"
+                                   "{name: b, cohort: c, quota: {core: 10}}]");
+    config.queues[1].quotas[0].lend = 5;
+    EXPECT_EQ(starts_in(replay(trace, config, kCores)), (std::vector<Time>{0, 0, 10})) << policy;
+  }
+}
+
 }  // namespace
 }  // namespace rq::test
