@@ -138,8 +138,9 @@ void Dispatcher::note_new_queues() {
   lines_.resize(config_.queues.size());
   QuotaBook& quotas = calendar_.quotas() = QuotaBook(config_, calendar_.supply());
   for (const Agenda* agenda : {&running_, &reserved_}) {
-    for (const auto& [time, stamp, job] : *agenda)
+    for (const auto& [time, stamp, job] : *agenda) {
       quotas.count(job->queue, job->units, job->window, 1);
+    }
   }
   note_new_room();
 }

@@ -91,7 +91,7 @@ class Dispatcher {
   Calendar& calendar() { return calendar_; }
 
  private:
-  bool may_evict(const QueuedJob& job) const { return job.may_preempt && lets_evict(job); }
+  bool may_evict(const QueuedJob& job) const { return job.need->may_preempt() && lets_evict(job); }
   Amount extent_of(const Placement& placement) const;
   void hold(QueuedJob& job, Allotment allotment);
   void forget_reservation(QueuedJob& job);

@@ -8,6 +8,7 @@
 #include "base/spelling.hpp"
 #include "engine/engine.hpp"
 #include "engine/subgraph.hpp"
+#include "queue/node_predicates.hpp"
 
 namespace rq {
 namespace {
@@ -43,42 +44,6 @@ bool find_way(const std::vector<Entry>& entries, const Entry* goal,
   }
   return false;
 }
-
-class Both final : public NodePredicate {
- public:
-  Both(std::shared_ptr<const NodePredicate> a, std::shared_ptr<const NodePredicate> b)
-      : a_(std::move(a)),
-        b_(std::move(b)),
-        key_(fmt::format("both:{}:{}{}", a_->key().size(), a_->key(), b_->key())) {}
-
-  bool admits(const Graph& graph, VertexId node) const override {
-    return a_->admits(graph, node) && b_->admits(graph, node);
-  }
-  const std::string& key() const override { return key_; }
-
- private:
-  std::shared_ptr<const NodePredicate> a_;
-  std::shared_ptr<const NodePredicate> b_;
-  std::string key_;
-};
-
-/// The nodes at, above or below a vertex. A path stays true when the graph grows or shrinks.
-class InLineWith final : public NodePredicate {
- public:
-  InLineWith(SubsystemId subsystem, const std::string& path)
-      : subsystem_(subsystem), path_(path + '/'), key_("in-line-with:" + path) {}
-
-  bool admits(const Graph& graph, VertexId node) const override {
-    const std::string path = graph.path(subsystem_, node) + '/';
-    return path.starts_with(path_) || path_.starts_with(path);
-  }
-  const std::string& key() const override { return key_; }
-
- private:
-  SubsystemId subsystem_;
-  std::string path_;
-  std::string key_;
-};
 
 /// The one vertex that a placement has for an entry, which must leave room below it for more.
 VertexId vertex_for(const Tree& tree, const Placement& held, const Entry& entry) {
@@ -187,8 +152,8 @@ SizedEntry sized_entry(const Request& request, std::string_view label) {
   for (auto entry = entries.begin(); entry != entries.end(); ++entry) {
     way.clear();
     find_way(request.resources, *entry, way);
-    if (std::any_of(way.begin(), way.end() - 1, [](auto* e) { return e->type == "slot"; }))
-      continue;
+    way.pop_back();
+    if (std::ranges::count(way, "slot", &Entry::type) > 0) continue;
     if ((*entry)->count.min() > 1) return at(entry);
     if ((*entry)->type == "slot") choice = entry;
   }
@@ -222,11 +187,9 @@ Need need_to_grow(Engine& engine, const Request& request, std::span<const Amount
     above.with = std::move(more.resources);
     if (above.type != "slot" || above.count.min() > 1) {
       const Graph& graph = engine.graph();
-      const SubsystemId dominant = engine.tree().dominant();
       const VertexId v = vertex_for(engine.tree(), held, above);
       if (graph.id(v) >= 0) above.ids.emplace().insert(graph.id(v));
-      more.constraint =
-          both(more.constraint, std::make_shared<InLineWith>(dominant, graph.path(dominant, v)));
+      more.constraint = both(more.constraint, in_line_with(graph, engine.tree().dominant(), v));
     }
     more.resources = {std::move(above)};
   }
@@ -261,12 +224,6 @@ Placement united(Engine& engine, const Placement& a, const Placement& b) {
   const std::vector<Claim> more = claims_of(engine.tree(), b);
   claims.insert(claims.end(), more.begin(), more.end());
   return engine.placement_of(claims);
-}
-
-std::shared_ptr<const NodePredicate> both(std::shared_ptr<const NodePredicate> a,
-                                          std::shared_ptr<const NodePredicate> b) {
-  if (!a || !b) return a ? a : b;
-  return std::make_shared<Both>(std::move(a), std::move(b));
 }
 
 }  // namespace rq

@@ -50,8 +50,4 @@ Need need_to_grow(Engine& engine, const Request& request, std::span<const Amount
 Placement part_that_meets(Engine& engine, const Placement& held, const Need& need);
 Placement united(Engine& engine, const Placement& a, const Placement& b);
 
-/// Admits the nodes that both admit. Either may be null.
-std::shared_ptr<const NodePredicate> both(std::shared_ptr<const NodePredicate> a,
-                                          std::shared_ptr<const NodePredicate> b);
-
 }  // namespace rq

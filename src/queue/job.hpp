@@ -32,6 +32,8 @@ struct Need {
   /// A lower bound on the units of some types.
   std::vector<std::pair<TypeId, Amount>> least = {};
   Size size = {};
+
+  bool may_preempt() const { return !quorum || quorum->request().may_preempt; }
 };
 
 enum class JobState : std::uint8_t {
@@ -58,7 +60,6 @@ struct QueuedJob {
   JobState state = JobState::kWaiting;
   /// It is waiting, and `window` is promised to it.
   bool is_reserved = false;
-  bool may_preempt = true;
 
   Time submit = 0;
   /// How long it holds its resources unless it ends sooner. Policies see only this.

@@ -98,8 +98,9 @@ RetryPolicy read_retry(Value value) {
   value.allow_keys(kRetryKeys);
   RetryPolicy retry;
   if (const auto limit = value.find("limit")) retry.limit = read_at_least(*limit, 0);
-  if (const auto backoff = value.find("backoff"))
+  if (const auto backoff = value.find("backoff")) {
     retry.backoff = backoff->parsed_by(parse_duration);
+  }
   if (const auto factor = value.find("factor")) retry.factor = read_at_least(*factor, 1);
   return retry;
 }

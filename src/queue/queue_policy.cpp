@@ -45,9 +45,8 @@ std::span<const std::string_view> queue_policy_names() { return kNames; }
 
 std::unique_ptr<QueuePolicy> make_queue_policy(std::string_view name, Dispatcher& dispatcher,
                                                std::size_t queue) {
-  const auto* const found = std::ranges::find(kPolicies, name, &NamedPolicy::name);
-  if (found == std::end(kPolicies)) throw Error(unknown_choice("queue policy", name, kNames));
-  return found->make(dispatcher, queue);
+  check_choice("queue policy", name, kNames);
+  return std::ranges::find(kPolicies, name, &NamedPolicy::name)->make(dispatcher, queue);
 }
 
 }  // namespace rq

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
 
 #include "base/units.hpp"
 #include "formats/kube/resources.hpp"
@@ -35,29 +34,34 @@ Amount in_unit_of(const Supply::Stock& stock, Amount amount, const Quota& quota)
 }  // namespace
 
 QuotaBook::QuotaBook(const QueueConfig& config, const Supply& supply) {
-  std::map<std::pair<std::string, TypeId>, std::size_t> cohorts;
+  Cohorts cohorts;
   for (const QueueSpec& queue : config.queues) {
-    std::vector<Account>& accounts = accounts_.emplace_back();
+    accounts_.emplace_back();
     for (const Quota& quota : queue.quotas) {
       try {
-        const std::optional<Supply::Stock> stock = stock_for(quota, supply);
-        if (!stock) continue;
-        const Amount own = in_unit_of(*stock, quota.amount, quota);
-        const Amount most = saturating_add(own, in_unit_of(*stock, quota.borrow, quota));
-        std::size_t cohort = shared_.size();
-        if (!queue.cohort.empty()) {
-          cohort = cohorts.try_emplace({queue.cohort, stock->type}, cohort).first->second;
-        }
-        if (cohort == shared_.size()) shared_.emplace_back();
-        shared_[cohort].total = saturating_add(shared_[cohort].total, own);
-        const Amount kept = own - std::min(own, in_unit_of(*stock, quota.lend, quota));
-        if (kept > 0) shared_[cohort].keepers.emplace_back(accounts_.size() - 1, accounts.size());
-        accounts.push_back({&queue, quota.type, *stock, own, most, cohort, kept});
+        if (const auto stock = stock_for(quota, supply))
+          open_account(queue, quota, *stock, cohorts);
       } catch (const Error& error) {
         throw Error(queue.source, quota.line, error.what());
       }
     }
   }
+}
+
+void QuotaBook::open_account(const QueueSpec& queue, const Quota& quota, const Supply::Stock& stock,
+                             Cohorts& cohorts) {
+  const Amount own = in_unit_of(stock, quota.amount, quota);
+  const Amount most = saturating_add(own, in_unit_of(stock, quota.borrow, quota));
+  const Amount kept = own - std::min(own, in_unit_of(stock, quota.lend, quota));
+  std::size_t cohort = shared_.size();
+  if (!queue.cohort.empty()) {
+    cohort = cohorts.try_emplace({queue.cohort, stock.type}, cohort).first->second;
+  }
+  if (cohort == shared_.size()) shared_.emplace_back();
+  std::vector<Account>& accounts = accounts_.back();
+  shared_[cohort].total = saturating_add(shared_[cohort].total, own);
+  if (kept > 0) shared_[cohort].keepers.emplace_back(accounts_.size() - 1, accounts.size());
+  accounts.push_back({&queue, quota.type, stock, own, most, cohort, kept});
 }
 
 Amount QuotaBook::open_to(const Account& account, Window window) const {
@@ -114,31 +118,31 @@ bool QuotaBook::is_borrowing(std::size_t queue, std::span<const Amount> held, Wi
   });
 }
 
+std::string QuotaBook::Account::shortage(Amount wanted, std::string_view holder, Amount limit,
+                                         Amount used) const {
+  // Millicores and bytes are those of a cluster, and read best as Kubernetes writes them.
+  const bool is_fine = stock.unit == kube::kMilliCpuUnit || stock.unit == "B";
+  const auto text = [&](Amount amount) { return kube::amount_text(amount, stock.unit); };
+  const std::string suffix = stock.unit.empty() || is_fine ? "" : " " + stock.unit;
+  return fmt::format(
+      "quota: it takes {}{} of {}, and {} {} {}{}", text(wanted), suffix,
+      is_fine ? kube::resource_name(type_name) : type_name, holder,
+      used == 0 ? "may hold" : "has " + text(std::max<Amount>(limit - used, 0)) + " left of",
+      text(limit), suffix);
+}
+
 std::string QuotaBook::objection(std::size_t queue, std::span<const Amount> units,
                                  Window window) const {
   for (const Account& account : accounts_[queue]) {
     const Amount wanted = account.part_of(units);
-    const auto lacking = [&](std::string_view whose, const std::string& name, Amount limit,
-                             Amount used) {
-      // Millicores and bytes are those of a cluster, and read best as Kubernetes writes them.
-      const std::string& unit = account.stock.unit;
-      const bool is_fine = unit == kube::kMilliCpuUnit || unit == "B";
-      const auto text = [&](Amount amount) { return kube::amount_text(amount, unit); };
-      const std::string suffix = unit.empty() || is_fine ? "" : " " + unit;
-      return fmt::format(
-          "quota: it takes {}{} of {}, and {} '{}' {} {}{}", text(wanted), suffix,
-          is_fine ? kube::resource_name(account.type_name) : account.type_name, whose, name,
-          used == 0 ? "may hold" : "has " + text(std::max<Amount>(limit - used, 0)) + " left of",
-          text(limit), suffix);
-    };
     if (wanted == 0) continue;
     if (const Amount used = account.use.peak(window); used > account.most - wanted) {
-      return lacking("queue", account.queue->name, account.most, used);
+      return account.shortage(wanted, "queue '" + account.queue->name + "'", account.most, used);
     }
     const Shared& shared = shared_[account.cohort];
     const Amount open = open_to(account, window);
     if (const Amount used = shared.use.peak(window); used > open - wanted) {
-      return lacking("cohort", account.queue->cohort, open, used);
+      return account.shortage(wanted, "cohort '" + account.queue->cohort + "'", open, used);
     }
   }
   return "";

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
@@ -52,6 +53,8 @@ class QuotaBook {
     Amount part_of(std::span<const Amount> units) const {
       return stock.type < units.size() ? units[stock.type] : 0;
     }
+    /// `holder` is its queue or its cohort, whose `limit` leaves too little.
+    std::string shortage(Amount wanted, std::string_view holder, Amount limit, Amount used) const;
   };
   /// The quotas of one type in one cohort, together. A queue without a cohort is one by itself.
   struct Shared {
@@ -61,6 +64,12 @@ class QuotaBook {
     std::vector<std::pair<std::size_t, std::size_t>> keepers = {};
   };
 
+  /// Indexes into `shared_`, by cohort and type.
+  using Cohorts = std::map<std::pair<std::string, TypeId>, std::size_t>;
+
+  /// For the last queue of `accounts_`.
+  void open_account(const QueueSpec& queue, const Quota& quota, const Supply::Stock& stock,
+                    Cohorts& cohorts);
   /// The cohort's total, less the idle quota that the other queues keep.
   Amount open_to(const Account& account, Window window) const;
 

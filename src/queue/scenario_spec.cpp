@@ -17,7 +17,6 @@ constexpr std::string_view kPoolKeys[] = {"nodes",        "concurrency", "cpu-li
                                           "memory-limit", "memory-cap",  "dispatch"};
 constexpr std::string_view kMachineKeys[] = {"file", "nodes",     "cores",       "memory",
                                              "gpus", "add-nodes", "match-policy"};
-/// In the order of the enumeration.
 constexpr std::string_view kDispatches[] = {"random", "least-loaded"};
 
 Amount read_count(Value value) {
@@ -56,11 +55,8 @@ PoolSpec read_pool_spec(Value value) {
   if (const auto limit = value.find("memory-limit")) pool.memory_limit_mib = read_mebibytes(*limit);
   if (const auto cap = value.find("memory-cap")) pool.memory_cap_mib = read_mebibytes(*cap);
   if (const auto name = value.find("dispatch")) {
-    const auto* const found = std::ranges::find(kDispatches, name->text());
-    if (found == std::end(kDispatches)) {
-      name->fail(unknown_choice("dispatch", name->text(), kDispatches));
-    }
-    pool.dispatch = static_cast<Dispatch>(found - kDispatches);
+    name->parsed_by([](std::string_view text) { check_choice("dispatch", text, kDispatches); });
+    if (name->text() == "least-loaded") pool.dispatch = Dispatch::kLeastLoaded;
   }
   return pool;
 }

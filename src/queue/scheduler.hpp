@@ -21,8 +21,6 @@ struct Submission {
   /// Either may be 0 for "as long as the other"; with both 0 the job never ends.
   Time estimate = 0;
   Time runtime = 0;
-  /// As in the request that the need was made for.
-  bool may_preempt = true;
 };
 
 /// The job could never run, and the message says why.

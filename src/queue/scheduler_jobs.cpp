@@ -7,6 +7,7 @@
 #include "engine/explain.hpp"
 #include "match/shape.hpp"
 #include "queue/gang.hpp"
+#include "queue/node_predicates.hpp"
 #include "queue/scheduler.hpp"
 
 namespace rq {
@@ -103,7 +104,6 @@ const QueuedJob& Scheduler::submit(const Submission& submission) {
       .priority = submission.priority,
       .turn = ++turns_,
       .queue = static_cast<std::uint32_t>(submission.queue),
-      .may_preempt = submission.may_preempt,
       .submit = now(),
       .estimate = std::min(first_given(submission.estimate, submission.runtime), kHorizon),
       .runtime = std::min(first_given(submission.runtime, submission.estimate), kHorizon + 1)});
@@ -185,7 +185,6 @@ void Scheduler::ask_to_grow(QueuedJob& job, Need need, std::vector<Amount> count
             .turn = ++turns_,
             .queue = job.queue,
             .preemptions = job.preemptions,
-            .may_preempt = job.may_preempt,
             .submit = now(),
             .estimate = job.window.end - now(),
             .counts = std::move(counts),

@@ -53,8 +53,7 @@ void submit(Session& session, Arguments& arguments) {
       .priority = choose(priority, request.priority, file,
                          [&](std::string_view name) { return config.priority(name); }),
       .estimate = request.duration,
-      .runtime = runtime ? parse_duration(*runtime) : 0,
-      .may_preempt = request.may_preempt};
+      .runtime = runtime ? parse_duration(*runtime) : 0};
   if (runtime && submission.runtime == 0) throw Error("--runtime must be at least a second");
 
   session.engine().shape_of(*query);

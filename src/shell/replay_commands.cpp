@@ -12,15 +12,7 @@
 namespace rq {
 namespace {
 
-/// In the order of the enumeration.
 constexpr std::string_view kReserves[] = {"count", "resources"};
-
-std::size_t index_of_choice(std::string_view what, const std::string& typed,
-                            std::span<const std::string_view> choices) {
-  const auto found = std::ranges::find(choices, typed);
-  if (found == choices.end()) throw Error(unknown_choice(what, typed, choices));
-  return found - choices.begin();
-}
 
 /// Keeps a line of progress on a terminal's standard error while a long run lasts.
 class Progress {
@@ -56,8 +48,8 @@ class Progress {
 };
 
 /// The options that both commands have.
-struct Shared {
-  Shared(Session& session, Arguments& arguments)
+struct ReplayArguments {
+  ReplayArguments(Session& session, Arguments& arguments)
       : json(arguments.take_flag("--json")),
         report(arguments.take_option("--report")),
         columns(arguments.take_option("--columns").value_or("")),
@@ -68,7 +60,8 @@ struct Shared {
       site.cores = parse_number(*cores, "--cores", 1, kMaxCountedCores);
     }
     if (const auto reserve = arguments.take_option("--reserve")) {
-      site.reserve = static_cast<Reserve>(index_of_choice("--reserve", *reserve, kReserves));
+      check_choice("--reserve", *reserve, kReserves);
+      site.reserve = *reserve == "count" ? Reserve::kCount : Reserve::kResources;
     }
   }
 
@@ -107,7 +100,7 @@ std::vector<std::string> files_in_use(const Session& session, const Arguments& a
 }
 
 void replay_trace(Session& session, Arguments& arguments) {
-  const Shared shared(session, arguments);
+  const ReplayArguments shared(session, arguments);
   const std::optional<std::string> policy = arguments.take_option("--policy");
   const std::optional<std::string> csv_path = arguments.take_option("--jobs-csv");
   const std::optional<std::string> queue_file = arguments.take_option("--queues");
@@ -115,7 +108,7 @@ void replay_trace(Session& session, Arguments& arguments) {
 
   QueueConfig config = queue_file ? read_queue_file(*queue_file) : session.queues().config();
   if (policy) {
-    index_of_choice("queue policy", *policy, queue_policy_names());
+    check_choice("queue policy", *policy, queue_policy_names());
     if (std::ranges::all_of(config.queues, [](const QueueSpec& q) { return q.pool.has_value(); })) {
       throw Error(config.queues.front().source, 0,
                   "--policy does not apply: all its queues are worker pools");
@@ -153,7 +146,7 @@ std::string scenario_name(const std::string& path, std::span<const std::string> 
 }
 
 void compare_scenarios(Session& session, Arguments& arguments) {
-  const Shared shared(session, arguments);
+  const ReplayArguments shared(session, arguments);
   CompareOptions options{.first_seed = shared.seed};
   if (const auto seeds = arguments.take_option("--seeds")) {
     options.seeds = parse_number(*seeds, "--seeds", 1, 1000);

@@ -32,8 +32,9 @@ PendingFile::PendingFile(std::optional<std::string> path, std::vector<std::strin
   struct stat status {};
   is_placeholder_ = lstat(path_->c_str(), &status) != 0;
   descriptor_ = open(path_->c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
-  if (descriptor_ < 0)
+  if (descriptor_ < 0) {
     throw Error(*path_, 0, fmt::format("cannot write: {}", std::strerror(errno)));
+  }
   in_use.push_back(*path_);
 }
 

@@ -59,8 +59,9 @@ std::optional<Time> parse_zone(Scanner scanner) {
 
 std::string_view trimmed(std::string_view text) {
   const auto is_visible_ascii = [](char c) { return c > ' ' && c <= '~'; };
-  if (text.empty() || (is_visible_ascii(text.front()) && is_visible_ascii(text.back())))
+  if (text.empty() || (is_visible_ascii(text.front()) && is_visible_ascii(text.back()))) {
     return text;
+  }
   for (std::size_t before = 0; before != text.size();) {
     before = text.size();
     for (const std::string_view space : kSpaces) {
