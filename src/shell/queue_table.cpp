@@ -1,16 +1,14 @@
 #include "shell/queue_table.hpp"
 
-#include <array>
+#include <fmt/core.h>
 
 #include "base/json_writer.hpp"
 #include "queue/forecast.hpp"
 #include "queue/gang.hpp"
-#include "shell/output.hpp"
+#include "shell/text_table.hpp"
 
 namespace rq {
 namespace {
-
-using Row = std::array<std::string, 9>;
 
 std::optional<Time> start_of(const QueuedJob& job) {
   if (job.is_pending() || job.window.start < 0) return std::nullopt;
@@ -45,19 +43,16 @@ std::string note_on(const QueuedJob& job, const Prospects& prospects) {
   return note;
 }
 
-Row row_of(QueueDesk& desk, const QueuedJob& job, const Prospects& prospects) {
+std::vector<std::string> row_of(QueueDesk& desk, const QueuedJob& job, const Prospects& prospects) {
   std::string start = time_text(start_of(job));
-  if (job.is_pending() && prospects.at(&job).start)
+  if (job.is_pending() && prospects.at(&job).start) {
     start = "~" + time_text(prospects.at(&job).start);
-  return {std::to_string(job.id),
-          printable(desk.config().queues[job.queue].name),
-          std::to_string(job.priority),
-          std::string(state_name(job)),
-          std::to_string(job.submit),
-          start,
-          time_text(end_of(job)),
-          printable(desk.source_of(job.id)),
-          printable(note_on(job, prospects))};
+  }
+  return {std::to_string(job.id),       desk.config().queues[job.queue].name,
+          std::to_string(job.priority), std::string(state_name(job)),
+          std::to_string(job.submit),   start,
+          time_text(end_of(job)),       desk.source_of(job.id),
+          note_on(job, prospects)};
 }
 
 void write_time(JsonWriter& json, std::string_view name, std::optional<Time> time) {
@@ -86,24 +81,11 @@ void write_size(JsonWriter& json, const Request& request, const std::vector<Amou
 
 std::string queue_table(QueueDesk& desk, std::span<const QueuedJob* const> jobs) {
   const Prospects prospects = forecast(desk.scheduler(), jobs);
-  std::vector<Row> rows = {
-      {"ID", "QUEUE", "PRIORITY", "STATE", "SUBMIT", "START", "END", "JOBSPEC", "NOTE"}};
-  for (const QueuedJob* const job : jobs) rows.push_back(row_of(desk, *job, prospects));
-  std::array<std::size_t, std::tuple_size_v<Row>> widths{};
-  for (const Row& row : rows) {
-    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
-  }
-
-  std::string text = fmt::format("INFO: t={}\n", desk.scheduler().now());
-  for (const Row& row : rows) {
-    for (std::size_t i = 0; i + 1 < row.size(); ++i) {
-      text.append(row[i]).append(widths[i] - row[i].size() + 2, ' ');
-    }
-    text += row.back();
-    text.erase(text.find_last_not_of(' ') + 1);
-    text += '\n';
-  }
-  return text;
+  TextTable table{
+      {{"ID", "QUEUE", "PRIORITY", "STATE", "SUBMIT", "START", "END", "JOBSPEC", "NOTE"}}};
+  table.labels = table.rows.front().size();
+  for (const QueuedJob* const job : jobs) table.rows.push_back(row_of(desk, *job, prospects));
+  return fmt::format("INFO: t={}\n{}", desk.scheduler().now(), in_columns(std::move(table)));
 }
 
 std::string queue_json(QueueDesk& desk, std::span<const QueuedJob* const> jobs) {

@@ -1,42 +1,16 @@
 #include "shell/replay_output.hpp"
 
-#include "replay/summary_tables.hpp"
+#include "shell/text_table.hpp"
 
 namespace rq {
 namespace {
 
 constexpr std::size_t kMaxOverruns = 5;
 
-/// A name from a file can neither steer the terminal nor pass for a line of ours.
-std::string on_one_line(std::string text) {
-  std::ranges::replace_if(
-      text, [](char c) { return c == '\n' || c == '\t'; }, ' ');
-  return printable(text);
-}
-
-std::size_t width_of(std::string_view text) {
-  return std::ranges::count_if(text, [](char c) { return (c & 0xc0) != 0x80; });
-}
-
 void print_line(Output& out, std::string text) { out.print("{}\n", on_one_line(std::move(text))); }
 
 void print_table(Output& out, TextTable table) {
-  if (table.rows.empty()) return;
-  std::vector<std::size_t> widths(table.rows.front().size());
-  for (std::vector<std::string>& row : table.rows) {
-    for (std::size_t i = 0; i < row.size(); ++i) {
-      row[i] = on_one_line(row[i]);
-      widths[i] = std::max(widths[i], width_of(row[i]));
-    }
-  }
-  out.write("\n");
-  for (const std::vector<std::string>& row : table.rows) {
-    for (std::size_t i = 0; i < row.size(); ++i) {
-      const std::string padding(widths[i] - width_of(row[i]), ' ');
-      out.print("{}{}", i == 0 ? "" : "  ", i < table.labels ? row[i] + padding : padding + row[i]);
-    }
-    out.write("\n");
-  }
+  if (!table.rows.empty()) out.print("\n{}", in_columns(std::move(table)));
 }
 
 void write_trace(JsonWriter& json, const Trace& trace) {

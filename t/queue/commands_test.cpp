@@ -161,6 +161,11 @@ TEST(Queue, SaysWhenAndWhy) {
             {"~3600", "quota: it takes 5 of core, and queue 'a' has 2 left of 7"});
 }
 
+TEST(Queue, ColumnsLineUpByCharacters) {
+  expect_in(session("submit W5; queue", "queues: [{name: \u00e9quipe}]").out,
+            {"ID  QUEUE   PRIORITY", "1   \u00e9quipe  0 "});
+}
+
 TEST(Submit, WhatCanNeverRunIsRefusedWithTheReason) {
   const std::string queues =
       "queues: [{name: a, quota: {core: 7}}, {name: b, nodes: {hostlist: [node0]}}]";
