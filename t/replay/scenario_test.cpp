@@ -49,6 +49,13 @@ TEST(Scenario, TasksShareACap) {
             "0-5 0-6 2-4");
 }
 
+TEST(Scenario, APoolKnowsNoEstimates) {
+  EXPECT_EQ(schedule_of("submit,run,estimate,cpu_seconds\n0,30,20,\n0,30,20,30\n",
+                        "machine: {nodes: 1, cores: 2}\n"
+                        "queues: [{name: q, pool: {concurrency: 2}}]"),
+            "0-30 0-30");
+}
+
 TEST(Scenario, RoutesByNameOrByDeclaredCpus) {
   const std::string queues =
       "machine: {nodes: 3, cores: 8, memory: 8 GiB}\nqueues:\n"

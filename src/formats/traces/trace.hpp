@@ -48,7 +48,7 @@ struct TraceJob {
   Time run = 0;
   Time estimate = 0;
   /// In a worker pool: the cpus that it would use if nothing held it back, and its work. Both are
-  /// positive.
+  /// positive, and neither is cut to the estimate.
   double cpu_demand = 0;
   double cpu_seconds = 0;
   /// Indexes into Trace::demands and Trace::queues.

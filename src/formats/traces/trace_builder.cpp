@@ -44,7 +44,7 @@ void TraceBuilder::add(const TraceRow& row) {
   job.timed_out = job.run < row.run;
   const double declared = static_cast<double>(std::max<Amount>(demand.millicores, 1)) / kMilli;
   job.cpu_demand = row.cpu_demand > 0 ? row.cpu_demand : declared;
-  job.cpu_seconds = row.cpu_seconds > 0 ? row.cpu_seconds : job.cpu_demand * job.run;
+  job.cpu_seconds = row.cpu_seconds > 0 ? row.cpu_seconds : job.cpu_demand * row.run;
   job.demand = index_of_demand(demand);
   job.queue = index_of_queue(row.queue);
   trace_.names += row.name;
