@@ -148,6 +148,14 @@ TEST(Sacct, MapsColumnsByNameAndCountsWhatItLeavesOut) {
       {"JobID|Submit|Elapsed|NCPUS\n1|Mar 1 08:00|00:00:05|1\n",
        "t:2: Submit must be a time such as 2021-10-05T11:26:12 (unset SLURM_TIME_FORMAT), not "
        "'Mar 1 08:00'"},
+      {"JobID|Submit|Elapsed|NCPUS|Timelimit|TotalCPU\n1|0|00:00:05|1|Partition_Limit|INVALID\n",
+       "1 0+5/5 1000m"},
+      {"JobID|Submit|Elapsed|NCPUS|Timelimit\n1|0|00:00:05|1|2h\n",
+       "t:2: Timelimit must be a duration such as 1-02:30:00, not '2h'"},
+      {"JobID|Submit|Elapsed|NCPUS|TimelimitRaw\n1|0|00:00:05|1|2h\n",
+       "t:2: TimelimitRaw must be a number of minutes, not '2h'"},
+      {"JobID|Submit|Elapsed|NCPUS|TotalCPU\n1|0|00:00:05|1|2h\n",
+       "t:2: TotalCPU must be a duration such as 1-02:30:00, not '2h'"},
       {"JobID|Elapsed|NCPUS\n1|00:00:05|1\n", "t:1: there is no column 'Submit'"},
   });
   const std::string headless = rows("1|{0}|00:00:05|2\n");

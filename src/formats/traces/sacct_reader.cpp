@@ -18,11 +18,15 @@ constexpr Column kAbsent = CsvTable::kAbsent;
 
 /// Slurm shortens amounts with binary prefixes: "1.50K". `bare` is the power of 1024 without one.
 std::optional<double> parse_scaled(std::string_view text, int bare) {
-  const std::size_t prefix = text.empty() ? 5 : std::string_view("KMGTP").find(text.back());
-  if (prefix < 5) text.remove_suffix(1);
+  constexpr std::string_view kPrefixes = "KMGTP";
+  int power = bare;
+  if (!text.empty() && kPrefixes.find(text.back()) != std::string_view::npos) {
+    power = static_cast<int>(kPrefixes.find(text.back())) + 1;
+    text.remove_suffix(1);
+  }
   const std::optional<double> number = parse_decimal(text, '.');
   if (!number || *number < 0) return std::nullopt;
-  return std::min(*number * std::pow(1024, prefix < 5 ? static_cast<int>(prefix) + 1 : bare), 1e18);
+  return std::min(*number * std::pow(1024, power), 1e18);
 }
 
 class SacctReader {
@@ -68,7 +72,7 @@ class SacctReader {
                  .demand = demand(),
                  .queue = table_.text(partition_)};
     // The cpu time that it used, as against the cpus that it was given.
-    row.cpu_seconds = parse_clock_duration(table_.text(total_cpu_)).value_or(0);
+    if (is_stated(total_cpu_)) row.cpu_seconds = duration(total_cpu_);
     if (row.run > 0) row.cpu_demand = row.cpu_seconds / static_cast<double>(row.run);
     builder_.add(row);
   }
@@ -91,18 +95,27 @@ class SacctReader {
   Time run() const {
     if (elapsed_raw_ != kAbsent) return count(elapsed_raw_);
     if (elapsed_ == kAbsent) return time(end_).value_or(0) - time(start_).value_or(0);
-    const std::optional<double> seconds = parse_clock_duration(table_.text(elapsed_));
-    if (!seconds) fail(elapsed_, "a duration such as 1-02:30:00");
-    return static_cast<Time>(std::ceil(*seconds));
+    return static_cast<Time>(std::ceil(duration(elapsed_)));
   }
 
-  /// UNLIMITED and Partition_Limit are no estimate.
+  /// Whether the cell has anything but one of Slurm's words for "none".
+  bool is_stated(Column column) const {
+    constexpr std::string_view kWords[] = {"", "UNLIMITED", "Partition_Limit", "INVALID"};
+    return std::ranges::count(kWords, table_.text(column)) == 0;
+  }
+
+  double duration(Column column) const {
+    const std::optional<double> seconds = parse_clock_duration(table_.text(column));
+    if (!seconds) fail(column, "a duration such as 1-02:30:00");
+    return *seconds;
+  }
+
   Time estimate() const {
-    if (const auto limit = parse_clock_duration(table_.text(limit_))) {
-      return static_cast<Time>(*limit);
-    }
-    const Time minutes = parse_integer(table_.text(limit_raw_)).value_or(0);
-    return saturating_multiply(std::max<Time>(minutes, 0), 60);
+    if (is_stated(limit_)) return static_cast<Time>(duration(limit_));
+    if (!is_stated(limit_raw_)) return 0;
+    const std::optional<Time> minutes = parse_integer(table_.text(limit_raw_));
+    if (!minutes) fail(limit_raw_, "a number of minutes");
+    return saturating_multiply(std::max<Time>(*minutes, 0), 60);
   }
 
   /// Of a range of nodes, the least.
