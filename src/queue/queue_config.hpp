@@ -92,7 +92,7 @@ struct QueueConfig {
 };
 
 /// Both throw with file, line and cause.
-QueueConfig read_queue_file(const std::string& path);
+QueueConfig read_queue_file(const std::string& path, std::size_t max_bytes);
 QueueConfig parse_queue_file(const Input& input);
 
 }  // namespace rq

@@ -200,8 +200,8 @@ QueueConfig parse_queue_file(const Input& input) {
   return config;
 }
 
-QueueConfig read_queue_file(const std::string& path) {
-  return parse_queue_file(read_input(path, kMaxBytes));
+QueueConfig read_queue_file(const std::string& path, std::size_t max_bytes) {
+  return parse_queue_file(read_input(path, std::min(max_bytes, kMaxBytes)));
 }
 
 }  // namespace rq

@@ -10,8 +10,6 @@
 namespace rq {
 namespace {
 
-constexpr std::size_t kMaxMachineBytes = std::size_t{4} << 30;
-
 std::string counted(Amount count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
@@ -32,9 +30,10 @@ std::string pool_description(const PoolSpec& pool) {
 
 std::optional<Graph> graph_for(const MachineSpec& machine, const Site& site, Warnings& warnings) {
   if (!machine.file.empty()) {
-    return load_graph(read_input(machine.file, kMaxMachineBytes), "", {}, warnings);
+    return load_graph(read_input(machine.file, site.max_file_bytes), "",
+                      {.allowlist = {}, .max_vertices = site.max_vertices}, warnings);
   }
-  if (machine.nodes > 0) return uniform_machine(machine);
+  if (machine.nodes > 0) return uniform_machine(machine, site.max_vertices);
   if (machine.cores > 0 || site.cores > 0 || site.graph == nullptr) return std::nullopt;
   return *site.graph;
 }
@@ -64,12 +63,14 @@ Scenario make_scenario(std::string name, QueueConfig config, const Site& site, c
   std::optional<Graph> graph = graph_for(machine, site, scenario.warnings);
   scenario.reserve = site.reserve.value_or(graph ? Reserve::kResources : Reserve::kCount);
   if (graph) {
-    if (machine.added_nodes > 0) add_nodes(*graph, machine.added_nodes);
+    if (machine.added_nodes > 0) add_nodes(*graph, machine.added_nodes, site.max_vertices);
     scenario.cores = std::llround(std::floor(total_holdings(*graph).cpus + 1e-6));
     if (scenario.cores == 0) throw Error("the machine has no cores that are up");
   } else {
     scenario.cores = cores_for(machine, site, trace);
-    if (scenario.reserve == Reserve::kResources) graph = uniform_machine({.cores = scenario.cores});
+    if (scenario.reserve == Reserve::kResources) {
+      graph = uniform_machine({.cores = scenario.cores}, site.max_vertices);
+    }
   }
   if (!machine.match_policy.empty() && scenario.reserve == Reserve::kCount) {
     scenario.warnings.emplace_back("`match-policy` has no effect on a replay by count");

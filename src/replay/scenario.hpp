@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "engine/settings.hpp"
+#include "formats/load_options.hpp"
 #include "formats/traces/trace.hpp"
 #include "replay/replay.hpp"
 
@@ -15,7 +16,7 @@ namespace rq {
 /// What holds and reservations are of: a count of cores, or particular resources.
 enum class Reserve { kCount, kResources };
 
-/// What there is for a queue file that brings no machine of its own.
+/// What the session gives a scenario: above all a machine, for a queue file that brings none.
 struct Site {
   /// Null if none was loaded.
   const Graph* graph = nullptr;
@@ -24,6 +25,9 @@ struct Site {
   Settings settings = {};
   /// By default, resources if there is a graph.
   std::optional<Reserve> reserve = {};
+  /// For a machine that a scenario loads, makes or enlarges.
+  std::size_t max_vertices = LoadOptions().max_vertices;
+  std::size_t max_file_bytes = kDefaultMaxFileBytes;
 };
 
 /// A way to set a cluster up: queues, and the machine that they share.

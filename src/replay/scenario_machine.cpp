@@ -5,17 +5,18 @@
 #include <map>
 
 #include "base/units.hpp"
-#include "formats/load_options.hpp"
 #include "formats/traces/trace.hpp"
 #include "graph/children.hpp"
 
 namespace rq {
 namespace {
 
-void check_size(Amount vertices) {
-  const std::size_t most = LoadOptions().max_vertices;
+void check_size(Amount vertices, std::size_t most) {
   if (static_cast<std::size_t>(vertices) > most) {
-    throw Error(fmt::format("the machine would have more than {} vertices", most));
+    throw Error(
+        fmt::format("the machine would have more than {} vertices (raise the limit with "
+                    "--max-vertices)",
+                    most));
   }
 }
 
@@ -50,8 +51,9 @@ std::vector<VertexId> subtree(const Children& children, VertexId top) {
 
 }  // namespace
 
-Graph uniform_machine(const MachineSpec& spec) {
-  check_size(saturating_multiply(std::max<Amount>(spec.nodes, 1), spec.cores + spec.gpus + 2));
+Graph uniform_machine(const MachineSpec& spec, std::size_t max_vertices) {
+  check_size(saturating_multiply(std::max<Amount>(spec.nodes, 1), spec.cores + spec.gpus + 2),
+             max_vertices);
   Graph graph;
   const auto kind = [&](const std::string& type, Amount size = 1, const std::string& unit = {}) {
     return graph.add_kind({graph.add_type(type), type, type, true, size, unit, !unit.empty()});
@@ -74,7 +76,7 @@ Graph uniform_machine(const MachineSpec& spec) {
   return graph;
 }
 
-void add_nodes(Graph& graph, Amount count) {
+void add_nodes(Graph& graph, Amount count, std::size_t max_vertices) {
   VertexId last = kNoVertex;
   std::int64_t id = -1;
   std::int64_t serial = 0;
@@ -88,7 +90,8 @@ void add_nodes(Graph& graph, Amount count) {
   }
   if (last == kNoVertex) throw Error("`add-nodes` needs a machine with a node to copy");
   const std::vector<VertexId> originals = subtree(Children(graph, kContainment), last);
-  check_size(saturating_add(graph.size(), saturating_multiply(count, std::ssize(originals))));
+  check_size(saturating_add(graph.size(), saturating_multiply(count, std::ssize(originals))),
+             max_vertices);
 
   Kind numbered = graph.kind(last);
   numbered.numbered = true;

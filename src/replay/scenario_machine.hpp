@@ -9,10 +9,10 @@
 namespace rq {
 
 /// Equal nodes or, without any, cores directly below the root. Memory is divisible.
-Graph uniform_machine(const MachineSpec& spec);
+Graph uniform_machine(const MachineSpec& spec, std::size_t max_vertices);
 
 /// Adds copies of the last node, with its contents and properties, beside it.
-void add_nodes(Graph& graph, Amount count);
+void add_nodes(Graph& graph, Amount count, std::size_t max_vertices);
 
 /// Of a node or of a machine, without what is down.
 struct Holdings {

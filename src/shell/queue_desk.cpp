@@ -67,9 +67,10 @@ std::string size_text(const QueuedJob& job) {
 
 QueueDesk::QueueDesk(Session& session)
     : session_(session),
-      config_(session.options().queue_file.empty()
-                  ? QueueConfig::single()
-                  : read_queue_file(session.options().queue_file)) {
+      config_(
+          session.options().queue_file.empty()
+              ? QueueConfig::single()
+              : read_queue_file(session.options().queue_file, session.options().max_file_bytes)) {
   // Without a machine file, the queues may be meant for the machine of a trace.
   if (!session.options().queue_file.empty() && !session.options().load_file.empty()) scheduler();
   session.on_resources_freed.emplace_back([this](Instance& instance) {

@@ -56,6 +56,8 @@ struct ReplayArguments {
         seed(parse_number(arguments.take_option("--seed").value_or("1"), "--seed")) {
     if (!session.options().load_file.empty()) site.graph = &session.engine().graph();
     site.settings = session.engine().settings();
+    site.max_vertices = session.options().load.max_vertices;
+    site.max_file_bytes = session.options().max_file_bytes;
     if (const auto cores = arguments.take_option("--cores")) {
       site.cores = parse_number(*cores, "--cores", 1, kMaxCountedCores);
     }
@@ -68,7 +70,7 @@ struct ReplayArguments {
   /// Scenarios have no say in which rows count, so that each sees the same jobs, alone or compared.
   Trace read(Session& session, const std::string& path) const {
     const bool has_other_machine = site.graph != nullptr || site.cores > 0;
-    const std::size_t most = std::min(session.options().max_file_bytes, kMaxTraceBytes);
+    const std::size_t most = std::min(site.max_file_bytes, kMaxTraceBytes);
     Trace trace = read_trace(read_input(path, most), {columns, has_other_machine});
     session.warn(trace.warnings);
     return trace;
@@ -106,7 +108,8 @@ void replay_trace(Session& session, Arguments& arguments) {
   const std::optional<std::string> queue_file = arguments.take_option("--queues");
   arguments.expect(1);
 
-  QueueConfig config = queue_file ? read_queue_file(*queue_file) : session.queues().config();
+  QueueConfig config = queue_file ? read_queue_file(*queue_file, shared.site.max_file_bytes)
+                                  : session.queues().config();
   if (policy) {
     check_choice("queue policy", *policy, queue_policy_names());
     if (std::ranges::all_of(config.queues, [](const QueueSpec& q) { return q.pool.has_value(); })) {
@@ -160,7 +163,8 @@ void compare_scenarios(Session& session, Arguments& arguments) {
   std::vector<QueueConfig> configs;
   for (const std::string& name : names) {
     const bool is_policy = std::ranges::count(queue_policy_names(), name) > 0 && !exists(name);
-    configs.push_back(is_policy ? QueueConfig::single(name) : read_queue_file(name));
+    configs.push_back(is_policy ? QueueConfig::single(name)
+                                : read_queue_file(name, shared.site.max_file_bytes));
   }
   const Trace trace = shared.read(session, arguments[0]);
   std::vector<Scenario> scenarios;

@@ -78,8 +78,9 @@ TEST(Report, KeepsNamesAsText) {
 
 TEST(Report, StandsAloneAndDoesNotGrowWithTheJobs) {
   std::string jobs = "submit,run,cores\n";
-  for (int i = 0; i < 30000; ++i)
+  for (int i = 0; i < 30000; ++i) {
     jobs += fmt::format("{},{},{}\n", i * 9, 1 + i * 7 % 97, 1 + i % 11);
+  }
   const std::string html = file_from("--report", jobs, "--cores 40 --policy easy");
   EXPECT_LT(html.size(), 150'000U);
   for (const std::string chart :
@@ -138,6 +139,27 @@ TEST(ReplayCommand, AFailureLeavesFilesAsTheyWere) {
     EXPECT_TRUE(has(outcome.err, cause));
     EXPECT_EQ(contents_of(old) + contents_of(jobs), "oldsubmit,run\n0,1\n");
     EXPECT_NE(run_shell("test -e " + fresh).status, 0);
+  }
+}
+
+TEST(ReplayCommand, AScenarioKeepsToTheLimitsOfTheCommandLine) {
+  const std::string jobs = scratch_file("one.csv", "submit,run\n0,1\n");
+  scratch_file("big.graphml", contents_of("data/queues/150-cpus.graphml"));
+  const struct {
+    const char* machine;
+    const char* option;
+    const char* cause;
+  } kCases[] = {{"{file: big.graphml}", "--max-vertices 100", "--max-vertices"},
+                {"{nodes: 20, cores: 8}", "--max-vertices 100", "--max-vertices"},
+                {"{nodes: 1, cores: 8, add-nodes: 20}", "--max-vertices 100", "--max-vertices"},
+                {"{file: big.graphml}", "--max-file-size 100", "big.graphml: "},
+                {"{nodes: 1, cores: 8}", "--max-file-size 20", "limited.yaml: "}};
+  for (const auto& [machine, option, cause] : kCases) {
+    const std::string queues =
+        scratch_file("limited.yaml", fmt::format("machine: {}\nqueues: [{{name: q}}]", machine));
+    const std::string replay = fmt::format("replay {} --queues {}", jobs, queues);
+    EXPECT_EQ(run_commands(replay).status, 0) << machine;
+    EXPECT_TRUE(has(run_commands(replay, option).err, cause)) << machine << ' ' << option;
   }
 }
 
