@@ -40,6 +40,8 @@ struct Entry {
   std::shared_ptr<const NodePredicate> constraint = {};
   /// For such a slot beside others: its quorum is 0, so that it is left out if `count` has no room.
   bool is_optional = false;
+  /// What a running job may be resized to, if that is not told by `count`.
+  std::optional<Count> resize_range = {};
 };
 
 /// What a job wants, whichever kind of file it came from.

@@ -17,6 +17,7 @@ namespace {
 void append_labels(std::string& key, const std::vector<Entry>& entries) {
   for (const Entry& entry : entries) {
     key += fmt::format("{}:{}{}", entry.label.size(), entry.label, entry.is_optional ? '?' : '.');
+    if (entry.resize_range) key += entry.resize_range->text() + ';';
     append_labels(key, entry.with);
   }
 }
@@ -35,12 +36,13 @@ Need make_need(Engine& engine, Request request) {
 }
 
 void check_count(const Entry& entry, Amount count) {
-  const Count& allowed = entry.count;
+  const Count& allowed = entry.resize_range ? *entry.resize_range : entry.count;
   if (count == 0 && entry.is_optional) return;
   if (count < allowed.min()) {
     throw Error(fmt::format("its quorum is {} of '{}'", allowed.min(), entry.type));
   }
-  if ((!allowed.is_fixed() || entry.is_optional) && allowed.largest_within(count) != count) {
+  const bool has_limit = entry.resize_range || !allowed.is_fixed() || entry.is_optional;
+  if (has_limit && allowed.largest_within(count) != count) {
     throw Error(fmt::format("its jobspec allows {} of '{}'", allowed.text(), entry.type));
   }
 }

@@ -125,6 +125,29 @@ TEST(Gang, DoesWithoutAGroupWhoseQuorumIsNone) {
              "room for 4 of its 6 pods");
 }
 
+TEST(Gang, ARayGroupIsResizedWithinItsBounds) {
+  const auto ray = [](Text counts) {
+    return ray_cluster(ray_groups(workers("w", counts, "cpu: 1")));
+  };
+  const auto resized = [&](Text counts, Text how) {
+    return session("", "submit a; resize 1 " + how + "; queue --json", {ray(counts)});
+  };
+  const std::string five = R"("label": "w", "count": 5)";
+  expect_has(resized("replicas: 2, minReplicas: 1, maxReplicas: 5", "5"), five);
+  expect_has(resized("replicas: 2, minReplicas: 2, maxReplicas: 5", "5"), five);
+  expect_has(resized("replicas: 2", "5"), five);
+  expect_has(resized("replicas: 2, minReplicas: 1, maxReplicas: 5", "6"), "allows 1-5 ");
+  expect_has(resized("replicas: 2, minReplicas: 2, maxReplicas: 2", "3"), "allows 2 ");
+  expect_has(resized("minReplicas: 1, maxReplicas: 3, numOfHosts: 2", "3"), "allows 2-6:2 ");
+  expect_has(resized("replicas: 2, minReplicas: 2", "1"), "its quorum is 2");
+  expect_has(resized("replicas: 2", "2 --slot head"), "allows 1 ");
+  // The second differs from the first in its bound alone.
+  expect_has(
+      session("", "submit a; submit b; resize 2 3",
+              {ray("minReplicas: 2, maxReplicas: 5"), ray("minReplicas: 2, maxReplicas: 2")}),
+      "allows 2 ");
+}
+
 TEST(Gang, CanBeKeptWithinOneLevel) {
   const std::string three = "parallelism: 3, " + of_pods("cpu: 2500m");
   const std::string annotated =

@@ -19,6 +19,8 @@ struct PodSet {
   Amount least = 1;
   Amount most = 1;
   Amount step = 1;
+  /// The most that it may be resized to, if its kind of workload has a word on that.
+  std::optional<Amount> ceiling = {};
   /// Absent if it names no priority.
   std::optional<Standing> standing = {};
   /// Of its Ray group or Volcano task, or else of its object.

@@ -23,6 +23,13 @@ ResourceList autoscaler_of(const Field& cluster) {
   return resources ? container_request(resources) : half_a_cpu_and("512Mi");
 }
 
+/// A cluster has one head, and a job one submitter.
+PodSet the_only(std::string_view name, PodSet pod) {
+  pod.name = name;
+  pod.ceiling = 1;
+  return pod;
+}
+
 PodSet read_workers(const Field& group, const Classes& classes, Warnings& warnings) {
   PodSet workers = read_pod_set(group.required("template"), classes, warnings);
   workers.name = group["groupName"].text("workers");
@@ -32,6 +39,7 @@ PodSet read_workers(const Field& group, const Classes& classes, Warnings& warnin
   workers.step = std::max<Amount>(group["numOfHosts"].count(1), 1);
   workers.least = fewest * workers.step;
   workers.most = std::clamp(group["replicas"].count(0), fewest, most) * workers.step;
+  workers.ceiling = saturating_multiply(most, workers.step);
   if (group["suspend"].is_true()) workers.least = workers.most = 0;
   return workers;
 }
@@ -41,8 +49,7 @@ void add_cluster(const Field& cluster, ResourceList added_to_head, const Classes
   added_to_head.add(autoscaler_of(cluster));
   workload.ray_cluster = cluster;
   const Field head = cluster.required("headGroupSpec").required("template");
-  workload.sets.push_back(read_pod_set(head, classes, warnings, added_to_head));
-  workload.sets.back().name = "head";
+  workload.sets.push_back(the_only("head", read_pod_set(head, classes, warnings, added_to_head)));
   cluster["workerGroupSpecs"].for_each_item(
       [&](const Field& group) { workload.sets.push_back(read_workers(group, classes, warnings)); });
 }
@@ -75,8 +82,7 @@ void read_ray_job(const Object& object, const Classes& classes, Workload& worklo
                 warnings);
   }
   if (mode != "K8sJobMode") return;
-  workload.sets.push_back(read_submitter(spec, classes, warnings));
-  workload.sets.back().name = "submitter";
+  workload.sets.push_back(the_only("submitter", read_submitter(spec, classes, warnings)));
 }
 
 }  // namespace rq::kube

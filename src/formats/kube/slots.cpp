@@ -13,14 +13,18 @@ Entry slot_for(const PodSet& pods, const Graph& graph, Warnings& warnings) {
   const int line = pods.place->line();
   std::vector<Entry> members = entries_for(pods.request, graph, line);
   auto predicate = predicate_for(members, pods.rules, pods.place, graph, warnings);
+  const auto up_to = [&](Amount most) {
+    return Count::series(std::max(pods.least, pods.step), most, '+', pods.step);
+  };
   return {.type = "slot",
-          .count = Count::series(std::max(pods.least, pods.step), pods.most, '+', pods.step),
+          .count = up_to(pods.most),
           .label = pods.name,
           .with = std::move(members),
           .line = line,
           .on_one_node = true,
           .constraint = std::move(predicate),
-          .is_optional = pods.least == 0};
+          .is_optional = pods.least == 0,
+          .resize_range = pods.ceiling ? std::optional(up_to(*pods.ceiling)) : std::nullopt};
 }
 
 /// The narrowest level that any part of a request asks to lie within.
