@@ -158,6 +158,9 @@ TEST(Gang, CanBeKeptWithinOneLevel) {
   EXPECT_EQ(session("--gang-within node", "candidates a", {job(three)}), "w1\n");
   expect_has(session("", "candidates a", {job(three, annotated)}),
              "load the nodes with --topology");
+  expect_has(session("--gang-within node", "explain a",
+                     {volcano("PodGroup", "g", "minResources: {cpu: 12}")}),
+             "a:1: --gang-within without pods is not modelled");
 }
 
 TEST(Explain, SaysWhyEachNodeRefusesEachSetOfPods) {

@@ -28,19 +28,23 @@ void take_terms(std::span<const Workload> workloads, const Classes& classes, Req
                         "that any of them names; this one's differ");
   }
   if (!all_end) request.duration = 0;
-  request.priority = standing.value_or(classes.default_standing()).priority;
-  request.may_preempt = standing.value_or(classes.default_standing()).may_preempt;
+  if (!standing) standing = classes.default_standing();
+  request.priority = standing->priority;
+  request.may_preempt = standing->may_preempt;
 }
 
-void ask_for_totals(std::span<const Object> groups, const Classes& classes, const Graph& graph,
+void ask_for_totals(std::span<const Object> groups, const Catalog& catalog, const Graph& graph,
                     Request& request) {
   const Object& group = groups.front();
   if (groups.size() > 1) groups[1].root->fail("a file without pods can have only one PodGroup");
   Workload gang{group.root};
-  read_gang_spec(group.spec(), classes, gang, request.warnings);
-  take_terms({&gang, 1}, classes, request);
+  read_gang_spec(group.spec(), catalog.classes, gang, request.warnings);
+  take_terms({&gang, 1}, catalog.classes, request);
   warn_unmodelled(gang.network_topology, "networkTopology without pods", "it is ignored",
                   request.warnings);
+  if (!catalog.gang_level.empty()) {
+    warn_unmodelled(group.root, "--gang-within without pods", "it is ignored", request.warnings);
+  }
   group.root.warn(request.warnings,
                   "a PodGroup has no pod template, so only its totals are looked for; put its pods "
                   "in the same file");
@@ -97,7 +101,7 @@ Manifest read_manifest(const Document& document, const Catalog& catalog, const G
     take_terms(workloads, known.classes, request);
     request.resources = slots_for(workloads, known.gang_level, graph, request.warnings);
   } else if (!groups.empty()) {
-    ask_for_totals(groups, known.classes, graph, request);
+    ask_for_totals(groups, known, graph, request);
   } else {
     throw none_of_kind(document, objects, "workload",
                        "a Pod, Deployment, ReplicaSet or StatefulSet (apps), Job (batch or "
