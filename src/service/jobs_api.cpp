@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "engine/caveats.hpp"
 #include "engine/explain.hpp"
 #include "engine/kube_pods.hpp"
 
@@ -48,9 +49,10 @@ void write_placement(std::string_view text, JsonWriter& json) {
   }
 }
 
-void write_warnings(Engine& engine, JsonWriter& json) {
+void write_warnings(Engine& engine, const Warnings& caveats, JsonWriter& json) {
   json.key("warnings").begin_array();
   for (const std::string& warning : engine.take_warnings()) json.value(warning);
+  for (const std::string& caveat : caveats) json.value(caveat);
   json.end_array();
 }
 
@@ -87,7 +89,7 @@ void answer_match(Instance& instance, const HttpRequest& request, const Input& b
                                                     : "no_match");
   }
   json.member("seconds", answer.seconds);
-  write_warnings(engine, json);
+  write_warnings(engine, {}, json);
 }
 
 void answer_cancel(Instance& instance, const HttpRequest& request, JsonWriter& json) {
@@ -99,9 +101,10 @@ void answer_cancel(Instance& instance, const HttpRequest& request, JsonWriter& j
 std::vector<JobId> answer_explain(Instance& instance, const Input& body, JsonWriter& json) {
   Engine& engine = instance.engine();
   engine.take_warnings();
-  Explanation explanation = explain_even_if_unknown(engine, *instance.jobspecs().get(body));
+  const std::shared_ptr<const Query> query = instance.jobspecs().get(body);
+  Explanation explanation = explain_even_if_unknown(engine, *query);
   write_members(json, explanation);
-  write_warnings(engine, json);
+  write_warnings(engine, caveats_of(engine, *query, explanation), json);
   return std::move(explanation.in_the_way);
 }
 

@@ -316,6 +316,19 @@ TEST(Mirror, KeepsPodsAndJobsAsNodesComeAndGo) {
   EXPECT_EQ(rig.get("/v1/status", "jobs/0"), "absent");
 }
 
+TEST(Mirror, ExplainSaysEachTimeWhatItsVerdictLeavesOut) {
+  Rig rig({4});
+  const std::string deployment =
+      "{apiVersion: apps/v1, kind: Deployment, spec: {replicas: 3, template: {spec: "
+      "{schedulerName: mine, containers: [{resources: {requests: {cpu: 2}}}]}}}}";
+  for (int turn = 0; turn < 2; ++turn) {
+    const std::string reply = rig.post("/v1/explain", deployment);
+    EXPECT_EQ(json_at(reply, "fits"), "now");
+    EXPECT_TRUE(mentions(json_at(reply, "warnings/0"), "schedulerName")) << reply;
+    EXPECT_TRUE(mentions(json_at(reply, "warnings/1"), "room for 2 of its 3 pods")) << reply;
+  }
+}
+
 /// Whether the pods from `next` on can be packed, by trying everything.
 bool can_pack(const std::vector<int>& pods, std::vector<int>& free, std::size_t next = 0) {
   if (next == pods.size()) return true;
