@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "formats/kube/pod_groups.hpp"
+
 namespace rq::service {
 namespace {
 
@@ -49,7 +51,7 @@ struct RollCall {
     if (asking.gang.empty()) return "";
     if (size == 0) {
       return fmt::format("the gang {} needs its size, a whole number above 0, in the annotation {}",
-                         asking.gang, kGangSizeAnnotation);
+                         asking.gang, kube::kGangSizeAnnotation);
     }
     const std::int64_t seen = settled + std::ssize(held) + std::ssize(waiting) + 1;
     return seen >= size ? ""
@@ -101,8 +103,9 @@ GangPlan plan_gang(Cluster& cluster, Pod& pod, const NodeSet* offered, Reason re
   std::string cause;
   try {
     Seating seating(engine, party);
-    for (const VertexId node : seating.find())
+    for (const VertexId node : seating.find()) {
       plan.seats.push_back({members[plan.seats.size()], node});
+    }
     if (!plan.seats.empty() || reason == Reason::kUnwanted) return plan;
     cause = offered != nullptr ? "there is room only on nodes that were not offered for this pod"
                                : seating.reason();

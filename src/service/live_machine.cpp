@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <set>
-
 #include "formats/kube/topology.hpp"
 
 namespace rq::service {
@@ -15,6 +13,22 @@ std::string lasting_name(const Graph& graph, VertexId v) {
   const VertexId parent = graph.parent(kContainment, v);
   if (parent == kNoVertex || graph.type(parent) != kNode) return graph.path(kContainment, v);
   return graph.name(parent) + '/' + graph.name(v);
+}
+
+/// A label that no node has yet must not stop the pods that do not need it.
+void drop_unknown_levels(std::vector<std::string>& topology, std::span<const kube::Node> nodes,
+                         Warnings& warnings) {
+  if (topology.empty()) return;
+  const std::vector<std::string_view> labels = kube::labels_of(nodes);
+  std::erase_if(topology, [&](const std::string& word) {
+    try {
+      kube::resolve_levels({&word, 1}, labels);
+      return false;
+    } catch (const Error& error) {
+      warnings.emplace_back(error.what());
+      return true;
+    }
+  });
 }
 
 }  // namespace
@@ -37,25 +51,11 @@ void LiveMachine::end_list() {
 Graph LiveMachine::make_graph() const {
   std::vector<kube::Node> nodes;
   nodes.reserve(nodes_.size());
-  std::set<std::string_view> labels;
-  for (const auto& [name, known] : nodes_) {
-    nodes.push_back(known.node);
-    if (recipe_.load.topology.empty()) continue;
-    for (const auto& property : known.node.properties) labels.insert(property.first);
-  }
+  for (const auto& [name, known] : nodes_) nodes.push_back(known.node);
 
-  // A label that no node has yet must not stop the pods that do not need it.
   LoadOptions options = recipe_.load;
   Warnings warnings;
-  std::erase_if(options.topology, [&](const std::string& word) {
-    try {
-      kube::resolve_levels({&word, 1}, std::vector(labels.begin(), labels.end()));
-      return false;
-    } catch (const Error& error) {
-      warnings.emplace_back(error.what());
-      return true;
-    }
-  });
+  drop_unknown_levels(options.topology, nodes, warnings);
   Graph graph = kube::make_cluster(nodes, options, warnings);
   for (const std::string& warning : warnings) log_.warn(warning);
   return graph;

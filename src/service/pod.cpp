@@ -3,20 +3,20 @@
 #include <fmt/core.h>
 
 #include "formats/kube/object.hpp"
+#include "formats/kube/pod_groups.hpp"
 #include "formats/kube/pod_request.hpp"
-#include "formats/kube/workloads.hpp"
 
 namespace rq::service {
 namespace {
 
 void read_gang(const kube::Object& pod, PodReport& report) {
   const kube::Field labels = pod.metadata()["labels"];
-  std::string_view name = labels["scheduling.x-k8s.io/pod-group"].text();
-  if (name.empty()) name = labels["kueue.x-k8s.io/pod-group-name"].text();
+  std::string_view name = labels[kube::kPodGroupLabel].text();
+  if (name.empty()) name = labels[kube::kKueueGroupLabel].text();
   if (name.empty()) return;
   report.gang = fmt::format("{}/{}", pod.name_space(), name);
   const std::int64_t size =
-      parse_integer(pod.metadata()["annotations"][kGangSizeAnnotation].text()).value_or(0);
+      parse_integer(pod.metadata()["annotations"][kube::kGangSizeAnnotation].text()).value_or(0);
   if (size > 0 && size <= std::numeric_limits<std::int32_t>::max()) report.gang_size = size;
 }
 
@@ -47,7 +47,7 @@ std::string read_uid(const kube::Field& object) {
 
 PodReport read_pod(const kube::Field& object) {
   const kube::Object pod{"", "Pod", object};
-  PodReport report{read_uid(object), pod.name_space() + '/' + pod.name()};
+  PodReport report{read_uid(object), pod.full_name()};
   read_gang(pod, report);
 
   const kube::Field spec = object.required("spec");

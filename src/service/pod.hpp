@@ -12,7 +12,6 @@ namespace rq::service {
 
 /// Every refusal starts with this, and so shows in the pod's conditions.
 inline constexpr std::string_view kRefusalMark = "resource-query: ";
-inline constexpr std::string_view kGangSizeAnnotation = "kueue.x-k8s.io/pod-group-total-count";
 
 /// What a pod needs. Pods that are alike share one.
 struct PodShape {

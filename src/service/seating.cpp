@@ -47,9 +47,8 @@ TypeId narrowest_level(const Graph& graph, std::span<const std::string_view> nam
   const std::vector<kube::Level> levels = kube::levels_of(graph);
   auto narrowest = levels.begin();
   for (const std::string_view name : names) {
-    const auto found = std::ranges::find_if(levels, [&](const kube::Level& level) {
-      return level.type == name || level.label == name;
-    });
+    const auto found = std::ranges::find_if(
+        levels, [&](const kube::Level& level) { return level.is_named(name); });
     if (found == levels.end()) {
       throw Error(fmt::format("--topology makes no level of {}", quote_briefly(name)));
     }

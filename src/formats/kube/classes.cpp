@@ -17,8 +17,7 @@ Standing read_standing(const Object& object) {
       !object.name().starts_with("system-")) {
     value->fail_expecting(fmt::format("at most {}", kHighestUserPriority));
   }
-  return {std::to_string(value->integer()),
-          object.root["preemptionPolicy"].choice({"PreemptLowerPriority", "Never"}) != "Never"};
+  return {std::to_string(value->integer()), allows_preemption(object.root)};
 }
 
 RuntimeClass read_runtime_class(const Field& root) {
@@ -49,6 +48,10 @@ Standing standing_of(const ByName<Standing>& classes, std::string_view kind, con
 }
 
 }  // namespace
+
+bool allows_preemption(const Field& map) {
+  return map["preemptionPolicy"].choice({"PreemptLowerPriority", "Never"}) != "Never";
+}
 
 bool Classes::add(const Object& object) {
   if (object.is("scheduling.k8s.io", "PriorityClass")) {

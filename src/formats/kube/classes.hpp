@@ -20,6 +20,9 @@ struct Standing {
   bool operator==(const Standing&) const = default;
 };
 
+/// By the `preemptionPolicy` of a class or of a pod's spec.
+bool allows_preemption(const Field& map);
+
 struct RuntimeClass {
   ResourceList overhead;
   NodeRules rules;

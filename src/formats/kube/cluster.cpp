@@ -17,12 +17,7 @@ constexpr Amount kMaxTotal = kUnbounded / 4;
 
 std::vector<Level> levels_for(std::span<const Node> nodes, const LoadOptions& options) {
   if (options.topology.empty()) return {};
-  std::set<std::string_view> labels;
-  for (const Node& node : nodes) {
-    for (const auto& property : node.properties) labels.insert(property.first);
-  }
-  std::vector<Level> levels =
-      resolve_levels(options.topology, std::vector(labels.begin(), labels.end()));
+  std::vector<Level> levels = resolve_levels(options.topology, labels_of(nodes));
   std::erase_if(levels, [&](const Level& level) { return !options.allows(level.type); });
   return levels;
 }
@@ -49,8 +44,9 @@ class ClusterBuilder {
     for (const Node& node : nodes) by_parent[parent_of(node)].push_back(&node);
     std::vector<std::pair<VertexId, const Node*>> added;
     for (const auto& [parent, children] : by_parent) {
-      for (const Node* node : children)
+      for (const Node* node : children) {
         added.emplace_back(add_node(parent, *node, added.size()), node);
+      }
     }
     for (const auto& [vertex, node] : added) {
       for (const Units& pool : node->pools) add_pool(vertex, pool);
@@ -133,6 +129,14 @@ void warn_of_unlabelled(std::span<const Node> nodes, const Level& level, Warning
 }
 
 }  // namespace
+
+std::vector<std::string_view> labels_of(std::span<const Node> nodes) {
+  std::set<std::string_view> labels;
+  for (const Node& node : nodes) {
+    for (const auto& property : node.properties) labels.insert(property.first);
+  }
+  return {labels.begin(), labels.end()};
+}
 
 Graph make_cluster(std::span<const Node> nodes, const LoadOptions& options, Warnings& warnings) {
   std::vector<Level> levels = levels_for(nodes, options);

@@ -23,6 +23,9 @@ struct Node {
 
 Node read_node(const Field& object);
 
+/// The keys of their properties, each once.
+std::vector<std::string_view> labels_of(std::span<const Node> nodes);
+
 /// A cluster, the levels of `options.topology`, the nodes, and a divisible pool for each of their
 /// resources. The names must differ.
 Graph make_cluster(std::span<const Node> nodes, const LoadOptions& options, Warnings& warnings);

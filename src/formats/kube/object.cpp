@@ -23,8 +23,9 @@ void collect(const Field& root, const Object& implied, std::vector<Object>& obje
   }
   if (root->find("items") && (!root["kind"] || object.kind.ends_with("List"))) {
     if (root["kind"]) object.kind.remove_suffix(std::string_view("List").size());
-    if (const Field items = root["items"])
+    if (const Field items = root["items"]) {
       collect(items, object.kind.empty() ? implied : object, objects);
+    }
     return;
   }
   if (object.kind.empty()) root->fail("this object has no 'kind'");

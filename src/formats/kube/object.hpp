@@ -25,6 +25,8 @@ struct Object {
   /// Throws if it has none.
   std::string name() const;
   std::string name_space() const { return std::string(metadata()["namespace"].text("default")); }
+  /// "NAMESPACE/NAME"
+  std::string full_name() const { return name_space() + '/' + name(); }
 };
 
 /// The objects of all the file's documents, with lists unpacked. One that does not say its kind

@@ -17,7 +17,7 @@ Field quorum_of(const Object& group) {
 Field pod_group_of(const PodSet& pods) {
   const Field metadata = pods.place["metadata"];
   return metadata["annotations"]["scheduling.k8s.io/group-name"].otherwise(
-      metadata["labels"]["scheduling.x-k8s.io/pod-group"]);
+      metadata["labels"][kPodGroupLabel]);
 }
 
 std::string_view task_of(const PodSet& pods) {
@@ -26,7 +26,7 @@ std::string_view task_of(const PodSet& pods) {
 
 /// Kueue's groups have no object: each pod tells the size.
 Field kueue_group_of(const PodSet& pods) {
-  return pods.place["metadata"]["labels"]["kueue.x-k8s.io/pod-group-name"];
+  return pods.place["metadata"]["labels"][kKueueGroupLabel];
 }
 
 std::string likeness_of(const Workload& pod) {
@@ -62,7 +62,7 @@ void merge_plain_pods(std::vector<Workload>& workloads) {
   workloads = std::move(merged);
 }
 
-/// The sets that name each gang, and the workloads that they belong to.
+/// The sets that name one gang, and the workloads that they belong to.
 struct Members {
   std::vector<PodSet*> sets;
   std::vector<Workload*> workloads;
@@ -129,7 +129,7 @@ void form_gangs(std::vector<Workload>& workloads, std::span<const Object> groups
   }
   for (const auto& gang : members_by(kueue_group_of, workloads)) {
     const Field metadata = gang.second.sets.front()->place["metadata"];
-    if (const Field size = metadata["annotations"]["kueue.x-k8s.io/pod-group-total-count"]) {
+    if (const Field size = metadata["annotations"][kGangSizeAnnotation]) {
       share_out_quorum(gang.second.sets, size.count(0), size, warnings);
     }
   }

@@ -33,7 +33,7 @@ void check_against_limits(const Field& map, const ResourceList& requests,
                           const ResourceList& limits) {
   for (const Item& item : requests.items()) {
     const Quantity* const limit = limits.find(item.name);
-    const bool is_exact = is_extended(item.name) || item.name.starts_with("hugepages-");
+    const bool is_exact = is_extended(item.name) || is_hugepages(item.name);
     if (is_exact && (limit == nullptr || *limit != item.quantity)) {
       place_of(map, item).fail(
           fmt::format("a request for {} needs a limit that equals it", quote_briefly(item.name)));
@@ -94,8 +94,7 @@ ResourceList containers_total(const Field& spec, const Field& status, ResourceLi
 
 void check_pod_level_names(const Field& map, const ResourceList& list) {
   for (const Item& item : list.items()) {
-    if (item.name == "cpu" || item.name == "memory" || item.name.starts_with("hugepages-"))
-      continue;
+    if (item.name == "cpu" || item.name == "memory" || is_hugepages(item.name)) continue;
     place_of(map, item).fail(
         fmt::format("a pod's own resources can be cpu, memory and hugepages, but not {}",
                     quote_briefly(item.name)));
@@ -121,7 +120,7 @@ void apply_pod_level(const Field& resources, bool is_running, ResourceList& tota
   for (const Item& limit : limits.items()) {
     if (requests.find(limit.name) != nullptr) continue;
     const Quantity* const of_containers = total.find(limit.name);
-    if (of_containers == nullptr || limit.name.starts_with("hugepages-") ||
+    if (of_containers == nullptr || is_hugepages(limit.name) ||
         (!is_running && *of_containers > limit.quantity)) {
       replace(resources["limits"], limit);
     }

@@ -13,7 +13,7 @@ std::optional<Standing> read_standing(const Field& spec, const Classes& classes,
   } else if (!spec["priorityClassName"].text().empty()) {
     standing = classes.priority_class(spec["priorityClassName"], warnings);
   }
-  if (spec["preemptionPolicy"].choice({"PreemptLowerPriority", "Never"}) == "Never") {
+  if (!allows_preemption(spec)) {
     if (!standing) standing = classes.default_standing();
     standing->may_preempt = false;
   }

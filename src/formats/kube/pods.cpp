@@ -41,8 +41,7 @@ std::optional<BoundPod> read_bound_pod(const Field& object) {
   const std::string_view node = (is_bound ? spec["nodeName"] : status["nominatedNodeName"]).text();
   if (node.empty() || phase == "Succeeded" || phase == "Failed") return std::nullopt;
 
-  const Object pod{"", "Pod", object};
-  return BoundPod{.name = pod.name_space() + '/' + pod.name(),
+  return BoundPod{.name = Object{"", "Pod", object}.full_name(),
                   .node = std::string(node),
                   .request = to_units(effective_request(spec, status)),
                   .is_nominated = !is_bound,

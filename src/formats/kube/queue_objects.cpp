@@ -85,8 +85,8 @@ bool QueueObjects::add(const Object& object, const std::string& file, Warnings& 
     warn_of_unmodelled_in_cluster_queue(object.spec(), warnings);
   } else if (object.is(kKueue, "LocalQueue")) {
     const Field spec = object.root.required("spec");
-    local_queues[object.name_space() + '/' + object.name()] = {
-        origin, std::string(spec.required("clusterQueue").text()), is_held(spec)};
+    local_queues[object.full_name()] = {origin, std::string(spec.required("clusterQueue").text()),
+                                        is_held(spec)};
   } else if (object.is(kKueue, "ResourceFlavor")) {
     flavors[object.name()] = read_flavor(object.spec());
   } else if (object.is(kKueue, "Cohort")) {

@@ -12,8 +12,7 @@ namespace {
 bool precedes(const ResourceList::Item& item, std::string_view name) { return item.name < name; }
 
 bool is_in_bytes(std::string_view resource) {
-  return resource == "memory" || resource == "ephemeral-storage" ||
-         resource.starts_with("hugepages-");
+  return resource == "memory" || resource == "ephemeral-storage" || is_hugepages(resource);
 }
 
 /// With the largest suffix that leaves a whole number.

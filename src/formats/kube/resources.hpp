@@ -45,6 +45,7 @@ Quantity read_quantity(const Field& field);
 bool is_requestable(std::string_view resource);
 /// Named with a domain, as in "nvidia.com/gpu".
 bool is_extended(std::string_view resource);
+inline bool is_hugepages(std::string_view resource) { return resource.starts_with("hugepages-"); }
 
 /// An amount of a resource in the graph's terms.
 struct Units {

@@ -34,8 +34,8 @@ class Confinement {
 
   /// `name` is a type or a label. False if the graph has no such level.
   bool ask_for(std::string_view name) {
-    const auto found = std::ranges::find_if(
-        levels(), [&](const Level& level) { return level.type == name || level.label == name; });
+    const auto found =
+        std::ranges::find_if(levels(), [&](const Level& level) { return level.is_named(name); });
     if (found != levels_.end()) narrow_to(found - levels_.begin());
     return found != levels_.end();
   }
@@ -117,7 +117,7 @@ std::vector<Entry> slots_for(std::span<const Workload> workloads, std::string_vi
                              const Graph& graph, Warnings& warnings) {
   Confinement confinement(graph);
   std::vector<Entry> slots;
-  // Whether more was confined together than asked to be.
+  // Whether the pods asked to lie together as a whole, and not each set by itself.
   bool asked_as_one = workloads.size() == 1;
   for (const Workload& workload : workloads) {
     const bool by_annotation = confinement.ask_by_annotation(required_topology_of(workload.place));

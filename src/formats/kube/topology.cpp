@@ -12,6 +12,7 @@
 namespace rq::kube {
 namespace {
 
+constexpr std::string_view kHostnameLabel = "kubernetes.io/hostname";
 constexpr std::string_view kLevelsProperty = "topology";
 constexpr std::size_t kMaxLevels = 16;
 
@@ -96,7 +97,7 @@ void check_level(const Graph& graph, std::string_view name) {
   const std::vector<Level> levels = levels_of(graph);
   std::vector<std::string_view> types;
   for (const Level& level : levels) {
-    if (level.type == name || level.label == name) return;
+    if (level.is_named(name)) return;
     types.push_back(level.type);
   }
   throw Error(unknown_choice("level", name, types) + "; --topology makes more");

@@ -9,12 +9,12 @@
 
 namespace rq::kube {
 
-inline constexpr std::string_view kHostnameLabel = "kubernetes.io/hostname";
-
 /// The nodes with one value of `label` lie below one vertex of `type`.
 struct Level {
   std::string type;
   std::string label;
+
+  bool is_named(std::string_view name) const { return type == name || label == name; }
 };
 
 /// From the words of --topology, widest first. Each is TYPE=LABEL, or a label whose last part is

@@ -137,6 +137,10 @@ void warn_of_other_scheduler(const Field& spec, Warnings& warnings) {
   }
 }
 
+void warn_of_unmodelled_in_workload(const Field& spec, Warnings& warnings) {
+  warn_of_each(spec, {"volumeClaimTemplates"}, kMayRefuse, warnings);
+}
+
 void warn_of_unmodelled_in_gang(const Field& spec, Warnings& warnings) {
   warn_of_each(spec, {"subGroupPolicy"}, kIgnored, warnings);
   spec["volumes"].for_each_item(

@@ -9,6 +9,7 @@ namespace rq::kube {
 /// Also of keys that no pod has, since a misspelt one may have been meant to bind.
 void warn_of_unmodelled_in_pod(const Field& metadata, const Field& spec, Warnings& warnings);
 void warn_of_other_scheduler(const Field& spec, Warnings& warnings);
+void warn_of_unmodelled_in_workload(const Field& spec, Warnings& warnings);
 /// For a Volcano Job or PodGroup.
 void warn_of_unmodelled_in_gang(const Field& spec, Warnings& warnings);
 void warn_of_unmodelled_in_volcano_queue(const Field& spec, Warnings& warnings);

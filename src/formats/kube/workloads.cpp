@@ -80,8 +80,9 @@ constexpr WorkloadKind kKinds[] = {
 Field find_in_metadata(const Object& object, const Workload& workload, std::string_view map,
                        std::string_view key) {
   Field found = object.metadata()[map][key];
-  for (const PodSet& pods : workload.sets)
+  for (const PodSet& pods : workload.sets) {
     found = found.otherwise(pods.place["metadata"][map][key]);
+  }
   return found.text().empty() ? Field() : found;
 }
 
@@ -190,8 +191,7 @@ std::optional<Workload> read_workload(const Object& object, const Catalog& catal
   read_queue_and_priority(object, catalog, workload, warnings);
   apply_flavors(catalog.queues, workload, warnings);
 
-  warn_unmodelled(spec["volumeClaimTemplates"], "volumeClaimTemplates",
-                  "Kubernetes may refuse nodes that are offered here", warnings);
+  warn_of_unmodelled_in_workload(spec, warnings);
   warn_of_other_starts(object, workload, warnings);
   return workload;
 }
