@@ -51,15 +51,16 @@ NodeIndex::NodeIndex(const Graph& graph) : graph_(graph) {
   }
 }
 
-std::vector<Claim> NodeIndex::claims_of(const BoundPod& pod) const {
+std::vector<Claim> NodeIndex::claims_of(const std::string& node,
+                                        std::span<const Units> request) const {
   std::vector<Claim> claims;
-  const auto node = pools_by_node_.find(pod.node);
-  if (node == pools_by_node_.end()) return claims;
-  claims.reserve(pod.request.size());
-  for (const VertexId pool : node->second) {
+  const auto pools = pools_by_node_.find(node);
+  if (pools == pools_by_node_.end()) return claims;
+  claims.reserve(request.size());
+  for (const VertexId pool : pools->second) {
     const Kind& kind = graph_.kind(pool);
-    const auto units = std::ranges::find(pod.request, graph_.type_name(kind.type), &Units::type);
-    if (units == pod.request.end()) continue;
+    const auto units = std::ranges::find(request, graph_.type_name(kind.type), &Units::type);
+    if (units == request.end()) continue;
     claims.push_back({pool, std::min(units->amount, std::max(kind.size, kMostOverdrawn)), true});
   }
   return claims;
@@ -68,8 +69,9 @@ std::vector<Claim> NodeIndex::claims_of(const BoundPod& pod) const {
 void book_pods(Instance& instance, std::span<const BoundPod> pods, const std::string& file,
                Warnings& warnings) {
   Engine& engine = instance.engine();
-  if (!is_cluster(engine.graph()))
+  if (!is_cluster(engine.graph())) {
     throw Error(file, 0, "pods need Kubernetes nodes; load them with -L");
+  }
   const NodeIndex nodes(engine.graph());
   const Window always = Window::from(engine.now(), 0);
   std::unordered_set<std::string_view> names(pods.size());
@@ -82,7 +84,7 @@ void book_pods(Instance& instance, std::span<const BoundPod> pods, const std::st
       repeated.add(pod);
       continue;
     }
-    const std::vector<Claim> claims = nodes.claims_of(pod);
+    const std::vector<Claim> claims = nodes.claims_of(pod.node, pod.request);
     const JobId id = engine.next_job_id();
     if (claims.empty() || engine.book(id, claims, always, Engine::Overdraw::kAllowed) == nullptr) {
       strays.add(pod);

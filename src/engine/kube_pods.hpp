@@ -15,9 +15,9 @@ class NodeIndex {
  public:
   explicit NodeIndex(const Graph& graph);
 
-  /// What the pod holds, for Engine::book. It is empty if the pod's node is unknown, and leaves out
-  /// the resources that the node lacks.
-  std::vector<Claim> claims_of(const BoundPod& pod) const;
+  /// What a pod on that node holds, for Engine::book. It is empty if the node is unknown, and
+  /// leaves out the resources that the node lacks.
+  std::vector<Claim> claims_of(const std::string& node, std::span<const Units> request) const;
 
  private:
   const Graph& graph_;

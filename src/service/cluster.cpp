@@ -2,14 +2,17 @@
 
 namespace rq::service {
 
-Instance& Cluster::instance() {
-  if (machine_.is_stale()) {
-    machine_.rebuild();
-    for (auto& [uid, pod] : pods_) {
-      pod.job = pod.node.empty() ? 0 : machine_.book(pod.node, pod.shape->request);
-    }
-    ++room_version_;
+void Cluster::catch_up() {
+  if (!machine_.is_stale()) return;
+  machine_.rebuild();
+  for (auto& [uid, pod] : pods_) {
+    pod.job = pod.node.empty() ? 0 : machine_.book(pod.node, pod.shape->request);
   }
+  ++room_version_;
+}
+
+Instance& Cluster::instance() {
+  catch_up();
   return machine_.instance();
 }
 
@@ -52,7 +55,8 @@ void Cluster::remove(Pod& pod) {
 
 void Cluster::move(Pod& pod, PodState state, const std::string& node) {
   if (pod.state != PodState::kGone) --counts_[static_cast<int>(pod.state)];
-  ++counts_[static_cast<int>(pod.state = state)];
+  pod.state = state;
+  ++counts_[static_cast<int>(state)];
   if (pod.node == node) return;
   release(pod);
   pod.node = node;

@@ -45,6 +45,8 @@ class Cluster {
 
   LiveMachine& machine() { return machine_; }
   /// Takes in what has changed among the nodes. Throws if they make no machine.
+  void catch_up();
+  /// Catches up first.
   Instance& instance();
   /// Rises whenever there may be room that there was not.
   std::uint64_t room_version() const { return room_version_; }

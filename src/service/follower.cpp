@@ -9,6 +9,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
+/// The annotation whose change makes the scheduler try a pod again.
+constexpr std::string_view kRetryAnnotation = "resource-query/retry";
 constexpr int kPageSize = 500;
 /// The server ends a watch before our patience does, so that longer silence means a dead line.
 constexpr int kWatchSeconds = ApiClient::kPatienceSeconds - 15;
@@ -69,8 +71,9 @@ void Follower::follow(Resource resource, ApiClient& client) {
       log_.inform(
           fmt::format("Listing the {} again: their history has expired", name_of(resource)));
     } catch (const std::exception& error) {
-      if (pause(0s))
+      if (!is_stopping()) {
         log_.warn(fmt::format("cannot follow the {}: {}", name_of(resource), error.what()));
+      }
     }
     mirror_.set_synced(resource, false);
     const bool has_lasted = Clock::now() - began > 10 * kLongestPause;
@@ -90,7 +93,7 @@ void Follower::list(Resource resource, ApiClient& client, WatchStream& stream) {
       if ((page += bytes).size() > WatchStream::kMaxBytes) throw Error("a page is too long");
     }));
     next = stream.read_page(std::move(page));
-    if (!pause(0s)) throw Error("the service is ending");
+    if (is_stopping()) throw Error("the service is ending");
   } while (!next.empty());
   mirror_.end_list(resource);
 }
@@ -116,10 +119,11 @@ void Follower::tend(ApiClient& client) {
       wait = std::max(kReviewInterval, 4 * (Clock::now() - began));
       while (const std::optional<Gangs::Retry> pod = mirror_.take_retry()) {
         retry(*pod, client);
-        if (!pause(0s)) return;
+        if (is_stopping()) return;
       }
     } catch (const std::exception& error) {
-      if (pause(0s)) log_.warn(fmt::format("cannot have refused pods retried: {}", error.what()));
+      if (is_stopping()) return;
+      log_.warn(fmt::format("cannot have refused pods retried: {}", error.what()));
       wait = 1s;
     }
   }

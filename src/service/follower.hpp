@@ -9,9 +9,6 @@
 
 namespace rq::service {
 
-/// The annotation whose change makes the scheduler try a pod again.
-inline constexpr std::string_view kRetryAnnotation = "resource-query/retry";
-
 /// Keeps a mirror in step with an API server, and has refused pods retried, for as long as it
 /// exists. It outlasts any fault of the server's.
 class Follower {
@@ -33,10 +30,12 @@ class Follower {
   void follow(Resource resource, ApiClient& client);
   void list(Resource resource, ApiClient& client, WatchStream& stream);
   void watch(Resource resource, ApiClient& client, WatchStream& stream);
+  /// Reviews the gangs, and has their refused pods retried.
   void tend(ApiClient& client);
   void retry(const Gangs::Retry& pod, ApiClient& client);
   /// False if it is time to stop.
   bool pause(Clock::duration length);
+  bool is_stopping() { return !pause({}); }
 
   Mirror& mirror_;
   Log& log_;

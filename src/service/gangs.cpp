@@ -14,6 +14,22 @@ namespace {
 bool is_running(const Pod* pod) { return pod->state == PodState::kBound && pod->is_present; }
 bool has_begun(const Pod* pod) { return is_running(pod) || pod->state == PodState::kSteered; }
 
+/// All of a pod that bears on whether its gang can be placed.
+struct Bearing {
+  std::string gang;
+  std::int32_t gang_size = 0;
+  PodState state = PodState::kGone;
+  bool is_present = false;
+  bool is_watched = false;
+  std::shared_ptr<const PodShape> shape;
+
+  bool operator==(const Bearing&) const = default;
+};
+
+Bearing bearing_of(const Pod& pod) {
+  return {pod.gang, pod.gang_size, pod.state, pod.is_present, pod.is_watched(), pod.shape};
+}
+
 }  // namespace
 
 void Gangs::observe(PodReport report, Clock::time_point now) {
@@ -22,15 +38,11 @@ void Gangs::observe(PodReport report, Clock::time_point now) {
     if (known != nullptr) forget(*known);
     return;
   }
-  const auto standing = [](const Pod& pod) {
-    return std::tuple(pod.gang, pod.gang_size, pod.state, pod.is_present, pod.is_watched(),
-                      pod.shape);
-  };
-  const auto before = standing(known != nullptr ? *known : Pod());
+  const Bearing before = known != nullptr ? bearing_of(*known) : Bearing();
   const bool was_planned = known != nullptr && known->is_planned();
   const bool was_refused = report.was_refused;
   Pod& pod = cluster_.update(std::move(report), true);
-  if (standing(pod) == before) return;
+  if (bearing_of(pod) == before) return;
 
   if (was_planned && pod.state == PodState::kBound) renew(pod.group(), now);
   // Only an earlier run of the service can have refused a pod that is new to this one.
@@ -40,7 +52,7 @@ void Gangs::observe(PodReport report, Clock::time_point now) {
   }
   pod.is_refused &= pod.is_unbound();
   note_change(pod.group());
-  if (std::get<0>(before) != pod.gang) note_change(std::get<0>(before));
+  if (before.gang != pod.gang) note_change(before.gang);
 }
 
 void Gangs::forget(Pod& pod) {
@@ -53,7 +65,7 @@ void Gangs::forget(Pod& pod) {
 Verdict Gangs::filter(PodReport report, std::span<const std::string_view> offered,
                       Clock::time_point now) {
   if (report.state >= PodState::kBound) throw Error("the pod is bound or has ended");
-  Instance& instance = cluster_.instance();
+  cluster_.catch_up();
   Pod* pod = cluster_.find(report.uid);
   // The watch may be behind the scheduler. It alone says who belongs to a gang, and will show the
   // pod soon, if it still exists.
@@ -74,26 +86,33 @@ Verdict Gangs::filter(PodReport report, std::span<const std::string_view> offere
 
   pod->is_refused = false;
   if (!pod->is_planned() || pod->job == 0 || !is_offered) {
-    const auto last = refusals_.find(pod->group());
-    if (!pod->is_planned() && last != refusals_.end() && last->second.holds_for_all &&
-        last->second.room_version == cluster_.room_version()) {
-      return refuse(*pod, last->second.reason, true);
-    }
-    const double load = instance.engine().load();
-    const Stopwatch stopwatch;
-    const GangPlan plan = plan_for(*pod, offered);
-    if (plan.seats.empty()) {
-      if (plan.has_searched) instance.statistics().failed.add(stopwatch.seconds());
-      if (pod->state == PodState::kSteered) cluster_.move(*pod, PodState::kHeld, pod->node);
-      abandon_unless_begun(pod->group());
-      return refuse(*pod, plan.refusal, plan.fails_for_all);
-    }
-    hold(plan, now);
-    instance.statistics().add_placed(stopwatch.seconds(), load);
+    if (std::optional<Verdict> refusal = find_seat(*pod, offered, now)) return std::move(*refusal);
   }
   cluster_.move(*pod, PodState::kSteered, pod->node);
   renew(pod->group(), now);
   return {pod->node};
+}
+
+std::optional<Verdict> Gangs::find_seat(Pod& pod, std::span<const std::string_view> offered,
+                                        Clock::time_point now) {
+  const auto last = refusals_.find(pod.group());
+  if (!pod.is_planned() && last != refusals_.end() && last->second.holds_for_all &&
+      last->second.room_version == cluster_.room_version()) {
+    return refuse(pod, last->second.reason, true);
+  }
+  Instance& instance = cluster_.instance();
+  const double load = instance.engine().load();
+  const Stopwatch stopwatch;
+  const GangPlan plan = plan_for(pod, offered);
+  if (plan.seats.empty()) {
+    if (plan.has_searched) instance.statistics().failed.add(stopwatch.seconds());
+    if (pod.state == PodState::kSteered) cluster_.move(pod, PodState::kHeld, pod.node);
+    abandon_unless_begun(pod.group());
+    return refuse(pod, plan.refusal, plan.fails_for_all);
+  }
+  hold(plan, now);
+  instance.statistics().add_placed(stopwatch.seconds(), load);
+  return std::nullopt;
 }
 
 GangPlan Gangs::plan_for(Pod& pod, std::span<const std::string_view> offered) {
@@ -106,8 +125,8 @@ GangPlan Gangs::plan_for(Pod& pod, std::span<const std::string_view> offered) {
   if (std::ranges::find(offered, chosen) != offered.end()) return plan;
   NodeSet nodes;
   for (const std::string_view name : offered) {
-    if (const VertexId node = cluster_.machine().vertex_of(name); node != kNoVertex)
-      nodes.insert(node);
+    const VertexId node = cluster_.machine().vertex_of(name);
+    if (node != kNoVertex) nodes.insert(node);
   }
   if (plan.fit_to(nodes)) return plan;
 
@@ -157,7 +176,7 @@ void Gangs::note_change(std::string_view group) {
 }
 
 void Gangs::resume(Clock::time_point now) {
-  cluster_.instance();
+  cluster_.catch_up();
   // No pod could be bound while the API server was away.
   for (auto& [group, deadline] : deadlines_) deadline = now + patience_;
   std::set<std::string_view> groups;
@@ -177,7 +196,7 @@ void Gangs::resume(Clock::time_point now) {
 void Gangs::review(Clock::time_point now) {
   expire(now);
   if (refusals_.empty()) return;
-  cluster_.instance();
+  cluster_.catch_up();
   for (auto refusal = refusals_.begin(); refusal != refusals_.end();) {
     const bool stays = refusal->second.room_version == cluster_.room_version() ||
                        reconsider(refusal->first, refusal->second, now);

@@ -56,6 +56,9 @@ class Gangs {
   const std::map<std::string, Refusal, std::less<>>& refusals() const { return refusals_; }
 
  private:
+  /// Books a plan that has the pod on one of these nodes. Returns the refusal if there is none.
+  std::optional<Verdict> find_seat(Pod& pod, std::span<const std::string_view> offered,
+                                   Clock::time_point now);
   GangPlan plan_for(Pod& pod, std::span<const std::string_view> offered);
   Verdict refuse(Pod& pod, std::string reason, bool holds_for_all);
   void hold(const GangPlan& plan, Clock::time_point now);

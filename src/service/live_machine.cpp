@@ -15,6 +15,12 @@ std::string lasting_name(const Graph& graph, VertexId v) {
   return graph.name(parent) + '/' + graph.name(v);
 }
 
+std::unordered_map<std::string, VertexId> by_lasting_name(const Graph& graph) {
+  std::unordered_map<std::string, VertexId> vertices;
+  for (VertexId v = 0; v < graph.size(); ++v) vertices.emplace(lasting_name(graph, v), v);
+  return vertices;
+}
+
 /// A label that no node has yet must not stop the pods that do not need it.
 void drop_unknown_levels(std::vector<std::string>& topology, std::span<const kube::Node> nodes,
                          Warnings& warnings) {
@@ -87,9 +93,7 @@ void LiveMachine::hand_jobs_to(Instance& next) {
   for (const auto& job : instance_->history().records()) {
     const Booking* const booking = old.ledger().find(job.first);
     if (booking == nullptr) continue;
-    for (VertexId v = by_name.empty() ? 0 : engine.graph().size(); v < engine.graph().size(); ++v) {
-      by_name.emplace(lasting_name(engine.graph(), v), v);
-    }
+    if (by_name.empty()) by_name = by_lasting_name(engine.graph());
     std::vector<Claim> claims = claims_of(old.tree(), booking->placement);
     for (Claim& claim : claims) {
       const auto found = by_name.find(lasting_name(old.graph(), claim.vertex));
@@ -115,7 +119,7 @@ VertexId LiveMachine::vertex_of(std::string_view node) const {
 }
 
 JobId LiveMachine::book(const std::string& node, const std::vector<kube::Units>& request) {
-  const std::vector<Claim> claims = pools_->claims_of({"", node, request});
+  const std::vector<Claim> claims = pools_->claims_of(node, request);
   if (claims.empty()) return 0;
   Engine& engine = instance_->engine();
   const JobId id = engine.take_job_id();

@@ -63,7 +63,7 @@ void Mirror::set_synced(Resource resource, bool is_synced) {
 void Mirror::review(Clock::time_point now) {
   const std::lock_guard lock(mutex_);
   if (!is_synced()) return;
-  if (!has_resumed_) instance();
+  if (!has_resumed_) make_ready();
   gangs_.review(now);
 }
 
@@ -79,17 +79,17 @@ void Mirror::put_back(const Gangs::Retry& retry) {
 
 bool Mirror::is_ready() {
   try {
-    instance();
+    make_ready();
     return true;
   } catch (const HttpError&) {
     return false;
   }
 }
 
-Instance& Mirror::instance() {
+void Mirror::make_ready() {
   if (!is_synced()) throw HttpError(kUnavailable, "not in sync with the API server");
   try {
-    cluster_.instance();
+    cluster_.catch_up();
   } catch (const Error& error) {
     throw HttpError(kUnavailable, fmt::format("the nodes make no machine: {}", error.what()));
   }
@@ -98,7 +98,6 @@ Instance& Mirror::instance() {
     log_.inform(fmt::format("In sync with {} nodes and {} bound pods", cluster_.machine().size(),
                             cluster_.count(PodState::kBound)));
   }
-  return cluster_.instance();
 }
 
 }  // namespace rq::service

@@ -36,8 +36,8 @@ class Mirror {
   /// The rest are for the holder of this.
   std::mutex& mutex() { return mutex_; }
   bool is_ready();
-  /// Throws an HttpError unless it is ready.
-  Instance& instance();
+  /// Takes in what has changed, and throws an HttpError unless it is then ready.
+  void make_ready();
   Cluster& cluster() { return cluster_; }
   Gangs& gangs() { return gangs_; }
 

@@ -97,12 +97,10 @@ double bulk_of(const Engine& engine, const PodShape& shape) {
 }  // namespace
 
 Seating::Seating(Engine& engine, const Party& party)
-    : engine_(engine),
-      size_(party.pods.size()),
-      level_(narrowest_level(engine.graph(), party.levels)) {
+    : engine_(engine), level_(narrowest_level(engine.graph(), party.levels)) {
   std::unordered_map<const PodShape*, std::size_t> group_of;
   std::unordered_map<const PodShape*, double> bulk;
-  for (std::size_t i = 0; i < size_; ++i) {
+  for (std::size_t i = 0; i < party.pods.size(); ++i) {
     const PodShape* const shape = party.pods[i].shape;
     const NodeSet* const offered = i == 0 ? party.offered : nullptr;
     const auto [group, is_new] =

@@ -72,7 +72,6 @@ class Seating {
   std::optional<Seats> seat_in_turn();
 
   Engine& engine_;
-  std::size_t size_;
   std::vector<Group> groups_;
   /// kNone if they may lie anywhere.
   TypeId level_ = kNone;

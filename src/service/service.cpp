@@ -80,6 +80,12 @@ HttpReply Service::answer(HttpRequest request) {
   return reply;
 }
 
+Instance& Service::instance() {
+  if (mirror_ == nullptr) return *loaded_;
+  mirror_->make_ready();
+  return mirror_->cluster().instance();
+}
+
 Mirror& Service::mirror() {
   if (mirror_ == nullptr) {
     throw HttpError(kConflict, "the service follows no cluster; see --kubeconfig and --in-cluster");
@@ -141,7 +147,7 @@ HttpReply Service::filter(HttpRequest& request) {
   const FilterCall call({"request", std::move(request.body)});
   const Warnings unmodelled = call.pod().gang.empty() ? Warnings() : call.unmodelled();
   std::unique_lock lock(mutex_);
-  instance();
+  mirror().make_ready();
   const Verdict verdict = gangs.filter(call.pod(), call.offered(), Clock::now());
   lock.unlock();
   for (const std::string& warning : unmodelled) {
@@ -154,7 +160,7 @@ HttpReply Service::health(HttpRequest& /*request*/) { return {"ok\n", kOk, kPlai
 
 HttpReply Service::readiness(HttpRequest& /*request*/) {
   const std::lock_guard lock(mutex_);
-  instance();
+  if (mirror_ != nullptr) mirror_->make_ready();
   return {"ok\n", kOk, kPlainText};
 }
 

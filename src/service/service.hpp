@@ -40,7 +40,7 @@ class Service {
   HttpReply metrics(HttpRequest& request);
 
   /// For the holder of the mutex. Throws unless the service is ready.
-  Instance& instance() { return mirror_ != nullptr ? mirror_->instance() : *loaded_; }
+  Instance& instance();
   /// Throws if there is none.
   Mirror& mirror();
   /// Has `write(instance, json)` fill a JSON object in its turn.
