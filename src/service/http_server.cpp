@@ -24,10 +24,10 @@ std::unique_ptr<httplib::Server> make_server(const Options& options) {
   SSL_CTX_set_options(&context, SSL_OP_NO_TICKET);
   SSL_CTX_set_num_tickets(&context, 0);
   SSL_CTX_set_session_cache_mode(&context, SSL_SESS_CACHE_OFF);
-  use_identity(context, read_input(options.tls_certificate, kMaxCredentialBytes),
-               read_input(options.tls_key, kMaxCredentialBytes));
+  use_identity(context, read_credentials(options.tls_certificate),
+               read_credentials(options.tls_key));
   if (!options.tls_client_authority.empty()) {
-    trust_only(context, read_input(options.tls_client_authority, kMaxCredentialBytes));
+    trust_only(context, read_credentials(options.tls_client_authority));
   }
   return server;
 }
@@ -66,8 +66,9 @@ void send_reply(HttpReply reply, httplib::Response& response) {
   response.status = reply.status;
   response.body = std::move(reply.body);
   response.set_header("Content-Type", std::string(reply.content_type));
-  if (!reply.allowed_method.empty())
+  if (!reply.allowed_method.empty()) {
     response.set_header("Allow", std::string(reply.allowed_method));
+  }
 }
 
 /// For a request whose body is left unread, and would be taken for the next request.

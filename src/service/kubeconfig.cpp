@@ -10,7 +10,6 @@
 #include "base/document.hpp"
 #include "base/numbers.hpp"
 #include "base/split.hpp"
-#include "service/tls.hpp"
 
 namespace rq::service {
 namespace {
@@ -158,8 +157,6 @@ class KubeconfigReader {
 };
 
 }  // namespace
-
-Input read_credentials(const std::string& path) { return read_input(path, kMaxCredentialBytes); }
 
 ApiAccess parse_kubeconfig(const Input& input, const FileReader& read) {
   const Document document = parse_discreetly(input);

@@ -6,6 +6,7 @@
 
 #include "base/input.hpp"
 #include "service/endpoint.hpp"
+#include "service/tls.hpp"
 
 namespace rq::service {
 
@@ -27,7 +28,6 @@ struct ApiAccess {
 };
 
 using FileReader = std::function<Input(const std::string& path)>;
-Input read_credentials(const std::string& path);
 
 /// Reads the current context. An error gives file, line and cause, but nothing that could be
 /// secret.

@@ -12,6 +12,8 @@
 namespace rq::service {
 namespace {
 
+constexpr std::size_t kMaxCredentialBytes = std::size_t{16} << 20;
+
 template <class T, auto kFree>
 using Owned = std::unique_ptr<T, std::integral_constant<decltype(kFree), kFree>>;
 using Certificate = Owned<X509, X509_free>;
@@ -46,6 +48,8 @@ int verify_and_note_fault(X509_STORE_CTX* chain, void* fault) {
 }
 
 }  // namespace
+
+Input read_credentials(const std::string& path) { return read_input(path, kMaxCredentialBytes); }
 
 void use_identity(SSL_CTX& context, const Input& chain, const Input& key) {
   const std::vector<Certificate> certificates = certificates_in(chain);

@@ -11,7 +11,7 @@ struct ssl_ctx_st;
 namespace rq::service {
 
 /// For certificates, keys, tokens and kubeconfigs.
-inline constexpr std::size_t kMaxCredentialBytes = std::size_t{16} << 20;
+Input read_credentials(const std::string& path);
 
 /// `chain` is our certificate, and then any that lead from it to its authority.
 void use_identity(ssl_ctx_st& context, const Input& chain, const Input& key);
