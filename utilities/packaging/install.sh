@@ -1,8 +1,12 @@
 #!/bin/sh
 # install.sh install|uninstall, for utilities/install.mk, which sets the variables.
 set -eu
-: "${BUILD:?}" "${VERSION:?}" "${SONAME:?}" "${PROGRAMS:?}" "${DESTDIR=}"
-action=$1
+: "${BUILD:?}" "${VERSION:?}" "${SONAME:?}" "${PROGRAMS:?}" "${PREFIX?}" "${LIBDIR?}" "${DESTDIR=}"
+action=${1-}
+case $action in
+install | uninstall) ;;
+*) echo "usage: $0 install|uninstall" >&2 && exit 2 ;;
+esac
 umask 022
 
 for folder in "$PREFIX" "$LIBDIR"; do
@@ -65,8 +69,7 @@ link resource-query.1 "$share/man/man1/resource-query-serve.1"
 copy 644 utilities/packaging/completion.bash "$completions/resource-query"
 link resource-query "$completions/grug2dot"
 copy_folder "$share/resource-query" data
-# shellcheck disable=SC2046 # The names have no blanks.
-copy_folder "$share/doc/resource-query" docs LICENSE $(find . -maxdepth 1 -name README.md)
+copy_folder "$share/doc/resource-query" docs LICENSE README.md
 link ../../resource-query/data "$share/doc/resource-query/data"
 
 copy 644 "$BUILD/$SONAME" "$LIBDIR/$SONAME"
