@@ -217,8 +217,8 @@ components:
     Error:
       description: >
         Nothing has changed. 400 bad request, 403 from a web page, 404 no such path, job or pod,
-        405 wrong method, 409 no cluster is followed, 413 too large, 415 a form or an encoding,
-        503 not ready.
+        405 wrong method, 409 no cluster is followed, 413 or 414 too large, 415 a form or an
+        encoding, 503 not ready. 500 is a fault of the service's own, and promises nothing.
       content:
         application/json:
           schema:
