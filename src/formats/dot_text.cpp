@@ -4,6 +4,13 @@
 
 namespace rq {
 
+std::string dot_opening(std::string_view name) {
+  return "digraph " + std::string(name) +
+         " {\n"
+         "  node [shape=box, style=\"rounded,filled\", fontname=\"Helvetica\"];\n"
+         "  edge [fontname=\"Helvetica\", fontsize=10];\n";
+}
+
 std::string dot_quoted(std::string_view text) {
   std::string quoted = "\"";
   for (const char c : text) {

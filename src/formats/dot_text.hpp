@@ -6,6 +6,9 @@
 
 namespace rq {
 
+/// The start of a directed graph, with the styles that all our pictures share. "}" ends it.
+std::string dot_opening(std::string_view name);
+
 /// A DOT string, with its quotes, that Graphviz draws as exactly this text.
 std::string dot_quoted(std::string_view text);
 

@@ -11,6 +11,7 @@
 #include "base/error.hpp"
 #include "base/spelling.hpp"
 #include "formats/dot_text.hpp"
+#include "formats/graph_shape.hpp"
 #include "formats/xml_text.hpp"
 
 namespace rq {
@@ -49,9 +50,8 @@ class View {
   template <typename Visit>
   void for_each_edge(Visit visit) const {
     for (const SubsystemId s : subsystems_) {
-      for (const EdgeRun& run : graph_.edges(s)) {
-        for (std::uint32_t i = 0; i < run.count; ++i) visit(run.parent, run.first_child + i, s);
-      }
+      rq::for_each_edge(graph_, s,
+                        [&](VertexId parent, VertexId child) { visit(parent, child, s); });
     }
   }
 
@@ -65,9 +65,7 @@ class View {
 
 void write_dot(const View& view, std::ostream& out) {
   const Graph& graph = view.graph();
-  out << "digraph resources {\n"
-         "  node [shape=box, style=\"rounded,filled\", fontname=\"Helvetica\"];\n"
-         "  edge [fontname=\"Helvetica\", fontsize=10];\n";
+  out << dot_opening("resources");
   view.for_each_vertex([&](VertexId v, SubsystemId s) {
     const Kind& kind = graph.kind(v);
     std::string label = graph.name(v);

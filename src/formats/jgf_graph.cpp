@@ -1,63 +1,21 @@
 #include "formats/jgf_graph.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <charconv>
 #include <set>
 #include <tuple>
 
+#include "base/spelling.hpp"
+#include "formats/allowlist.hpp"
 #include "formats/jgf_document.hpp"
-#include "graph/children.hpp"
 
 namespace rq {
 namespace {
 
-/// Measures how many levels each vertex heads, looking at every edge once.
-class DepthCheck {
- public:
-  DepthCheck(const Graph& graph, SubsystemId subsystem)
-      : graph_(graph), subsystem_(subsystem), children_(graph, subsystem), levels_(graph.size()) {}
-
-  std::optional<BadEdge> run() {
-    for (const EdgeRun& run : graph_.edges(subsystem_)) {
-      if (!fault_ && levels_[run.parent] == kUnknown) measure(run.parent, 1);
-    }
-    return fault_;
-  }
-
- private:
-  static constexpr std::uint8_t kUnknown = 0;
-  static constexpr std::uint8_t kBeingMeasured = 255;
-  static_assert(kMaxGraphDepth < kBeingMeasured);
-
-  void measure(VertexId v, int level) {
-    levels_[v] = kBeingMeasured;
-    int below = 0;
-    children_.for_each(v, [&](VertexId child) {
-      if (fault_) return;
-      if (levels_[child] == kBeingMeasured) {
-        fault_ = {subsystem_, v, child, "closes a cycle"};
-      } else if (level + std::max<int>(levels_[child], 1) > kMaxGraphDepth) {
-        fault_ = {subsystem_, v, child,
-                  "makes the graph more than " + std::to_string(kMaxGraphDepth) + " levels deep"};
-      } else {
-        if (levels_[child] == kUnknown) measure(child, level + 1);
-        below = std::max<int>(below, levels_[child]);
-      }
-    });
-    levels_[v] = below + 1;
-  }
-
-  const Graph& graph_;
-  SubsystemId subsystem_;
-  Children children_;
-  std::vector<std::uint8_t> levels_;
-  std::optional<BadEdge> fault_;
-};
-
-Error edge_error(const Input& input, const JgfDocument& document, const JgfDocument::Edge& edge,
-                 const std::string& cause) {
-  return input.error_at(edge.offset, "the edge from " + document.graph.name(edge.source) + " to " +
-                                         document.graph.name(edge.target) + " " + cause);
+std::string edge_name(const Graph& graph, VertexId source, VertexId target) {
+  return "the edge from " + graph.name(source) + " to " + graph.name(target);
 }
 
 /// Older files pair each edge with one that leads back from the child to its parent.
@@ -77,15 +35,17 @@ void link_edges(const Input& input, JgfDocument& document) {
     if (parent == edge.source ||
         (parent != kNoVertex &&
          !further_edges.emplace(edge.subsystem, edge.source, edge.target).second)) {
-      throw edge_error(input, document, edge, "is given twice");
+      throw input.error_at(edge.offset,
+                           edge_name(graph, edge.source, edge.target) + " is given twice");
     }
     graph.add_edges(edge.subsystem, edge.source, edge.target);
   }
-  if (const auto bad = find_bad_edge(graph)) {
-    const auto edge = std::ranges::find_if(document.edges, [&](const JgfDocument::Edge& e) {
-      return e.subsystem == bad->subsystem && e.source == bad->source && e.target == bad->target;
+  if (const auto trail = find_bad_trail(graph)) {
+    const auto last = std::ranges::find_if(document.edges, [&](const JgfDocument::Edge& edge) {
+      return edge.subsystem == trail->subsystem && edge.source == trail->vertices.end()[-2] &&
+             edge.target == trail->vertices.back();
     });
-    throw edge_error(input, document, *edge, bad->cause);
+    throw input.error_at(last->offset, fault_of_last_edge(graph, *trail));
   }
 }
 
@@ -124,24 +84,23 @@ void set_roots_and_paths(const Input& input, JgfDocument& document) {
   }
 }
 
-}  // namespace
-
-std::optional<BadEdge> find_bad_edge(const Graph& graph) {
-  for (SubsystemId s = 0; s < graph.subsystem_count(); ++s) {
-    if (auto bad = DepthCheck(graph, s).run()) return bad;
+JgfGraph apply_allowlist(const JgfGraph& whole, const Input& input, const LoadOptions& options) {
+  auto [graph, new_ids] = allowed_part(whole.graph, options, input.name);
+  std::vector<std::uint32_t> offsets;
+  for (VertexId v = 0; v < whole.graph.size(); ++v) {
+    if (new_ids[v] == kNoVertex) continue;
+    copy_particulars(whole.graph, v, graph, new_ids[v]);
+    offsets.push_back(whole.offsets[v]);
   }
-  return std::nullopt;
+  for (SubsystemId s = 0; s < graph.subsystem_count(); ++s) {
+    for (const auto& [v, path] : whole.graph.given_paths(s)) {
+      if (new_ids[v] != kNoVertex) graph.set_path(s, new_ids[v], path);
+    }
+  }
+  return {std::move(graph), std::move(offsets)};
 }
 
-VertexId copy_vertex(const Graph& from, VertexId v, Graph& to) {
-  Kind kind = from.kind(v);
-  kind.type = to.add_type(from.type_name(kind.type));
-  const VertexId copy = to.add_vertex(to.add_kind(kind), from.id(v), from.rank(v));
-  to.set_serial(copy, from.serial(v));
-  for (const auto& [key, value] : from.properties(v)) to.set_property(copy, key, value);
-  if (from.is_down(v)) to.set_down(copy, true);
-  return copy;
-}
+}  // namespace
 
 JgfGraph build_jgf_graph(const Input& input, const LoadOptions& options) {
   JgfDocument document(input, options.max_vertices);
@@ -151,6 +110,63 @@ JgfGraph build_jgf_graph(const Input& input, const LoadOptions& options) {
   std::ranges::transform(document.vertices, built.offsets.begin(), &JgfDocument::Vertex::offset);
   if (options.allowlist.empty()) return built;
   return apply_allowlist(built, input, options);
+}
+
+void warn_of_lookalike_types(const JgfGraph& file, const Input& input, Warnings& warnings) {
+  constexpr std::string_view kStray = " \t.,;";
+  const Graph& graph = file.graph;
+  std::vector<bool> seen(graph.type_count());
+  for (VertexId v = 0; v < graph.size(); ++v) {
+    if (seen[graph.type(v)]) continue;
+    seen[graph.type(v)] = true;
+    const std::string& type = graph.type_name(graph.type(v));
+    std::string plain = lower_case(type);
+    plain.erase(plain.find_last_not_of(kStray) + 1).erase(0, plain.find_first_not_of(kStray));
+    if (plain == type || !graph.find_type(plain)) continue;
+    warnings.push_back(Error::located(input.name, input.line_at(file.offsets[v]),
+                                      fmt::format("type '{}' is not the type '{}'", type, plain)));
+    return;
+  }
+}
+
+void make_serials_unique(Graph& graph, const Input& input, Warnings& warnings) {
+  std::int64_t highest = -1;
+  for (VertexId v = 0; v < graph.size(); ++v) highest = std::max(highest, graph.serial(v));
+
+  // Serials are usually dense enough for a bit each.
+  std::vector<bool> taken(std::size_t{64} * graph.size());
+  std::set<std::int64_t> taken_beyond;
+  std::size_t renumbered = 0;
+  for (VertexId v = 0; v < graph.size(); ++v) {
+    const std::int64_t serial = graph.serial(v);
+    if (static_cast<std::size_t>(serial) >= taken.size()) {
+      if (taken_beyond.insert(serial).second) continue;
+    } else if (!taken[serial]) {
+      taken[serial] = true;
+      continue;
+    }
+    if (highest == kUnbounded) {
+      throw Error(input.name, 0, "two vertices have uniq_id " + std::to_string(serial));
+    }
+    graph.set_serial(v, ++highest);
+    ++renumbered;
+  }
+  if (renumbered > 0) {
+    warnings.push_back(Error::located(
+        input.name, 0,
+        "vertices given a new uniq_id because theirs was taken: " + std::to_string(renumbered)));
+  }
+}
+
+void copy_particulars(const Graph& from, VertexId v, Graph& to, VertexId copy) {
+  to.set_serial(copy, from.serial(v));
+  for (const auto& [key, value] : from.properties(v)) to.set_property(copy, key, value);
+  if (from.is_down(v)) to.set_down(copy, true);
+}
+
+std::string fault_of_last_edge(const Graph& graph, const BadTrail& trail) {
+  return edge_name(graph, trail.vertices.end()[-2], trail.vertices.back()) + " " +
+         (trail.is_cycle ? "closes a cycle" : makes_too_deep());
 }
 
 }  // namespace rq

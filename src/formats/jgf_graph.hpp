@@ -1,14 +1,15 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <vector>
 
 #include "base/input.hpp"
+#include "formats/graph_shape.hpp"
 #include "formats/load_options.hpp"
 #include "graph/graph.hpp"
 
+// What loading and attaching JGF share.
 namespace rq {
 
 /// The graph of a JGF file: a whole machine, or a part to attach, which needs no root.
@@ -21,20 +22,16 @@ struct JgfGraph {
 /// Parses the file, links its vertices and checks that they form a hierarchy.
 JgfGraph build_jgf_graph(const Input& input, const LoadOptions& options);
 
-/// Keeps the roots and the types that `options` allows; the children of the others move up.
-JgfGraph apply_allowlist(const JgfGraph& whole, const Input& input, const LoadOptions& options);
+/// Any text is a type, but no job that asks for a `core` gets a `Core` or a `core `.
+void warn_of_lookalike_types(const JgfGraph& file, const Input& input, Warnings& warnings);
 
-/// Adds to `to` a vertex like `v`, with no edges or paths.
-VertexId copy_vertex(const Graph& from, VertexId v, Graph& to);
+/// Results name vertices by serial, so of those that share one, only the first may keep it.
+void make_serials_unique(Graph& graph, const Input& input, Warnings& warnings);
 
-struct BadEdge {
-  SubsystemId subsystem;
-  VertexId source;
-  VertexId target;
-  std::string cause;
-};
+/// Gives `copy` the serial, status and properties of `v`.
+void copy_particulars(const Graph& from, VertexId v, Graph& to, VertexId copy);
 
-/// An edge that closes a cycle or leads deeper than kMaxGraphDepth, if there is one.
-std::optional<BadEdge> find_bad_edge(const Graph& graph);
+/// "the edge from A to B closes a cycle", or that it leads too deep.
+std::string fault_of_last_edge(const Graph& graph, const BadTrail& trail);
 
 }  // namespace rq

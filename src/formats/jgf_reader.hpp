@@ -9,8 +9,4 @@ namespace rq {
 /// Reads the formats `jgf` and `jgf_shorthand`, or the graph under an R's `scheduling` key.
 Graph read_jgf(const Input& input, const LoadOptions& options, Warnings& warnings);
 
-/// Adds the file's vertices and edges that `graph` lacks; a vertex is known by its path and rank.
-/// Existing vertices and kinds keep their ids. If it throws, `graph` may be half changed.
-void attach_jgf(Graph& graph, const Input& input, const LoadOptions& options, Warnings& warnings);
-
 }  // namespace rq

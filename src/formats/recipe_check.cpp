@@ -5,6 +5,7 @@
 #include <boost/graph/depth_first_search.hpp>
 #include <set>
 
+#include "formats/graph_shape.hpp"
 #include "formats/load_options.hpp"
 
 namespace rq {
@@ -33,10 +34,7 @@ class Surveyor : public boost::default_dfs_visitor {
       const RecipeEdge& edge = recipe_.edges[e];
       if (!outline_.descends(edge)) continue;
       levels_[v] = std::max(levels_[v], levels_[edge.target] + 1);
-      if (levels_[v] > kMaxGraphDepth) {
-        throw Error(recipe_.about(edge, "makes the machine more than " +
-                                            std::to_string(kMaxGraphDepth) + " levels deep"));
-      }
+      if (levels_[v] > kMaxGraphDepth) throw Error(recipe_.about(edge, makes_too_deep()));
       if (edge.method != Method::kMultiply) continue;
       const Amount each = saturating_add(outline_.vertices[edge.target].descendants, 1);
       vertex.descendants =

@@ -35,10 +35,7 @@ std::string recipe_to_dot(const Recipe& recipe, bool detailed) {
     return dot_colors(subsystems.try_emplace(subsystem, subsystems.size()).first->second);
   };
 
-  std::string dot =
-      "digraph recipe {\n"
-      "  node [shape=box, style=\"rounded,filled\", fontname=\"Helvetica\"];\n"
-      "  edge [fontname=\"Helvetica\", fontsize=10];\n";
+  std::string dot = dot_opening("recipe");
   for (std::size_t v = 0; v < recipe.vertices.size(); ++v) {
     const RecipeVertex& vertex = recipe.vertices[v];
     const DotColors colors = colors_of(vertex.subsystem);

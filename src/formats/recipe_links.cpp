@@ -4,15 +4,11 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "formats/graph_shape.hpp"
 #include "formats/load_options.hpp"
-#include "graph/children.hpp"
 
 namespace rq {
 namespace {
-
-std::string too_deep() {
-  return "makes the machine more than " + std::to_string(kMaxGraphDepth) + " levels deep";
-}
 
 std::string closes_cycle(const Graph& graph, VertexId source, VertexId target) {
   return "closes a cycle by putting " + graph.name(target) + " below " +
@@ -63,65 +59,25 @@ void move_paths(Graph& graph, SubsystemId s,
   for (auto& [v, path] : paths) graph.set_path(s, v, std::move(path));
 }
 
-/// A depth-first search of one subsystem, which the limit on depth keeps shallow.
-class ShapeCheck {
- public:
-  ShapeCheck(const Recipe& recipe, std::span<const RecipeEdge* const> associations,
-             const Graph& graph, SubsystemId subsystem)
-      : recipe_(recipe),
-        associations_(associations),
-        graph_(graph),
-        subsystem_(subsystem),
-        children_(graph, subsystem),
-        levels_(graph.size()) {}
-
-  /// The number of levels from `v` down.
-  int visit(VertexId v) {
-    int levels = children_.any(v) ? levels_[v] : 1;
-    if (levels == kOnTrail) {
-      trail_.erase(trail_.begin(), std::ranges::find(trail_, v));
-      fail(v, true);
-    }
-    if (std::ssize(trail_) + std::max(levels, 1) > kMaxGraphDepth) fail(v, false);
-    if (levels != 0) return levels;
-    levels_[v] = kOnTrail;
-    trail_.push_back(v);
-    children_.for_each(v, [&](VertexId child) { levels = std::max(levels, visit(child) + 1); });
-    trail_.pop_back();
-    return levels_[v] = static_cast<std::int16_t>(levels);
+/// Blames the latest association that can have made a step of the trail.
+Error blame(const Recipe& recipe, std::span<const RecipeEdge* const> associations,
+            const Graph& graph, const BadTrail& trail) {
+  const auto has_type = [&](VertexId v, std::size_t pattern) {
+    return graph.type_name(graph.type(v)) == recipe.vertices[pattern].type;
+  };
+  for (std::size_t i = associations.size(); i-- > 0;) {
+    const RecipeEdge& edge = *associations[i];
+    if (edge.subsystem != graph.subsystem_name(trail.subsystem)) continue;
+    const auto step = std::ranges::adjacent_find(trail.vertices, [&](VertexId from, VertexId to) {
+      return has_type(from, edge.source) && has_type(to, edge.target);
+    });
+    if (step == trail.vertices.end()) continue;
+    return Error(recipe.about(
+        edge, trail.is_cycle ? closes_cycle(graph, step[0], step[1]) : makes_too_deep()));
   }
-
- private:
-  static constexpr std::int16_t kOnTrail = -1;
-
-  /// Blames the latest association that can have made a step of the trail.
-  [[noreturn]] void fail(VertexId end, bool is_cycle) {
-    trail_.push_back(end);
-    const auto has_type = [&](VertexId v, std::size_t pattern) {
-      return graph_.type_name(graph_.type(v)) == recipe_.vertices[pattern].type;
-    };
-    for (std::size_t i = associations_.size(); i-- > 0;) {
-      const RecipeEdge& edge = *associations_[i];
-      if (edge.subsystem != graph_.subsystem_name(subsystem_)) continue;
-      const auto step = std::ranges::adjacent_find(trail_, [&](VertexId from, VertexId to) {
-        return has_type(from, edge.source) && has_type(to, edge.target);
-      });
-      if (step == trail_.end()) continue;
-      throw Error(
-          recipe_.about(edge, is_cycle ? closes_cycle(graph_, step[0], step[1]) : too_deep()));
-    }
-    throw Error(recipe_.file, 0, "an association " + (is_cycle ? "closes a cycle" : too_deep()));
-  }
-
-  const Recipe& recipe_;
-  std::span<const RecipeEdge* const> associations_;
-  const Graph& graph_;
-  SubsystemId subsystem_;
-  Children children_;
-  /// 0 until the vertex is visited.
-  std::vector<std::int16_t> levels_;
-  std::vector<VertexId> trail_;
-};
+  return {recipe.file, 0,
+          "an association " + (trail.is_cycle ? "closes a cycle" : makes_too_deep())};
+}
 
 }  // namespace
 
@@ -157,7 +113,7 @@ void Links::make(const Recipe& recipe, Graph& graph) const {
     lineage.clear();
     for (VertexId v = source.vertex; v != kNoVertex; v = graph.parent(s, v)) {
       lineage.push_back(v);
-      if (std::ssize(lineage) >= kMaxGraphDepth) throw Error(recipe.about(edge_, too_deep()));
+      if (std::ssize(lineage) >= kMaxGraphDepth) throw Error(recipe.about(edge_, makes_too_deep()));
     }
     for (const VertexId target : groups_[source.group]) {
       if (std::ranges::find(lineage, target) != lineage.end()) {
@@ -193,8 +149,8 @@ void check_links(const Recipe& recipe, std::span<const RecipeEdge* const> associ
       return edge->subsystem == graph.subsystem_name(s);
     };
     if (std::ranges::none_of(associations, is_here)) continue;
-    ShapeCheck check(recipe, associations, graph, s);
-    for (const EdgeRun& run : graph.edges(s)) check.visit(run.parent);
+    if (const auto trail = find_bad_trail(graph, s))
+      throw blame(recipe, associations, graph, *trail);
   }
 }
 

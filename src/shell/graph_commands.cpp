@@ -2,7 +2,7 @@
 
 #include "base/spelling.hpp"
 #include "engine/find.hpp"
-#include "formats/jgf_reader.hpp"
+#include "formats/jgf_attach.hpp"
 #include "shell/answers.hpp"
 #include "shell/commands.hpp"
 #include "shell/show.hpp"

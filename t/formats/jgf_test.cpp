@@ -4,6 +4,7 @@
 #include <map>
 #include <random>
 
+#include "formats/jgf_attach.hpp"
 #include "formats/jgf_reader.hpp"
 #include "formats/load.hpp"
 #include "t/formats/json_helpers.hpp"
@@ -118,6 +119,34 @@ TEST_F(Jgf, AllowlistMovesChildrenUp) {
   EXPECT_EQ(graph.path(kContainment, 8), "/small0/core3");
   EXPECT_EQ(graph.serial(8), 11);
   EXPECT_FALSE(graph.find_type("memory"));
+}
+
+TEST_F(Jgf, AllowlistLeavesAloneWhatItKeeps) {
+  options.allowlist = {"node", "ssd"};
+  const Graph graph = load(
+      jgf({kRoot, vertex(7, "fan", "/cluster0/fan7"), kNode1, vertex(2, "node", "/cluster0/node2"),
+           vertex(3, "ssd", "/cluster0/node2/ssd3", "'status': 1, 'properties': {'a': 'b'}"),
+           vertex(4, "ssd", "/else/where")},
+          {edge(0, 7), edge(0, 1), edge(0, 2), edge(2, 3), edge(1, 3), edge(1, 4)}));
+  EXPECT_THAT(children(graph, 1), ElementsAre("ssd3", "ssd4"));
+  EXPECT_EQ(graph.path(kContainment, 3), "/cluster0/node2/ssd3") << "by its first parent";
+  EXPECT_EQ(graph.path(kContainment, 4), "/else/where");
+  EXPECT_TRUE(graph.is_down(3));
+  EXPECT_EQ(graph.properties(3), (Properties{{"a", "b"}}));
+}
+
+TEST_F(Jgf, AllowlistStaysWithinTheLimitOnEdges) {
+  // Five nodes share a box of five disks: 15 edges, and 30 without the box.
+  Texts vertices = {kRoot, vertex(20, "box", "/box/a")};
+  Texts edges;
+  for (int i = 1; i <= 5; ++i) {
+    vertices.insert(vertices.end(), {vertex(i, "node", "/n/a"), vertex(10 + i, "ssd", "/s/a")});
+    edges.insert(edges.end(), {edge(0, i), edge(i, 20), edge(20, 10 + i)});
+  }
+  options.max_vertices = 20;
+  EXPECT_EQ(refused(jgf(vertices, edges)), "");
+  options.allowlist = {"node", "ssd"};
+  EXPECT_THAT(refused(jgf(vertices, edges)), HasSubstr("more than 20 edges"));
 }
 
 TEST_F(Jgf, WarnsOfStraysAndRepeatedSerials) {

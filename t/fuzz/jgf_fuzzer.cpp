@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "formats/claims.hpp"
+#include "formats/jgf_attach.hpp"
 #include "formats/jgf_reader.hpp"
 #include "formats/load.hpp"
 #include "t/formats/whole_graph.hpp"

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "graph/graph.hpp"
+
+// Questions about the edges of a graph that a reader has made and does not trust yet.
+namespace rq {
+
+/// Calls `visit(parent, child)` in the order in which the edges were made.
+template <typename Visit>
+void for_each_edge(const Graph& graph, SubsystemId s, Visit visit) {
+  for (const EdgeRun& run : graph.edges(s)) {
+    for (std::uint32_t i = 0; i < run.count; ++i) visit(run.parent, run.first_child + i);
+  }
+}
+
+/// A way down that ends where it began, or else leads deeper than kMaxGraphDepth.
+struct BadTrail {
+  SubsystemId subsystem;
+  /// At least two, each the parent of the next.
+  std::vector<VertexId> vertices;
+  bool is_cycle;
+};
+
+/// Looks at each edge once.
+std::optional<BadTrail> find_bad_trail(const Graph& graph, SubsystemId s);
+/// The same in any subsystem.
+std::optional<BadTrail> find_bad_trail(const Graph& graph);
+
+/// "makes the machine more than 200 levels deep"
+std::string makes_too_deep();
+
+/// Whether each vertex lies below the root of some subsystem.
+std::vector<bool> find_connected(const Graph& graph);
+
+}  // namespace rq
