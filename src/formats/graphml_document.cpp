@@ -56,8 +56,8 @@ class GraphmlReader {
       if (tag(child) != "default") continue;
       const GraphmlDatum datum{name, trimmed_text(child), line_of(child)};
       if (datum.value.empty()) continue;
-      if (domain == "node" || domain == "all") document_.node_defaults.push_back(datum);
-      if (domain == "edge" || domain == "all") document_.edge_defaults.push_back(datum);
+      document_.defaults.push_back(
+          {datum, domain == "node" || domain == "all", domain == "edge" || domain == "all"});
     }
   }
 

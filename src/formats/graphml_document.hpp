@@ -17,6 +17,13 @@ struct GraphmlDatum {
   bool declared = true;
 };
 
+/// A key's <default>, and the elements that the key is for.
+struct GraphmlDefault {
+  GraphmlDatum datum;
+  bool for_nodes;
+  bool for_edges;
+};
+
 /// A <node> or an <edge>.
 struct GraphmlElement {
   std::string id;
@@ -31,8 +38,7 @@ struct GraphmlElement {
 
 /// What a GraphML file says, free of key ids, namespaces and nesting. All is in file order.
 struct GraphmlDocument {
-  std::vector<GraphmlDatum> node_defaults;
-  std::vector<GraphmlDatum> edge_defaults;
+  std::vector<GraphmlDefault> defaults;
   std::vector<GraphmlElement> nodes;
   std::vector<GraphmlElement> edges;
 };

@@ -64,10 +64,9 @@ class RecipeReader {
   }
 
   Recipe read(const GraphmlDocument& document) && {
-    const auto usual_vertex = with_defaults(kVertexKeys, document.node_defaults);
-    const auto usual_edge = with_defaults(kEdgeKeys, document.edge_defaults);
-    for (const GraphmlElement& node : document.nodes) add_vertex(node, usual_vertex);
-    for (const GraphmlElement& edge : document.edges) add_edge(edge, usual_edge);
+    for (const GraphmlDefault& usual : document.defaults) set_default(usual);
+    for (const GraphmlElement& node : document.nodes) add_vertex(node);
+    for (const GraphmlElement& edge : document.edges) add_edge(edge);
     const auto undirected = std::ranges::find(document.edges, false, &GraphmlElement::directed);
     if (undirected != document.edges.end()) {
       warnings_.push_back(Error::located(recipe_.file, undirected->line,
@@ -77,7 +76,22 @@ class RecipeReader {
   }
 
  private:
-  void add_vertex(const GraphmlElement& node, RecipeVertex vertex) {
+  void set_default(const GraphmlDefault& usual) {
+    const GraphmlDatum& datum = usual.datum;
+    const auto* const vertex_key = find_key(kVertexKeys, datum.name);
+    const auto* const edge_key = find_key(kEdgeKeys, datum.name);
+    if (vertex_key != nullptr && usual.for_nodes) {
+      set(usual_vertex_, *vertex_key, datum);
+    } else if (edge_key != nullptr && usual.for_edges) {
+      set(usual_edge_, *edge_key, datum);
+    } else {
+      if (usual.for_nodes) pass_over(datum, kVertexKeys);
+      if (usual.for_edges) pass_over(datum, kEdgeKeys);
+    }
+  }
+
+  void add_vertex(const GraphmlElement& node) {
+    RecipeVertex vertex = usual_vertex_;
     vertex.label = node.id;
     fill(vertex, kVertexKeys, node);
     if (vertex.type.empty()) {
@@ -93,7 +107,8 @@ class RecipeReader {
     recipe_.vertices.push_back(std::move(vertex));
   }
 
-  void add_edge(const GraphmlElement& element, RecipeEdge edge) {
+  void add_edge(const GraphmlElement& element) {
+    RecipeEdge edge = usual_edge_;
     edge.source = index_of(element.source, element);
     edge.target = index_of(element.target, element);
     fill(edge, kEdgeKeys, element);
@@ -108,15 +123,6 @@ class RecipeReader {
     throw Error(recipe_.file, edge.line,
                 "edge '" + edge.source + "' -> '" + edge.target + "': there is no vertex '" +
                     label + "'" + did_you_mean(label, labels));
-  }
-
-  template <typename Part, std::size_t N>
-  Part with_defaults(const std::array<Key<Part>, N>& keys, const std::vector<GraphmlDatum>& data) {
-    Part part;
-    for (const GraphmlDatum& datum : data) {
-      if (const Key<Part>* key = find_key(keys, datum.name)) set(part, *key, datum);
-    }
-    return part;
   }
 
   template <typename Part, std::size_t N>
@@ -140,7 +146,6 @@ class RecipeReader {
   /// Editors add keys of their own. Only one that looks meant for us is worth a word.
   template <typename Keys>
   void pass_over(const GraphmlDatum& datum, const Keys& keys) {
-    if (datum.declared && !foreign_keys_.insert(datum.name).second) return;
     std::vector<std::string_view> names;
     names.reserve(keys.size());
     for (const auto& key : keys) names.push_back(key.name);
@@ -150,7 +155,7 @@ class RecipeReader {
     if (!datum.declared) {
       throw Error(recipe_.file, datum.line, "no <key> declares '" + datum.name + "'" + hint);
     }
-    if (hint.empty()) return;
+    if (hint.empty() || !warned_keys_.insert(datum.name).second) return;
     warnings_.push_back(
         Error::located(recipe_.file, datum.line, "key '" + datum.name + "' is ignored" + hint));
   }
@@ -191,8 +196,11 @@ class RecipeReader {
 
   Warnings& warnings_;
   Recipe recipe_;
+  /// With the defaults of the file.
+  RecipeVertex usual_vertex_;
+  RecipeEdge usual_edge_;
   std::unordered_map<std::string, std::size_t> indexes_;
-  std::set<std::string> foreign_keys_;
+  std::set<std::string> warned_keys_;
 };
 
 }  // namespace

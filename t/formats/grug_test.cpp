@@ -284,6 +284,24 @@ TEST_F(Grug, WarnsOfAMistypedKeyAndOfUndirectedEdges) {
                           HasSubstr(":4: undirected edges")));
 }
 
+TEST_F(Grug, WarnsOfAMistypedKeyWhereverItsValueIsGiven) {
+  load_text(R"(<graphml>
+    <key id="a" for="edge" attr.name="multiscale"><default>4</default></key>
+    <key id="b" for="node" attr.name="id_start"><default>1</default></key>
+    <key id="c" for="all" attr.name="id_strde"/>
+    <key id="d" for="all" attr.name="size"><default>2</default></key>
+    <key id="e" for="all" attr.name="colour"><default>red</default></key><graph>
+    <node id="x"><data key="type">a</data><data key="root">1</data><data key="c">2</data></node>
+    <node id="y"><data key="type">node</data></node>
+    <edge source="x" target="y"><data key="c">2</data><data key="a">8</data></edge>
+    </graph></graphml>)");
+  EXPECT_EQ(graph.kind(1).size, 2);
+  EXPECT_THAT(warnings,
+              ElementsAre("m.graphml:2: key 'multiscale' is ignored; did you mean 'multi_scale'?",
+                          "m.graphml:3: key 'id_start' is ignored; it belongs on an <edge>",
+                          "m.graphml:9: key 'id_strde' is ignored; did you mean 'id_stride'?"));
+}
+
 TEST_F(Grug, BadValuesNameTheirLine) {
   const auto third_line = [&](const std::string& line) {
     return error({"cluster root=1", "node", line});
