@@ -26,6 +26,7 @@ class Execution {
     }
     std::ranges::sort(nodes_, {},
                       [](const Node& node) { return std::pair(node.rank, node.vertex); });
+    check_ranks_differ();
     for (const Node& node : nodes_) node.entry->insert(node.rank);
   }
 
@@ -40,8 +41,9 @@ class Execution {
   void write_nodelist(JsonWriter& json) const {
     Hostlist hosts;
     for (std::size_t i = 0; i < nodes_.size(); ++i) {
-      if (i == 0 || nodes_[i].rank != nodes_[i - 1].rank)
-        hosts.append(graph_.name(nodes_[i].vertex));
+      // A node that lies in two subsystems may be listed in both.
+      if (i > 0 && nodes_[i].vertex == nodes_[i - 1].vertex) continue;
+      hosts.append(graph_.name(nodes_[i].vertex));
     }
     json.key("nodelist").begin_array();
     if (!hosts.empty()) json.value(hosts.text());
@@ -78,6 +80,7 @@ class Execution {
     std::int32_t rank;
     VertexId vertex;
     Idset* entry;
+    SubsystemId subsystem;
   };
 
   void add_node(const Listing& listing, std::size_t index) {
@@ -89,13 +92,13 @@ class Execution {
       const Listed& item = listing[i];
       const TypeId type = graph_.kinds()[item.kind].type;
       if (type != kCore && type != kGpu) continue;
-      if (item.first_id < 0) refuse(item, "id");
+      if (item.first_id < 0) refuse(item.subsystem, item.vertices.front(), "no id");
       const std::int64_t last = item.first_id + static_cast<std::int64_t>(item.vertices.size() - 1);
       (type == kCore ? cores_ : gpus_).insert({item.first_id, last});
     }
     if (cores_.empty() && gpus_.empty()) return;
     const VertexId node = listing[index].vertices.back();
-    if (graph_.rank(node) < 0) refuse(listing[index], "rank");
+    if (graph_.rank(node) < 0) refuse(listing[index].subsystem, node, "no rank");
 
     // Neighbouring nodes mostly have the same children, and then no text need be made.
     if (nodes_.empty() || cores_ != last_cores_ || gpus_ != last_gpus_) {
@@ -109,12 +112,21 @@ class Execution {
       std::swap(cores_, last_cores_);
       std::swap(gpus_, last_gpus_);
     }
-    nodes_.push_back({graph_.rank(node), node, last_entry_});
+    nodes_.push_back({graph_.rank(node), node, last_entry_, listing[index].subsystem});
   }
 
-  [[noreturn]] void refuse(const Listed& item, const char* lacking) const {
-    throw Error("R cannot name " + graph_.path(item.subsystem, item.vertices.front()) +
-                ", which has no " + lacking + "; the format jgf can");
+  /// R has one host for each rank, so the second would be lost.
+  void check_ranks_differ() const {
+    const auto twins = std::ranges::adjacent_find(nodes_, [](const Node& a, const Node& b) {
+      return a.rank == b.rank && a.vertex != b.vertex;
+    });
+    if (twins == nodes_.end()) return;
+    refuse(twins[1].subsystem, twins[1].vertex, "the rank of " + graph_.name(twins[0].vertex));
+  }
+
+  [[noreturn]] void refuse(SubsystemId s, VertexId v, const std::string& what_it_has) const {
+    throw Error("R cannot name " + graph_.path(s, v) + ", which has " + what_it_has +
+                "; the format jgf can");
   }
 
   const Graph& graph_;

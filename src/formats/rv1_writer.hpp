@@ -8,7 +8,7 @@ namespace rq {
 
 /// R (RFC 20) names the cores and gpus of each node, and we add the portions of divisible pools.
 /// A result with none of those prints nothing. These writers throw, before they append anything,
-/// if a node has no rank or a core or gpu has no id.
+/// if a node has no rank or that of another, or a core or gpu has no id.
 std::unique_ptr<ResultWriter> make_rlite_writer();
 std::unique_ptr<ResultWriter> make_rv1_writer();
 std::unique_ptr<ResultWriter> make_rv1_nosched_writer();

@@ -147,6 +147,17 @@ TEST_F(Rv1, WritesNothingForNothingAndRefusesANodeWithoutRank) {
   EXPECT_THAT(refusal([&] { WholeGraph(graph).written("rlite"); }), HasSubstr("has no rank"));
 }
 
+TEST_F(Rv1, RefusesToWriteTwoNodesOfOneRank) {
+  Graph graph = load(r(entry("0", "'core': '0'"), "a1"));
+  const VertexId twin = graph.add_vertex(graph.kind_id(1), 2, 0);
+  graph.add_edges(kContainment, 0, twin);
+  graph.add_edges(kContainment, twin, graph.add_vertex(graph.kind_id(2), 0, 0));
+  for (const char* format : {"rlite", "rv1"}) {
+    EXPECT_EQ(refusal([&] { WholeGraph(graph).written(format); }),
+              "R cannot name /cluster0/a2, which has the rank of a1; the format jgf can");
+  }
+}
+
 TEST_F(Rv1, ANodeIsExclusiveOnlyIfAllOfItIsClaimed) {
   const Graph graph = load(r(entry("0-1", "'core': '0-1', 'gpu': '0'"), "n[0-1]"));
   EXPECT_THAT(claims_in(r(entry("1", "'core': '0-1'"), "n1"), "rv1exec", graph),
