@@ -24,6 +24,7 @@ struct Option {
   void (*set)(Configuration&, Text);
 };
 
+/// A policy is parsed here only so that a bad one is refused by the call that gave it.
 constexpr Option kOptions[] = {
     {"load-format",
      [](Configuration& c, Text value) {

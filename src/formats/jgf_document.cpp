@@ -33,7 +33,7 @@ class VertexKeys {
   std::unordered_map<std::string_view, VertexId> others_;
 };
 
-struct Metadata {
+struct VertexMetadata {
   std::optional<std::string_view> type, basename, name;
   std::optional<std::int64_t> id, serial;
   std::int32_t rank = -1;
@@ -62,9 +62,9 @@ std::optional<std::int64_t> trailing_number(std::string_view name) {
   return parse_integer(name.substr(name.find_last_not_of("0123456789") + 1));
 }
 
-class Parser {
+class JgfParser {
  public:
-  Parser(const Input& input, std::size_t max_vertices, JgfDocument& document)
+  JgfParser(const Input& input, std::size_t max_vertices, JgfDocument& document)
       : input_(input),
         max_vertices_(max_vertices),
         document_(document),
@@ -122,7 +122,7 @@ class Parser {
   void read_vertex(Json& node) {
     check_count(graph_.size(), "vertices", node);
     std::optional<std::string_view> key;
-    Metadata m;
+    VertexMetadata m;
     node.for_each_member([&](std::string_view name, Json& value) {
       if (name == "id") {
         key = value.string();
@@ -149,7 +149,7 @@ class Parser {
                                   static_cast<std::uint32_t>(document_.paths.size()), m.exclusive});
   }
 
-  void read_metadata(std::string_view key, Json& value, Metadata& m) {
+  void read_metadata(std::string_view key, Json& value, VertexMetadata& m) {
     const VertexId v = graph_.size();
     if (key == "type") {
       m.type = value.string();
@@ -201,7 +201,7 @@ class Parser {
     throw place.error("there are more than " + std::to_string(kMaxJgfSubsystems) + " subsystems");
   }
 
-  KindId kind_of(const Metadata& m) {
+  KindId kind_of(const VertexMetadata& m) {
     const TypeId type = graph_.add_type(*m.type);
     const std::string_view basename = m.basename.value_or(*m.type);
     char digits[20];
@@ -273,7 +273,7 @@ class Parser {
 }  // namespace
 
 JgfDocument::JgfDocument(const Input& input, std::size_t max_vertices) : reader(input) {
-  Parser parser(input, max_vertices, *this);
+  JgfParser parser(input, max_vertices, *this);
   reader.read([&](Json& top) { parser.read_top(top); });
 }
 

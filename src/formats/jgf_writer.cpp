@@ -202,7 +202,7 @@ class JgfWriter : public ResultWriter {
     }
     append_number(out += R"(", "id": )", graph.id(v));
     append_number(out += R"(, "rank": )", graph.rank(v));
-    if (result.graph.shows_units()) out += text.unit;
+    if (graph.shows_units()) out += text.unit;
     write_object(", \"properties\": ", graph.properties(v), out);
     if (item.exclusive) out += R"(, "exclusive": true)";
     if (item.amount != 1) append_number(out += R"(, "size": )", item.amount);

@@ -43,6 +43,7 @@ struct RecipeEdge {
   Method method = Method::kMultiply;
   std::string subsystem = "containment";
   std::string relation = "contains";
+  /// Unused, but Fluxion's recipes give it.
   std::string reverse_relation = "in";
   /// For kAssociateByPath: whose paths are compared, and how many trailing parts each side loses.
   std::string path_subsystem = "containment";

@@ -114,8 +114,8 @@ class Rv1Builder {
   std::vector<VertexId> nodes_;
 };
 
-Graph build(const Input& input, const Rv1Document& document, const LoadOptions& options,
-            Warnings& warnings) {
+Graph load_execution(const Input& input, const Rv1Document& document, const LoadOptions& options,
+                     Warnings& warnings) {
   if (!document.hosts) {
     throw Error(input.name, 0, "a bare R_lite array has no host names; a whole R is needed");
   }
@@ -139,11 +139,11 @@ Graph read_rv1exec(const Input& input, const LoadOptions& options, Warnings& war
     warnings.push_back(Error::located(
         input.name, 0, "the graph under 'scheduling' is not used; the format jgf loads it"));
   }
-  return build(input, document, options, warnings);
+  return load_execution(input, document, options, warnings);
 }
 
 Graph read_rv1exec_force(const Input& input, const LoadOptions& options, Warnings& warnings) {
-  return build(input, Rv1Document(input), options, warnings);
+  return load_execution(input, Rv1Document(input), options, warnings);
 }
 
 }  // namespace rq

@@ -91,7 +91,7 @@ Condition join(std::string_view name, Conditions operands) {
 Condition all_of(Conditions operands) { return join<AllOf>("and", std::move(operands)); }
 Condition any_of(Conditions operands) { return join<AnyOf>("or", std::move(operands)); }
 
-Condition read_property(Value value) {
+Condition property_condition(Value value) {
   std::string_view name = value.text();
   if (!value.is_quoted() && (value.try_number() || name == "true" || name == "false")) {
     value.fail(fmt::format("a property must be a string: put {} in quotes", name));
@@ -106,14 +106,14 @@ Condition read_property(Value value) {
   return {HasProperty{std::string(name)}, leaf_text("property", name), negated};
 }
 
-Condition read_hosts(Value list) {
+Condition hosts_condition(Value list) {
   Hostlist hosts;
   for (const Value item : list.items()) hosts.append(item.parsed_by(Hostlist::parse));
   std::string text = leaf_text("hosts", hosts.text());
   return {std::move(hosts), std::move(text)};
 }
 
-Condition read_ranks(Value value) {
+Condition ranks_condition(Value value) {
   Idset ranks = value.parsed_by(Idset::parse);
   std::string text = leaf_text("ranks", ranks.text());
   return {std::move(ranks), std::move(text)};
@@ -134,9 +134,9 @@ Condition read_condition(Value value) {
   }
   const auto [key, operands] = members[0];
   const std::string_view name = key.text();
-  if (name == "properties") return all_of(read_each(operands, read_property));
-  if (name == "hostlist") return read_hosts(operands);
-  if (name == "ranks") return any_of(read_each(operands, read_ranks));
+  if (name == "properties") return all_of(read_each(operands, property_condition));
+  if (name == "hostlist") return hosts_condition(operands);
+  if (name == "ranks") return any_of(read_each(operands, ranks_condition));
   if (name == "and") return all_of(read_each(operands, read_condition));
   if (name == "not") return negation(all_of(read_each(operands, read_condition)));
   if (name != "or") key.fail(unknown_choice("constraint operator", name, kOperators));
