@@ -3,7 +3,6 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <sstream>
@@ -12,22 +11,22 @@
 #include "formats/graphml_document.hpp"
 #include "formats/load.hpp"
 #include "shell/grug2dot.hpp"
+#include "t/support/program.hpp"
 
 namespace rq {
 namespace {
 
 namespace fs = std::filesystem;
+using test::contents_of;
 using testing::AllOf;
 using testing::HasSubstr;
 using testing::Not;
 
 constexpr const char* kExample = "data/power-and-bandwidth.graphml";
 
-std::string text_of(const fs::path& path) { return read_input(path, 1 << 20).text; }
-
 Graph example() {
   Warnings warnings;
-  return load_graph({kExample, text_of(kExample)}, "grug", {}, warnings);
+  return load_graph({kExample, contents_of(kExample)}, "grug", {}, warnings);
 }
 
 std::string written(const Graph& graph, const std::vector<SubsystemId>& subsystems,
@@ -104,9 +103,7 @@ TEST(GraphOutput, AnUnknownFormatIsAnError) {
 class Grug2dot : public testing::Test {
  protected:
   void SetUp() override {
-    std::string name = testing::TempDir() + "grug2dot-XXXXXX";
-    ASSERT_NE(mkdtemp(name.data()), nullptr);
-    folder = name;
+    fs::create_directory(folder);
     fs::current_path(folder);
   }
   void TearDown() override {
@@ -122,7 +119,7 @@ class Grug2dot : public testing::Test {
 
   const fs::path top = fs::current_path();
   const std::string recipe = top / kExample;
-  fs::path folder;
+  const fs::path folder = test::scratch_path("grug2dot");
   std::ostringstream out;
   std::ostringstream err;
 };
@@ -130,7 +127,7 @@ class Grug2dot : public testing::Test {
 TEST_F(Grug2dot, WritesBasenamesAndRelationsToTheCurrentFolder) {
   EXPECT_EQ(run({recipe}), 0);
   EXPECT_EQ(out.str() + err.str(), "");
-  const std::string dot = text_of("power-and-bandwidth.dot");
+  const std::string dot = contents_of("power-and-bandwidth.dot");
   EXPECT_THAT(
       dot, AllOf(HasSubstr("label=\"lab\""), HasSubstr("supplies_to"), Not(HasSubstr("MULTIPLY"))));
   EXPECT_EQ(count(dot, " -> "), 10);
@@ -149,7 +146,7 @@ TEST_F(Grug2dot, TheOutputMayBeAFileOrAFolder) {
   fs::create_directory("pictures");
   EXPECT_EQ(run({recipe, "-o", "pictures"}), 0);
   EXPECT_EQ(run({recipe, "-o", "lab.gv"}), 0);
-  EXPECT_EQ(text_of("lab.gv"), text_of("pictures/power-and-bandwidth.dot"));
+  EXPECT_EQ(contents_of("lab.gv"), contents_of("pictures/power-and-bandwidth.dot"));
   EXPECT_EQ(run({recipe, "-o", "absent/lab.dot"}), 1);
   EXPECT_THAT(err.str(), HasSubstr("absent/lab.dot: cannot write: No such file"));
 }
@@ -157,7 +154,7 @@ TEST_F(Grug2dot, TheOutputMayBeAFileOrAFolder) {
 TEST_F(Grug2dot, NeverOverwritesTheRecipe) {
   fs::copy_file(recipe, "lab.dot");
   EXPECT_EQ(run({"lab.dot"}), 1);
-  EXPECT_EQ(text_of("lab.dot"), text_of(recipe));
+  EXPECT_EQ(contents_of("lab.dot"), contents_of(recipe));
 }
 
 TEST_F(Grug2dot, ABadRecipeWritesNothing) {

@@ -5,6 +5,7 @@
 
 #include "formats/load.hpp"
 #include "graph/children.hpp"
+#include "t/formats/refusal.hpp"
 
 namespace rq {
 namespace {
@@ -67,12 +68,7 @@ class Grug : public testing::Test {
   void load_file(const std::string& path) { load_text(read_input(path, 1 << 20).text); }
 
   std::string text_error(const std::string& text) {
-    try {
-      load_text(text);
-    } catch (const Error& refusal) {
-      return refusal.what();
-    }
-    return "no error";
+    return refusal([&] { load_text(text); });
   }
   std::string error(const Names& lines) { return text_error(recipe(lines)); }
 

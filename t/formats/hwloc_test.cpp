@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "formats/load.hpp"
+#include "t/formats/refusal.hpp"
 
 namespace rq {
 namespace {
@@ -59,12 +60,7 @@ class Hwloc : public testing::Test {
   void load(const std::string& text) { graph = load_graph({"n.xml", text}, "", options, warnings); }
 
   std::string error(const std::string& text) {
-    try {
-      load(text);
-    } catch (const Error& refusal) {
-      return refusal.what();
-    }
-    return "no error";
+    return refusal([&] { load(text); });
   }
 
   std::vector<std::string> names() const {
@@ -171,12 +167,12 @@ TEST_F(Hwloc, BadXmlNamesItsLine) {
 
 TEST_F(Hwloc, WhatLibhwlocRefusesOrDiesOfIsAnError) {
   const std::string good = machine("elm7");
-  const auto refusal = HasSubstr("n.xml: libhwloc cannot read this topology: ");
-  EXPECT_THAT(error(replaced(good, "version='2.0'", "version='9.0'")), refusal);
-  EXPECT_THAT(error(replaced(good, "complete_cpuset='0x1'", "")), refusal);
+  const auto cannot_read = HasSubstr("n.xml: libhwloc cannot read this topology: ");
+  EXPECT_THAT(error(replaced(good, "version='2.0'", "version='9.0'")), cannot_read);
+  EXPECT_THAT(error(replaced(good, "complete_cpuset='0x1'", "")), cannot_read);
   EXPECT_THAT(error("<topology version='2.0'><object type='Machine' cpuset='0x1' nodeset='0x1'/>"
                     "</topology>"),
-              refusal);
+              cannot_read);
 }
 
 TEST_F(Hwloc, TheLimitOnVerticesHolds) {

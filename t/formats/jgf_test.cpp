@@ -8,6 +8,7 @@
 #include "formats/jgf_reader.hpp"
 #include "formats/load.hpp"
 #include "t/formats/json_helpers.hpp"
+#include "t/formats/refusal.hpp"
 #include "t/formats/whole_graph.hpp"
 
 namespace rq {

@@ -23,18 +23,6 @@ inline Graph small_machine() {
   return read_jgf(read_input("data/small.jgf.json", 1 << 20), {}, warnings);
 }
 
-/// The first line of the Error that `action` throws, or "" if it throws none.
-template <typename Action>
-std::string refusal(Action action) {
-  try {
-    action();
-  } catch (const Error& error) {
-    const std::string_view message = error.what();
-    return std::string(message.substr(0, message.find('\n')));
-  }
-  return "";
-}
-
 /// Each claim as "name[amount:x]", with a "+" if its subtree goes with it.
 inline std::vector<std::string> claims_in(const Input& input, std::string_view reader,
                                           const Graph& graph) {

@@ -6,6 +6,7 @@
 #include "formats/load.hpp"
 #include "formats/rv1_reader.hpp"
 #include "t/formats/json_helpers.hpp"
+#include "t/formats/refusal.hpp"
 #include "t/formats/whole_graph.hpp"
 
 namespace rq {
