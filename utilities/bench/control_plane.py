@@ -72,6 +72,8 @@ class ControlPlane:
         self.folder, self.port = folder, free_port()
         self.authority = folder / "certs" / "apiserver.crt"
         self.admin_token, scheduler_token = secrets.token_hex(), secrets.token_hex()
+        # Set by admit_service.
+        self.service_token = ""
         (folder / "tokens.csv").write_text(f"{self.admin_token},admin,1,system:masters\n"
                                            f"{scheduler_token},system:kube-scheduler,2\n")
         self.scheduler_kubeconfig = write_kubeconfig(folder / "scheduler.kubeconfig", self.port,
@@ -144,7 +146,7 @@ class ControlPlane:
         self.apply(SHIPPED / "rbac.yaml")
         request = self.call("POST", "/api/v1/namespaces/kube-system/serviceaccounts/resource-query"
                             "/token", json.dumps({"spec": {"expirationSeconds": 86400}}))
-        self.service_token: str = json.loads(request)["status"]["token"]
+        self.service_token = json.loads(request)["status"]["token"]
         return write_kubeconfig(self.folder / "service.kubeconfig", self.port, self.authority,
                                 self.service_token)
 

@@ -69,11 +69,12 @@ def gang_cases() -> Cases:
 
 
 def write_script(bench: Bench, cases: Cases) -> str:
+    """A manifest that is listed again is the same file again; an equal one has its own."""
     paths: dict[int, Path] = {}
     manifests = [manifest for case in cases.values() for manifest in case]
     for manifest in manifests:
         if id(manifest) not in paths:
-            paths[id(manifest)] = bench.write(f"{len(paths)}.json", json.dumps(manifest))
+            paths[id(manifest)] = bench.write_new("json", json.dumps(manifest))
     return "".join(f"match allocate {paths[id(manifest)]}\n" for manifest in manifests)
 
 

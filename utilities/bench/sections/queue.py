@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import inputs
-from measure import DATA, Bench
+from measure import Bench
 
 WAITING = 100_000
 NODES = 256
@@ -76,9 +76,7 @@ def measure(bench: Bench, machine: Path, policy: str, commands: list[str]) -> li
 
 
 def run(bench: Bench) -> None:
-    recipe = (DATA / "queues/15-cpus.graphml").read_text()
-    machine = bench.write("machine.graphml",
-                          recipe.replace(">3<", f">{NODES}<").replace(">5<", f">{CORES}<"))
+    machine = inputs.machine(bench, inputs.nodes(NODES, inputs.Level("core", CORES)))
     few = [(nodes, cores) for nodes in (1, 4, 16, 64) for cores in (1, 8, 32, 64)]
     many = [(nodes, cores) for nodes in range(1, NODES + 1) for cores in range(1, CORES + 1)]
     rows = []

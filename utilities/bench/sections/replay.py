@@ -5,7 +5,8 @@ import os
 import random
 from pathlib import Path
 
-from measure import DATA, ROOT, Bench
+import inputs
+from measure import ROOT, Bench
 
 POLICIES = ["fcfs", "easy", "conservative"]
 CORES = 100
@@ -35,8 +36,7 @@ def row(bench: Bench, trace: Path, policy: str, machine: Path | None, times: int
 
 
 def run(bench: Bench) -> None:
-    recipe = (DATA / "queues/15-cpus.graphml").read_text()
-    flat = bench.write("flat.graphml", recipe.replace(">3<", ">1<").replace(">5<", f">{CORES}<"))
+    flat = inputs.machine(bench, inputs.nodes(1, inputs.Level("core", CORES)))
     real = Path(os.environ.get("RQ_SHARED", ROOT.parent / "shared")) / "replay/traces"
     traces = [made_up_trace(bench, 30_000), real / "KTH-SP2.swf.gz"]
     rows = [row(bench, trace, policy, machine, 3) for trace in traces if trace.exists()
