@@ -1,6 +1,6 @@
 #include "match/locality.hpp"
 
-#include <map>
+#include <set>
 
 namespace rq {
 namespace {
@@ -11,7 +11,7 @@ struct Streak {
 };
 
 /// The first and the last position of an offer, counted so that neighbours differ by one and ids
-/// below different nodes are never neighbours.
+/// below nodes of different ids are not neighbours.
 struct Extent {
   Merit first = kMostMerit;
   Merit last = -kMostMerit;
@@ -49,11 +49,11 @@ Extent extent_of(const Search& s, const Offer& offer) {
 /// Lowest first. Where ids repeat, an offer continues the earliest streak that it can.
 std::vector<Streak> streaks_of(const Search& s, std::span<const Offer> offers) {
   std::vector<Streak> streaks;
-  std::multimap<Merit, std::size_t> by_next_position;
+  std::set<std::pair<Merit, std::size_t>> by_next_position;
   for (const Offer& offer : offers) {
     const Extent extent = extent_of(s, offer);
     std::size_t index = streaks.size();
-    const auto open = by_next_position.lower_bound(extent.first);
+    const auto open = by_next_position.lower_bound({extent.first, 0});
     if (open != by_next_position.end() && open->first == extent.first) {
       index = open->second;
       by_next_position.erase(open);
