@@ -72,7 +72,7 @@ $(BUILD)/obj/%.all.o: $(BUILD)/unity/%.cpp | $(AFTER_SETUP)
 
 # A match is many small functions, of which g++ would otherwise inline only the first it meets.
 HOT_FLAGS ?= $(if $(SANITIZE),,-O3 --param=inline-unit-growth=300 --param=large-function-growth=400)
-$(BUILD)/obj/src/match.all.o $(BUILD)/obj/src/ledger.all.o: ALL_FLAGS += $(HOT_FLAGS)
+$(patsubst %,$(BUILD)/obj/src/%.all.o,graph ledger match): ALL_FLAGS += $(HOT_FLAGS)
 
 # Tests are mostly macros, which are slow to optimise and gain nothing from it. The exhaustive
 # matcher does.

@@ -57,11 +57,8 @@ std::size_t read_some(int fd, const std::string& name, std::size_t wanted, std::
   return got;
 }
 
-std::string read_bytes(int fd, const std::string& name, std::size_t max_bytes) {
-  struct stat status {};
-  if (::fstat(fd, &status) != 0) fail_with_errno(name, "read");
-  if (S_ISDIR(status.st_mode)) throw UnreadableFile(name, 0, "is a directory, not a file");
-  const std::size_t expected = S_ISREG(status.st_mode) ? status.st_size : 0;
+std::string read_bytes(int fd, const std::string& name, std::size_t expected,
+                       std::size_t max_bytes) {
   if (expected > max_bytes) throw too_large(name, max_bytes);
 
   std::string bytes;
@@ -78,6 +75,17 @@ std::string read_bytes(int fd, const std::string& name, std::size_t max_bytes) {
   } catch (const std::bad_alloc&) {
     throw out_of_memory(name);
   }
+}
+
+Input read_open(int fd, const std::string& name, std::size_t max_bytes) {
+  struct stat status {};
+  if (::fstat(fd, &status) != 0) fail_with_errno(name, "read");
+  if (S_ISDIR(status.st_mode)) throw UnreadableFile(name, 0, "is a directory, not a file");
+  const std::optional<FileVersion> version = FileVersion::of(status);
+  Input input =
+      decode_input(name, read_bytes(fd, name, version ? version->size : 0, max_bytes), max_bytes);
+  input.version = version;
+  return input;
 }
 
 bool continues_character(char c) { return (static_cast<unsigned char>(c) & 0xC0) == 0x80; }
@@ -118,12 +126,8 @@ Error Input::error_at(std::size_t offset, std::string_view cause) const {
 }
 
 Input read_input(const std::string& path, std::size_t max_bytes) {
-  if (path == "-") {
-    const std::string name = "standard input";
-    return decode_input(name, read_bytes(STDIN_FILENO, name, max_bytes), max_bytes);
-  }
-  const OpenFile file(path);
-  return decode_input(path, read_bytes(file.fd(), path, max_bytes), max_bytes);
+  if (path == "-") return read_open(STDIN_FILENO, "standard input", max_bytes);
+  return read_open(OpenFile(path).fd(), path, max_bytes);
 }
 
 Input decode_input(std::string name, std::string bytes, std::size_t max_bytes) {

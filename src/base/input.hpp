@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "base/error.hpp"
+#include "base/file_version.hpp"
 
 namespace rq {
 
@@ -15,6 +16,8 @@ inline constexpr std::size_t kInputPadding = 64;
 struct Input {
   std::string name;
   std::string text;
+  /// From just before the text was read, if that was from a plain file.
+  std::optional<FileVersion> version = {};
 
   /// The line, from 1, of a byte of the text.
   int line_at(std::size_t offset) const;

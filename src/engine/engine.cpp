@@ -66,11 +66,13 @@ Engine::Engine(Graph graph, Settings settings)
 
 Engine::~Engine() = default;
 
-Answer Engine::match(Operation operation, const Query& query) {
+Answer Engine::match(Operation operation, const Query& query,
+                     const std::function<void(const Booking&)>& vet) {
   const std::shared_ptr<Shape> shape = shape_of(query);
   const Effort& effort = matcher().effort() = {};
   std::optional<Booking> booking =
       search(matcher(), operation, *shape, now(), query.request().duration);
+  if (booking && vet) vet(*booking);
 
   Answer answer{.id = allocates(operation) ? take_job_id() : next_job_id_,
                 .preorder_visits = effort.preorder_visits,

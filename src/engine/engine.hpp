@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -52,8 +53,9 @@ class Engine {
   Engine& operator=(const Engine&) = delete;
 
   /// Throws if the request means nothing on this machine: UnknownType, or units that do not
-  /// convert.
-  Answer match(Operation operation, const Query& query);
+  /// convert. `vet` sees what was found before anything changes, and may throw too.
+  Answer match(Operation operation, const Query& query,
+               const std::function<void(const Booking&)>& vet = {});
   /// Throws if the job is not booked.
   void cancel(JobId id);
 

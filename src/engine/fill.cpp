@@ -33,10 +33,11 @@ std::size_t fill_checked(Instance& instance, const FillOrder& order) {
   };
 
   std::vector<std::string> round(order.jobspecs.begin(), order.jobspecs.end());
+  const Instant asked_at = this_instant();
   std::size_t placed = 0;
   for (std::size_t next = 0, failures = 0; failures < round.size() && goes_on();) {
     next %= round.size();
-    const TimedAnswer answer = instance.match(Operation::kAllocate, round[next]);
+    const TimedAnswer answer = instance.match(Operation::kAllocate, round[next], asked_at);
     const bool took_room = answer.is_booked && !answer.booking->placement.empty();
     placed += answer.is_booked ? 1 : 0;
     if (took_room || may_fit_again(round[next])) {

@@ -16,25 +16,28 @@ Instance::Instance(Graph graph, Settings settings, std::string match_format)
       match_format_(std::move(match_format)),
       writer_(make_result_writer(match_format_)) {}
 
-TimedAnswer Instance::match(Operation operation, const std::string& jobspec) {
-  return match(operation, jobspec, jobspec);
+TimedAnswer Instance::match(Operation operation, const std::string& jobspec, Instant asked_at) {
+  const double load = engine_.load();
+  const Stopwatch stopwatch;
+  last_query_ =
+      jobspecs_.get(jobspec, std::max(asked_at, stopwatch.start() - kLongestWithoutALook));
+  return finish_match(operation, jobspec, stopwatch, load);
 }
 
 TimedAnswer Instance::match(Operation operation, const Input& jobspec) {
-  return match(operation, jobspec, jobspec.name);
-}
-
-template <class Jobspec>
-TimedAnswer Instance::match(Operation operation, const Jobspec& jobspec, const std::string& name) {
   const double load = engine_.load();
   const Stopwatch stopwatch;
-  const Query& query = *(last_query_ = jobspecs_.get(jobspec));
-  // Not every format can express every placement.
-  Ledger::Transaction unless_unwritable(engine_.ledger());
-  TimedAnswer answer{engine_.match(operation, query)};
-  text_.clear();
-  if (answer.booking != nullptr) format(*answer.booking, &query.request());
-  unless_unwritable.commit();
+  last_query_ = jobspecs_.get(jobspec);
+  return finish_match(operation, jobspec.name, stopwatch, load);
+}
+
+TimedAnswer Instance::finish_match(Operation operation, const std::string& name,
+                                   const Stopwatch& stopwatch, double load) {
+  text_ = {};
+  // Not every format can express every placement, so it is written before it is booked.
+  TimedAnswer answer{engine_.match(operation, *last_query_, [this](const Booking& booking) {
+    format(booking, &last_query_->request());
+  })};
   answer.seconds = stopwatch.seconds();
 
   if (answer.is_booked) {
@@ -46,15 +49,19 @@ TimedAnswer Instance::match(Operation operation, const Jobspec& jobspec, const s
   return answer;
 }
 
-const std::string& Instance::format(const Booking& booking, const Request* request) {
+std::string_view Instance::format(const Booking& booking, const Request* request) {
+  if (engine_.subsystems().size() == 1) {
+    if (const auto text = writer_->text_of(engine_.tree(), booking.placement)) return text_ = *text;
+  }
   Result result{engine_.graph(), engine_.listing_of(booking.placement), booking.window.start,
                 booking.window.end};
   if (request != nullptr) {
     result.label = [this, request](VertexId v) { return label_of(engine_.tree(), *request, v); };
   }
-  text_.clear();
-  writer_->write(result, text_);
-  return text_;
+  text_ = {};
+  written_.clear();
+  writer_->write(result, written_);
+  return text_ = written_;
 }
 
 void Instance::cancel(JobId id) {

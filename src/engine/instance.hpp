@@ -21,6 +21,8 @@ struct TimedAnswer : Answer {
 /// its jobs, and can hand resources to instances below it.
 class Instance {
  public:
+  static constexpr Instant kLongestWithoutALook = 10'000'000;
+
   Instance(Graph graph, Settings settings, std::string match_format);
 
   Engine& engine() { return engine_; }
@@ -30,12 +32,15 @@ class Instance {
   JobHistory& history() { return history_; }
   Statistics& statistics() { return statistics_; }
 
-  /// Leaves the placement in `text()`. Throws if the jobspec is bad.
-  TimedAnswer match(Operation operation, const std::string& jobspec);
+  /// Leaves the placement in `text()`. Throws if the jobspec is bad. Every change made to the file
+  /// before `asked_at` counts, and so does any that is older than `kLongestWithoutALook`.
+  TimedAnswer match(Operation operation, const std::string& jobspec,
+                    Instant asked_at = this_instant());
   TimedAnswer match(Operation operation, const Input& jobspec);
   /// The request, if there is one, gives the vertices their labels.
-  const std::string& format(const Booking& booking, const Request* request = nullptr);
-  const std::string& text() const { return text_; }
+  std::string_view format(const Booking& booking, const Request* request = nullptr);
+  /// Valid until the instance or its writer is next used.
+  std::string_view text() const { return text_; }
   /// That of the last match. A pipe could not be read again.
   const Query& last_query() const { return *last_query_; }
   /// Throws if the job is not booked, or belongs to a child.
@@ -63,8 +68,9 @@ class Instance {
   void check_not_lent_at(VertexId v) const;
 
  private:
-  template <class Jobspec>
-  TimedAnswer match(Operation operation, const Jobspec& jobspec, const std::string& name);
+  /// Of `last_query_`.
+  TimedAnswer finish_match(Operation operation, const std::string& name, const Stopwatch& stopwatch,
+                           double load);
   Instance& adopt(std::string name, Placement placement, const std::string& policy);
   void check_new_name(const std::string& name) const;
 
@@ -74,7 +80,8 @@ class Instance {
   JobspecCache jobspecs_{engine_};
   JobHistory history_;
   Statistics statistics_;
-  std::string text_;
+  std::string_view text_;
+  std::string written_;
   std::shared_ptr<const Query> last_query_;
 
   std::string name_;

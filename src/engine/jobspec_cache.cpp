@@ -1,8 +1,6 @@
 #include "engine/jobspec_cache.hpp"
 
-#include <sys/stat.h>
-
-#include <ctime>
+#include <algorithm>
 
 #include "engine/engine.hpp"
 #include "formats/kube/manifest.hpp"
@@ -13,48 +11,41 @@ namespace {
 constexpr std::size_t kMaxFiles = 8192;
 constexpr std::size_t kMaxBytes = std::size_t{32} << 20;
 
-std::int64_t nanoseconds(const timespec& time) {
-  return time.tv_sec * 1'000'000'000 + time.tv_nsec;
-}
-
-/// File times move in ticks: of the kernel's timer, or of whole seconds on some file systems.
-bool may_change_unnoticed(const timespec& changed) {
-  const std::int64_t tick_ns = changed.tv_nsec == 0 ? 2'000'000'000 : 20'000'000;
-  timespec now{};
-  clock_gettime(CLOCK_REALTIME, &now);
-  const std::int64_t age_ns = nanoseconds(now) - nanoseconds(changed);
-  return age_ns < tick_ns && age_ns > -tick_ns;
-}
-
 }  // namespace
 
 JobspecCache::JobspecCache(const Engine& engine)
     : engine_(engine), catalog_(std::make_shared<const kube::Catalog>()) {}
 
-const std::shared_ptr<const Query>& JobspecCache::get(const std::string& path) {
-  struct stat status {};
-  const bool is_regular = ::stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode);
-  const Version version{status.st_dev, status.st_ino, status.st_size, nanoseconds(status.st_ctim)};
-  auto known = files_.find(path);
-  if (known != files_.end() && is_regular && known->second.version == version &&
-      known->second.text.empty()) {
-    return known->second.query;
-  }
+const std::shared_ptr<const Query>& JobspecCache::get(const std::string& path, Instant since) {
+  const auto found = files_.find(path);
+  File* file = found == files_.end() ? nullptr : &found->second;
+  if (file != nullptr && file->looked_at > std::max(since, waited_until_)) return file->query;
 
-  const bool is_unsettled = !is_regular || may_change_unnoticed(status.st_ctim);
+  const Instant now = this_instant();
+  if (file == nullptr || !file->version || !file->text.empty() ||
+      file->version != FileVersion::of(path)) {
+    file = &read(path, file);
+  }
+  file->looked_at = now;
+  return file->query;
+}
+
+JobspecCache::File& JobspecCache::read(const std::string& path, File* known) {
   Input input = read_input(path, kMaxJobspecBytes);
-  if (known == files_.end() || input.text.empty() || known->second.text != input.text) {
+  if (!input.version) waited_until_ = this_instant();
+  const bool is_settled = input.version && !input.version->may_change_unnoticed();
+  if (known == nullptr || input.text.empty() || known->text != input.text) {
     File file = parse(input);
     bytes_ += input.text.size();
     if (files_.size() >= kMaxFiles || bytes_ > kMaxBytes) {
       files_.clear();
       bytes_ = input.text.size();
     }
-    known = files_.insert_or_assign(path, std::move(file)).first;
+    known = &files_.insert_or_assign(path, std::move(file)).first->second;
   }
-  known->second.version = version;
-  known->second.text = is_unsettled ? std::move(input.text) : std::string();
-  return known->second.query;
+  known->version = input.version;
+  known->text = is_settled ? std::string() : std::move(input.text);
+  return *known;
 }
 
 void JobspecCache::use_catalog(std::shared_ptr<const kube::Catalog> catalog) {

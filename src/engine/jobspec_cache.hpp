@@ -5,6 +5,7 @@
 #include <string>
 #include <unordered_map>
 
+#include "base/stopwatch.hpp"
 #include "engine/query.hpp"
 #include "jobspec/jobspec.hpp"
 
@@ -22,8 +23,9 @@ class JobspecCache {
   /// For requests to that engine, which must outlive it.
   explicit JobspecCache(const Engine& engine);
 
-  /// Throws if the file cannot be read or parsed.
-  const std::shared_ptr<const Query>& get(const std::string& path);
+  /// The file as it was at `since` or later, so that a look at it since then need not be repeated.
+  /// Throws if it cannot be read or parsed.
+  const std::shared_ptr<const Query>& get(const std::string& path, Instant since = this_instant());
   /// For text that is in no file, and is not kept.
   std::shared_ptr<const Query> get(const Input& input) { return parse(input).query; }
 
@@ -34,22 +36,17 @@ class JobspecCache {
   std::shared_ptr<const kube::Catalog> catalog_with(const std::string& path) const;
 
  private:
-  struct Version {
-    std::uint64_t device = 0;
-    std::uint64_t inode = 0;
-    std::int64_t size = 0;
-    std::int64_t changed_ns = 0;
-
-    bool operator==(const Version&) const = default;
-  };
   struct File {
     std::shared_ptr<const Query> query;
     std::shared_ptr<const kube::Catalog> catalog = {};
-    Version version = {};
+    /// Empty for a pipe, which is read every time.
+    std::optional<FileVersion> version = {};
+    Instant looked_at = 0;
     /// Kept while the file is so new that a further change could leave its version the same.
     std::string text = {};
   };
 
+  File& read(const std::string& path, File* known);
   File parse(const Input& input);
 
   const Engine& engine_;
@@ -58,6 +55,8 @@ class JobspecCache {
   DocumentCache manifests_{kMaxJobspecValues};
   std::unordered_map<std::string, File> files_;
   std::size_t bytes_ = 0;
+  /// Whoever feeds a pipe may change other files while we wait for it.
+  Instant waited_until_ = 0;
 };
 
 }  // namespace rq

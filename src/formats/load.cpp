@@ -38,15 +38,15 @@ constexpr auto kFormatNames = [] {
 }();
 
 constexpr std::string_view kBlanks = " \t\r\n";
-constexpr std::size_t kNone = std::string_view::npos;
+constexpr std::size_t kNowhere = std::string_view::npos;
 
 /// Goes by the first element. What is not hwloc's is left to the GRUG reader to judge.
 std::string_view xml_format(std::string_view text) {
-  for (std::size_t at = text.find('<'); at != kNone; at = text.find('<', at + 1)) {
+  for (std::size_t at = text.find('<'); at != kNowhere; at = text.find('<', at + 1)) {
     const std::string_view rest = text.substr(at + 1);
     if (rest.starts_with("!--")) {
       at = text.find("-->", at);
-      if (at == kNone) break;
+      if (at == kNowhere) break;
     } else if (!rest.starts_with('?') && !rest.starts_with('!')) {
       return rest.starts_with("topology") ? "hwloc" : "grug";
     }
@@ -67,7 +67,7 @@ std::string_view json_format(std::string_view text) {
     const std::size_t start = ++at;
     while (at < text.size() && text[at] != '"') at += text[at] == '\\' ? 2 : 1;
     const std::size_t next = text.find_first_not_of(kBlanks, at + 1);
-    if (depth != 1 || next == kNone || text[next] != ':') continue;
+    if (depth != 1 || next == kNowhere || text[next] != ':') continue;
     const std::string_view key = text.substr(start, at - start);
     if (key == "graph") return "jgf";
     if (key == "execution") return "rv1exec";
@@ -79,11 +79,11 @@ std::string_view json_format(std::string_view text) {
 
 std::string_view format_of(const Input& input) {
   const std::size_t start = input.text.find_first_not_of(kBlanks);
-  if (start == kNone) throw Error(input.name, 0, "the file is empty");
+  if (start == kNowhere) throw Error(input.name, 0, "the file is empty");
   if (input.text[start] == '<') return xml_format(input.text);
   if (input.text[start] == '{') return json_format(input.text);
   if (is_openb_node_list(input)) return "openb";
-  if (input.text.find("apiVersion") != kNone) return "kubernetes";
+  if (input.text.find("apiVersion") != kNowhere) return "kubernetes";
   throw input.error_at(start,
                        "not a machine description: expected XML (GRUG or hwloc) or a JSON object "
                        "(JGF or R version 1), or Kubernetes nodes in JSON or YAML");

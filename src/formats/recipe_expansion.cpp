@@ -117,8 +117,12 @@ class Expansion {
     Amount j = 0;
     for (const VertexId parent : parents.vertices) {
       std::int64_t id = numbering.start + j++ % numbering.period * count * numbering.stride;
-      for (std::uint32_t i = 0; i < count; ++i, id += numbering.stride) {
-        graph_.add_vertex(id == kNoId ? unnumbered(kind) : kind, id, ranked ? next_rank_++ : -1);
+      if (!ranked && id >= 0 && numbering.stride >= 0) {
+        graph_.add_vertices(kind, count, id, numbering.stride);
+      } else {
+        for (std::uint32_t i = 0; i < count; ++i, id += numbering.stride) {
+          graph_.add_vertex(id == kNoId ? unnumbered(kind) : kind, id, ranked ? next_rank_++ : -1);
+        }
       }
       graph_.add_edges(s, parent, graph_.size() - count, count);
     }

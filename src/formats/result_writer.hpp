@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -11,6 +12,9 @@
 #include "graph/listing.hpp"
 
 namespace rq {
+
+class Tree;
+struct Placement;
 
 /// A placement, or what `find` found.
 struct Result {
@@ -32,6 +36,11 @@ class ResultWriter {
   virtual ~ResultWriter() = default;
   /// Appends whole lines to `out`; nothing for an empty listing.
   virtual void write(const Result& result, std::string& out) = 0;
+  /// What `write` makes of the part of a placement that is in the tree, if the format can tell
+  /// without a listing. Valid until the writer is next used.
+  virtual std::optional<std::string_view> text_of(const Tree&, const Placement&) {
+    return std::nullopt;
+  }
 };
 
 std::span<const std::string_view> match_format_names();

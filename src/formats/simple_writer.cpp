@@ -1,140 +1,128 @@
 #include "formats/simple_writer.hpp"
 
-#include <algorithm>
-#include <charconv>
-#include <cstring>
-#include <vector>
+#include "formats/simple_lines.hpp"
+#include "ledger/placement_walk.hpp"
 
 namespace rq {
 namespace {
 
-/// A copy of this many bytes is two instructions, where one of any other length is a call. Text
-/// is followed by as much padding, and so is the room that it is copied to.
-constexpr std::size_t kShortCopy = 32;
-constexpr std::size_t kMaxDigits = 20;
-
-char* copy_padded(std::string_view text, char* to) {
-  if (text.size() <= kShortCopy) {
-    std::memcpy(to, text.data(), kShortCopy);
-  } else {
-    std::memcpy(to, text.data(), text.size());
-  }
-  return to + text.size();
-}
-
-/// The lines of the vertices of one kind that are held alike at one depth.
-class Lines {
+/// Text that is written through a pointer, in a buffer that is never filled with anything else.
+class Page {
  public:
-  Lines(const Kind& kind, const Listed& item, std::string_view hold)
-      : numbered_(kind.numbered), amount_(item.amount) {
-    text_.append(6, ' ').append(3 * (item.depth + 1), '-').append(kind.stem);
-    before_id_ = text_.size();
-    text_ += '[';
-    append_number(text_, item.amount);
-    text_.append(":").append(hold).append("]\n");
-    after_id_ = text_.size() - before_id_;
-    text_.append(kShortCopy, ' ');
-  }
+  std::string_view text() const { return {buffer_.get(), size()}; }
+  std::size_t size() const { return end_ - buffer_.get(); }
+  void clear() { end_ = buffer_.get(); }
 
-  Amount amount() const { return amount_; }
-  std::size_t room_for(std::size_t lines) const {
-    return lines * (before_id_ + kMaxDigits + after_id_) + kShortCopy;
+  /// Where up to so many bytes may be written, to be followed by `extend_to`.
+  char* room_for(std::size_t bytes) {
+    if (bytes > static_cast<std::size_t>(limit_ - end_)) grow(2 * (size() + bytes));
+    return end_;
   }
+  void extend_to(char* end) { end_ = end; }
 
-  char* write(std::int64_t id, char* to) const {
-    to = copy_padded({text_.data(), before_id_}, to);
-    if (numbered_) to = std::to_chars(to, to + kMaxDigits, id).ptr;
-    return copy_padded({text_.data() + before_id_, after_id_}, to);
-  }
-
-  /// The lines of low ids are kept, so that a run of them is one copy.
-  char* write(std::int64_t first_id, std::int64_t count, char* to) {
-    if (count == 1 || first_id < 0 || first_id > kMaxKeptId) {
-      for (std::int64_t i = 0; i < count; ++i) to = write(first_id + i, to);
-      return to;
-    }
-    if (first_id + count >= std::ssize(starts_)) keep_lines_below(first_id + count);
-    const std::size_t start = starts_[first_id];
-    return copy_padded({kept_.data() + start, starts_[first_id + count] - start}, to);
+  void repeat(std::size_t from, std::size_t bytes) {
+    char* const to = room_for(bytes);
+    std::memcpy(to, buffer_.get() + from, bytes);
+    end_ = to + bytes;
   }
 
  private:
-  /// Higher ids run across the machine, and their lines would seldom be used twice.
-  static constexpr std::int64_t kMaxKeptId = 256;
-
-  void keep_lines_below(std::int64_t end) {
-    if (starts_.empty()) starts_.push_back(0);
-    kept_.resize(room_for(end));
-    for (std::int64_t id = std::ssize(starts_) - 1; id < end; ++id) {
-      starts_.push_back(write(id, kept_.data() + starts_.back()) - kept_.data());
-    }
+  void grow(std::size_t capacity) {
+    const std::string_view written = text();
+    auto larger = std::make_unique_for_overwrite<char[]>(capacity);
+    end_ = larger.get() + written.copy(larger.get(), written.size());
+    limit_ = larger.get() + capacity;
+    buffer_ = std::move(larger);
   }
 
-  bool numbered_;
-  Amount amount_;
-  std::string text_;
-  std::size_t before_id_;
-  std::size_t after_id_;
-  std::string kept_;
-  std::vector<std::size_t> starts_;
+  static constexpr std::size_t kFirstCapacity = 65536;
+
+  std::unique_ptr<char[]> buffer_ = std::make_unique_for_overwrite<char[]>(kFirstCapacity);
+  char* end_ = buffer_.get();
+  char* limit_ = end_ + kFirstCapacity;
 };
 
 class SimpleWriter : public ResultWriter {
  public:
-  explicit SimpleWriter(bool pretty) : pretty_(pretty) {}
-
   void write(const Result& result, std::string& out) override {
-    std::size_t used = out.size();
-    const std::size_t items = result.listing.size();
-    for (std::size_t i = 0; i < items; ++i) {
-      const Listed& item = result.listing[pretty_ ? items - 1 - i : i];
-      Lines& lines = lines_for(result.graph, item);
-      const std::size_t needed = used + lines.room_for(item.vertices.size());
-      if (needed > out.size()) out.resize(needed + std::min(32 * (items - i), kLargestStep));
-
-      char* to = out.data() + used;
-      std::int64_t count = std::ssize(item.vertices);
-      if (!pretty_) to = lines.write(item.first_id, count, to);
-      while (pretty_ && count-- > 0) to = lines.write(item.first_id + count, to);
-      used = to - out.data();
+    page_.clear();
+    for (const Listed& item : result.listing) {
+      Lines& lines =
+          book_.lines_for(result.graph, item.kind, item.depth, item.amount, item.exclusive);
+      char* const to = page_.room_for(lines.room_for(item.vertices.size()));
+      page_.extend_to(lines.write(item.first_id, std::ssize(item.vertices), to));
     }
-    out.resize(used);
+    out += page_.text();
+  }
+
+  std::optional<std::string_view> text_of(const Tree& tree, const Placement& placement) override {
+    page_.clear();
+    PlacementWalk walk(tree, placement);
+    write_below(tree, walk, Tree::kTop);
+    return page_.text();
   }
 
  private:
-  static constexpr std::size_t kLargestStep = 4096;
-  static constexpr KindId kKindsKept = 256;
-  static constexpr std::uint32_t kDepthsKept = 8;
+  /// What was written for the inside of a branch.
+  struct Passage {
+    BranchId branch = kNone;
+    std::span<const Cut> cuts = {};
+    std::size_t start = 0;
+    std::size_t size = 0;
+  };
 
-  Lines& lines_for(const Graph& graph, const Listed& item) {
-    const bool is_kept = item.kind < kKindsKept && item.depth < kDepthsKept;
-    const std::size_t index =
-        is_kept ? 1 + 2 * (item.kind * kDepthsKept + item.depth) + (item.exclusive ? 1 : 0) : 0;
-    if (!is_kept || index >= lines_.size() || !lines_[index] ||
-        lines_[index]->amount() != item.amount) {
-      renew(index, graph.kinds()[item.kind], item);
+  void write_below(const Tree& tree, PlacementWalk& walk, BranchId parent) {
+    // A job's nodes mostly read the same inside.
+    Passage last;
+    const auto descend = [&](BranchId b) {
+      if (last.branch != kNone && walk.skip_if_same(b, last.branch, last.cuts)) {
+        return page_.repeat(last.start, last.size);
+      }
+      const Cut* const first_cut = walk.position();
+      const std::size_t start = page_.size();
+      write_below(tree, walk, b);
+      last = {b, {first_cut, walk.position()}, start, page_.size() - start};
+    };
+    walk.walk_below(tree.branch(parent), descend, [&](const Stop& stop) {
+      Lines& lines =
+          book_.lines_for(tree.graph(), stop.run.kind, stop.depth, stop.amount, stop.exclusive);
+      char* const to = page_.room_for(lines.room_for(stop.count));
+      const std::int64_t id = stop.run.id(stop.place.bit);
+      page_.extend_to(stop.count == 1 ? lines.write(id, to) : lines.write(id, stop.count, to));
+    });
+  }
+
+  LineBook book_{"x", "s"};
+  Page page_;
+};
+
+/// The same lines in reverse, with the holds spelled out.
+class PrettySimpleWriter : public ResultWriter {
+ public:
+  void write(const Result& result, std::string& out) override {
+    page_.clear();
+    for (auto item = result.listing.rbegin(); item != result.listing.rend(); ++item) {
+      const Lines& lines =
+          book_.lines_for(result.graph, item->kind, item->depth, item->amount, item->exclusive);
+      char* to = page_.room_for(lines.room_for(item->vertices.size()));
+      for (std::int64_t i = std::ssize(item->vertices); i-- > 0;)
+        to = lines.write(item->first_id + i, to);
+      page_.extend_to(to);
     }
-    return *lines_[index];
+    out += page_.text();
   }
 
-  void renew(std::size_t index, const Kind& kind, const Listed& item) {
-    const std::string_view hold = item.exclusive ? "exclusive" : "shared";
-    const std::string_view mark = item.exclusive ? "x" : "s";
-    if (index >= lines_.size()) lines_.resize(index + 1);
-    lines_[index] = std::make_unique<Lines>(kind, item, pretty_ ? hold : mark);
-  }
-
-  bool pretty_;
-  /// The first serves all that are not kept.
-  std::vector<std::unique_ptr<Lines>> lines_;
+ private:
+  LineBook book_{"exclusive", "shared"};
+  Page page_;
 };
 
 }  // namespace
 
-std::unique_ptr<ResultWriter> make_simple_writer() { return std::make_unique<SimpleWriter>(false); }
+std::unique_ptr<ResultWriter> make_simple_writer() { return std::make_unique<SimpleWriter>(); }
 
 std::unique_ptr<ResultWriter> make_pretty_simple_writer() {
-  return std::make_unique<SimpleWriter>(true);
+  return std::make_unique<PrettySimpleWriter>();
 }
 
 }  // namespace rq

@@ -1,22 +1,32 @@
 #include "graph/children.hpp"
 
-#include <algorithm>
+#include <numeric>
 
 namespace rq {
 
 Children::Children(const Graph& graph, SubsystemId subsystem)
-    : by_parent_(graph.edges(subsystem).begin(), graph.edges(subsystem).end()),
-      is_parent_(graph.size()) {
-  std::ranges::stable_sort(by_parent_, {}, &EdgeRun::parent);
-  for (const EdgeRun& run : by_parent_) is_parent_[run.parent] = true;
+    : blocks_(graph.size() / 64 + 2), by_parent_(graph.edges(subsystem).size()) {
+  const std::span<const EdgeRun> edges = graph.edges(subsystem);
+  for (const EdgeRun& run : edges) blocks_[run.parent / 64].parents |= only(run.parent % 64);
+  std::uint32_t parents = 0;
+  for (Block& block : blocks_) {
+    block.parents_before = parents;
+    parents += count_bits(block.parents);
+  }
+
+  // A counting sort. Each start begins at its parent's end, and falls as the runs are put in.
+  starts_.resize(parents + 1);
+  for (const EdgeRun& run : edges) ++starts_[number_of(run.parent)];
+  std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
+  for (auto run = edges.rbegin(); run != edges.rend(); ++run) {
+    by_parent_[--starts_[number_of(run->parent)]] = *run;
+  }
 }
 
 std::span<const EdgeRun> Children::of(VertexId parent) const {
   if (!any(parent)) return {};
-  const auto first = std::ranges::lower_bound(by_parent_, parent, {}, &EdgeRun::parent);
-  const auto end = std::find_if(first, by_parent_.end(),
-                                [&](const EdgeRun& run) { return run.parent != parent; });
-  return {first, end};
+  const std::uint32_t number = number_of(parent);
+  return {by_parent_.data() + starts_[number], by_parent_.data() + starts_[number + 1]};
 }
 
 }  // namespace rq

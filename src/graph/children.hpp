@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "graph/bits.hpp"
 #include "graph/graph.hpp"
 
 namespace rq {
@@ -12,7 +13,14 @@ class Children {
  public:
   Children(const Graph& graph, SubsystemId subsystem);
 
-  bool any(VertexId parent) const { return parent < is_parent_.size() && is_parent_[parent]; }
+  bool any(VertexId parent) const {
+    return parent / 64 < blocks_.size() && has(blocks_[parent / 64].parents, parent % 64);
+  }
+  /// Bit i is `any(first + i)`. The vertex must be one of the graph's.
+  Mask any_from(VertexId first) const {
+    const Block* const block = &blocks_[first / 64];
+    return block[0].parents >> first % 64 | block[1].parents << 1 << (63 - first % 64);
+  }
   /// In the order in which the edges were made.
   std::span<const EdgeRun> of(VertexId parent) const;
 
@@ -24,8 +32,21 @@ class Children {
   }
 
  private:
+  /// 64 consecutive vertices.
+  struct Block {
+    Mask parents = 0;
+    std::uint32_t parents_before = 0;
+  };
+
+  std::uint32_t number_of(VertexId parent) const {
+    const Block& block = blocks_[parent / 64];
+    return block.parents_before + count_bits(block.parents & below(parent % 64));
+  }
+
+  std::vector<Block> blocks_;
   std::vector<EdgeRun> by_parent_;
-  std::vector<bool> is_parent_;
+  /// By a parent's number: where its runs begin.
+  std::vector<std::uint32_t> starts_;
 };
 
 }  // namespace rq

@@ -1,6 +1,7 @@
 #include "graph/graph.hpp"
 
 #include <algorithm>
+#include <limits>
 
 namespace rq {
 
@@ -65,6 +66,23 @@ void Graph::make_divisible(TypeId type) {
   }
 }
 
+void Graph::add_vertices(KindId kind, std::uint32_t count, std::int64_t id, std::int64_t stride) {
+  vertices_.resize(vertices_.size() + count, {id, kind, -1});
+  for (Vertex& vertex : std::span(vertices_).last(count).subspan(count > 0 ? 1 : 0)) {
+    vertex.id = id += stride;
+  }
+}
+
+std::uint32_t Graph::length_of_run(VertexId first, std::uint32_t most) const {
+  const Vertex* const run = &vertices_[first];
+  if (run->id > std::numeric_limits<std::int64_t>::max() - most) return 1;
+  std::uint32_t length = 1;
+  while (length < most && run[length].kind == run->kind && run[length].id == run->id + length) {
+    ++length;
+  }
+  return length;
+}
+
 std::string Graph::name(VertexId v) const {
   return kind(v).numbered ? kind(v).stem + std::to_string(id(v)) : kind(v).stem;
 }
@@ -79,6 +97,14 @@ void Graph::set_serial(VertexId v, std::int64_t serial) {
   if (serial == this->serial(v)) return;
   while (serials_.size() <= v) serials_.push_back(static_cast<std::int64_t>(serials_.size()));
   serials_[v] = serial;
+}
+
+bool Graph::serials_rise(const EdgeRun& run) const {
+  const std::size_t end = std::min<std::size_t>(run.first_child + run.count, serials_.size() + 1);
+  for (VertexId v = run.first_child + 1; v < end; ++v) {
+    if (serial(v) < serial(v - 1)) return false;
+  }
+  return true;
 }
 
 const Properties& Graph::properties(VertexId v) const {
@@ -112,8 +138,10 @@ void Graph::add_edges(SubsystemId s, VertexId parent, VertexId first_child, std:
   std::vector<VertexId>& parents = subsystems_[s].parents;
   const std::size_t end = std::size_t{first_child} + count;
   parents.reserve(vertices_.capacity());
-  if (parents.size() < end) parents.resize(end, kNoVertex);
-  std::replace(parents.begin() + first_child, parents.begin() + end, kNoVertex, parent);
+  if (parents.size() < first_child) parents.resize(first_child, kNoVertex);
+  const std::size_t known_end = std::min(end, parents.size());
+  std::replace(parents.begin() + first_child, parents.begin() + known_end, kNoVertex, parent);
+  if (parents.size() < end) parents.resize(end, parent);
 }
 
 bool Graph::belongs_to(SubsystemId s, VertexId v) const {

@@ -77,6 +77,8 @@ class Graph {
     vertices_.push_back({id, kind, rank});
     return static_cast<VertexId>(vertices_.size() - 1);
   }
+  /// Adds `count` vertices without a rank, whose ids start at `id`.
+  void add_vertices(KindId kind, std::uint32_t count, std::int64_t id, std::int64_t stride);
   VertexId size() const { return static_cast<VertexId>(vertices_.size()); }
 
   KindId kind_id(VertexId v) const { return vertices_[v].kind; }
@@ -85,11 +87,14 @@ class Graph {
   std::int64_t id(VertexId v) const { return vertices_[v].id; }
   std::int32_t rank(VertexId v) const { return vertices_[v].rank; }
   std::string name(VertexId v) const;
+  /// How many vertices from `first` on, up to `most`, have its kind and consecutive ids.
+  std::uint32_t length_of_run(VertexId first, std::uint32_t most) const;
   void set_size(VertexId v, Amount size);
 
   /// The index, unless a file gave the vertex a number of its own.
   std::int64_t serial(VertexId v) const { return v < serials_.size() ? serials_[v] : v; }
   void set_serial(VertexId v, std::int64_t serial);
+  bool serials_rise(const EdgeRun& run) const;
 
   const Properties& properties(VertexId v) const;
   void set_property(VertexId v, std::string key, std::string value);

@@ -12,6 +12,10 @@ bool Tree::finds_below(BranchId b, TypeId type) const {
 }
 
 bool Tree::precedes(Place a, Place b) const {
+  if (a.word == b.word) return a.bit < b.bit;
+  if (is_branch(a) && is_branch(b)) {
+    return branch(branch_at(a)).first_word < branch(branch_at(b)).first_word;
+  }
   const auto depth = [&](Place p) { return branch(parent_of(p)).child_depth; };
   const bool a_is_higher = depth(a) < depth(b);
   while (parent_of(a) != parent_of(b)) {

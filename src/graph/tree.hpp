@@ -97,8 +97,6 @@ struct Branch {
   /// Of its children; the root's is 0.
   std::uint16_t child_depth = 0;
   bool serials_rise = true;
-  /// The branch before it has the same type, and children of the same kinds and ids.
-  bool is_like_previous = false;
   /// Bit `type % 64` of every type below it.
   Mask types_below = 0;
 };
@@ -172,6 +170,9 @@ class Tree {
     return {parts_.data() + group.first_part, parts_.data() + group.end_part};
   }
 
+  /// Branches have the same likeness if they are of one type and have the same below them: kinds,
+  /// ids and order. Their words, and their branches, then correspond one for one.
+  BranchId likeness(BranchId b) const { return likenesses_[b]; }
   bool has_below(BranchId b, TypeId type) const {
     return has(branch(b).types_below, type % 64) && (facts_.size() <= 64 || finds_below(b, type));
   }
@@ -205,6 +206,7 @@ class Tree {
   std::vector<Part> parts_;
   std::vector<Group> groups_;
   std::vector<Branch> branches_;
+  std::vector<BranchId> likenesses_;
   std::vector<VertexId> vertices_;
   std::vector<std::uint32_t> positions_;
   std::map<VertexId, std::vector<Place>> repeats_;

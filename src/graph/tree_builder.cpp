@@ -1,9 +1,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "base/error.hpp"
 #include "graph/children.hpp"
+#include "graph/likeness.hpp"
 #include "graph/tree.hpp"
 
 namespace rq {
@@ -24,6 +26,7 @@ class TreeBuilder {
     const EdgeRun to_root{kNoVertex, root, 1};
     lay_out(Tree::kTop, {&to_root, 1});
     lay_out_the_rest();
+    tree_.likenesses_ = find_likenesses(tree_);
   }
 
  private:
@@ -53,6 +56,7 @@ class TreeBuilder {
       }
     }
     tree_.branches_[b].end_word = tree_.words_.size();
+    tree_.branches_[b].serials_rise = serials_rise(edges);
     Mask types_below = make_groups(b);
 
     const BranchId end_of_children = tree_.branches_.size();
@@ -65,18 +69,6 @@ class TreeBuilder {
     closed.types_below = types_below;
     closed.end_of_words_below = tree_.words_.size();
     closed.end_of_branches_below = tree_.branches_.size();
-    closed.is_like_previous = b > 0 && are_alike(tree_.branch(b - 1), closed);
-  }
-
-  bool are_alike(const Branch& a, const Branch& b) const {
-    const WordId words = a.end_word - a.first_word;
-    bool alike = a.type == b.type && a.types_below == b.types_below &&
-                 a.serials_rise == b.serials_rise && words == b.end_word - b.first_word;
-    for (WordId i = 0; alike && i < words; ++i) {
-      alike = tree_.word(a.first_word + i).branches == tree_.word(b.first_word + i).branches &&
-              std::ranges::equal(tree_.runs(a.first_word + i), tree_.runs(b.first_word + i));
-    }
-    return alike;
   }
 
   void lay_out_the_rest() {
@@ -96,13 +88,9 @@ class TreeBuilder {
     if (next_bit_ == 64) add_word(parent);
     const KindId kind_id = graph_.kind_id(first);
     const std::int64_t first_id = graph_.id(first);
-    const std::uint32_t room = std::min(available, 64 - next_bit_);
-    std::uint32_t count = 1;
-    while (count < room && graph_.kind_id(first + count) == kind_id &&
-           follows(graph_.id(first + count - 1), graph_.id(first + count)) &&
-           children_.any(first + count) == branches) {
-      ++count;
-    }
+    const Mask unlike = branches ? ~children_.any_from(first) : children_.any_from(first);
+    const std::uint32_t room = std::min({available, 64 - next_bit_, lowest_bit(unlike & ~only(0))});
+    const std::uint32_t count = graph_.length_of_run(first, room);
 
     const WordId w = tree_.words_.size() - 1;
     Word& word = tree_.words_.back();
@@ -118,17 +106,26 @@ class TreeBuilder {
     }
     word.all |= mask;
     if (kind.divisible && !branches) word.divisible |= mask;
-    for (std::uint32_t i = 0; i < count; ++i) {
-      tree_.vertices_.push_back(first + i);
-      if (tree_.positions_[first + i] == kNone) {
-        tree_.positions_[first + i] = w * 64 + next_bit_ + i;
-      } else {
-        repeat(first + i, {w, next_bit_ + i});
-      }
-    }
+    place_vertices(first, count, {w, next_bit_});
     if (branches) add_branches(w, mask, kind.type);
     next_bit_ += count;
     return count;
+  }
+
+  void place_vertices(VertexId first, std::uint32_t count, Place from) {
+    tree_.vertices_.resize(tree_.vertices_.size() + count);
+    std::iota(tree_.vertices_.end() - count, tree_.vertices_.end(), first);
+    const std::span<std::uint32_t> positions = std::span(tree_.positions_).subspan(first, count);
+    if (std::accumulate(positions.begin(), positions.end(), kNone, std::bit_and()) == kNone) {
+      return std::iota(positions.begin(), positions.end(), from.word * 64 + from.bit);
+    }
+    for (std::uint32_t i = 0; i < count; ++i) {
+      if (positions[i] == kNone) {
+        positions[i] = from.word * 64 + from.bit + i;
+      } else {
+        repeat(first + i, {from.word, from.bit + i});
+      }
+    }
   }
 
   void repeat(VertexId v, Place place) {
@@ -172,7 +169,6 @@ class TreeBuilder {
   /// Returns the children's types.
   Mask make_groups(BranchId b) {
     Branch& branch = tree_.branches_[b];
-    branch.serials_rise = serials_rise(branch);
     branch.first_group = branch.end_group = tree_.groups_.size();
     Mask types = 0;
     for (WordId w = branch.first_word; w < branch.end_word; ++w) {
@@ -186,10 +182,13 @@ class TreeBuilder {
     return types;
   }
 
-  bool serials_rise(const Branch& branch) const {
-    const auto first = tree_.vertices_.begin() + tree_.word(branch.first_word).first_vertex;
-    return std::ranges::is_sorted(first, tree_.vertices_.end(), {},
-                                  [&](VertexId v) { return graph_.serial(v); });
+  bool serials_rise(std::span<const EdgeRun> edges) const {
+    std::int64_t last = std::numeric_limits<std::int64_t>::min();
+    for (const EdgeRun& run : edges) {
+      if (graph_.serial(run.first_child) < last || !graph_.serials_rise(run)) return false;
+      last = graph_.serial(run.first_child + run.count - 1);
+    }
+    return true;
   }
 
   Group make_group(const Branch& branch, TypeId type) {

@@ -6,37 +6,38 @@
 namespace rq {
 
 Holds::Holds(const Tree& tree)
-    : tree_(&tree), words_(tree.word_count()), overdrafts_(tree.graph().type_count()) {
+    : tree_(&tree),
+      timelines_(tree.word_count()),
+      words_(tree.word_count()),
+      overdrafts_(tree.graph().type_count()) {
   for (const VertexId v : tree.graph().down_vertices()) set_down(v, true);
 }
 
 void Holds::change(const Placement& placement, Window window, int sign) {
-  for (const Cut& cut : placement.cuts) {
-    if (cut.covered || cut.exclusive == 0) continue;
-    flip(cut.word, cut.exclusive, window);
-  }
+  timelines_.flip(placement.cuts, window);
   for (const Share& share : placement.shares) {
     change_share(share.place, window, sign * share.amount);
     review_overdraft(share.place, window);
   }
   for (const Place place : placement.touched) change_share(place, window, sign);
   for (const Share& echo : placement.echoes) {
-    if (echo.amount == 0) flip(echo.place.word, only(echo.place.bit), window);
-    if (echo.amount != 0) change_share(echo.place, window, sign * echo.amount);
+    if (echo.amount == 0) {
+      const Cut closed{echo.place.word, false, only(echo.place.bit), only(echo.place.bit)};
+      timelines_.flip({&closed, 1}, window);
+    } else {
+      change_share(echo.place, window, sign * echo.amount);
+    }
   }
 }
 
-/// Exclusive holds never overlap, so that booking and cancelling are the same.
-void Holds::flip(WordId word, Mask mask, Window window) {
-  words_[word].exclusive.apply(window, [mask](Mask held) { return held ^ mask; });
-}
-
 void Holds::change_share(Place place, Window window, Amount amount) {
-  WordState& word = words_[place.word];
-  if (word.shares.empty()) word.shares.resize(count_bits(tree_->word(place.word).all));
-  word.shares[place.bit].add(window, amount);
-  word.shared_out &= ~only(place.bit);
-  if (!word.shares[place.bit].empty()) word.shared_out |= only(place.bit);
+  shares_.resize(words_.size());
+  std::vector<Profile>& shares = shares_[place.word];
+  if (shares.empty()) shares.resize(count_bits(tree_->word(place.word).all));
+  shares[place.bit].add(window, amount);
+  Mask& shared_out = words_[place.word].shared_out;
+  shared_out &= ~only(place.bit);
+  if (!shares[place.bit].empty()) shared_out |= only(place.bit);
 }
 
 void Holds::review_overdraft(Place pool, Window changed) {
@@ -83,11 +84,15 @@ void Holds::set_down(VertexId v, bool down) {
 }
 
 bool Holds::operator==(const Holds& other) const {
-  return std::ranges::equal(words_, other.words_, [](const WordState& a, const WordState& b) {
-    bool same = a.exclusive == b.exclusive && a.down == b.down && a.shared_out == b.shared_out;
-    for (const unsigned bit : Bits{a.shared_out}) same = same && a.shares[bit] == b.shares[bit];
-    return same;
-  });
+  bool same = words_.size() == other.words_.size();
+  for (WordId w = 0; same && w < words_.size(); ++w) {
+    same = held_over_time(w) == other.held_over_time(w) && down(w) == other.down(w) &&
+           ever_shared_out(w) == other.ever_shared_out(w);
+    for (const unsigned bit : Bits{ever_shared_out(w)}) {
+      same = same && shares({w, bit}) == other.shares({w, bit});
+    }
+  }
+  return same;
 }
 
 }  // namespace rq

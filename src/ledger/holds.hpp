@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "ledger/placement.hpp"
-#include "ledger/steps.hpp"
+#include "ledger/timelines.hpp"
 
 namespace rq {
 
@@ -24,18 +24,18 @@ class Holds {
   /// The children held exclusively at any time in the window.
   Mask held(WordId word, Window window) const {
     Mask held = 0;
-    for (const auto& step : words_[word].exclusive.from(window.start)) {
+    for (const auto& step : timelines_.of(word).from(window.start)) {
       if (step.time >= window.end) break;
       held |= step.value;
     }
     return held;
   }
-  const Steps<Mask>& held_over_time(WordId word) const { return words_[word].exclusive; }
+  const Steps<Mask>& held_over_time(WordId word) const { return timelines_.of(word); }
 
   /// The children that are partly held at some time: divisible pools, and touched vertices.
   Mask ever_shared_out(WordId word) const { return words_[word].shared_out; }
   /// The child must be one of those.
-  const Profile& shares(Place place) const { return words_[place.word].shares[place.bit]; }
+  const Profile& shares(Place place) const { return shares_[place.word][place.bit]; }
   Amount peak_share(Place place, Window window) const {
     return has(ever_shared_out(place.word), place.bit) ? shares(place).peak(window) : 0;
   }
@@ -55,6 +55,17 @@ class Holds {
     return true;
   }
 
+  /// For branches of one likeness. If true, the same is free below both at all times.
+  bool are_alike_below(const Branch& a, const Branch& b) const {
+    for (WordId i = a.first_word, j = b.first_word; i < a.end_of_words_below; ++i, ++j) {
+      if (timelines_.id_of(i) != timelines_.id_of(j) || words_[i].down != words_[j].down ||
+          (words_[i].shared_out | words_[j].shared_out) != 0) {
+        return false;
+      }
+    }
+    return true;
+  }
+
   Mask down(WordId word) const { return words_[word].down; }
   void set_down(VertexId v, bool down);
 
@@ -62,19 +73,19 @@ class Holds {
 
  private:
   struct WordState {
-    Steps<Mask> exclusive;
     Mask down = 0;
     Mask shared_out = 0;
-    std::vector<Profile> shares;
   };
 
   void change(const Placement& placement, Window window, int sign);
-  void flip(WordId word, Mask mask, Window window);
   void change_share(Place place, Window window, Amount amount);
   void review_overdraft(Place pool, Window changed);
 
   const Tree* tree_;
+  Timelines timelines_;
   std::vector<WordState> words_;
+  /// By word and bit. Empty until something is shared out.
+  std::vector<std::vector<Profile>> shares_;
   std::map<Place, Amount> overdrawn_pools_;
   std::vector<Amount> overdrafts_;
 };

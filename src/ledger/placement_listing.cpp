@@ -4,56 +4,24 @@
 #include <map>
 #include <set>
 
+#include "ledger/placement_walk.hpp"
+
 namespace rq {
 namespace {
 
-class TreeLister {
- public:
-  TreeLister(const Tree& tree, const Placement& placement, Listing& listing)
-      : tree_(tree),
-        placement_(placement),
-        listing_(listing),
-        next_(placement.cuts.data()),
-        end_(next_ + placement.cuts.size()) {}
-
-  void list_below(const Branch& branch) {
-    const Cut* const first = next_;
-    while (next_ != end_ && next_->word < branch.end_word) ++next_;
-    for (const Cut& cut : std::span(first, next_)) {
-      const Word& word = tree_.word(cut.word);
-      for (Mask rest = cut.shown; rest != 0;) {
-        const Place place{cut.word, lowest_bit(rest)};
-        const Run& run = tree_.run_at(place);
-        Mask listed = only(place.bit);
-        Amount amount = run.size;
-        bool exclusive = has(cut.exclusive, place.bit);
-        if (has(word.branches, place.bit)) {
-          list_below(tree_.branch(tree_.branch_at(place)));
-        } else if (exclusive) {
-          listed = lowest_stretch(rest & cut.exclusive & run.mask);
-        } else {
-          amount = placement_.share_at(place);
-          exclusive = true;
-        }
-        listing_.push_back({{&tree_.vertex_at(place), static_cast<std::size_t>(count_bits(listed))},
-                            run.kind,
-                            run.id(place.bit),
-                            amount,
-                            branch.child_depth,
-                            tree_.dominant(),
-                            exclusive});
-        rest &= ~listed;
-      }
-    }
-  }
-
- private:
-  const Tree& tree_;
-  const Placement& placement_;
-  Listing& listing_;
-  const Cut* next_;
-  const Cut* end_;
-};
+void list_inside(const Tree& tree, PlacementWalk& walk, BranchId parent, Listing& listing) {
+  walk.walk_below(
+      tree.branch(parent), [&](BranchId b) { list_inside(tree, walk, b, listing); },
+      [&](const Stop& stop) {
+        listing.push_back({{&tree.vertex_at(stop.place), static_cast<std::size_t>(stop.count)},
+                           stop.run.kind,
+                           stop.run.id(stop.place.bit),
+                           stop.amount,
+                           stop.depth,
+                           tree.dominant(),
+                           stop.exclusive});
+      });
+}
 
 /// The part of an auxiliary subsystem that leads to what is held in it.
 class AuxiliaryLister {
@@ -116,7 +84,8 @@ void list_placement(const Tree& tree, const Placement& placement,
                     std::span<const SubsystemId> auxiliary, Listing& listing) {
   listing.clear();
   if (!auxiliary.empty()) list_outside(tree, placement, auxiliary, listing);
-  TreeLister(tree, placement, listing).list_below(tree.branch(Tree::kTop));
+  PlacementWalk walk(tree, placement);
+  list_inside(tree, walk, Tree::kTop, listing);
 }
 
 }  // namespace rq

@@ -32,6 +32,14 @@ class Weights {
         ceilings_(tree.upper_word_count()) {}
 
   Amount of(BranchId b) const { return weights_[b]; }
+  /// For branches of one likeness.
+  bool are_alike_below(const Branch& a, const Branch& b) const {
+    for (BranchId i = a.first_branch_below, j = b.first_branch_below;
+         i < a.end_of_branches_below;) {
+      if (weights_[i++] != weights_[j++]) return false;
+    }
+    return true;
+  }
   const Ceiling& ceiling(std::uint32_t upper) const { return ceilings_[upper]; }
 
   /// Weighs the branches that a placement goes through, noting the old weights in `changes` unless

@@ -6,7 +6,8 @@
 namespace rq {
 namespace {
 
-/// The best offers so far that cover the count, as a heap on top of the stack with the worst first.
+/// The best offers so far that cover the count, on top of the stack: in rank order for as long as
+/// they come so, and after that as a heap with the worst first.
 class Shortlist {
  public:
   Shortlist(Search& s, Amount wanted) : s_(s), start_(s.mark()), wanted_(wanted) {}
@@ -14,40 +15,46 @@ class Shortlist {
   /// Whether an offer of that merit, arising no sooner than `from`, would get in.
   bool could_admit(Merit merit, Place from) const {
     if (units_ < wanted_) return true;
-    const Offer& worst = s_.offers[start_.offers];
-    return merit > worst.merit ||
-           (merit == worst.merit && (from.word == kNone || s_.tree.precedes(from, worst.place)));
+    return merit > worst().merit || (merit == worst().merit &&
+                                     (from.word == kNone || s_.tree.precedes(from, worst().place)));
   }
 
   /// Considers the offers that were pushed since the last call.
   void admit_new() {
     const auto first = s_.offers.begin() + start_.offers;
     for (auto next = first + size_; next != s_.offers.end(); ++next) {
-      if (units_ >= wanted_ && !better(*next, *first)) continue;
+      if (units_ >= wanted_ && !better(*next, worst())) continue;
+      is_ranked_ = is_ranked_ && (size_ == 0 || !better(*next, worst()));
       units_ = saturating_add(units_, next->units);
       first[size_++] = *next;
-      if (units_ < wanted_) continue;
-      if (is_heap_) {
-        std::push_heap(first, first + size_, by_rank());
-      } else {
-        std::make_heap(first, first + size_, by_rank());
-        is_heap_ = true;
-      }
-      while (units_ - first->units >= wanted_) {
-        units_ -= first->units;
-        std::pop_heap(first, first + size_--, by_rank());
-      }
+      if (units_ >= wanted_ && !is_ranked_) drop_surplus();
     }
     s_.offers.erase(first + size_, s_.offers.end());
   }
 
   Granted grant(const Count& count) {
     const std::span<Offer> offers = s_.offers_since(start_);
-    if (count.largest_within(units_) != units_) std::ranges::sort(offers, by_rank());
+    if (!is_ranked_ && count.largest_within(units_) != units_) std::ranges::sort(offers, by_rank());
     return choose(s_, start_, count, true);
   }
 
  private:
+  /// For when there is enough, or the offers are in order.
+  const Offer& worst() const { return s_.offers[start_.offers + (is_ranked_ ? size_ - 1 : 0)]; }
+
+  void drop_surplus() {
+    const auto first = s_.offers.begin() + start_.offers;
+    if (std::exchange(is_heap_, true)) {
+      std::push_heap(first, first + size_, by_rank());
+    } else {
+      std::make_heap(first, first + size_, by_rank());
+    }
+    while (units_ - first->units >= wanted_) {
+      units_ -= first->units;
+      std::pop_heap(first, first + size_--, by_rank());
+    }
+  }
+
   /// Ties go to the offer that a walk in graph order meets first; one holder's slots are in the
   /// order of their picks.
   bool better(const Offer& a, const Offer& b) const {
@@ -65,6 +72,7 @@ class Shortlist {
   Amount wanted_;
   Amount units_ = 0;
   std::size_t size_ = 0;
+  bool is_ranked_ = true;
   bool is_heap_ = false;
 };
 
@@ -97,11 +105,11 @@ bool may_improve(const Search& s, BranchId source, const Step& step) {
 /// Pushes a source's best offers, and returns its new bound.
 Merit visit_source(Search& s, BranchId source, const Step& step, Amount wanted, Merit bound) {
   if (source != Tree::kTop && s.vacancy.lacks(source, step.demands)) {
-    return Tournament::kOut;
+    return kNoOffer;
   }
   const Way way = way_to(s, source);
   // What makes a vertex above busy may be released without a trace at this source.
-  if (way != Way::kOpen) return way == Way::kClosed ? Tournament::kOut : bound;
+  if (way != Way::kOpen) return way == Way::kClosed ? kNoOffer : bound;
 
   const Search::Mark start = s.mark();
   if (step.is_slot()) {
@@ -113,7 +121,7 @@ Merit visit_source(Search& s, BranchId source, const Step& step, Amount wanted, 
     gather(s, source, *s.tree.group(source, step.type), step, {wanted});
   }
   const std::span<const Offer> offers = s.offers_since(start);
-  if (offers.empty()) return Tournament::kOut;
+  if (offers.empty()) return kNoOffer;
   ++s.effort.postorder_visits;
   if (s.policy.by_load() && !may_improve(s, source, step))
     return std::ranges::max(offers, {}, &Offer::merit).merit;
@@ -121,35 +129,32 @@ Merit visit_source(Search& s, BranchId source, const Step& step, Amount wanted, 
   return bound == kMostMerit ? bound : offers.front().merit;
 }
 
+Frontier& frontier_for(Search& s, const Step& top, const Step& step) {
+  std::optional<Sources>& sources = s.memory.sources(&step - top.with.data());
+  if (!sources) sources.emplace(Sources{find_sources(s, top, step)});
+  std::optional<Frontier>& frontier = s.remembers_bounds ? sources->now : sources->at_any_time;
+  if (!frontier) frontier.emplace(s.tree, s.ranking, *s.roster, sources->families);
+  return *frontier;
+}
+
 }  // namespace
 
 Granted grant_best_first(Search& s, const Step& top, const Step& step, const Count& count) {
-  std::optional<Sources>& sources = s.memory.sources(&step - top.with.data());
-  if (!sources) sources = find_sources(s, top, step);
-  if (s.remembers_bounds && !sources->now) sources->now = sources->on_any_machine;
-  Tournament& bounds = s.remembers_bounds ? *sources->now : sources->on_any_machine;
+  Frontier& frontier = frontier_for(s, top, step);
   if (s.remembers_bounds && s.policy.load == Policy::Load::kPack) {
     // What the request has already put on a node makes it a better one.
-    s.tentative.for_each_node([&](BranchId node) { sources->revive_within(s.tree, node); });
+    s.tentative.for_each_node([&](BranchId node) { frontier.revive_within(node); });
   }
 
   Shortlist shortlist(s, count.max());
-  std::vector<std::pair<std::uint32_t, Merit>>& visited = sources->visited;
   while (true) {
-    const std::uint32_t index = bounds.best();
-    const Merit bound = bounds.merit(index);
-    if (bound == Tournament::kOut) break;
-    const BranchId source = sources->branches[index];
-    if (!shortlist.could_admit(bound, s.tree.branch(source).place)) break;
-
+    const auto [bound, order, source] = frontier.best();
+    if (bound == kNoOffer || !shortlist.could_admit(bound, s.tree.branch(source).place)) break;
     const Merit new_bound = visit_source(s, source, step, count.max(), bound);
     shortlist.admit_new();
-    bounds.set(index, Tournament::kOut);
-    visited.emplace_back(index,
-                         s.remembers_bounds && is_as_in_ledger(s, source) ? new_bound : bound);
+    frontier.take_best(s.remembers_bounds && is_as_in_ledger(s, source) ? new_bound : bound);
   }
-  for (const auto& [index, bound] : visited) bounds.set(index, bound);
-  visited.clear();
+  frontier.put_back();
   return shortlist.grant(count);
 }
 

@@ -8,6 +8,7 @@
 #include "match/look_through.hpp"
 #include "match/side_by_side.hpp"
 #include "match/slots.hpp"
+#include "match/twins.hpp"
 
 namespace rq {
 namespace {
@@ -96,13 +97,13 @@ bool make_offer(Search& s, Place place, const Step& step, Merit node_score) {
 
 void gather(Search& s, BranchId parent, const Group& group, const Step& step, Goal goal) {
   if (s.needs_all_offers || (s.policy.by_load() && step.type == kNode)) goal = {};
-  const Merit node_score = s.ranking.node_score(parent);
+  OfferMaker maker(s, step, s.ranking.node_score(parent));
   const std::size_t sample_end = s.offers.size() + s.policy.sample;
   Amount in_bundle = 0;
   in_policy_order(
       s, parent, group, [&](const Part& part) { return matchable(s, part, step); },
       [&](Place place) {
-        if (!make_offer(s, place, step, node_score)) return true;
+        if (!maker.offer(place)) return true;
         const Offer& offer = s.offers.back();
         in_bundle = saturating_add(in_bundle, offer.units);
         if (in_bundle >= goal.units && goal.units != kUnbounded) {

@@ -215,7 +215,7 @@ std::optional<Booking> Matcher::place_later(Shape& shape, Reading& reading, Time
     t = first_with_enough_units(reading.plan, *end, duration);
     if (t == *end && nodes_count && !openings &&
         (!need.step->exclusive || effort().preorder_visits + 16 * tries > patience)) {
-      openings.emplace(ledger_, need, shape.rejections, duration);
+      openings.emplace(ledger_, need, shape.rejections, t, duration);
     }
     if (t == *end && openings) t = openings->first_from(t);
     if (t != *end) continue;

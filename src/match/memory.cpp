@@ -9,34 +9,14 @@ Time length_of(Time duration) { return duration == 0 ? kHorizon : duration; }
 
 }  // namespace
 
-void Sources::revive_within(const Tree& tree, BranchId top) {
-  revive(top);
-  const Branch& branch = tree.branch(top);
-  for (BranchId b = branch.first_branch_below; b < branch.end_of_branches_below; ++b) revive(b);
-}
-
-void Sources::reopen(const Tree& tree, std::span<const Release> releases) {
-  revive(Tree::kTop);
-  for (const Release& release : releases) {
-    for (const unsigned bit : Bits{release.branches}) {
-      const BranchId b = tree.branch_at({release.word, bit});
-      if (has(release.exclusive, bit) || (by_load && tree.branch(b).type == kNode)) {
-        revive_within(tree, b);
-      } else {
-        revive(b);
-      }
-    }
-  }
-}
-
-void Memory::prepare(const Ledger& ledger, Window window) {
+void Memory::prepare(const Ledger& ledger, const Policy& policy, Window window) {
   // With nothing reserved, what is free now stays free, and every duration fares alike.
   const Time end = ledger.has_reservations() ? window.end : window.start + 1;
   const auto released = ledger.releases().since(log_position_);
   if (failed_.empty() || !released || (end < end_ && ledger.has_reservations())) {
     forget_failures(ledger.tree());
   } else if (!released->empty()) {
-    reopen(ledger.tree(), *released);
+    reopen(*released, policy);
   }
   end_ = end;
   log_position_ = ledger.releases().position();
@@ -45,16 +25,17 @@ void Memory::prepare(const Ledger& ledger, Window window) {
 void Memory::forget_failures(const Tree& tree) {
   failed_.assign(tree.upper_word_count() + 1, 0);
   for (std::optional<Sources>& sources : sources_) {
-    if (sources) sources->now.reset();
+    if (sources && sources->now) sources->now->forget();
   }
 }
 
-void Memory::reopen(const Tree& tree, std::span<const Release> releases) {
+void Memory::reopen(std::span<const Release> releases, const Policy& policy) {
   for (const Release& release : releases) {
     if (release.upper != kNone) failed_[release.upper] &= ~release.branches;
   }
   for (std::optional<Sources>& sources : sources_) {
-    if (sources && sources->now) sources->reopen(tree, releases);
+    // By load, a bound goes stale where anything else on the same node changes.
+    if (sources && sources->now) sources->now->reopen(releases, policy.by_load());
   }
 }
 
@@ -76,10 +57,12 @@ void Memory::note_earliest_start(Time duration, Time start) {
 }
 
 std::size_t Memory::bytes() const {
-  constexpr std::size_t kBytesPerSource = 2 * (sizeof(Merit) + 8) + sizeof(BranchId);
   std::size_t bytes = failed_.size() * sizeof(Mask);
   for (const std::optional<Sources>& sources : sources_) {
-    if (sources) bytes += sources->branches.size() * kBytesPerSource + sources->index_of.size() * 4;
+    if (!sources) continue;
+    bytes += sources->families.size() * sizeof(SourceFamily);
+    if (sources->now) bytes += sources->now->bytes();
+    if (sources->at_any_time) bytes += sources->at_any_time->bytes();
   }
   return bytes;
 }

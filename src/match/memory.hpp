@@ -5,31 +5,17 @@
 #include <vector>
 
 #include "ledger/ledger.hpp"
-#include "match/tournament.hpp"
+#include "match/frontier.hpp"
 
 namespace rq {
 
-/// The vertices at which a top entry's offers arise: the parents of its type, or a slot's holders.
+/// The sources of one top entry's offers. Each frontier is made when it is first needed.
 struct Sources {
-  /// In graph order.
-  std::vector<BranchId> branches;
-  /// By branch: its index above, or kNone.
-  std::vector<std::uint32_t> index_of;
-  /// No offer from a source has more merit, whatever is booked.
-  Tournament on_any_machine;
-  /// The same for the window that the memory is about; tighter where a search has been.
-  std::optional<Tournament> now;
-  /// Bounds then also go stale where anything else on the same node changes.
-  bool by_load = false;
-  /// The sources that the running search has taken out of play, and their bounds from then on.
-  std::vector<std::pair<std::uint32_t, Merit>> visited;
-
-  /// These forget what `now` has learnt of some sources.
-  void revive(BranchId b) {
-    if (index_of[b] != kNone) now->set(index_of[b], on_any_machine.merit(index_of[b]));
-  }
-  void revive_within(const Tree& tree, BranchId top);
-  void reopen(const Tree& tree, std::span<const Release> releases);
+  std::vector<SourceFamily> families;
+  /// For the window that the memory is about; its bounds are tighter where a search has been.
+  std::optional<Frontier> now = {};
+  /// For any other search, from which it learns nothing.
+  std::optional<Frontier> at_any_time = {};
 };
 
 /// What searches for one plan have learnt. All of it is about failure, so it stays true under
@@ -37,7 +23,7 @@ struct Sources {
 class Memory {
  public:
   /// Brings the memory up to date for a search that starts now.
-  void prepare(const Ledger& ledger, Window window);
+  void prepare(const Ledger& ledger, const Policy& policy, Window window);
 
   /// The branches in an upper word that have nothing to offer.
   Mask& failed(std::uint32_t upper) { return failed_[upper]; }
@@ -55,7 +41,7 @@ class Memory {
 
  private:
   void forget_failures(const Tree& tree);
-  void reopen(const Tree& tree, std::span<const Release> releases);
+  void reopen(std::span<const Release> releases, const Policy& policy);
 
   std::vector<Mask> failed_;
   std::vector<std::optional<Sources>> sources_;

@@ -4,45 +4,80 @@
 
 namespace rq {
 
-Openings::Openings(const Ledger& ledger, NodeNeed need, Rejections& rejections, Time duration)
+Openings::Openings(const Ledger& ledger, NodeNeed need, Rejections& rejections, Time from,
+                   Time duration)
     : tree_(ledger.tree()), holds_(ledger.holds()), need_(need), duration_(duration) {
-  nodes_.reserve(tree_.facts(kNode).vertices);
-  later_openings_.reserve(nodes_.capacity());
-  for (BranchId b = 0; b < tree_.branch_count(); ++b) {
-    const Place place = tree_.branch(b).place;
-    if (tree_.branch(b).type == kNode && !has(rejections.in(place.word), place.bit)) {
-      nodes_.push_back({-1, -1, b});
+  add_nodes_below(Tree::kTop, rejections, from);
+}
+
+void Openings::add_nodes_below(BranchId parent, Rejections& rejections, Time from) {
+  for (const Group& group : tree_.groups(parent)) {
+    for (const Part& part : tree_.parts(group)) {
+      const Mask open = part.mask & ~holds_.down(part.word) & ~rejections.in(part.word);
+      if (group.type == kNode) add_nodes(part.word, open, from);
+      if (!tree_.nests(group.type, kNode)) continue;
+      for (const unsigned bit : Bits{open & tree_.word(part.word).branches}) {
+        add_nodes_below(tree_.branch_at({part.word, bit}), rejections, from);
+      }
     }
   }
 }
 
+void Openings::add_nodes(WordId word, Mask nodes, Time from) {
+  Mask held_as_previous = nodes << 1;
+  for (const auto& step : holds_.held_over_time(word).from(from)) {
+    held_as_previous &= ~(step.value ^ step.value << 1);
+  }
+  for (const unsigned bit : Bits{nodes}) {
+    const BranchId b = tree_.branch_at({word, bit});
+    if (has(held_as_previous, bit) && tree_.likeness(b) == tree_.likeness(b - 1) &&
+        holds_.are_alike_below(tree_.branch(b), tree_.branch(b - 1))) {
+      ++nodes_.back().count;
+    } else {
+      nodes_.push_back({-1, -1, b, 1});
+    }
+  }
+  node_count_ += count_bits(nodes);
+}
+
 Time Openings::first_from(Time t) {
-  if (static_cast<Amount>(nodes_.size()) < need_.nodes) return kHorizon;
+  if (node_count_ < need_.nodes) return kHorizon;
   while (t < kHorizon) {
     Amount missing = need_.nodes;
-    later_openings_.clear();
-    for (Node& node : nodes_) {
-      if (node.open_until < t) find_opening(node, t);
-      if (node.opening > t) {
-        later_openings_.push_back(node.opening);
-      } else if (--missing == 0) {
+    busy_nodes_.clear();
+    for (Nodes& nodes : nodes_) {
+      if (nodes.open_until < t) find_opening(nodes, t);
+      if (nodes.opening > t) {
+        busy_nodes_.push_back({nodes.opening, nodes.count});
+      } else if ((missing -= nodes.count) <= 0) {
         return t;
       }
     }
-    const auto nth = later_openings_.begin() + (missing - 1);
-    std::ranges::nth_element(later_openings_, nth);
-    t = *nth;
+    t = time_to_free(busy_nodes_, missing);
   }
   return kHorizon;
 }
 
-void Openings::find_opening(Node& node, Time t) {
+Time Openings::time_to_free(std::span<Blocker> blockers, Amount units) {
+  while (blockers.size() > 1) {
+    // Each has a unit at least, so that no more than `units` of them matter.
+    const std::size_t earlier = std::min<std::size_t>(blockers.size() / 2, units);
+    std::ranges::nth_element(blockers, blockers.begin() + earlier, {}, &Blocker::until);
+    Amount freed = 0;
+    for (const Blocker& blocker : blockers.first(earlier)) freed += blocker.units;
+    blockers = freed >= units ? blockers.first(earlier) : blockers.subspan(earlier);
+    if (freed < units) units -= freed;
+  }
+  return blockers.front().until;
+}
+
+void Openings::find_opening(Nodes& nodes, Time t) {
   do {
     open_until_ = kHorizon;
-    t = vertex_opening(tree_.branch(node.branch).place, *need_.step, t);
+    t = vertex_opening(tree_.branch(nodes.first).place, *need_.step, t);
   } while (t > open_until_ && t < kHorizon);
-  node.opening = t;
-  node.open_until = t < kHorizon ? open_until_ : kHorizon;
+  nodes.opening = t;
+  nodes.open_until = t < kHorizon ? open_until_ : kHorizon;
 }
 
 Time Openings::vertex_opening(Place place, const Step& step, Time t) {
@@ -106,17 +141,14 @@ Time Openings::entry_opening(BranchId parent, const Step& step, Amount times, Ti
 Time Openings::branches_opening(const Group& group, const Step& step, Amount units, Time t) {
   const Amount wanted = divide_rounding_up(units, group.size);
   if (wanted > group.count) return kHorizon;
-  // The stack of blockers serves here as one of openings.
   const std::size_t first = blockers_.size();
   for (const Part& part : tree_.parts(group)) {
     for (const unsigned bit : Bits{part.mask}) {
       const Time opening = vertex_opening({part.word, bit}, step, t);
-      blockers_.push_back({opening, 0});
+      blockers_.push_back({opening, 1});
     }
   }
-  const auto nth = blockers_.begin() + first + (wanted - 1);
-  std::ranges::nth_element(blockers_.begin() + first, nth, blockers_.end(), {}, &Blocker::until);
-  const Time opening = nth->until;
+  const Time opening = time_to_free(std::span(blockers_).subspan(first), wanted);
   blockers_.resize(first);
   return opening;
 }

@@ -74,6 +74,10 @@ struct Step {
   /// The entries of `with` could want the same vertices.
   bool with_competes = false;
 
+  /// What a vertex offers for it depends on nothing but its likeness, and on the holds and weights
+  /// below it.
+  bool twins_offer_alike = false;
+
   /// What one offer needs below itself (for a slot, below its holder).
   std::vector<Demand> demands = {};
   /// The same with the offer's own vertex.
@@ -123,7 +127,7 @@ std::vector<Plan> make_plans(const Request& request, const Tree& tree, const Rul
 /// Requests with equal keys have the same plans and admit the same nodes.
 std::string shape_key(const Request& request);
 
-/// The first `node` step on the way down, and how many nodes it takes at least.
+/// The step for nodes, or for pods, that takes the most nodes, and how many it takes at least.
 struct NodeNeed {
   const Step* step = nullptr;
   Amount nodes = 0;

@@ -164,6 +164,26 @@ void find_leaf_orders(Step& step) {
   if (step.type != kNone && !add_leaf_orders(step, 1, step.leaf_orders)) step.leaf_orders.clear();
 }
 
+/// Whether the entries take equally many vertices wherever they are granted, so that the score of
+/// the node that they lie on cannot tip a choice.
+bool are_rigid(const Step& parent, const Tree& tree) {
+  return !parent.with_competes && parent.shapes.empty() &&
+         std::ranges::all_of(parent.with, [&](const Step& entry) {
+           return entry.count.is_fixed() && entry.scales.empty() && !entry.on_one_node &&
+                  (entry.is_slot() || tree.facts(entry.type).all_groups_even) &&
+                  are_rigid(entry, tree);
+         });
+}
+
+void find_twins(Step& step, const Tree& tree) {
+  for (Step& shape : step.shapes) find_twins(shape, tree);
+  for (Step& below : step.with) find_twins(below, tree);
+  // Constraints tell nodes apart.
+  step.twins_offer_alike = step.type != kNone && !step.ids && step.scales.empty() &&
+                           !tree.nests(step.type, kNode) && !tree.nests(step.type, kStorageNode) &&
+                           are_rigid(step, tree);
+}
+
 }  // namespace
 
 void add_demands(std::vector<Demand>& total, const Step& step, Amount count, const Tree& tree) {
@@ -183,6 +203,8 @@ void analyse(Plan& plan, const Tree& tree, const Policy& policy) {
   analyser.analyse(plan.top);
   analyser.spread_wholeness(policy);
   find_leaf_orders(plan.top);
+  if (!plan.draws && !policy.by_load() && policy.basis != Policy::Basis::kPerformanceClass)
+    find_twins(plan.top, tree);
 }
 
 }  // namespace rq

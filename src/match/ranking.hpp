@@ -35,6 +35,9 @@ class Ranking {
     return (id + 2) * 10000 + (spread < 0 ? -spread : spread);
   }
 
+  Merit node_merit(BranchId parent) const { return merit_of_score(node_score(parent)); }
+  bool scores_nodes() const { return policy_.node_centric; }
+
   Merit merit(Place place, Merit node_score) const {
     return merit(place, tree_.run_at(place), node_score);
   }

@@ -65,10 +65,12 @@ Search::Search(Workspace& workspace, const Plan& for_plan, Memory& of_plan, Reje
                std::optional<Window> window)
     : tree(workspace.ledger.tree()),
       policy(workspace.policy),
+      holds(workspace.ledger.holds()),
       weights(workspace.ledger.weights()),
       plan(for_plan),
       memory(of_plan),
       ranking(workspace.ranking),
+      roster(workspace.roster),
       tentative(workspace.tentative),
       draws(workspace.draws),
       picks(workspace.picks),
@@ -84,7 +86,7 @@ Search::Search(Workspace& workspace, const Plan& for_plan, Memory& of_plan, Reje
   offers.clear();
   draws.clear();
   for (const Place place : plan.detours) tentative.rule_out(place);
-  if (remembers_bounds) memory.prepare(workspace.ledger, *window);
+  if (remembers_bounds) memory.prepare(workspace.ledger, policy, *window);
 }
 
 bool place_plan(Search& s) {

@@ -35,11 +35,15 @@ struct Workspace {
         policy(rules.policy),
         ranking(of.tree(), rules.policy),
         tentative(of.tree()),
-        draws(of.tree()) {}
+        draws(of.tree()) {
+    if (!policy.stops_early) roster.emplace(of.tree(), ranking);
+  }
 
   const Ledger& ledger;
   const Policy& policy;
   Ranking ranking;
+  /// For the policies that rank the whole machine.
+  std::optional<Roster> roster;
   Tentative tentative;
   Draws draws;
   std::vector<Pick> picks;
@@ -92,10 +96,12 @@ struct Search {
 
   const Tree& tree;
   const Policy& policy;
+  const Holds& holds;
   const Weights& weights;
   const Plan& plan;
   Memory& memory;
   Ranking& ranking;
+  const std::optional<Roster>& roster;
   Tentative& tentative;
   Draws& draws;
   std::vector<Pick>& picks;

@@ -10,6 +10,6 @@ inline bool nodes_are_sources(const Search& s, const Step& step) {
 }
 
 /// Where the offers for one of the top's entries arise, and how good they can be.
-Sources find_sources(Search& s, const Step& top, const Step& step);
+std::vector<SourceFamily> find_sources(Search& s, const Step& top, const Step& step);
 
 }  // namespace rq

@@ -34,6 +34,7 @@ bool LineReader::read_more() {
   before_waiting_();
   char chunk[65536];
   const ssize_t count = ::read(STDIN_FILENO, chunk, sizeof chunk);
+  after_waiting_();
   if (count > 0) buffer_.append(chunk, count);
   if (count < 0) buffer_.clear();  // Half a line must not run.
   is_at_end_ = count <= 0;

@@ -10,8 +10,8 @@ namespace rq {
 class LineReader {
  public:
   /// `before_waiting` lets whoever feeds the pipe see the answers so far.
-  explicit LineReader(std::function<void()> before_waiting)
-      : before_waiting_(std::move(before_waiting)) {}
+  LineReader(std::function<void()> before_waiting, std::function<void()> after_waiting)
+      : before_waiting_(std::move(before_waiting)), after_waiting_(std::move(after_waiting)) {}
 
   /// Empty at the end, or when a signal ends the wait. Throws if a line is absurdly long.
   std::optional<std::string> read_line();
@@ -21,6 +21,7 @@ class LineReader {
   void decode_start();
 
   std::function<void()> before_waiting_;
+  std::function<void()> after_waiting_;
   std::string buffer_;
   std::size_t next_ = 0;
   bool is_at_start_ = true;

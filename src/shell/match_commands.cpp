@@ -15,7 +15,7 @@ TimedAnswer match_or_refuse(Session& session, Operation operation, const std::st
   const bool only_asks = operation == Operation::kSatisfiability;
   TimedAnswer refusal{{.id = session.engine().next_job_id()}};
   try {
-    return session.instance().match(operation, jobspec);
+    return session.instance().match(operation, jobspec, session.last_input());
   } catch (const UnreadableFile&) {
     throw;
   } catch (const UnknownType&) {

@@ -62,8 +62,10 @@ void Session::flush() {
   out_.flush();
 }
 
-Input Session::read(const std::string& path) const {
-  return read_input(path, options_.max_file_bytes);
+Input Session::read(const std::string& path) {
+  Input input = read_input(path, options_.max_file_bytes);
+  note_input();
+  return input;
 }
 
 std::atomic<bool>& Session::interrupted() {

@@ -40,7 +40,11 @@ class Session {
   void flush();
 
   /// Reads a file under the limit on size.
-  Input read(const std::string& path) const;
+  Input read(const std::string& path);
+  /// When a file or a command was last read. No command that is yet to run was given after that,
+  /// so one look at a jobspec since then serves them all.
+  Instant last_input() const { return last_input_; }
+  void note_input() { last_input_ = this_instant(); }
 
   /// Set by Ctrl-C. A long command looks at it, stops where the state is whole, and says so.
   static std::atomic<bool>& interrupted();
@@ -65,6 +69,7 @@ class Session {
   std::unique_ptr<Instance> root_;
   Instance* current_ = nullptr;
   std::unique_ptr<QueueDesk> queues_;
+  Instant last_input_ = this_instant();
   bool has_quit_ = false;
 };
 

@@ -75,7 +75,7 @@ bool run_line(Session& session, const Origin& origin, std::string_view line) {
   return true;
 }
 
-Input script_named(const Session& session, const std::string& script) {
+Input script_named(Session& session, const std::string& script) {
   struct stat status {};
   if (::stat(script.c_str(), &status) == 0 && !S_ISDIR(status.st_mode)) return session.read(script);
   if (script.find_first_of(" \t\n;") == std::string::npos &&
@@ -105,7 +105,7 @@ int run_scripts(Session& session) {
 }
 
 void run_piped(Session& session) {
-  LineReader reader([&] { session.flush(); });
+  LineReader reader([&] { session.flush(); }, [&] { session.note_input(); });
   Origin origin{"standard input"};
   while (!session.has_quit() && !Session::interrupted()) {
     const std::optional<std::string> line = reader.read_line();
@@ -121,6 +121,7 @@ void run_prompt(Session& session) {
     session.flush();
     const std::optional<std::string> line = prompt.read_line();
     if (!line) return;
+    session.note_input();
     run_line(session, {}, *line);
     if (Session::interrupted().exchange(false)) session.write_to_stderr("Interrupted.\n");
   }

@@ -28,6 +28,16 @@ TEST(Model, PlainMachines) {
 
 TEST(Model, OddIdsAndSizes) { expect_agreement({.odd_ids = 90, .mixed_sizes = 70}, 200); }
 
+TEST(Model, Twins) {
+  expect_agreement({.commands = 60,
+                    .twins = 100,
+                    .mixed_sizes = 10,
+                    .divisible = 15,
+                    .ranges = 5,
+                    .skipped_levels = 15},
+                   150);
+}
+
 TEST(Model, Ranges) { expect_agreement({.mixed_sizes = 50, .ranges = 70}, 200); }
 
 TEST(Model, MoreThan64Siblings) { expect_agreement({.commands = 60, .wide = 100}, 30); }

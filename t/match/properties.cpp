@@ -36,6 +36,18 @@ void list_below(const World& world, const Holding& holding, VertexId v, std::uin
   }
 }
 
+/// `simple` is written without a listing, and copies what repeats.
+void check_simple_text(Engine& engine, const Placement& placement, const std::vector<Line>& lines) {
+  std::string expected;
+  for (const Line& line : lines) {
+    expected.append(6, ' ').append(3 * (std::size_t{line.depth} + 1), '-');
+    expected += fmt::format("{}[{}:{}]\n", engine.graph().name(line.vertex), line.amount,
+                            line.exclusive ? 'x' : 's');
+  }
+  require(make_result_writer("simple")->text_of(engine.tree(), placement) == expected,
+          "its text should be\n" + expected);
+}
+
 void check_candidates(Engine& engine, const Query& query, const std::set<VertexId>& matched_nodes,
                       bool fits_now) {
   const std::vector<VertexId> nodes = candidates(engine, query);
@@ -122,6 +134,7 @@ Job job_of(Engine& engine, const Booking& booking, const World& world) {
     return !graph.belongs_to(world.dominant(), held.first);
   });
   if (listed != expected && !draws) require(false, "the listing is wrong: " + describe(graph, job));
+  check_simple_text(engine, booking.placement, listed);
   return job;
 }
 

@@ -6,7 +6,16 @@
 namespace rq::model {
 namespace {
 
-enum class Numbering { kPerParent, kAcrossMachine, kEqual, kAbsent, kFalling, kGaps, kRandom };
+enum class Numbering {
+  kPerParent,
+  kAcrossMachine,
+  kEqual,
+  kAbsent,
+  kFalling,
+  kGaps,
+  kRandom,
+  kAcrossNode
+};
 
 const std::map<std::string, Ranking> kNamedPolicies = {
     {"low", {}},
@@ -67,10 +76,11 @@ class MachineMaker {
   MachineMaker(Dice& dice, const Theme& theme)
       : dice_(dice),
         theme_(theme),
+        has_twins_(dice.percent(theme.twins)),
         has_mixed_sizes_(dice.percent(theme.mixed_sizes)),
         has_mixed_depths_(dice.percent(theme.mixed_depths)),
         is_irregular_(dice.percent(40)),
-        is_interleaved_(dice.percent(20)),
+        is_interleaved_(!has_twins_ && dice.percent(20)),
         has_sockets_(dice.percent(60)),
         has_memory_on_nodes_(dice.percent(35)),
         wide_type_(dice.percent(theme.wide) ? dice.pick({"node", "core"}) : "") {
@@ -78,6 +88,11 @@ class MachineMaker {
     for (const char* type : {"rack", "node", "socket", "core", "gpu", "memory", "ssd"}) {
       numbering_[type] = Numbering{dice.between(0, has_odd_ids ? 6 : 1)};
       graph_.add_type(type);
+    }
+    if (!has_twins_) return;
+    for (const char* type : {"socket", "core", "gpu", "memory"}) {
+      numbering_[type] =
+          dice.pick({Numbering::kPerParent, Numbering::kAcrossNode, Numbering::kFalling});
     }
   }
 
@@ -130,8 +145,10 @@ class MachineMaker {
     if (dice_.percent(8)) kinds.push_back({"node"});
     if (dice_.percent(8)) kinds.push_back({"storage_node", 1, {{"ssd", 4}, {"ssd", 4}}});
     const int ssds = dice_.percent(25) ? up_to(2) : 0;
-    const int nodes =
-        wide_type_ == "node" ? dice_.between(62, 70) : up_to(wide_type_.empty() ? 5 : 2);
+    const int nodes = wide_type_ == "node" ? dice_.between(62, 70)
+                                           : up_to(!wide_type_.empty() ? 2
+                                                   : has_twins_        ? 8
+                                                                       : 5);
     const auto fill = [&](Sketch& parent) {
       for (int n = is_irregular_ ? std::max(1, nodes - dice_.between(0, 2)) : nodes; n > 0; --n) {
         parent.add(1, dice_.pick(kinds));
@@ -145,12 +162,14 @@ class MachineMaker {
     return cluster;
   }
 
-  std::int64_t next_id(const std::string& type, int among_siblings) {
+  std::int64_t next_id(VertexId parent, const std::string& type, int among_siblings) {
     switch (numbering_[type]) {
       case Numbering::kPerParent:
         return among_siblings;
       case Numbering::kAcrossMachine:
         return made_[type]++;
+      case Numbering::kAcrossNode:
+        return among_siblings + (graph_.type(parent) == kSocket ? 200 * graph_.id(parent) : 0);
       case Numbering::kEqual:
         return 3;
       case Numbering::kAbsent:
@@ -188,7 +207,7 @@ class MachineMaker {
     }
     std::map<std::string, int> siblings;
     for (const Sketch* child : children) {
-      const VertexId v = add_vertex(*child, next_id(child->type, siblings[child->type]++));
+      const VertexId v = add_vertex(*child, next_id(parent, child->type, siblings[child->type]++));
       graph_.add_edges(subsystem_, parent, v);
       waiting_.emplace_back(v, child);
     }
@@ -226,6 +245,7 @@ class MachineMaker {
 
   Dice& dice_;
   const Theme& theme_;
+  bool has_twins_;
   bool has_mixed_sizes_;
   bool has_mixed_depths_;
   bool is_irregular_;

@@ -40,6 +40,8 @@ struct Theme {
   int requests = 5;
 
   // Machines.
+  /// The nodes of a kind have the same ids inside, and there are more of them.
+  int twins = 25;
   int odd_ids = 30;
   int mixed_sizes = 30;
   int wide = 5;

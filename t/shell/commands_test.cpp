@@ -227,6 +227,19 @@ TEST(Commands, AJobspecThatIsEditedIsReadAgain) {
             "2\n");
 }
 
+TEST(Commands, AJobspecThatIsEditedWhileAScriptWaitsIsReadAgain) {
+  four_nodes();
+  for (const std::string waits : {"cat pipe", "m satisfiability pipe"}) {
+    EXPECT_EQ(run_there("cp core j; rm -f pipe; mkfifo pipe\n"
+                        "{ cp pair j; cat core; } >pipe &\n"
+                        "resource-query -L four -e 'm satisfiability j; " +
+                        waits + "; m allocate j' | grep -c ':x]'")
+                  .out,
+              "2\n")
+        << waits;
+  }
+}
+
 TEST(Instances, HaveTheirOwnPolicyAndJobsAndNest) {
   write_job("half", slot("2", entry("node", "1")));
   EXPECT_EQ(

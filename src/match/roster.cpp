@@ -1,0 +1,71 @@
+#include "match/roster.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace rq {
+
+Roster::Roster(const Tree& tree, const Ranking& ranking)
+    : branches_(tree.outside()), seats_(tree.outside()) {
+  find_families(tree, ranking.by_id());
+  seat_in_graph_order();
+  if (!ranking.scores_nodes()) return;
+  for (const Family& family : families_) sort_by_node(family, ranking);
+}
+
+/// Leaves each family's size in its `end`.
+void Roster::find_families(const Tree& tree, bool alike_rank_alike) {
+  families_.push_back({kNone, 0, 1});
+  std::vector<BranchId> eldest = {Tree::kTop};
+  std::vector<FamilyId> latest_of_likeness(tree.branch_count(), 0);
+  for (BranchId b = 1; b < seats_.size(); ++b) {
+    const BranchId parent = tree.branch(b).parent;
+    const FamilyId above = seats_[parent].family;
+    FamilyId family = 0;
+    if (parent != eldest[above]) {
+      const BranchId nth = b - tree.branch(parent).first_branch_below;
+      family = seats_[tree.branch(eldest[above]).first_branch_below + nth].family;
+    } else {
+      FamilyId& latest = latest_of_likeness[tree.likeness(b)];
+      if (families_[latest].parent != above || !alike_rank_alike) {
+        latest = families_.size();
+        families_.push_back({above});
+        eldest.push_back(b);
+      }
+      family = latest;
+    }
+    seats_[b].family = family;
+    ++families_[family].end;
+  }
+}
+
+/// At one depth, that is the order of the branches' ids.
+void Roster::seat_in_graph_order() {
+  std::uint32_t seated = 0;
+  for (Family& family : families_) {
+    family.first = seated;
+    seated += std::exchange(family.end, seated);
+  }
+  for (BranchId b = 0; b < seats_.size(); ++b) {
+    seats_[b].position = families_[seats_[b].family].end++;
+    branches_[seats_[b].position] = b;
+  }
+}
+
+void Roster::sort_by_node(const Family& family, const Ranking& ranking) {
+  if (family.end - family.first == 1) return;
+  std::vector<std::pair<Merit, BranchId>> ranked;
+  ranked.reserve(family.end - family.first);
+  for (std::uint32_t position = family.first; position < family.end; ++position) {
+    ranked.emplace_back(-ranking.node_merit(at(position)), at(position));
+  }
+  if (std::ranges::is_sorted(ranked)) return;
+  std::ranges::sort(ranked);
+  std::uint32_t position = family.first;
+  for (const auto& [demerit, b] : ranked) {
+    branches_[position] = b;
+    seats_[b].position = position++;
+  }
+}
+
+}  // namespace rq
