@@ -16,8 +16,7 @@ struct Engine::Machine {
               is_flexible(engine.settings_),
               {engine.subsystems_.begin() + 1, engine.subsystems_.end()}},
         tree(graph, engine.subsystems_.front()),
-        ledger(tree, engine.filter_rules_,
-               {rules.policy.stops_early, rules.policy.load == Policy::Load::kPack}, now),
+        ledger(tree, engine.filter_rules_, rules.policy.stops_early, now),
         matcher(ledger, rules) {
     for (const SubsystemId s : rules.auxiliary) {
       for (const EdgeRun& run : graph.edges(s)) {

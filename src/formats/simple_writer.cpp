@@ -64,7 +64,7 @@ class SimpleWriter : public ResultWriter {
 
  private:
   /// What was written for the inside of a branch.
-  struct Passage {
+  struct Written {
     BranchId branch = kNone;
     std::span<const Cut> cuts = {};
     std::size_t start = 0;
@@ -73,7 +73,7 @@ class SimpleWriter : public ResultWriter {
 
   void write_below(const Tree& tree, PlacementWalk& walk, BranchId parent) {
     // A job's nodes mostly read the same inside.
-    Passage last;
+    Written last;
     const auto descend = [&](BranchId b) {
       if (last.branch != kNone && walk.skip_if_same(b, last.branch, last.cuts)) {
         return page_.repeat(last.start, last.size);

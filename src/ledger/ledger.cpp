@@ -2,10 +2,10 @@
 
 namespace rq {
 
-Ledger::Ledger(const Tree& tree, std::span<const FilterRule> rules, Extras extras, Time now)
+Ledger::Ledger(const Tree& tree, std::span<const FilterRule> rules, bool keeps_weights, Time now)
     : tree_(tree),
       now_(now),
-      extras_(extras),
+      keeps_weights_(keeps_weights),
       holds_(tree),
       filters_(tree, rules),
       weights_(tree) {}
@@ -18,7 +18,9 @@ std::vector<JobId> Ledger::advance_to(Time t) {
     erase(ended.back());
   }
   for (; !starts_.empty() && starts_.begin()->first <= t; starts_.erase(starts_.begin())) {
-    count_as_running(find(starts_.begin()->second)->placement);
+    const Placement& placement = find(starts_.begin()->second)->placement;
+    filters_.count(placement, 1);
+    if (changes_) changes_->add(tree_, placement);
   }
   now_ = t;
   return ended;
@@ -32,7 +34,7 @@ const Booking& Ledger::book(JobId id, Booking booking) {
 }
 
 void Ledger::weigh(const Placement& placement, bool is_booked) {
-  if (!extras_.weights) return;
+  if (!keeps_weights_) return;
   weights_.weigh(placement, is_booked, filters_,
                  open_transactions_ > 0 ? &weight_changes_ : nullptr);
 }
@@ -55,6 +57,7 @@ const Booking* Ledger::find(JobId id) const {
 void Ledger::set_down(VertexId v, bool down) {
   holds_.set_down(v, down);
   if (!down) releases_.invalidate();
+  if (changes_) changes_->invalidate();
 }
 
 const Timetable& Ledger::timetable() const {
@@ -68,17 +71,13 @@ const Timetable& Ledger::timetable() const {
 const Booking& Ledger::insert(JobId id, Booking booking) {
   holds_.add(booking.placement, booking.window);
   if (booking.window.start <= now_) {
-    count_as_running(booking.placement);
+    filters_.count(booking.placement, 1);
   } else {
     starts_.emplace(booking.window.start, id);
   }
   if (timetable_) timetable_->add(id, booking);
+  if (changes_) changes_->add(tree_, booking.placement);
   return bookings_.emplace(id, std::move(booking)).first->second;
-}
-
-void Ledger::count_as_running(const Placement& placement) {
-  filters_.count(placement, 1);
-  if (extras_.logs_bookings) releases_.add(tree_, placement);
 }
 
 Booking Ledger::erase(JobId id) {
@@ -91,6 +90,7 @@ Booking Ledger::erase(JobId id) {
   }
   if (timetable_) timetable_->remove(id, booking);
   releases_.add(tree_, booking.placement);
+  if (changes_) changes_->add(tree_, booking.placement);
   return booking;
 }
 

@@ -6,9 +6,9 @@
 #include <unordered_map>
 #include <vector>
 
+#include "ledger/change_log.hpp"
 #include "ledger/filters.hpp"
 #include "ledger/holds.hpp"
-#include "ledger/release_log.hpp"
 #include "ledger/timetable.hpp"
 #include "ledger/weights.hpp"
 
@@ -17,15 +17,8 @@ namespace rq {
 /// Who holds what, and when.
 class Ledger {
  public:
-  /// What only some policies need.
-  struct Extras {
-    /// Those that stop early read the weights.
-    bool weights = false;
-    /// Where a booking can raise a node's rank, it is written to the release log too.
-    bool logs_bookings = false;
-  };
-
-  Ledger(const Tree& tree, std::span<const FilterRule> rules, Extras extras, Time now = 0);
+  /// Only the policies that stop early read the weights.
+  Ledger(const Tree& tree, std::span<const FilterRule> rules, bool keeps_weights, Time now = 0);
 
   Time now() const { return now_; }
   /// Moves the clock forward, and releases the jobs that have ended. Returns them, by their ends.
@@ -53,8 +46,10 @@ class Ledger {
   const Holds& holds() const { return holds_; }
   const Filters& filters() const { return filters_; }
   const Weights& weights() const { return weights_; }
-  const ReleaseLog& releases() const { return releases_; }
-  /// Made on first use, so that plain allocation does not pay for it.
+  const ChangeLog& releases() const { return releases_; }
+  /// These are made on first use, so that plain allocation does not pay for them. The log has
+  /// bookings and starts as well as releases.
+  const ChangeLog& changes() const { return changes_ ? *changes_ : changes_.emplace(); }
   const Timetable& timetable() const;
 
   /// Undoes the bookings, releases and weights of its lifetime unless it is committed. They nest.
@@ -83,19 +78,19 @@ class Ledger {
 
   const Booking& insert(JobId id, Booking booking);
   Booking erase(JobId id);
-  void count_as_running(const Placement& placement);
   void weigh(const Placement& placement, bool is_booked);
 
   const Tree& tree_;
   Time now_;
-  Extras extras_;
+  bool keeps_weights_;
   std::unordered_map<JobId, Booking> bookings_;
   /// Of the jobs that start after now.
   std::set<std::pair<Time, JobId>> starts_;
   Holds holds_;
   Filters filters_;
   Weights weights_;
-  ReleaseLog releases_;
+  ChangeLog releases_;
+  mutable std::optional<ChangeLog> changes_;
   mutable std::optional<Timetable> timetable_;
 
   int open_transactions_ = 0;

@@ -102,8 +102,10 @@ bool may_improve(const Search& s, BranchId source, const Step& step) {
          });
 }
 
-/// Pushes a source's best offers, and returns its new bound.
-Merit visit_source(Search& s, BranchId source, const Step& step, Amount wanted, Merit bound) {
+/// Pushes a source's best offers, and returns its new bound. `is_exact` says that any change at the
+/// source would undo that.
+Merit visit_source(Search& s, BranchId source, const Step& step, Amount wanted, Merit bound,
+                   bool is_exact) {
   if (source != Tree::kTop && s.vacancy.lacks(source, step.demands)) {
     return kNoOffer;
   }
@@ -123,25 +125,37 @@ Merit visit_source(Search& s, BranchId source, const Step& step, Amount wanted, 
   const std::span<const Offer> offers = s.offers_since(start);
   if (offers.empty()) return kNoOffer;
   ++s.effort.postorder_visits;
-  if (s.policy.by_load() && !may_improve(s, source, step))
+  if (is_exact || (s.policy.by_load() && !may_improve(s, source, step))) {
     return std::ranges::max(offers, {}, &Offer::merit).merit;
+  }
   // Where there was no bound to begin with, a booking can leave a better slot behind.
   return bound == kMostMerit ? bound : offers.front().merit;
 }
 
-Frontier& frontier_for(Search& s, const Step& top, const Step& step) {
-  std::optional<Sources>& sources = s.memory.sources(&step - top.with.data());
-  if (!sources) sources.emplace(Sources{find_sources(s, top, step)});
-  std::optional<Frontier>& frontier = s.remembers_bounds ? sources->now : sources->at_any_time;
-  if (!frontier) frontier.emplace(s.tree, s.ranking, *s.roster, sources->families);
-  return *frontier;
+Bounds make_bounds(Search& s, const Step& top, const Step& step) {
+  using enum Bounds::Lasting;
+  std::vector<SourceFamily> families = find_sources(s, top, step);
+  const bool falls = s.plan.entries_are_monotone &&
+                     (top.with_competes || s.policy.by_load() ||
+                      std::ranges::count(families, kMostMerit, &SourceFamily::base) == 0);
+  if (falls)
+    return {std::move(families),
+            s.policy.load == Policy::Load::kPack ? kUntilChange : kUntilRelease};
+  // What one entry takes is a change for the next, and is in no log.
+  return {std::move(families), top.with_competes ? kNotAtAll : kUntilChangeInOneWindow};
 }
 
 }  // namespace
 
 Granted grant_best_first(Search& s, const Step& top, const Step& step, const Count& count) {
-  Frontier& frontier = frontier_for(s, top, step);
-  if (s.remembers_bounds && s.policy.load == Policy::Load::kPack) {
+  std::optional<Bounds>& bounds = s.memory.bounds(&step - top.with.data());
+  if (!bounds) bounds.emplace(make_bounds(s, top, step));
+  const bool learns = s.vacancy.starts_now() && bounds->lasting() != Bounds::Lasting::kNotAtAll;
+  const bool is_exact = bounds->lasting() == Bounds::Lasting::kUntilChangeInOneWindow;
+  Frontier& frontier =
+      learns ? bounds->learning(*s.roster, s.ledger, s.vacancy.window(), s.policy.by_load())
+             : bounds->on_any_machine(*s.roster);
+  if (learns && s.policy.load == Policy::Load::kPack) {
     // What the request has already put on a node makes it a better one.
     s.tentative.for_each_node([&](BranchId node) { frontier.revive_within(node); });
   }
@@ -150,9 +164,10 @@ Granted grant_best_first(Search& s, const Step& top, const Step& step, const Cou
   while (true) {
     const auto [bound, order, source] = frontier.best();
     if (bound == kNoOffer || !shortlist.could_admit(bound, s.tree.branch(source).place)) break;
-    const Merit new_bound = visit_source(s, source, step, count.max(), bound);
+    const Merit new_bound = visit_source(s, source, step, count.max(), bound, is_exact);
     shortlist.admit_new();
-    frontier.take_best(s.remembers_bounds && is_as_in_ledger(s, source) ? new_bound : bound);
+    const bool is_sure = learns && !s.effort.gave_up && is_as_in_ledger(s, source);
+    frontier.take_best(is_sure ? new_bound : bound);
   }
   frontier.put_back();
   return shortlist.grant(count);

@@ -4,12 +4,8 @@
 
 namespace rq {
 
-Frontier::Frontier(const Tree& tree, const Ranking& ranking, const Roster& roster,
-                   std::span<const SourceFamily> families)
-    : tree_(tree),
-      ranking_(ranking),
-      roster_(roster),
-      queue_of_family_(roster.families().size(), kNone) {
+Frontier::Frontier(const Roster& roster, std::span<const SourceFamily> families)
+    : tree_(roster.tree()), roster_(roster), queue_of_family_(roster.families().size(), kNone) {
   queues_.reserve(families.size());
   for (const SourceFamily& sources : families) {
     const Roster::Family& family = roster.families()[sources.family];
@@ -35,7 +31,7 @@ void Frontier::forget() {
 Frontier::Source Frontier::head_of(const Queue& queue) const {
   if (queue.next >= roster_.families()[queue.sources.family].end) return {};
   const BranchId b = roster_.at(queue.next);
-  return {queue.sources.base + queue.sources.vertices * ranking_.node_merit(b),
+  return {queue.sources.base + queue.sources.vertices * roster_.ranking().node_merit(b),
           tree_.branch(b).first_word, b};
 }
 
@@ -133,12 +129,12 @@ void Frontier::revive_within(BranchId top) {
   for (BranchId b = branch.first_branch_below; b < branch.end_of_branches_below; ++b) revive(b);
 }
 
-void Frontier::reopen(std::span<const Release> releases, bool whole_nodes) {
+void Frontier::reopen(std::span<const Passage> passages, bool whole_nodes) {
   revive(Tree::kTop);
-  for (const Release& release : releases) {
-    for (const unsigned bit : Bits{release.branches}) {
-      const BranchId b = tree_.branch_at({release.word, bit});
-      if (has(release.exclusive, bit) || (whole_nodes && tree_.branch(b).type == kNode)) {
+  for (const Passage& passage : passages) {
+    for (const unsigned bit : Bits{passage.branches}) {
+      const BranchId b = tree_.branch_at({passage.word, bit});
+      if (has(passage.exclusive, bit) || (whole_nodes && tree_.branch(b).type == kNode)) {
         revive_within(b);
       } else {
         revive(b);

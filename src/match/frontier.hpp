@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "ledger/release_log.hpp"
+#include "ledger/change_log.hpp"
 #include "match/roster.hpp"
 #include "match/tournament.hpp"
 
@@ -37,8 +37,7 @@ class Frontier {
     }
   };
 
-  Frontier(const Tree& tree, const Ranking& ranking, const Roster& roster,
-           std::span<const SourceFamily> families);
+  Frontier(const Roster& roster, std::span<const SourceFamily> families);
 
   /// The best of those in play; its bound is kNoOffer if there is none.
   const Source& best();
@@ -48,8 +47,8 @@ class Frontier {
 
   /// These forget what has been learnt of some sources, or of all.
   void revive_within(BranchId top);
-  /// With `whole_nodes`, a release counts for all of each node that it touches.
-  void reopen(std::span<const Release> releases, bool whole_nodes);
+  /// With `whole_nodes`, a passage counts for all of each node that it touches.
+  void reopen(std::span<const Passage> passages, bool whole_nodes);
   void forget();
 
   std::size_t bytes() const;
@@ -79,7 +78,6 @@ class Frontier {
   void drop_outdated();
 
   const Tree& tree_;
-  const Ranking& ranking_;
   const Roster& roster_;
   std::vector<Queue> queues_;
   std::vector<std::uint32_t> queue_of_family_;

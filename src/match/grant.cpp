@@ -121,6 +121,11 @@ void rank(std::span<Offer> offers) {
   if (!std::ranges::is_sorted(offers, better)) std::ranges::stable_sort(offers, better);
 }
 
+void rank_members(const Search& s, std::span<Offer> offers) {
+  if (s.ranking.by_id()) return rank(offers);
+  std::ranges::stable_sort(offers, {}, &Offer::merit);
+}
+
 Amount take_from(Search& s, Offer& offer, Amount wanted) {
   const Amount amount =
       offer.grain == 0 ? 0 : divide_rounding_up(std::min(wanted, offer.units), offer.grain);

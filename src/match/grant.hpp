@@ -29,6 +29,8 @@ Granted choose(Search& s, Search::Mark start, const Count& count, bool ranked);
 
 /// Sorts offers best first, keeping ties in the order met.
 void rank(std::span<Offer> offers);
+/// The same for the members of a slot, which `variation` takes from the other end.
+void rank_members(const Search& s, std::span<Offer> offers);
 
 /// Grants `count` of an entry or a slot from below the branch.
 Granted grant(Search& s, BranchId parent, const Step& step, const Count& count);

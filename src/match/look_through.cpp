@@ -66,7 +66,7 @@ Granted place_where_most_is_free(Search& s, BranchId parent, const Wanted& entry
   Merit merit = 0;
   Amount missing = entry.units;
   for (auto subtree = subtrees.begin(); missing > 0; ++subtree) {
-    const Wanted part{entry.step, std::min(missing, subtree->first)};
+    const Wanted part{entry.step, std::min(missing, subtree->first), entry.is_member_of_slot};
     const Granted granted = place_together(s, subtree->second, {&part, 1});
     if (!granted) return std::nullopt;
     merit += *granted;
@@ -95,6 +95,15 @@ Granted place_deeper(Search& s, BranchId parent, std::span<const Wanted> entries
   if (const Granted granted = place_in_one_subtree(s, parent, entries)) return granted;
   return place_each(
       s, entries, [&](const Wanted& entry) { return place_where_most_is_free(s, parent, entry); });
+}
+
+Granted grant_child(Search& s, BranchId parent, const Wanted& entry) {
+  const Count count(entry.units);
+  if (s.ranking.by_id() || !entry.is_member_of_slot) return grant(s, parent, *entry.step, count);
+  const Search::Mark start = s.mark();
+  gather(s, parent, *s.tree.group(parent, entry.step->type), *entry.step, {});
+  rank_members(s, s.offers_since(start));
+  return choose(s, start, count, true);
 }
 
 Amount units_for(Search& s, BranchId parent, const Step& step, const Count& count) {
@@ -127,7 +136,7 @@ std::vector<Wanted> wanted_by(Search& s, BranchId holder, const Step& slot) {
   std::vector<Wanted> members;
   members.reserve(slot.with.size());
   for (const Step& member : slot.with) {
-    members.push_back({&member, units_for(s, holder, member, member.count)});
+    members.push_back({&member, units_for(s, holder, member, member.count), true});
   }
   return members;
 }
@@ -145,7 +154,7 @@ Granted place_together(Search& s, BranchId parent, std::span<const Wanted> entri
   const Search::Mark start = s.mark();
   std::vector<Wanted> deeper;
   const Granted children = place_each(s, entries, [&](const Wanted& entry) -> Granted {
-    if (is_child(entry)) return grant(s, parent, *entry.step, Count(entry.units));
+    if (is_child(entry)) return grant_child(s, parent, entry);
     deeper.push_back(entry);
     return 0;
   });

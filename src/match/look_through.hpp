@@ -14,6 +14,7 @@ struct Wanted {
   const Step* step;
   /// 0 if the step's count cannot be met.
   Amount units;
+  bool is_member_of_slot = false;
 };
 
 /// The units that the step is offered below the branch, through any levels between.

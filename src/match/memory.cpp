@@ -9,34 +9,19 @@ Time length_of(Time duration) { return duration == 0 ? kHorizon : duration; }
 
 }  // namespace
 
-void Memory::prepare(const Ledger& ledger, const Policy& policy, Window window) {
+void Memory::prepare(const Ledger& ledger, Window window) {
   // With nothing reserved, what is free now stays free, and every duration fares alike.
   const Time end = ledger.has_reservations() ? window.end : window.start + 1;
   const auto released = ledger.releases().since(log_position_);
   if (failed_.empty() || !released || (end < end_ && ledger.has_reservations())) {
-    forget_failures(ledger.tree());
-  } else if (!released->empty()) {
-    reopen(*released, policy);
+    failed_.assign(ledger.tree().upper_word_count() + 1, 0);
+  } else {
+    for (const Passage& release : *released) {
+      if (release.upper != kNone) failed_[release.upper] &= ~release.branches;
+    }
   }
   end_ = end;
   log_position_ = ledger.releases().position();
-}
-
-void Memory::forget_failures(const Tree& tree) {
-  failed_.assign(tree.upper_word_count() + 1, 0);
-  for (std::optional<Sources>& sources : sources_) {
-    if (sources && sources->now) sources->now->forget();
-  }
-}
-
-void Memory::reopen(std::span<const Release> releases, const Policy& policy) {
-  for (const Release& release : releases) {
-    if (release.upper != kNone) failed_[release.upper] &= ~release.branches;
-  }
-  for (std::optional<Sources>& sources : sources_) {
-    // By load, a bound goes stale where anything else on the same node changes.
-    if (sources && sources->now) sources->now->reopen(releases, policy.by_load());
-  }
 }
 
 Time Memory::earliest_start(const Ledger& ledger, Time duration) {
@@ -58,12 +43,7 @@ void Memory::note_earliest_start(Time duration, Time start) {
 
 std::size_t Memory::bytes() const {
   std::size_t bytes = failed_.size() * sizeof(Mask);
-  for (const std::optional<Sources>& sources : sources_) {
-    if (!sources) continue;
-    bytes += sources->families.size() * sizeof(SourceFamily);
-    if (sources->now) bytes += sources->now->bytes();
-    if (sources->at_any_time) bytes += sources->at_any_time->bytes();
-  }
+  for (const std::optional<Bounds>& bounds : bounds_) bytes += bounds ? bounds->bytes() : 0;
   return bytes;
 }
 

@@ -198,14 +198,24 @@ void append_key(std::string& key, const std::vector<Entry>& entries) {
   }
 }
 
+NodeNeed node_need_below(const Step& parent, Amount multiplier);
+
+NodeNeed node_need_of(const Step& step, Amount multiplier) {
+  const Amount least = saturating_multiply(multiplier, step.count.min());
+  if (step.type == kNode) return {&step, least};
+  if (step.on_one_node) return {&step, 1};
+  if (step.shapes.empty()) return node_need_below(step, least);
+  NodeNeed any_shape{nullptr, kUnbounded};
+  for (const Step& shape : step.shapes) {
+    any_shape.nodes = std::min(any_shape.nodes, node_need_of(shape, multiplier).nodes);
+  }
+  return any_shape;
+}
+
 NodeNeed node_need_below(const Step& parent, Amount multiplier) {
   NodeNeed greatest;
   for (const Step& step : parent.with) {
-    if (step.is_optional) continue;
-    const Amount least = saturating_multiply(multiplier, step.count.min());
-    const NodeNeed need = step.type == kNode ? NodeNeed{&step, least}
-                          : step.on_one_node ? NodeNeed{&step, 1}
-                                             : node_need_below(step, least);
+    const NodeNeed need = step.is_optional ? NodeNeed{} : node_need_of(step, multiplier);
     if (need.nodes > greatest.nodes) greatest = need;
   }
   return greatest;

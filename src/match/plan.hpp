@@ -129,6 +129,7 @@ std::string shape_key(const Request& request);
 
 /// The step for nodes, or for pods, that takes the most nodes, and how many it takes at least.
 struct NodeNeed {
+  /// Null if there is none, or if that depends on which shape is chosen.
   const Step* step = nullptr;
   Amount nodes = 0;
 };

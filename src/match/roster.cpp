@@ -6,28 +6,29 @@
 namespace rq {
 
 Roster::Roster(const Tree& tree, const Ranking& ranking)
-    : branches_(tree.outside()), seats_(tree.outside()) {
-  find_families(tree, ranking.by_id());
+    : tree_(tree), ranking_(ranking), branches_(tree.outside()), seats_(tree.outside()) {
+  find_families();
   seat_in_graph_order();
   if (!ranking.scores_nodes()) return;
-  for (const Family& family : families_) sort_by_node(family, ranking);
+  for (const Family& family : families_) sort_by_node(family);
 }
 
 /// Leaves each family's size in its `end`.
-void Roster::find_families(const Tree& tree, bool alike_rank_alike) {
+void Roster::find_families() {
   families_.push_back({kNone, 0, 1});
   std::vector<BranchId> eldest = {Tree::kTop};
-  std::vector<FamilyId> latest_of_likeness(tree.branch_count(), 0);
+  std::vector<FamilyId> latest_of_likeness(tree_.branch_count(), 0);
   for (BranchId b = 1; b < seats_.size(); ++b) {
-    const BranchId parent = tree.branch(b).parent;
+    const BranchId parent = tree_.branch(b).parent;
     const FamilyId above = seats_[parent].family;
     FamilyId family = 0;
     if (parent != eldest[above]) {
-      const BranchId nth = b - tree.branch(parent).first_branch_below;
-      family = seats_[tree.branch(eldest[above]).first_branch_below + nth].family;
+      const BranchId nth = b - tree_.branch(parent).first_branch_below;
+      family = seats_[tree_.branch(eldest[above]).first_branch_below + nth].family;
     } else {
-      FamilyId& latest = latest_of_likeness[tree.likeness(b)];
-      if (families_[latest].parent != above || !alike_rank_alike) {
+      FamilyId& latest = latest_of_likeness[tree_.likeness(b)];
+      // Likeness says nothing of properties.
+      if (families_[latest].parent != above || !ranking_.by_id()) {
         latest = families_.size();
         families_.push_back({above});
         eldest.push_back(b);
@@ -52,12 +53,12 @@ void Roster::seat_in_graph_order() {
   }
 }
 
-void Roster::sort_by_node(const Family& family, const Ranking& ranking) {
+void Roster::sort_by_node(const Family& family) {
   if (family.end - family.first == 1) return;
   std::vector<std::pair<Merit, BranchId>> ranked;
   ranked.reserve(family.end - family.first);
   for (std::uint32_t position = family.first; position < family.end; ++position) {
-    ranked.emplace_back(-ranking.node_merit(at(position)), at(position));
+    ranked.emplace_back(-ranking_.node_merit(at(position)), at(position));
   }
   if (std::ranges::is_sorted(ranked)) return;
   std::ranges::sort(ranked);

@@ -28,16 +28,20 @@ class Roster {
 
   Roster(const Tree& tree, const Ranking& ranking);
 
+  const Tree& tree() const { return tree_; }
+  const Ranking& ranking() const { return ranking_; }
   std::span<const Family> families() const { return families_; }
   std::uint32_t size() const { return branches_.size(); }
   BranchId at(std::uint32_t position) const { return branches_[position]; }
   Seat seat_of(BranchId b) const { return seats_[b]; }
 
  private:
-  void find_families(const Tree& tree, bool alike_rank_alike);
+  void find_families();
   void seat_in_graph_order();
-  void sort_by_node(const Family& family, const Ranking& ranking);
+  void sort_by_node(const Family& family);
 
+  const Tree& tree_;
+  const Ranking& ranking_;
   std::vector<Family> families_;
   std::vector<BranchId> branches_;
   std::vector<Seat> seats_;

@@ -65,6 +65,7 @@ Search::Search(Workspace& workspace, const Plan& for_plan, Memory& of_plan, Reje
                std::optional<Window> window)
     : tree(workspace.ledger.tree()),
       policy(workspace.policy),
+      ledger(workspace.ledger),
       holds(workspace.ledger.holds()),
       weights(workspace.ledger.weights()),
       plan(for_plan),
@@ -79,14 +80,13 @@ Search::Search(Workspace& workspace, const Plan& for_plan, Memory& of_plan, Reje
       vacancy(workspace.ledger, window, rejections, tentative),
       detours(tentative),
       remembers(plan.monotone && vacancy.starts_now()),
-      remembers_bounds(plan.entries_are_monotone && vacancy.starts_now()),
       stops_early(policy.stops_early && !plan.draws),
       needs_all_offers(plan.draws || policy.basis == Policy::Basis::kLocality) {
   picks.clear();
   offers.clear();
   draws.clear();
   for (const Place place : plan.detours) tentative.rule_out(place);
-  if (remembers_bounds) memory.prepare(workspace.ledger, policy, *window);
+  if (remembers) memory.prepare(ledger, *window);
 }
 
 bool place_plan(Search& s) {

@@ -96,6 +96,7 @@ struct Search {
 
   const Tree& tree;
   const Policy& policy;
+  const Ledger& ledger;
   const Holds& holds;
   const Weights& weights;
   const Plan& plan;
@@ -111,8 +112,6 @@ struct Search {
   Tentative::Scope detours;
   /// Failures are read from the memory and written to it.
   bool remembers;
-  /// The same for the bounds of each top entry's sources.
-  bool remembers_bounds;
   /// Children are tried by weight, and gathering stops when there is enough.
   bool stops_early;
   /// Every offer must be seen before any is chosen.

@@ -78,7 +78,14 @@ class Solver {
     for (std::size_t tries = 0; tries <= steps_.size(); ++tries) {
       const std::size_t placed = place_in_order();
       if (placed == steps_.size()) return true;
-      if (placed == 0 || (tries == 0 && !is_there_enough())) return false;
+      if (tries == 0 && (placed == 0 || !is_there_enough())) return false;
+      if (placed == 0) {
+        const auto is_unequal = [&](const Demand& demand) {
+          return has_unequal_pools(demand.type);
+        };
+        s_.effort.gave_up |= std::ranges::any_of(steps_[order_[0]]->demands_from_above, is_unequal);
+        return false;
+      }
       std::rotate(order_.begin(), order_.begin() + placed, order_.begin() + placed + 1);
     }
     merit_ = 0;
@@ -86,6 +93,12 @@ class Solver {
     if (backtrack(0, counts_[order_[0]].min())) return true;
     s_.effort.gave_up |= met_unequal_pools_;
     return false;
+  }
+
+  /// Those could be grouped in more ways than are tried.
+  bool has_unequal_pools(TypeId type) const {
+    const TypeFacts& facts = s_.tree.facts(type);
+    return facts.smallest < facts.largest && !facts.any_divisible;
   }
 
   bool is_there_enough() const {
@@ -164,8 +177,7 @@ class Solver {
       const TypeId type = s_.tree.run_at(pick.place()).type;
       if (!takes_itself(step, type)) continue;
       const BranchId parent = s_.tree.word(pick.word).parent;
-      met_unequal_pools_ |= s_.tree.facts(type).smallest < s_.tree.facts(type).largest &&
-                            !s_.tree.facts(type).any_divisible;
+      met_unequal_pools_ |= has_unequal_pools(type);
       if (s_.tree.is_branch(pick.place()) || !s_.tree.group(parent, type)->even ||
           std::ranges::any_of(steps_, [&](const Step* one) { return names_ids(*one, type); })) {
         for (const unsigned bit : Bits{pick.mask}) choices.push_back({pick.word, bit});
@@ -200,7 +212,6 @@ class Solver {
   /// By position in the order.
   std::vector<std::vector<Place>> ruled_out_;
   Merit merit_ = 0;
-  /// Those could be grouped in more ways than are tried.
   bool met_unequal_pools_ = false;
 };
 

@@ -79,11 +79,7 @@ std::size_t cut_bundles(Search& s, BranchId holder, const Step& member, Amount w
   const Amount total = total_units(offers);
   const Amount units = member.count.largest_within(total);
   if (units == 0) return end;
-  if (s.ranking.by_id()) {
-    rank(offers);
-  } else {
-    std::ranges::stable_sort(offers, {}, &Offer::merit);
-  }
+  rank_members(s, offers);
   if (s.policy.basis == Policy::Basis::kLocality) {
     prefer_consecutive(s, offers, std::min(total, saturating_multiply(units, wanted)));
   }

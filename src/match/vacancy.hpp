@@ -26,6 +26,7 @@ class Vacancy {
         starts_now_(window && window->start == ledger.now()) {}
 
   bool is_empty_machine() const { return is_empty_machine_; }
+  Window window() const { return window_; }
   bool starts_now() const { return starts_now_; }
 
   Mask down(WordId word) const { return is_empty_machine_ ? 0 : holds_.down(word); }

@@ -119,6 +119,22 @@ TEST(Effort, FillingCostsTheSameForEachJobWhateverTheMachine) {
   }
 }
 
+TEST(Effort, ASlotWithNoBoundIsCutAgainOnlyWhereSomethingChanged) {
+  Entry some_cores = entry("core", 2);
+  some_cores.count = Count::series(2, 5);
+  for (const char* policy : {"low", "high", "lonode", "spread"}) {
+    for (const Entry& member : {some_cores, entry("core", 12)}) {
+      Engine engine(racks_of_nodes(20), settings_with(policy));
+      const Query query = query_for({entry("slot", 3, {member})});
+      for (int i = 0; i < 20; ++i) engine.match(kAllocate, query);
+      engine.cancel(7);
+      const Answer answer = engine.match(kAllocate, query);
+      ASSERT_TRUE(answer.is_booked) << policy;
+      EXPECT_LT(answer.preorder_visits, 500U) << policy;
+    }
+  }
+}
+
 TEST(Effort, AReservationDoesNotSearchAtEveryEnd) {
   Engine engine(racks_of_nodes(2), settings_with("first"));
   Answer answer;

@@ -50,6 +50,19 @@ TEST(Model, RepeatedRequests) {
   expect_agreement({.commands = 200, .requests = 2, .upheavals = 5, .reservations = 10}, 60);
 }
 
+TEST(Model, RepeatedRequestsWithNoBound) {
+  expect_agreement({.policies = {"low", "high", "lonode", "hinodex", "variation", "pack", "spread"},
+                    .commands = 120,
+                    .requests = 2,
+                    .mixed_sizes = 50,
+                    .wide = 0,
+                    .ranges = 70,
+                    .skipped_levels = 20,
+                    .upheavals = 8,
+                    .reservations = 4},
+                   80);
+}
+
 TEST(Model, Backlog) {
   expect_agreement({.commands = 80, .requests = 3, .wide = 0, .reservations = 85}, 60);
 }
@@ -96,6 +109,19 @@ TEST(Model, AuxiliarySubsystems) { expect_agreement({.wide = 0, .power = true}, 
 
 TEST(Model, FlexibleTraverser) {
   expect_agreement({.mixed_sizes = 0, .wide = 0, .flexible = true}, 100);
+}
+
+// Runs that go wrong without a rule that the others seldom reach.
+TEST(Model, RareCases) {
+  EXPECT_EQ(run_trial({.policies = {"variation"}}, 474), "") << "members below a level left out";
+  EXPECT_EQ(
+      run_trial(
+          {.policies = {"pack", "spread", "low", "first"}, .wide = 0, .ranges = 0, .pod_shapes = 3},
+          117),
+      "")
+      << "unequal pools side by side";
+  EXPECT_EQ(run_trial({.mixed_sizes = 0, .wide = 0, .flexible = true}, 465), "")
+      << "the nodes that shapes need";
 }
 
 TEST(Properties, ARolledBackTransactionRestoresAll) {

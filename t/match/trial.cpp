@@ -259,6 +259,16 @@ class Trial {
   std::string log_;
 };
 
+std::string run_trial(const Theme& theme, std::int64_t seed, Tally& tally) {
+  Trial trial(theme, seed, tally);
+  try {
+    trial.run();
+    return "";
+  } catch (const std::exception& fault) {
+    return fmt::format("{}WRONG (seed {}): {}\n\n", trial.log(), seed, fault.what());
+  }
+}
+
 std::optional<std::int64_t> number_in_environment(const char* name) {
   const char* const text = std::getenv(name);
   return text == nullptr ? std::nullopt : parse_integer(text);
@@ -266,18 +276,19 @@ std::optional<std::int64_t> number_in_environment(const char* name) {
 
 }  // namespace
 
+std::string run_trial(const Theme& theme, std::int64_t seed) {
+  Tally ignored;
+  return run_trial(theme, seed, ignored);
+}
+
 Tally run_trials(const Theme& theme, int rounds) {
   const std::optional<std::int64_t> only = number_in_environment("RQ_SEED");
   const std::int64_t last = only.value_or(number_in_environment("RQ_ROUNDS").value_or(rounds));
   Tally tally;
   std::vector<std::string> reports;
   for (std::int64_t seed = only.value_or(1); seed <= last; ++seed) {
-    Trial trial(theme, seed, tally);
-    try {
-      trial.run();
-    } catch (const std::exception& fault) {
-      reports.push_back(fmt::format("{}WRONG (seed {}): {}\n\n", trial.log(), seed, fault.what()));
-    }
+    if (std::string report = run_trial(theme, seed, tally); !report.empty())
+      reports.push_back(std::move(report));
   }
   if (reports.empty()) return tally;
   tally.failures = fmt::format("{} runs went wrong. The shortest:\n", reports.size());

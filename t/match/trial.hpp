@@ -18,5 +18,7 @@ struct Tally {
 /// Drives an engine and the model with the same random commands, on one machine for each of the
 /// seeds 1 to `rounds`. In the environment, RQ_SEED picks one seed and RQ_ROUNDS sets their number.
 Tally run_trials(const Theme& theme, int rounds);
+/// One run. Returns its log if it went wrong, and otherwise "".
+std::string run_trial(const Theme& theme, std::int64_t seed);
 
 }  // namespace rq::model

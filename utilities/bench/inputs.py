@@ -1,5 +1,6 @@
-"""Machines and jobspecs, made to order."""
+"""Machines, jobspecs and workloads, made to order."""
 
+import random
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -20,7 +21,8 @@ class Level:
     """So many of a type, each with the same below it: in a machine, or in a request."""
 
     type: str
-    count: int
+    # In a request it may be a range, such as "2-8".
+    count: int | str
     below: list["Level"] = field(default_factory=list)
     size: int = 1
     # For a machine: over how many levels above it the ids run on.
@@ -78,7 +80,7 @@ def jobspec(bench: Bench, top: Level, duration: int = 3600, more: str = "") -> P
         "  system:", f"    duration: {duration}", f"    {more}\n"]))
 
 
-def slots(count: int, **members: int) -> Level:
+def slots(count: int, **members: int | str) -> Level:
     return Level("slot", count, [Level(name, units) for name, units in members.items()])
 
 
@@ -88,3 +90,15 @@ def nodes(count: int, *contents: Level) -> Level:
 
 def on_a_socket(node_count: int, **members: int) -> Level:
     return nodes(node_count, Level("socket", 1, [slots(1, **members)]))
+
+
+def churn(jobs: list[Path], count: int, running: int, first_id: int = 1) -> list[str]:
+    """Matches, with a cancel of any earlier job for each once so many are running."""
+    dice = random.Random(count)
+    commands, live = [], []
+    for job in range(first_id, first_id + count):
+        commands.append(f"match allocate {dice.choice(jobs)}")
+        live.append(job)
+        if len(live) > running:
+            commands.append(f"cancel {live.pop(dice.randrange(len(live)))}")
+    return commands

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from inputs import Level, jobspec, machine, nodes, on_a_socket, racks, slots, sockets
+from inputs import Level, churn, jobspec, machine, nodes, on_a_socket, racks, slots, sockets
 from matching import run_matches
 from measure import Bench
 
@@ -20,18 +20,6 @@ class Case:
     commands: list[str]
     options: tuple[str, ...] = ()
     timed: str = "matched"
-
-
-def churn(jobs: list[Path], count: int, running: int, first_id: int = 1) -> list[str]:
-    """Matches, with a cancel of any earlier job for each once so many are running."""
-    dice = random.Random(count)
-    commands, live = [], []
-    for job in range(first_id, first_id + count):
-        commands.append(f"match allocate {dice.choice(jobs)}")
-        live.append(job)
-        if len(live) > running:
-            commands.append(f"cancel {live.pop(dice.randrange(len(live)))}")
-    return commands
 
 
 def cases(bench: Bench) -> Iterator[Case]:
@@ -62,6 +50,10 @@ def cases(bench: Bench) -> Iterator[Case]:
     yield Case("constrained to a tenth", plain, churn(few, 3000, 1000))
     pools = [jobspec(bench, slots(2, core=2, memory=units)) for units in (3, 10, 40)]
     yield Case("divisible pools", plain, churn(pools, 3000, 1000), ("--divisible=memory",))
+    ranged = [jobspec(bench, slots(count, core="2-8")) for count in (1, 4)]
+    yield Case("slots with a range", plain, churn(ranged, 3000, 1000))
+    wide = [jobspec(bench, slots(count, core=30)) for count in (1, 4)]
+    yield Case("slots wider than a socket", plain, churn(wide, 3000, 1000))
     yield Case("10 million vertices", machine(bench, racks(160_000, sockets())), usual)
 
 

@@ -1,10 +1,9 @@
 """What `best:N` costs and buys, between `first` and a full ranking."""
 
-import random
 import re
 import statistics
 
-from inputs import jobspec, machine, on_a_socket, racks, sockets
+from inputs import churn, jobspec, machine, on_a_socket, racks, sockets
 from matching import run_matches, script
 from measure import Bench
 
@@ -14,16 +13,10 @@ JOBS = 3000
 
 def run(bench: Bench) -> None:
     cluster = machine(bench, racks(1000, sockets()))
-    dice = random.Random(1)
     shapes = [jobspec(bench, on_a_socket(count, core=cores))
               for count in (1, 2, 8) for cores in (2, 6, 12)]
-    commands: list[str] = []
-    running: list[int] = []
-    for job in range(1, JOBS + 1):
-        commands.append(f"match allocate {dice.choice(shapes)}")
-        running.append(job)
-        if len(running) > 500:
-            commands.append(f"cancel {running.pop(dice.randrange(len(running)))}")
+    commands = churn(shapes, JOBS, 500)
+    running = [job for job in range(1, JOBS + 1) if f"cancel {job}" not in commands]
 
     rows = []
     for policy in POLICIES:

@@ -10,7 +10,7 @@
 namespace rq {
 
 /// The branches in one word that a job went through.
-struct Release {
+struct Passage {
   WordId word;
   /// As Word::upper.
   std::uint32_t upper;
@@ -18,44 +18,44 @@ struct Release {
   Mask exclusive;
 };
 
-/// The branches through which jobs were lately released. Whoever remembers that a subtree was full
+/// The branches through which jobs lately came or went. Whoever remembers something of a subtree
 /// reads on from where it last stopped, and forgets what it knew of those.
-class ReleaseLog {
+class ChangeLog {
  public:
-  /// How much has been written in all. It grows with every release.
-  std::uint64_t position() const { return forgotten_ + releases_.size(); }
+  /// How much has been written in all. It grows with every entry.
+  std::uint64_t position() const { return forgotten_ + passages_.size(); }
 
   /// Empty if the log no longer reaches back that far: the reader must then forget everything.
-  std::optional<std::span<const Release>> since(std::uint64_t position) const {
+  std::optional<std::span<const Passage>> since(std::uint64_t position) const {
     if (position < forgotten_) return std::nullopt;
-    return std::span(releases_).subspan(position - forgotten_);
+    return std::span(passages_).subspan(position - forgotten_);
   }
 
   void add(const Tree& tree, const Placement& placement) {
-    if (releases_.size() >= kCapacity) {
+    if (passages_.size() >= kCapacity) {
       forgotten_ += kCapacity / 2;
-      releases_.erase(releases_.begin(), releases_.begin() + kCapacity / 2);
+      passages_.erase(passages_.begin(), passages_.begin() + kCapacity / 2);
     }
-    const std::size_t before = releases_.size();
+    const std::size_t before = passages_.size();
     for (const Cut& cut : placement.cuts) {
       const Word& word = tree.word(cut.word);
       const Mask branches = cut.covered ? 0 : cut.shown & word.branches;
-      if (branches != 0) releases_.push_back({cut.word, word.upper, branches, cut.exclusive});
+      if (branches != 0) passages_.push_back({cut.word, word.upper, branches, cut.exclusive});
     }
-    if (releases_.size() == before || !placement.touched.empty() || !placement.echoes.empty())
+    if (passages_.size() == before || !placement.touched.empty() || !placement.echoes.empty())
       invalidate();
   }
 
   /// For a change that no placement describes, such as a vertex coming up.
   void invalidate() {
     forgotten_ = position() + 1;
-    releases_.clear();
+    passages_.clear();
   }
 
  private:
   static constexpr std::size_t kCapacity = 16384;
 
-  std::vector<Release> releases_;
+  std::vector<Passage> passages_;
   std::uint64_t forgotten_ = 0;
 };
 
