@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "base/numbers.hpp"
@@ -37,7 +38,9 @@ class Steps {
   /// The steps from the one in force at `t` on, or all of them if `t` is before the first.
   std::span<const Step> from(Time t) const {
     const Step* first = steps_.data();
-    for (std::size_t count = steps_.size(); count > 1;) {
+    std::size_t count = steps_.size();
+    if (count > kFew) return from_finger(t);
+    while (count > 1) {
       const std::size_t half = count / 2;
       first += first[half].time <= t ? half : 0;
       count -= half;
@@ -59,9 +62,30 @@ class Steps {
     join_at(first);
   }
 
-  bool operator==(const Steps&) const = default;
+  bool operator==(const Steps& other) const { return steps_ == other.steps_; }
 
  private:
+  static constexpr std::size_t kFew = 16;
+
+  /// Behind a long backlog a binary search misses the cache at every turn, while the answer is
+  /// mostly near the last one. So this searches outward from there, in strides that double.
+  [[gnu::noinline]] std::span<const Step> from_finger(Time t) const {
+    std::size_t low = std::min(finger_, steps_.size() - 1);
+    std::size_t high = low + 1;
+    for (std::size_t stride = 1; low > 0 && steps_[low].time > t; stride *= 2) {
+      high = std::exchange(low, low - std::min(stride, low));
+    }
+    for (std::size_t stride = 1; high < steps_.size() && steps_[high].time <= t; stride *= 2) {
+      low = std::exchange(high, std::min(high + stride, steps_.size()));
+    }
+    while (high - low > 1) {
+      const std::size_t middle = (low + high) / 2;
+      (steps_[middle].time <= t ? low : high) = middle;
+    }
+    finger_ = low;
+    return std::span(steps_).subspan(low);
+  }
+
   std::size_t split_at(Time t) {
     const std::size_t in_force = from(t).data() - steps_.data();
     if (steps_[in_force].time == t) return in_force;
@@ -78,6 +102,7 @@ class Steps {
   }
 
   std::vector<Step> steps_;
+  mutable std::size_t finger_ = 0;
 };
 
 /// How many units are in use over time.

@@ -156,7 +156,11 @@ std::optional<Placement> Matcher::place(Shape& shape, Reading& reading, Window w
   }
 
   Search search(workspace_, plan, reading.memory, shape.rejections, window);
-  if (!place_plan(search)) return std::nullopt;
+  if (search.remembers && reading.memory.has_failed()) return std::nullopt;
+  if (!place_plan(search)) {
+    if (search.remembers) reading.memory.has_failed() = !effort().gave_up;
+    return std::nullopt;
+  }
   for (const Pick& pick : search.picks) add_to_placement(pick);
   return builder_.finish(plan.whole_types);
 }

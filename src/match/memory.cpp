@@ -15,7 +15,9 @@ void Memory::prepare(const Ledger& ledger, Window window) {
   const auto released = ledger.releases().since(log_position_);
   if (failed_.empty() || !released || (end < end_ && ledger.has_reservations())) {
     failed_.assign(ledger.tree().upper_word_count() + 1, 0);
-  } else {
+    has_failed_ = false;
+  } else if (!released->empty()) {
+    has_failed_ = false;
     for (const Passage& release : *released) {
       if (release.upper != kNone) failed_[release.upper] &= ~release.branches;
     }

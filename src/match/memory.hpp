@@ -16,6 +16,8 @@ class Memory {
   /// Brings the failures up to date for a search that starts now.
   void prepare(const Ledger& ledger, Window window);
 
+  /// The plan as a whole has failed, and nothing has been released since.
+  bool& has_failed() { return has_failed_; }
   /// The branches in an upper word that have nothing to offer.
   Mask& failed(std::uint32_t upper) { return failed_[upper]; }
   /// For the top entry with that index.
@@ -31,6 +33,7 @@ class Memory {
   std::size_t bytes() const;
 
  private:
+  bool has_failed_ = false;
   std::vector<Mask> failed_;
   std::vector<std::optional<Bounds>> bounds_;
   /// The failures hold for windows from now to this time or later.

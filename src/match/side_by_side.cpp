@@ -79,26 +79,23 @@ class Solver {
       const std::size_t placed = place_in_order();
       if (placed == steps_.size()) return true;
       if (tries == 0 && (placed == 0 || !is_there_enough())) return false;
-      if (placed == 0) {
-        const auto is_unequal = [&](const Demand& demand) {
-          return has_unequal_pools(demand.type);
-        };
-        s_.effort.gave_up |= std::ranges::any_of(steps_[order_[0]]->demands_from_above, is_unequal);
-        return false;
-      }
+      if (placed == 0) return fail();
       std::rotate(order_.begin(), order_.begin() + placed, order_.begin() + placed + 1);
     }
     merit_ = 0;
     ruled_out_.assign(steps_.size(), {});
-    if (backtrack(0, counts_[order_[0]].min())) return true;
-    s_.effort.gave_up |= met_unequal_pools_;
-    return false;
+    return backtrack(0, counts_[order_[0]].min()) || fail();
   }
 
-  /// Those could be grouped in more ways than are tried.
-  bool has_unequal_pools(TypeId type) const {
-    const TypeFacts& facts = s_.tree.facts(type);
-    return facts.smallest < facts.largest && !facts.any_divisible;
+  /// Pools of unequal size could be grouped in more ways than are tried.
+  bool fail() {
+    for (const Step* step : steps_) {
+      for (const Demand& demand : step->demands_from_above) {
+        const TypeFacts& facts = s_.tree.facts(demand.type);
+        s_.effort.gave_up |= facts.smallest < facts.largest && !facts.any_divisible;
+      }
+    }
+    return false;
   }
 
   bool is_there_enough() const {
@@ -170,14 +167,13 @@ class Solver {
 
   /// The vertices whose choice could matter to another entry: those that the entry itself took,
   /// or, for leaves that are all alike, their parent.
-  std::vector<Place> choices_in(const Step& step, std::span<const Pick> picks) {
+  std::vector<Place> choices_in(const Step& step, std::span<const Pick> picks) const {
     std::vector<Place> choices;
     for (const Pick& pick : picks) {
       if (pick.hold == Pick::Hold::kDraw) continue;
       const TypeId type = s_.tree.run_at(pick.place()).type;
       if (!takes_itself(step, type)) continue;
       const BranchId parent = s_.tree.word(pick.word).parent;
-      met_unequal_pools_ |= has_unequal_pools(type);
       if (s_.tree.is_branch(pick.place()) || !s_.tree.group(parent, type)->even ||
           std::ranges::any_of(steps_, [&](const Step* one) { return names_ids(*one, type); })) {
         for (const unsigned bit : Bits{pick.mask}) choices.push_back({pick.word, bit});
@@ -212,7 +208,6 @@ class Solver {
   /// By position in the order.
   std::vector<std::vector<Place>> ruled_out_;
   Merit merit_ = 0;
-  bool met_unequal_pools_ = false;
 };
 
 }  // namespace

@@ -135,6 +135,21 @@ TEST(Effort, ASlotWithNoBoundIsCutAgainOnlyWhereSomethingChanged) {
   }
 }
 
+TEST(Effort, ARefusalStandsUntilSomethingIsReleased) {
+  Engine engine(racks_of_nodes(2), settings_with("first"));
+  const auto gpus_on = [](Amount nodes) {
+    return query_for(
+        {entry("node", nodes, {entry("socket", 2, {entry("slot", 1, {entry("gpu", 1)})})})});
+  };
+  ASSERT_TRUE(engine.match(kAllocate, gpu_job()).is_booked);
+  ASSERT_TRUE(engine.match(kAllocate, gpu_job()).is_booked);
+  const Query nearly_all = gpus_on(99);
+  EXPECT_GT(engine.match(kAllocate, nearly_all).preorder_visits, 100U);
+  EXPECT_EQ(engine.match(kAllocate, nearly_all).preorder_visits, 0U);
+  engine.cancel(1);
+  EXPECT_TRUE(engine.match(kAllocate, nearly_all).is_booked);
+}
+
 TEST(Effort, AReservationDoesNotSearchAtEveryEnd) {
   Engine engine(racks_of_nodes(2), settings_with("first"));
   Answer answer;

@@ -17,10 +17,11 @@ void share_ranges(Want& slot, Fits fits) {
   for (std::size_t i = 0; i < written.size(); ++i) {
     const Count& allowed = written[i].count;
     for (Amount count = allowed.min() + 1; count <= allowed.max(); ++count) {
+      if (allowed.largest_within(count) != count) continue;
       const Count before = std::exchange(slot.with[i].count, Count(count));
-      const bool fitted = fits();
-      if (!fitted || allowed.largest_within(count) != count) slot.with[i].count = before;
-      if (!fitted) break;
+      if (fits()) continue;
+      slot.with[i].count = before;
+      break;
     }
   }
 }

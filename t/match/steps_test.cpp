@@ -1,0 +1,31 @@
+#include "ledger/steps.hpp"
+
+#include <gtest/gtest.h>
+
+#include <array>
+
+#include "t/match/scenario.hpp"
+
+namespace rq::model {
+namespace {
+
+// The random machines seldom have so many steps that a search starts from the last one's result.
+TEST(Profile, AgreesWithAValueForEverySecond) {
+  Dice dice(1);
+  Profile profile;
+  std::array<Amount, 2000> used = {};
+  const auto any_window = [&] { return Window::from(dice.between(5, 1900), dice.between(1, 30)); };
+  for (int i = 0; i < 1000; ++i) {
+    const Window booked = any_window();
+    const Amount amount = dice.between(-2, 3);
+    profile.add(booked, amount);
+    for (Time t = booked.start; t < booked.end; ++t) used.at(t) += amount;
+    for (const Window asked : {any_window(), booked, Window{0, 10}, Window{1920, 1990}}) {
+      const Amount peak = *std::max_element(&used.at(asked.start), &used.at(asked.end));
+      ASSERT_EQ(profile.peak(asked), std::max<Amount>(peak, 0)) << i;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace rq::model
