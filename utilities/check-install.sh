@@ -55,6 +55,9 @@ try_library() {
     expect "$text" env LD_LIBRARY_PATH="$1$3" "$work/embed" "$data/kube-high-lod.graphml" \
       "$data/pod.yaml"
   done
+  # shellcheck disable=SC2016 # The backquotes are Markdown's.
+  sed -n '/^```python/,/^```$/{/^```/!p}' docs/embedding.md >"$work/embed.py"
+  expect "needs 3 pods of 'gpus'" env -C "$data/.." LD_LIBRARY_PATH="$1$3" python3 "$work/embed.py"
 }
 
 stage=$work/stage

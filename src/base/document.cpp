@@ -131,13 +131,4 @@ std::string Value::subject() const {
   return cell_->follows_key ? quote_briefly(document_->text(cell_[-1])) : "this item";
 }
 
-std::string quote_briefly(std::string_view text) {
-  std::size_t length = std::min<std::size_t>(text.size(), 60);
-  while (length > 0 && length < text.size() && (text[length] & 0xC0) == 0x80) --length;
-  std::string shown(text.substr(0, length));
-  std::replace_if(
-      shown.begin(), shown.end(), [](unsigned char c) { return c < ' '; }, ' ');
-  return fmt::format("'{}{}'", shown, length < text.size() ? "..." : "");
-}
-
 }  // namespace rq

@@ -174,7 +174,4 @@ inline Value::Range<Member> Value::members() const {
   return {first_child(), cell_->size};
 }
 
-/// A user's text for a message: in quotes, on one line, and cut short if it is long.
-std::string quote_briefly(std::string_view text);
-
 }  // namespace rq

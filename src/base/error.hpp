@@ -21,4 +21,7 @@ class Error : public std::runtime_error {
 /// What the user should know of an input that was accepted. Only the shell prints them.
 using Warnings = std::vector<std::string>;
 
+/// A user's text for a message: in quotes, on one line, and cut short if it is long.
+std::string quote_briefly(std::string_view text);
+
 }  // namespace rq

@@ -14,9 +14,7 @@ constexpr std::size_t kNowhere = std::string_view::npos;
 constexpr std::size_t kMaxRangedName = 255;
 
 [[noreturn]] void refuse_hostlist(std::string_view text, std::string_view cause) {
-  constexpr std::size_t kMaxShown = 60;
-  throw Error("invalid hostlist '" + std::string(text.substr(0, kMaxShown)) +
-              (text.size() > kMaxShown ? "...': " : "': ") + std::string(cause));
+  throw Error("invalid hostlist " + quote_briefly(text) + ": " + std::string(cause));
 }
 
 bool is_number(std::string_view text) {
@@ -187,6 +185,12 @@ std::string Hostlist::text() const {
     text += group.suffix;
   }
   return text;
+}
+
+HostName parse_host_name(std::string_view host) {
+  const std::size_t stem = host.find_last_not_of(kDigits) + 1;
+  const std::int64_t id = parse_integer(host.substr(stem)).value_or(-1);
+  return {std::string(id < 0 || stem == 0 ? host : host.substr(0, stem)), id};
 }
 
 }  // namespace rq

@@ -50,4 +50,11 @@ class Hostlist {
   std::vector<Group> groups_;
 };
 
+/// "quartz012" has the basename "quartz" and the id 12. Without a number that fits, the id is -1.
+struct HostName {
+  std::string basename;
+  std::int64_t id;
+};
+HostName parse_host_name(std::string_view host);
+
 }  // namespace rq

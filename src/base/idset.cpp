@@ -9,9 +9,7 @@ namespace rq {
 namespace {
 
 [[noreturn]] void refuse_idset(std::string_view text, std::string_view cause) {
-  constexpr std::size_t kMaxShown = 60;
-  throw Error("invalid idset '" + std::string(text.substr(0, kMaxShown)) +
-              (text.size() > kMaxShown ? "...': " : "': ") + std::string(cause));
+  throw Error("invalid idset " + quote_briefly(text) + ": " + std::string(cause));
 }
 
 std::int64_t parse_id(std::string_view digits, std::string_view text) {

@@ -55,10 +55,15 @@ std::string unknown_choice(std::string_view what, std::string_view typed,
                      fmt::join(known, ", "));
 }
 
-void check_choice(std::string_view what, std::string_view typed,
-                  std::span<const std::string_view> known) {
-  if (std::ranges::find(known, typed) == known.end())
-    throw Error(unknown_choice(what, typed, known));
+std::size_t check_choice(std::string_view what, std::string_view typed,
+                         std::span<const std::string_view> known) {
+  const auto found = std::ranges::find(known, typed);
+  if (found == known.end()) throw Error(unknown_choice(what, typed, known));
+  return found - known.begin();
+}
+
+std::string counted(std::int64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 std::string lower_case(std::string_view text) {

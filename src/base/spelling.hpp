@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <span>
 #include <string>
 #include <string_view>
@@ -13,9 +14,12 @@ std::string did_you_mean(std::string_view typed, std::span<const std::string_vie
 std::string unknown_choice(std::string_view what, std::string_view typed,
                            std::span<const std::string_view> known);
 
-/// Throws that as an Error, unless the name is known.
-void check_choice(std::string_view what, std::string_view typed,
-                  std::span<const std::string_view> known);
+/// Throws that as an Error, unless the name is known. Returns its index.
+std::size_t check_choice(std::string_view what, std::string_view typed,
+                         std::span<const std::string_view> known);
+
+/// "1 node", "2 nodes"
+std::string counted(std::int64_t count, std::string_view noun);
 
 /// ASCII only.
 std::string lower_case(std::string_view text);

@@ -25,6 +25,8 @@ struct rq_engine {
   std::string error;
 };
 
+#include "engine/explain_json.hpp"
+
 namespace rq::capi {
 namespace {
 

@@ -49,11 +49,7 @@ bool reports_unsatisfiable(Matcher& matcher, Operation op, Shape& shape) {
 std::span<const std::string_view> operation_names() { return kOperationNames; }
 
 Operation parse_operation(std::string_view name) {
-  const auto* const found = std::ranges::find(kOperationNames, name);
-  if (found == std::end(kOperationNames)) {
-    throw Error(unknown_choice("operation", name, kOperationNames));
-  }
-  return static_cast<Operation>(found - kOperationNames);
+  return static_cast<Operation>(check_choice("operation", name, kOperationNames));
 }
 
 Engine::Engine(Graph graph, Settings settings)
@@ -151,6 +147,12 @@ void Engine::set_down(VertexId v, bool down) {
 void Engine::set_property(VertexId v, std::string key, std::string value) {
   machine_->graph.set_property(v, std::move(key), std::move(value));
   matcher().forget();
+}
+
+Settings Engine::inherited_settings() const {
+  Settings inherited = settings_;
+  inherited.divisible.clear();
+  return inherited;
 }
 
 const Graph& Engine::graph() const { return machine_->graph; }

@@ -102,6 +102,8 @@ class Engine {
   std::span<const SubsystemId> subsystems() const { return subsystems_; }
   std::span<const FilterRule> filter_rules() const { return filter_rules_; }
   const Settings& settings() const { return settings_; }
+  /// For an engine over this graph or a part of it, whose kinds already say what is divisible.
+  Settings inherited_settings() const;
   Time now() const { return ledger().now(); }
 
   /// Valid until the next call.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "engine/blame.hpp"
 #include "engine/kube_explain.hpp"
 #include "engine/wording.hpp"
 #include "match/matcher.hpp"
@@ -140,104 +141,7 @@ void count_causes(const Graph& graph, const std::vector<NodeVerdict>& verdicts, 
   std::ranges::stable_sort(explanation.causes, std::greater(), &Explanation::Cause::nodes);
 }
 
-/// Finds the jobs that keep a request from fitting now, by cancelling them on trial.
-class Blame {
- public:
-  Blame(Engine& engine, const Query& query)
-      : engine_(engine),
-        query_(query),
-        window_(Window::from(engine.now(), query.request().duration)) {}
-
-  /// Those on the resources that it would get later, if there are such and that is enough.
-  std::vector<JobId> find(const std::optional<Booking>& later) {
-    std::vector<JobId> jobs = later ? jobs_on(&later->placement) : std::vector<JobId>();
-    if (!later || !placement_without(jobs)) {
-      jobs = jobs_on(nullptr);
-      const std::optional<Placement> placement = placement_without(jobs);
-      if (!placement) return {};
-      std::vector<JobId> fewer = jobs_on(&*placement);
-      if (placement_without(fewer)) jobs = std::move(fewer);
-    }
-    spare_the_innocent(jobs);
-    // What is reserved for a running job to grow into is booked under its id, negated.
-    for (JobId& id : jobs) id = std::abs(id);
-    std::ranges::sort(jobs);
-    jobs.erase(std::unique(jobs.begin(), jobs.end()), jobs.end());
-    return jobs;
-  }
-
- private:
-  /// All that run in the window, if `placement` is null.
-  std::vector<JobId> jobs_on(const Placement* placement) const {
-    std::vector<JobId> jobs;
-    for (const auto& [id, booking] : engine_.ledger().bookings()) {
-      if (booking.window.overlaps(window_) &&
-          (placement == nullptr || conflict(engine_.tree(), *placement, booking.placement))) {
-        jobs.push_back(id);
-      }
-    }
-    std::ranges::sort(jobs);
-    return jobs;
-  }
-
-  std::optional<Placement> placement_without(const std::vector<JobId>& jobs) {
-    const Ledger::Transaction trial(engine_.ledger());
-    for (const JobId id : jobs) engine_.ledger().release(id);
-    return engine_.place(query_, window_);
-  }
-
-  /// Each try cancels all the others, so a long list is left as it is.
-  void spare_the_innocent(std::vector<JobId>& jobs) {
-    constexpr std::size_t kMaxJobsToTry = 128;
-    for (std::size_t i = jobs.size() <= kMaxJobsToTry ? jobs.size() : 0; i-- > 0;) {
-      std::vector<JobId> others = jobs;
-      others.erase(others.begin() + i);
-      if (placement_without(others)) jobs = std::move(others);
-    }
-  }
-
-  Engine& engine_;
-  const Query& query_;
-  Window window_;
-};
-
-void write_census(JsonWriter& json, Amount fitting, const std::vector<Explanation::Cause>& causes) {
-  json.member("fitting_nodes", fitting).key("causes").begin_array();
-  for (const Explanation::Cause& cause : causes) {
-    json.begin_object().member("nodes", cause.nodes).member("cause", cause.text).end_object();
-  }
-  json.end_array();
-}
-
 }  // namespace
-
-void write_members(JsonWriter& json, const Explanation& explanation) {
-  constexpr std::string_view kVerdicts[] = {"now", "later", "blocked", "never", "unknown"};
-  json.member("fits", kVerdicts[static_cast<int>(explanation.verdict)]);
-  if (explanation.verdict == Verdict::kNow || explanation.verdict == Verdict::kLater) {
-    json.member("start", explanation.start);
-  }
-  json.key("in_the_way").begin_array();
-  for (const JobId id : explanation.in_the_way) json.value(id);
-  json.end_array();
-  if (!explanation.reason.empty()) json.member("reason", explanation.reason);
-  if (const std::optional<Explanation::Level>& level = explanation.level) {
-    json.key("level").begin_object().member("type", level->type).member("unit", level->unit);
-    json.member("scope", level->scope).member("needed", level->needed).member("most", level->most);
-    json.end_object();
-  }
-  json.member("nodes", explanation.nodes);
-  write_census(json, explanation.fitting_nodes, explanation.causes);
-  if (explanation.pod_sets.empty()) return;
-  json.key("pods").begin_array();
-  for (const Explanation::PodSet& pods : explanation.pod_sets) {
-    json.begin_object().member("name", pods.name).member("least", pods.least);
-    json.member("most", pods.most).member("requests", pods.requests).member("room", pods.room);
-    write_census(json, pods.fitting_nodes, pods.causes);
-    json.end_object();
-  }
-  json.end_array();
-}
 
 Explanation explain(Engine& engine, const Query& query) {
   const std::shared_ptr<Shape> shape = engine.shape_of(query);
@@ -255,7 +159,7 @@ Explanation explain(Engine& engine, const Query& query) {
     explanation.verdict = shape->satisfiable() ? Verdict::kBlocked : Verdict::kNever;
   }
   if (explanation.verdict == Verdict::kLater || explanation.verdict == Verdict::kBlocked) {
-    explanation.in_the_way = Blame(engine, query).find(booking);
+    explanation.in_the_way = jobs_in_the_way(engine, query, booking);
   }
 
   const std::optional<Window> window = window_to_explain(engine, *shape, duration);

@@ -4,7 +4,6 @@
 #include <string>
 #include <vector>
 
-#include "base/json_writer.hpp"
 #include "engine/engine.hpp"
 
 namespace rq {
@@ -66,9 +65,6 @@ struct Explanation {
   /// For a manifest on a cluster. The nodes above are then those of the hardest set to place.
   std::vector<PodSet> pod_sets;
 };
-
-/// Writes its members into a JSON object that is open.
-void write_members(JsonWriter& json, const Explanation& explanation);
 
 /// Leaves the jobs, the weights and the job ids as they were.
 Explanation explain(Engine& engine, const Query& query);

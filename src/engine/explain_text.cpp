@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/idset.hpp"
+#include "base/spelling.hpp"
 
 namespace rq {
 namespace {
@@ -34,8 +35,7 @@ std::string census_text(const Explanation& explanation) {
   for (const Explanation::Cause& cause : explanation.causes) {
     parts.push_back(fmt::format("{} {}", cause.nodes, cause.text));
   }
-  return fmt::format("{} node{}: {}", explanation.nodes, explanation.nodes == 1 ? "" : "s",
-                     fmt::join(parts, ", "));
+  return fmt::format("{}: {}", counted(explanation.nodes, "node"), fmt::join(parts, ", "));
 }
 
 /// "1 (shop/database), 4 (shop/cache) and 3 more"
@@ -55,13 +55,12 @@ std::string names_of(const JobHistory& history, std::span<const JobId> jobs) {
 std::string pod_sets_text(const Explanation& explanation) {
   std::string text;
   for (const Explanation::PodSet& pods : explanation.pod_sets) {
+    text += fmt::format(
+        "  {}: {}{} {}{}; room for {}\n", pods.name,
+        pods.least < pods.most ? fmt::format("{} to ", pods.least) : "", counted(pods.most, "pod"),
+        pods.requests.empty() ? "without requests" : "of ", pods.requests, pods.room);
     text +=
-        fmt::format("  {}: {}{} pod{} {}{}; room for {}\n", pods.name,
-                    pods.least < pods.most ? fmt::format("{} to ", pods.least) : "", pods.most,
-                    pods.most == 1 ? "" : "s", pods.requests.empty() ? "without requests" : "of ",
-                    pods.requests, pods.room);
-    text += fmt::format("    {} node{}: {} with room", explanation.nodes,
-                        explanation.nodes == 1 ? "" : "s", pods.fitting_nodes);
+        fmt::format("    {}: {} with room", counted(explanation.nodes, "node"), pods.fitting_nodes);
     for (const Explanation::Cause& cause : pods.causes) {
       text += fmt::format(", {} {}", cause.nodes, cause.text);
     }

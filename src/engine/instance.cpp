@@ -108,9 +108,8 @@ void Instance::split(std::size_t parts, const std::string& policy) {
 }
 
 Instance& Instance::adopt(std::string name, Placement placement, const std::string& policy) {
-  Settings settings = engine_.settings();
+  Settings settings = engine_.inherited_settings();
   settings.policy = policy;
-  settings.divisible.clear();  // The graph's kinds carry that already.
   auto child =
       std::make_unique<Instance>(subgraph(engine_, placement), std::move(settings), match_format_);
   child->engine_.ledger().advance_to(engine_.now());

@@ -19,12 +19,10 @@ struct Engine::Machine {
         ledger(tree, engine.filter_rules_, rules.policy.stops_early, now),
         matcher(ledger, rules) {
     for (const SubsystemId s : rules.auxiliary) {
-      for (const EdgeRun& run : graph.edges(s)) {
-        if (run.parent != graph.root(s)) continue;
-        for (VertexId v = run.first_child; v < run.first_child + run.count; ++v) {
-          if (graph.kind(v).divisible) top_pools[graph.type(v)].push_back(tree.place_of(v));
-        }
-      }
+      graph.for_each_edge(s, [&](VertexId parent, VertexId v) {
+        if (parent == graph.root(s) && graph.kind(v).divisible)
+          top_pools[graph.type(v)].push_back(tree.place_of(v));
+      });
     }
   }
 

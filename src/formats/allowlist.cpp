@@ -5,7 +5,6 @@
 #include <unordered_set>
 
 #include "base/error.hpp"
-#include "formats/graph_shape.hpp"
 
 namespace rq {
 namespace {
@@ -48,12 +47,12 @@ class PartCopier {
 
     later_parents_.clear();
     stand_ins_.clear();
-    for_each_edge(whole_, s, [&](VertexId parent, VertexId child) {
+    whole_.for_each_edge(s, [&](VertexId parent, VertexId child) {
       if (whole_.parent(s, child) != parent) later_parents_[child].push_back(parent);
     });
     // Two ways up from a vertex may now end at the same place.
     std::unordered_set<std::uint64_t> made;
-    for_each_edge(whole_, s, [&](VertexId parent, VertexId child) {
+    whole_.for_each_edge(s, [&](VertexId parent, VertexId child) {
       if (new_ids_[child] == kNoVertex) return;
       const bool may_repeat = later_parents_.contains(child);
       for (const VertexId new_parent : stand_ins(s, parent)) {

@@ -11,7 +11,6 @@
 #include "base/error.hpp"
 #include "base/spelling.hpp"
 #include "formats/dot_text.hpp"
-#include "formats/graph_shape.hpp"
 #include "formats/xml_text.hpp"
 
 namespace rq {
@@ -50,8 +49,7 @@ class View {
   template <typename Visit>
   void for_each_edge(Visit visit) const {
     for (const SubsystemId s : subsystems_) {
-      rq::for_each_edge(graph_, s,
-                        [&](VertexId parent, VertexId child) { visit(parent, child, s); });
+      graph_.for_each_edge(s, [&](VertexId parent, VertexId child) { visit(parent, child, s); });
     }
   }
 
@@ -154,9 +152,7 @@ std::span<const std::string_view> graph_format_names() { return kNames; }
 
 void write_graph(const Graph& graph, std::span<const SubsystemId> subsystems,
                  std::string_view format, std::ostream& out) {
-  const auto* const name = std::ranges::find(kNames, format);
-  if (name == kNames.end()) throw Error(unknown_choice("graph format", format, kNames));
-  kWriters[name - kNames.begin()](View(graph, subsystems), out);
+  kWriters[check_choice("graph format", format, kNames)](View(graph, subsystems), out);
 }
 
 }  // namespace rq

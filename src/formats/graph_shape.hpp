@@ -9,14 +9,6 @@
 // Questions about the edges of a graph that a reader has made and does not trust yet.
 namespace rq {
 
-/// Calls `visit(parent, child)` in the order in which the edges were made.
-template <typename Visit>
-void for_each_edge(const Graph& graph, SubsystemId s, Visit visit) {
-  for (const EdgeRun& run : graph.edges(s)) {
-    for (std::uint32_t i = 0; i < run.count; ++i) visit(run.parent, run.first_child + i);
-  }
-}
-
 /// A way down that ends where it began, or else leads deeper than kMaxGraphDepth.
 struct BadTrail {
   SubsystemId subsystem;

@@ -3,14 +3,13 @@
 #include <optional>
 #include <utility>
 
+#include "base/hostlist.hpp"
 #include "formats/hwloc_objects.hpp"
 
 namespace rq {
 namespace {
 
 constexpr std::string_view kDigits = "0123456789";
-/// Any number of 14 digits leaves room in 64 bits for the scores that policies derive from ids.
-constexpr std::size_t kMaxIdDigits = 14;
 
 /// The vertex that an object becomes.
 struct Resource {
@@ -25,15 +24,6 @@ std::string_view leading_digits(std::string_view text) {
   return text.substr(0, text.find_first_not_of(kDigits));
 }
 
-/// "quartz012" has the basename "quartz" and the id 12.
-Resource node_named(const std::string& host) {
-  const std::size_t stem_size = host.find_last_not_of(kDigits) + 1;
-  const std::string_view digits = std::string_view(host).substr(stem_size);
-  if (digits.empty() || digits.size() > kMaxIdDigits) return {"node", -1, host, host};
-  return {"node", parse_integer(digits).value(), stem_size == 0 ? host : host.substr(0, stem_size),
-          host};
-}
-
 /// The number by which the device's runtime knows it: 3 for "cuda3", "rsmi3" and "opencl0d3".
 std::int64_t gpu_id(const HwlocObject& device) {
   const std::string_view name = device.name;
@@ -41,7 +31,7 @@ std::int64_t gpu_id(const HwlocObject& device) {
   if (name.starts_with("cuda") || name.starts_with("rsmi")) start = 4;
   if (name.starts_with("opencl")) start = name.find('d') + 1;
   if (start == 0) return device.logical_index;
-  return parse_integer(leading_digits(name.substr(start, kMaxIdDigits))).value_or(0);
+  return parse_integer(leading_digits(name.substr(start))).value_or(0);
 }
 
 class HwlocBuilder {
@@ -95,7 +85,10 @@ class HwlocBuilder {
   }
 
   std::optional<Resource> node_of(const HwlocObject& machine) {
-    if (!machine.name.empty()) return node_named(machine.name);
+    if (!machine.name.empty()) {
+      const auto [basename, id] = parse_host_name(machine.name);
+      return Resource{"node", id, basename, machine.name};
+    }
     warn("the Machine object has no HostName, so there is no node: its parts go below the cluster");
     return std::nullopt;
   }

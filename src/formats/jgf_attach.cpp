@@ -111,7 +111,7 @@ class Attachment {
 
   void add_new_edges(SubsystemId from, SubsystemId s) {
     const Children before(graph_, s);
-    for_each_edge(part_, from, [&](VertexId source, VertexId target) {
+    part_.for_each_edge(from, [&](VertexId source, VertexId target) {
       const VertexId parent = targets_[source];
       const VertexId child = targets_[target];
       const auto leads_to_child = [&](const EdgeRun& known) {

@@ -54,8 +54,7 @@ bool follows_from(std::string_view path, std::string_view above, const Graph& gr
   if (!path.starts_with(above) || !path.substr(above.size()).starts_with('/')) return false;
   const std::string_view name = path.substr(above.size() + 1);
   const Kind& kind = graph.kind(v);
-  // A path is looked up slash by slash, so one whose last name holds a slash is kept whole.
-  if (!name.starts_with(kind.stem) || name.find('/') != std::string_view::npos) return false;
+  if (!name.starts_with(kind.stem)) return false;
   char digits[20];
   char* const end =
       kind.numbered ? std::to_chars(digits, std::end(digits), graph.id(v)).ptr : digits;

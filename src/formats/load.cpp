@@ -89,6 +89,20 @@ std::string_view format_of(const Input& input) {
                        "(JGF or R version 1), or Kubernetes nodes in JSON or YAML");
 }
 
+/// A slip in the allowlist would drop a whole type in silence.
+void warn_of_absent_types(const Graph& graph, const LoadOptions& options, const Input& input,
+                          Warnings& warnings) {
+  std::vector<std::string_view> known;
+  for (TypeId type = 0; type < graph.type_count(); ++type) known.push_back(graph.type_name(type));
+  for (const std::string& name : options.allowlist) {
+    if (graph.find_type(name) || std::ranges::count(graph.kinds(), name, &Kind::basename) > 0)
+      continue;
+    warnings.push_back(Error::located(
+        input.name, 0,
+        "--load-allowlist: the machine has no " + quote_briefly(name) + did_you_mean(name, known)));
+  }
+}
+
 }  // namespace
 
 std::span<const std::string_view> load_format_names() { return kFormatNames; }
@@ -96,12 +110,13 @@ std::span<const std::string_view> load_format_names() { return kFormatNames; }
 Graph load_graph(const Input& input, std::string_view format, const LoadOptions& options,
                  Warnings& warnings) {
   if (format.empty()) format = format_of(input);
-  const auto* const found = std::ranges::find(kFormats, format, &Format::name);
-  if (found == kFormats.end()) throw Error(unknown_choice("load format", format, kFormatNames));
+  const Format& chosen = kFormats[check_choice("load format", format, kFormatNames)];
   if (!options.topology.empty() && format != "kubernetes") {
     throw Error(input.name, 0, "--topology applies only to Kubernetes nodes");
   }
-  return found->read(input, options, warnings);
+  Graph graph = chosen.read(input, options, warnings);
+  warn_of_absent_types(graph, options, input, warnings);
+  return graph;
 }
 
 Graph built_in_machine() {

@@ -12,7 +12,7 @@
 namespace rq {
 namespace {
 
-/// Leaves room in 64 bits for the scores that policies derive from ids.
+/// Leaves room in 64 bits for the sums and products that number the children.
 constexpr std::int64_t kMaxId = 100'000'000'000'000;
 /// The id of a vertex whose name has no number.
 constexpr std::int64_t kNoId = -1;

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "base/error.hpp"
 #include "base/spelling.hpp"
 #include "formats/jgf_writer.hpp"
 #include "formats/rv1_writer.hpp"
@@ -39,10 +38,7 @@ constexpr auto kMatchFormatNames = [] {
 std::span<const std::string_view> match_format_names() { return kMatchFormatNames; }
 
 std::unique_ptr<ResultWriter> make_result_writer(std::string_view format) {
-  const auto* const found = std::ranges::find(kMatchFormats, format, &MatchFormat::name);
-  if (found == std::end(kMatchFormats))
-    throw Error(unknown_choice("match format", format, kMatchFormatNames));
-  return found->make();
+  return kMatchFormats[check_choice("match format", format, kMatchFormatNames)].make();
 }
 
 }  // namespace rq

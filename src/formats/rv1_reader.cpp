@@ -74,14 +74,10 @@ class Rv1Builder {
   VertexId add_node(std::int64_t rank) {
     const std::size_t index = index_of(rank);
     const std::string& host = hosts_[index];
-    const std::size_t digits = host.find_last_not_of("0123456789") + 1;
-    const std::int64_t id = parse_integer(std::string_view(host).substr(digits)).value_or(-1);
-    const Kind kind{kNode, id < 0 || digits == 0 ? host : host.substr(0, digits), "", true, 1, ""};
+    const auto [basename, id] = parse_host_name(host);
+    const Kind kind{kNode, basename, "", true, 1, ""};
     nodes_[index] = graph_.add_vertex(graph_.add_kind_named(kind, host, id), id, rank);
     graph_.add_edges(kContainment, graph_.root(kContainment), nodes_[index]);
-    if (host.find('/') != std::string::npos) {
-      graph_.set_path(kContainment, nodes_[index], graph_.path(kContainment, nodes_[index]));
-    }
     return nodes_[index];
   }
 

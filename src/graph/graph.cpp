@@ -155,7 +155,7 @@ std::string Graph::path(SubsystemId s, VertexId v) const {
     if (const auto given = given_paths(s).find(v); given != given_paths(s).end()) {
       return given->second + path;
     }
-    path.insert(0, "/" + name(v));
+    path = std::string(1, '/').append(name(v)).append(path);
   }
   return path;
 }
@@ -188,12 +188,9 @@ Graph Graph::without(const std::vector<bool>& removed, std::vector<VertexId>& ne
   for (SubsystemId s = 0; s < subsystems_.size(); ++s) {
     rest.add_subsystem(subsystem_name(s));
     if (root(s) != kNoVertex) rest.set_root(s, new_ids[root(s)]);
-    for (const EdgeRun& run : edges(s)) {
-      if (removed[run.parent]) continue;
-      for (VertexId v = run.first_child; v < run.first_child + run.count; ++v) {
-        if (!removed[v]) rest.add_edges(s, new_ids[run.parent], new_ids[v]);
-      }
-    }
+    for_each_edge(s, [&](VertexId parent, VertexId child) {
+      if (!removed[parent] && !removed[child]) rest.add_edges(s, new_ids[parent], new_ids[child]);
+    });
     for (const auto& [v, path] : given_paths(s)) {
       if (!removed[v]) rest.set_path(s, new_ids[v], path);
     }

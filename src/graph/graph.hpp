@@ -111,6 +111,13 @@ class Graph {
   void add_edges(SubsystemId s, VertexId parent, VertexId first_child, std::uint32_t count = 1);
   /// In the order in which they were made.
   std::span<const EdgeRun> edges(SubsystemId s) const { return subsystems_[s].edges; }
+  /// Calls `visit(parent, child)` in that order.
+  template <typename Visit>
+  void for_each_edge(SubsystemId s, Visit visit) const {
+    for (const EdgeRun& run : edges(s)) {
+      for (std::uint32_t i = 0; i < run.count; ++i) visit(run.parent, run.first_child + i);
+    }
+  }
   /// The source of the first edge made to `v`, or kNoVertex.
   VertexId parent(SubsystemId s, VertexId v) const {
     const std::vector<VertexId>& parents = subsystems_[s].parents;

@@ -7,30 +7,17 @@ namespace rq {
 PathIndex::PathIndex(const Graph& graph) : graph_(graph) {
   for (SubsystemId s = 0; s < graph.subsystem_count(); ++s) {
     ByName& paths = subsystems_.emplace_back(Subsystem{Children(graph, s)}).by_whole_path;
-    for (const auto& [v, path] : graph.given_paths(s)) paths.emplace(path, v);
+    for (const auto& [v, path] : graph.given_paths(s)) paths.add(path, v);
     const VertexId root = graph.root(s);
     if (root != kNoVertex && !graph.given_paths(s).contains(root)) {
-      paths.emplace(graph.path(s, root), root);
+      paths.add(graph.path(s, root), root);
     }
   }
 }
 
 std::vector<VertexId> PathIndex::find(SubsystemId subsystem, std::string_view path) {
   std::vector<VertexId> found;
-  const auto add_matches = [&](const ByName& index, std::string_view key) {
-    const auto matches = index.equal_range(std::string(key));
-    for (auto it = matches.first; it != matches.second; ++it) found.push_back(it->second);
-  };
-  for (std::size_t slash = 0; slash < path.size();) {
-    const std::size_t end = std::min(path.find('/', slash + 1), path.size());
-    const std::vector<VertexId> parents = std::move(found);
-    found = {};
-    for (const VertexId parent : parents) {
-      add_matches(named_children(subsystem, parent), path.substr(slash + 1, end - slash - 1));
-    }
-    add_matches(subsystems_[subsystem].by_whole_path, path.substr(0, end));
-    slash = end;
-  }
+  find_below(subsystem, subsystems_[subsystem].by_whole_path, path, found);
   std::ranges::sort(found);
   return found;
 }
@@ -45,13 +32,30 @@ std::vector<VertexId> PathIndex::find(std::string_view path) {
   return found;
 }
 
+void PathIndex::find_below(SubsystemId subsystem, const ByName& names, std::string_view path,
+                           std::vector<VertexId>& found) {
+  // A name may itself hold slashes.
+  for (std::size_t end = 0; end <= std::min(path.size(), names.longest); ++end) {
+    if (end < path.size() && path[end] != '/') continue;
+    const auto [first, last] = names.vertices.equal_range(std::string(path.substr(0, end)));
+    for (auto match = first; match != last; ++match) {
+      if (end == path.size()) {
+        found.push_back(match->second);
+      } else {
+        find_below(subsystem, named_children(subsystem, match->second), path.substr(end + 1),
+                   found);
+      }
+    }
+  }
+}
+
 const PathIndex::ByName& PathIndex::named_children(SubsystemId subsystem, VertexId parent) {
   const auto entry = subsystems_[subsystem].by_parent.try_emplace(parent);
   ByName& index = entry.first->second;
   if (entry.second) {
     children(subsystem).for_each(parent, [&](VertexId v) {
       if (graph_.parent(subsystem, v) == parent && !graph_.given_paths(subsystem).contains(v)) {
-        index.emplace(graph_.name(v), v);
+        index.add(graph_.name(v), v);
       }
     });
   }

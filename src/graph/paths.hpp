@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -24,7 +25,15 @@ class PathIndex {
   const Children& children(SubsystemId subsystem) const { return subsystems_[subsystem].children; }
 
  private:
-  using ByName = std::unordered_multimap<std::string, VertexId>;
+  struct ByName {
+    std::unordered_multimap<std::string, VertexId> vertices;
+    std::size_t longest = 0;
+
+    void add(std::string name, VertexId v) {
+      longest = std::max(longest, name.size());
+      vertices.emplace(std::move(name), v);
+    }
+  };
   struct Subsystem {
     Children children;
     /// The root, and the vertices whose paths do not follow from their parents'.
@@ -32,6 +41,8 @@ class PathIndex {
     std::unordered_map<VertexId, ByName> by_parent = {};
   };
 
+  void find_below(SubsystemId subsystem, const ByName& names, std::string_view path,
+                  std::vector<VertexId>& found);
   const ByName& named_children(SubsystemId subsystem, VertexId parent);
 
   const Graph& graph_;

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "base/document.hpp"
 #include "base/error.hpp"
 
 namespace rq {

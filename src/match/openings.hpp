@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "ledger/ledger.hpp"
-#include "match/plan.hpp"
+#include "match/node_need.hpp"
 #include "match/rejections.hpp"
 
 namespace rq {

@@ -175,52 +175,6 @@ class Planner {
   Warnings& warnings_;
 };
 
-/// It is the user's text, so its length says where it ends.
-void append_text(std::string& key, const std::string& text) {
-  append_number(key, static_cast<std::int64_t>(text.size()));
-  key += ':';
-  key += text;
-}
-
-void append_key(std::string& key, const std::vector<Entry>& entries) {
-  for (const Entry& entry : entries) {
-    append_text(key, entry.type);
-    append_text(key, entry.unit);
-    key.append(entry.count.text());
-    if (entry.exclusive) key += *entry.exclusive ? 'x' : 's';
-    if (entry.ids) key.append("#").append(entry.ids->text());
-    if (entry.on_one_node) key += '@';
-    if (entry.is_optional) key += '?';
-    if (entry.constraint) append_text(key, entry.constraint->key());
-    key += '(';
-    append_key(key, entry.with);
-    key += ')';
-  }
-}
-
-NodeNeed node_need_below(const Step& parent, Amount multiplier);
-
-NodeNeed node_need_of(const Step& step, Amount multiplier) {
-  const Amount least = saturating_multiply(multiplier, step.count.min());
-  if (step.type == kNode) return {&step, least};
-  if (step.on_one_node) return {&step, 1};
-  if (step.shapes.empty()) return node_need_below(step, least);
-  NodeNeed any_shape{nullptr, kUnbounded};
-  for (const Step& shape : step.shapes) {
-    any_shape.nodes = std::min(any_shape.nodes, node_need_of(shape, multiplier).nodes);
-  }
-  return any_shape;
-}
-
-NodeNeed node_need_below(const Step& parent, Amount multiplier) {
-  NodeNeed greatest;
-  for (const Step& step : parent.with) {
-    const NodeNeed need = step.is_optional ? NodeNeed{} : node_need_of(step, multiplier);
-    if (need.nodes > greatest.nodes) greatest = need;
-  }
-  return greatest;
-}
-
 }  // namespace
 
 std::vector<Plan> make_plans(const Request& request, const Tree& tree, const Rules& rules,
@@ -237,15 +191,5 @@ std::vector<Plan> make_plans(const Request& request, const Tree& tree, const Rul
   }
   return plans;
 }
-
-std::string shape_key(const Request& request) {
-  std::string key;
-  key.reserve(128);
-  append_key(key, request.resources);
-  if (request.constraint) key.append("?").append(request.constraint->key());
-  return key;
-}
-
-NodeNeed node_need(const Plan& plan) { return node_need_below(plan.top, 1); }
 
 }  // namespace rq

@@ -124,15 +124,4 @@ class UnknownType : public Error {
 std::vector<Plan> make_plans(const Request& request, const Tree& tree, const Rules& rules,
                              Warnings& warnings);
 
-/// Requests with equal keys have the same plans and admit the same nodes.
-std::string shape_key(const Request& request);
-
-/// The step for nodes, or for pods, that takes the most nodes, and how many it takes at least.
-struct NodeNeed {
-  /// Null if there is none, or if that depends on which shape is chosen.
-  const Step* step = nullptr;
-  Amount nodes = 0;
-};
-NodeNeed node_need(const Plan& plan);
-
 }  // namespace rq

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <string>
 #include <vector>
 
 #include "match/memory.hpp"
@@ -31,5 +32,8 @@ struct Shape {
     return std::ranges::any_of(readings, [](const Reading& r) { return r.satisfiable; });
   }
 };
+
+/// Requests with equal keys have the same plans and admit the same nodes.
+std::string shape_key(const Request& request);
 
 }  // namespace rq

@@ -47,9 +47,7 @@ void find_reasons(Scheduler& scheduler, Prospects& prospects) {
 /// An engine that answers as this one does. Equal graphs have equal trees, so placements carry
 /// over.
 std::unique_ptr<Engine> twin_of(const Engine& engine) {
-  Settings settings = engine.settings();
-  settings.divisible.clear();  // The graph's kinds carry that already.
-  auto twin = std::make_unique<Engine>(engine.graph(), std::move(settings));
+  auto twin = std::make_unique<Engine>(engine.graph(), engine.inherited_settings());
   Ledger& ledger = twin->ledger();
   ledger.advance_to(engine.now());
   for (const auto& [id, booking] : engine.ledger().bookings()) ledger.book(id, booking);

@@ -199,11 +199,9 @@ Need need_to_grow(Engine& engine, const Request& request, std::span<const Amount
 Placement part_that_meets(Engine& engine, const Placement& held, const Need& need) {
   // A placement does not say which resources make which slot, so the smaller request is matched on
   // a machine that is just what the job has.
-  Settings settings = engine.settings();
-  settings.divisible.clear();  // The graph's kinds carry that already.
   Graph own = subgraph(engine, held);
   for (VertexId v = 0; v < own.size(); ++v) own.set_down(v, false);
-  Engine inside(std::move(own), std::move(settings));
+  Engine inside(std::move(own), engine.inherited_settings());
   const Query query(need.quorum->request());
   const std::optional<Placement> kept = inside.place(query, Window::from(0, 0));
   if (!kept) throw Error("no part of what the job holds has that shape");

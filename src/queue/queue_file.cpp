@@ -30,9 +30,7 @@ constexpr std::string_view kReclaims[] = {"never", "lower-priority", "any"};
 
 std::size_t read_choice(Value value, std::string_view what,
                         std::span<const std::string_view> choices) {
-  const auto found = std::ranges::find(choices, value.text());
-  if (found == choices.end()) value.fail(unknown_choice(what, value.text(), choices));
-  return found - choices.begin();
+  return value.parsed_by([&](std::string_view text) { return check_choice(what, text, choices); });
 }
 
 std::string read_name(Value value) {

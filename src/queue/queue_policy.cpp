@@ -45,8 +45,7 @@ std::span<const std::string_view> queue_policy_names() { return kNames; }
 
 std::unique_ptr<QueuePolicy> make_queue_policy(std::string_view name, Dispatcher& dispatcher,
                                                std::size_t queue) {
-  check_choice("queue policy", name, kNames);
-  return std::ranges::find(kPolicies, name, &NamedPolicy::name)->make(dispatcher, queue);
+  return kPolicies[check_choice("queue policy", name, kNames)].make(dispatcher, queue);
 }
 
 }  // namespace rq

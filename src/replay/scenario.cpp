@@ -4,15 +4,12 @@
 
 #include <cmath>
 
+#include "base/spelling.hpp"
 #include "formats/load.hpp"
 #include "replay/scenario_machine.hpp"
 
 namespace rq {
 namespace {
-
-std::string counted(Amount count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
 
 std::string pool_description(const PoolSpec& pool) {
   std::string text = counted(pool.concurrency, "task") + " a node";

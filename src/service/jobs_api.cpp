@@ -4,6 +4,7 @@
 
 #include "engine/caveats.hpp"
 #include "engine/explain.hpp"
+#include "engine/explain_json.hpp"
 #include "engine/kube_pods.hpp"
 
 namespace rq::service {

@@ -1,4 +1,5 @@
 #include "base/json_writer.hpp"
+#include "engine/explain_json.hpp"
 #include "engine/explain_text.hpp"
 #include "shell/commands.hpp"
 #include "shell/kube.hpp"

@@ -30,10 +30,9 @@ void print_instance(Session& session, Output& output, Instance& instance) {
   const Engine& engine = instance.engine();
   const Amount nodes = engine.tree().facts(kNode).vertices;
   const std::size_t jobs = engine.ledger().bookings().size();
-  output.print("INFO: {}{}: policy {}, {} node{}, {} job{}, load {:.1f}%\n",
-               printable(instance.path()), &instance == &session.instance() ? " (in use)" : "",
-               engine.settings().policy, nodes, nodes == 1 ? "" : "s", jobs, jobs == 1 ? "" : "s",
-               engine.load() * 100);
+  output.print("INFO: {}{}: policy {}, {}, {}, load {:.1f}%\n", printable(instance.path()),
+               &instance == &session.instance() ? " (in use)" : "", engine.settings().policy,
+               counted(nodes, "node"), counted(jobs, "job"), engine.load() * 100);
 }
 
 void print_tree(Session& session, Instance& instance) {
@@ -80,7 +79,7 @@ void destroy(Session& session, Arguments& arguments) {
     if (above == &doomed) session.use(*parent);
   }
   parent->destroy(doomed);
-  for (const auto& hook : session.on_resources_freed) hook(*parent);
+  session.queues().notice_changes_in(*parent);
 }
 
 void instance(Session& session, Arguments& arguments) {

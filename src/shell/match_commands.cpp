@@ -1,5 +1,6 @@
 #include <numeric>
 
+#include "base/spelling.hpp"
 #include "base/stopwatch.hpp"
 #include "engine/caveats.hpp"
 #include "engine/fill.hpp"
@@ -76,8 +77,8 @@ double parse_load(std::string_view text) {
 }
 
 void print_filled(Session& session, std::string_view where, std::size_t jobs, double load) {
-  session.results().print("INFO: {}Placed {} job{}; the load is {:.1f}%\n", where, jobs,
-                          jobs == 1 ? "" : "s", load * 100);
+  session.results().print("INFO: {}Placed {}; the load is {:.1f}%\n", where, counted(jobs, "job"),
+                          load * 100);
 }
 
 void fill_in_parallel(Session& session, const FillOrder& order) {

@@ -73,12 +73,13 @@ QueueDesk::QueueDesk(Session& session)
               : read_queue_file(session.options().queue_file, session.options().max_file_bytes)) {
   // Without a machine file, the queues may be meant for the machine of a trace.
   if (!session.options().queue_file.empty() && !session.options().load_file.empty()) scheduler();
-  session.on_resources_freed.emplace_back([this](Instance& instance) {
-    if (scheduler_ && instance.parent() == nullptr) scheduler_->notice_changes();
-  });
 }
 
 QueueDesk::~QueueDesk() = default;
+
+void QueueDesk::notice_changes_in(const Instance& instance) {
+  if (scheduler_ && instance.parent() == nullptr) scheduler_->notice_changes();
+}
 
 void QueueDesk::configure(QueueConfig config) {
   if (scheduler_) scheduler_->reconfigure(with_prompt_defaults(config));

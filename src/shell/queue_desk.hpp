@@ -38,6 +38,9 @@ class QueueDesk {
   /// Moves the clocks of all instances, and handles all that happens up to and at that time.
   void run_until(Time t);
 
+  /// For when resources there were freed or added by other means.
+  void notice_changes_in(const Instance& instance);
+
   /// These four concern the instance in use. `cancel` is false for a job that was not submitted.
   bool cancel(JobId id);
   /// Whether the booking is that of a submitted job, or of its growth.

@@ -73,10 +73,6 @@ std::atomic<bool>& Session::interrupted() {
   return flag;
 }
 
-void Session::resources_were_freed() {
-  for (const auto& hook : on_resources_freed) hook(instance());
-}
-
 void Session::finish() {
   if (graph_file_) {
     std::ostringstream text;

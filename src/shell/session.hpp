@@ -1,7 +1,6 @@
 #pragma once
 
 #include <atomic>
-#include <functional>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -50,8 +49,7 @@ class Session {
   static std::atomic<bool>& interrupted();
 
   /// Called after a command has freed or added resources in the instance in use.
-  void resources_were_freed();
-  std::vector<std::function<void(Instance&)>> on_resources_freed;
+  void resources_were_freed() { queues_->notice_changes_in(instance()); }
 
   void quit() { has_quit_ = true; }
   bool has_quit() const { return has_quit_; }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "shell/output.hpp"
+#include "shell/text_table.hpp"
 
 namespace rq {
 namespace {
@@ -43,10 +44,6 @@ class Drawing {
     std::string name;
     std::string amounts;
   };
-
-  static std::size_t width_of(std::string_view utf8) {
-    return std::ranges::count_if(utf8, [](char c) { return (c & 0xc0) != 0x80; });
-  }
 
   std::string paint(std::string_view colour, const std::string& text) const {
     return coloured_ ? fmt::format("\x1b[{}m{}\x1b[0m", colour, text) : text;

@@ -5,13 +5,10 @@
 #include "shell/output.hpp"
 
 namespace rq {
-namespace {
 
 std::size_t width_of(std::string_view text) {
   return std::ranges::count_if(text, [](char c) { return (c & 0xc0) != 0x80; });
 }
-
-}  // namespace
 
 std::string on_one_line(std::string text) {
   std::ranges::replace_if(

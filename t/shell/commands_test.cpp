@@ -82,6 +82,18 @@ TEST(Commands, StatusAndPropertiesSteerMatches) {
       "ERROR: unknown status 'off' (valid: up, down)\nIncorrect input format. \n...\n");
 }
 
+TEST(Commands, ANameWithASlashIsFoundByItsPath) {
+  scratch_file("slashed", recipe_of({{"cluster", "a/b", 2}, {"a/b", "core", 2}}));
+  EXPECT_EQ(answers("-L slashed",
+                    "t /cluster0/a/b1/core2 down; e /cluster0/a/b1/core2; e /cluster0/a/b1"),
+            "/cluster0/a/b1/core2 is down\n/cluster0/a/b1 is up\n");
+}
+
+TEST(Commands, ASlipInTheAllowlistIsPointedOut) {
+  EXPECT_EQ(transcript(four_nodes() + " -W node,cores,gpu"),
+            "WARNING: four: --load-allowlist: the machine has no 'cores'; did you mean 'core'?\n");
+}
+
 TEST(Commands, FindKnowsEachCriterion) {
   const std::pair<std::string, std::string> cases[] = {
       {"status=down", "core6 core7 node3 cluster0"},

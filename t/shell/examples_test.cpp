@@ -79,6 +79,35 @@ TEST(Examples, ThoseOfTheManualPrintWhatItSays) {
   EXPECT_GT(count, 5);
 }
 
+TEST(Examples, TheFilesThatTheManualShowsAreRead) {
+  struct Shown {
+    std::string page;
+    std::string language;
+    std::string use;
+    std::string_view answer;
+  };
+  const Shown files[] = {
+      {"grug", "xml", "-L shown -e show", "... core 0 used, 64 free\n...\n"},
+      {"jgf", "json", "-L shown -e show", "...\n... elm7 ...\n"},
+      {"rv1", "json", "-L shown -e show", "... core 0 used, 24 free; gpu 0 used, 6 free\n...\n"},
+      {"jobspec", "yaml", "-L data/kube-high-lod.graphml -e 'explain shown'",
+       "...\n  29 nodes: 29 fail the constraint\n"},
+      {"queues", "yaml", "-L data/kube-high-lod.graphml --queues shown -e 'submit data/pod.yaml'",
+       "... joined the queue research\n...\n"},
+      {"compare", "yaml", "-e 'replay data/traces/small.swf --queues shown'",
+       "...\nMachine: 160 cores on 10 nodes ...\n...\n"},
+      {"traces", "csv", "-L data/kube-high-lod.graphml -e 'replay shown'",
+       "Trace: shown (csv), 2 jobs\n...\n"},
+  };
+  for (const Shown& file : files) {
+    SCOPED_TRACE(file.page);
+    const std::string page = contents_of("docs/" + file.page + ".md");
+    const std::size_t start = page.find('\n', page.find("```" + file.language)) + 1;
+    scratch_file("shown", page.substr(start, page.find("```", start) - start));
+    EXPECT_FITS(transcript(file.use), file.answer);
+  }
+}
+
 TEST(Examples, EveryCommandHasHelpWithOneThatRuns) {
   // Job 1 is there to be cancelled, resized or asked about.
   const auto setting_of = [](std::string_view name) -> std::string {
