@@ -26,6 +26,9 @@ std::span<const Command* const> all_commands() {
 }
 
 const Command* find_command(std::string_view name) {
+  // What other prompts have taught people to type.
+  if (name == "exit") name = "quit";
+  if (name == "?") name = "help";
   for (const Command* command : all_commands()) {
     if (command->name == name || (!name.empty() && command->short_name == name)) return command;
   }

@@ -53,6 +53,8 @@ bool match_one(Session& session, Operation operation, const std::string& jobspec
 }
 
 void match(Session& session, Arguments& arguments) {
+  // For whoever left out the operation, this error lists them.
+  if (arguments.size() == 1) parse_operation(arguments[0]);
   arguments.expect(2);
   match_one(session, parse_operation(arguments[0]), arguments[1]);
 }

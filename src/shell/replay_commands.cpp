@@ -199,13 +199,21 @@ constexpr Command kReplayCommands[] = {
      "[--seed N] [--jobs-csv FILE] [--report FILE.html] [--json]",
      "Run a workload through the queues, and print wait, slowdown, throughput and use. TRACE is\n"
      "SWF, sacct --parsable2, openb pods or a CSV. It runs on an empty copy of the loaded machine\n"
-     "or, without one, on the cores that an SWF header or --cores gives.",
+     "or, without one, on the cores that an SWF header or --cores gives.\n"
+     "  --policy     fcfs, best-effort, easy or conservative\n"
+     "  --queues     a queue file, which may also give a machine and worker pools\n"
+     "  --reserve    book counts of cores, or particular resources through the matcher\n"
+     "  --columns    those of sacct output that has no header\n"
+     "  --seed       for pools with random dispatch\n"
+     "  --jobs-csv   write a line for each job, in Batsim's columns\n"
+     "  --report     write a page of charts",
      "replay data/traces/small.swf --policy easy --report small.html", replay_trace},
     {"compare", "",
      "TRACE SCENARIO... [--reserve count|resources] [--cores N] [--columns LIST] [--seed N] "
      "[--seeds N] [--threads N] [--report FILE.html] [--json]",
      "Replay one workload under several set-ups, and show them side by side. A SCENARIO is a\n"
-     "queue file or the name of a queue policy. Random dispatch is run with 10 seeds.",
+     "queue file or the name of a queue policy. Random dispatch is run with 10 seeds, or\n"
+     "--seeds. --threads limits the replays at once; the other options are those of `replay`.",
      "compare data/traces/small.swf fcfs easy conservative", compare_scenarios},
 };
 

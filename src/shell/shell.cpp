@@ -7,6 +7,7 @@
 #include <new>
 #include <system_error>
 
+#include "base/spelling.hpp"
 #include "shell/commands.hpp"
 #include "shell/installation.hpp"
 #include "shell/line_reader.hpp"
@@ -42,6 +43,7 @@ void report(Session& session, const Origin& origin, std::string_view message) {
 /// Returns whether it succeeded.
 bool run_command(Session& session, const Origin& origin, std::vector<std::string> words) {
   const Command* command = nullptr;
+  if (words.size() == 2 && words[1] == "--help") words = {"help", words[0]};
   try {
     command = &command_named(words.front());
     words.erase(words.begin());
@@ -115,7 +117,17 @@ void run_piped(Session& session) {
   }
 }
 
+void greet(Session& session) {
+  const Engine& engine = session.engine();
+  const std::string& file = session.options().load_file;
+  session.write_to_stderr(
+      fmt::format("{} has {}. `help` lists the commands.\n",
+                  file.empty() ? "With no -L FILE, the built-in machine" : printable(file),
+                  counted(engine.tree().facts(kNode).vertices, "node")));
+}
+
 void run_prompt(Session& session) {
+  if (session.options().has_prompt) greet(session);
   Prompt prompt(session);
   while (!session.has_quit()) {
     session.flush();

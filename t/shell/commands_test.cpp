@@ -69,6 +69,12 @@ TEST(Commands, SlipsGetALineEachAndUseNoJobId) {
             "ERROR: unknown option '--all'; usage: show [PATH]\ncore0 #1\n");
 }
 
+TEST(Commands, HabitsFromOtherPromptsWork) {
+  EXPECT_EQ(transcript("", "fill --help\n? fill\nexit\nshow"),
+            transcript("", "help fill\nhelp fill"));
+  EXPECT_FITS(on_four("match core"), "ERROR: unknown operation 'core' (valid: allocate, ...\n");
+}
+
 TEST(Commands, StatusAndPropertiesSteerMatches) {
   write_job("fast", slot("1", entry("core", "1")), "constraints: {properties: [fast]}");
   EXPECT_FITS(

@@ -26,7 +26,7 @@ class Terminal {
     child_ = forkpty(&descriptor_, nullptr, nullptr, &size);
     if (child_ < 0) throw std::runtime_error("cannot make a terminal");
     if (child_ == 0) _exit(execl("/bin/sh", "sh", "-c", line.c_str(), nullptr));
-    wait_for("> ");
+    opening_ = wait_for("> ");
   }
   Terminal(const Terminal&) = delete;
   Terminal& operator=(const Terminal&) = delete;
@@ -34,6 +34,9 @@ class Terminal {
     if (child_ > 0 && kill(child_, SIGKILL) == 0) waitpid(child_, nullptr, 0);
     close(descriptor_);
   }
+
+  /// All up to the first prompt.
+  const std::string& opening() const { return opening_; }
 
   /// Types the keys, and returns all that is shown until the text appears.
   std::string type(std::string_view keys, std::string_view until = "\nresource-query> ") {
@@ -69,6 +72,7 @@ class Terminal {
   pid_t child_ = 0;
   int descriptor_ = -1;
   std::string screen_;
+  std::string opening_;
 };
 
 TEST(Prompt, CompletesWordsOfEveryKind) {
@@ -86,6 +90,11 @@ TEST(Prompt, CompletesWordsOfEveryKind) {
   terminal.type("instance sp\t1\n");
   terminal.type("instance use p\t\n", "\nresource-query /part0> ");
   EXPECT_EQ(terminal.leave(), 0);
+}
+
+TEST(Prompt, OpensWithWhatWasLoaded) {
+  EXPECT_EQ(Terminal("-G data/small.graphml").opening(),
+            "data/small.graphml has 4 nodes. `help` lists the commands.\nresource-query> ");
 }
 
 TEST(Prompt, KeepsItsHistoryBetweenRuns) {
