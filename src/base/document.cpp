@@ -100,8 +100,9 @@ std::optional<Value> Value::find(std::string_view key) const {
 
 Value Value::at(std::string_view key) const {
   const std::optional<Value> value = find(key);
-  if (!value)
+  if (!value) {
     fail(fmt::format("{} lacks the key '{}'", cell_->follows_key ? subject() : "the map", key));
+  }
   return *value;
 }
 

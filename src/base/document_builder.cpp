@@ -152,8 +152,9 @@ void DocumentBuilder::resolve_merge_key(std::size_t first) {
   pending_.erase(pending_.begin() + key, pending_.begin() + key + 2);
 
   std::unordered_set<std::string_view> taken;
-  for (std::size_t i = first; i < pending_.size(); i += 2)
+  for (std::size_t i = first; i < pending_.size(); i += 2) {
     taken.insert(document_.text(pending_[i]));
+  }
   const std::span<const Cell> cells = document_.cells_;
   const std::span<const Cell> sources =
       value.kind == Kind::kList ? cells.subspan(value.begin, value.size) : std::span(&value, 1);

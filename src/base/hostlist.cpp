@@ -22,8 +22,9 @@ bool is_number(std::string_view text) {
 }
 
 std::int64_t parse_number(std::string_view digits, std::string_view expression) {
-  if (!is_number(digits))
+  if (!is_number(digits)) {
     refuse_hostlist(expression, "expected numbers and ranges such as [0-3,7]");
+  }
   const auto number = parse_integer(digits);
   if (!number) refuse_hostlist(expression, "a number is too large");
   return *number;
@@ -72,8 +73,9 @@ void Hostlist::append_expression(std::string_view expression) {
   }
   const std::size_t close = expression.find(']');
   const std::string_view suffix = expression.substr(close + 1);
-  if (suffix.find('[') != kNowhere)
+  if (suffix.find('[') != kNowhere) {
     refuse_hostlist(expression, "a name can have only one pair of brackets");
+  }
   const std::string_view items = expression.substr(open + 1, close - open - 1);
   for (std::size_t from = 0; from <= items.size();) {
     const std::string_view item = items.substr(from, items.find(',', from) - from);
@@ -83,8 +85,9 @@ void Hostlist::append_expression(std::string_view expression) {
                       parse_number(dash == kNowhere ? low : item.substr(dash + 1), expression),
                       low.size()};
     if (range.last < range.first) refuse_hostlist(expression, "a range runs backwards");
-    if (open + range.width + suffix.size() > kMaxRangedName)
+    if (open + range.width + suffix.size() > kMaxRangedName) {
       refuse_hostlist(expression, "a name is too long");
+    }
     append(expression.substr(0, open), range, suffix);
     from += item.size() + 1;
   }

@@ -28,8 +28,9 @@ Warnings caveats_of(const Engine& engine, const Query& query, const Placement& p
 }
 
 Warnings caveats_of(Engine& engine, const Query& query, const Explanation& explanation) {
-  if (explanation.pod_sets.empty() || explanation.verdict == Explanation::Verdict::kNever)
+  if (explanation.pod_sets.empty() || explanation.verdict == Explanation::Verdict::kNever) {
     return {};
+  }
   const Request& request = query.request();
   if (explanation.verdict == Explanation::Verdict::kNow) {
     const auto placement = engine.place(query, Window::from(engine.now(), request.duration));

@@ -21,8 +21,9 @@ void mark_with_contents(const Graph& graph, PathIndex& paths, VertexId v,
     paths.children(s).for_each(v, [&](VertexId child) {
       SubsystemId home = 0;
       while (graph.parent(home, child) == kNoVertex) ++home;
-      if (home == s && graph.parent(s, child) == v)
+      if (home == s && graph.parent(s, child) == v) {
         mark_with_contents(graph, paths, child, removed);
+      }
     });
   }
 }

@@ -20,8 +20,9 @@ struct Engine::Machine {
         matcher(ledger, rules) {
     for (const SubsystemId s : rules.auxiliary) {
       graph.for_each_edge(s, [&](VertexId parent, VertexId v) {
-        if (parent == graph.root(s) && graph.kind(v).divisible)
+        if (parent == graph.root(s) && graph.kind(v).divisible) {
           top_pools[graph.type(v)].push_back(tree.place_of(v));
+        }
       });
     }
   }

@@ -24,8 +24,9 @@ std::vector<TypeUse> use_by_type(Engine& engine) {
   for (TypeId type = 0; type < graph.type_count(); ++type) {
     const bool is_leaf = engine.tree().facts(type).leaves > 0;
     if (engine.tree().facts(type).vertices == 0) continue;
-    if (filters.total(type) == 0 || (!is_leaf && type != kNode && filters.used(type) == 0))
+    if (filters.total(type) == 0 || (!is_leaf && type != kNode && filters.used(type) == 0)) {
       continue;
+    }
     const auto kind = std::ranges::find(graph.kinds(), type, &Kind::type);
     uses.push_back({graph.type_name(type), kind->unit, filters.used(type), filters.total(type)});
   }

@@ -61,8 +61,9 @@ class JgfClaimReader {
 
   void check(VertexId v, VertexId known) const {
     const auto compare = [&](std::string_view key, const auto& here, const auto& there) {
-      if (here != there)
+      if (here != there) {
         fail(v, fmt::format("has {} {} here but {} in the graph", key, here, there));
+      }
     };
     const Kind& said = file().kind(v);
     const Kind& kind = graph_.kind(known);

@@ -131,8 +131,9 @@ class JgfWriter : public ResultWriter {
     left_out_.assign(listing.size(), false);
     for (std::size_t i = listing.size(); i-- > 0;) {
       std::size_t above = i + 1 < listing.size() ? i + 1 : kNoParent;
-      while (above != kNoParent && listing[above].depth >= listing[i].depth)
+      while (above != kNoParent && listing[above].depth >= listing[i].depth) {
         above = parents_[above];
+      }
       parents_[i] = above;
     }
   }

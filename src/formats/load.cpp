@@ -95,8 +95,9 @@ void warn_of_absent_types(const Graph& graph, const LoadOptions& options, const 
   std::vector<std::string_view> known;
   for (TypeId type = 0; type < graph.type_count(); ++type) known.push_back(graph.type_name(type));
   for (const std::string& name : options.allowlist) {
-    if (graph.find_type(name) || std::ranges::count(graph.kinds(), name, &Kind::basename) > 0)
+    if (graph.find_type(name) || std::ranges::count(graph.kinds(), name, &Kind::basename) > 0) {
       continue;
+    }
     warnings.push_back(Error::located(
         input.name, 0,
         "--load-allowlist: the machine has no " + quote_briefly(name) + did_you_mean(name, known)));

@@ -193,8 +193,9 @@ class Expansion {
   /// The vertices of a type made so far. Only recipes with associations pay for the index.
   std::span<const VertexId> existing(const std::string& type) {
     by_type_.resize(graph_.type_count());
-    for (; indexed_ < graph_.size(); ++indexed_)
+    for (; indexed_ < graph_.size(); ++indexed_) {
       by_type_[graph_.type(indexed_)].push_back(indexed_);
+    }
     const auto id = graph_.find_type(type);
     return id ? by_type_[*id] : std::span<const VertexId>();
   }

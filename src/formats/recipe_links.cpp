@@ -149,8 +149,9 @@ void check_links(const Recipe& recipe, std::span<const RecipeEdge* const> associ
       return edge->subsystem == graph.subsystem_name(s);
     };
     if (std::ranges::none_of(associations, is_here)) continue;
-    if (const auto trail = find_bad_trail(graph, s))
+    if (const auto trail = find_bad_trail(graph, s)) {
       throw blame(recipe, associations, graph, *trail);
+    }
   }
 }
 

@@ -105,8 +105,9 @@ class PrettySimpleWriter : public ResultWriter {
       const Lines& lines =
           book_.lines_for(result.graph, item->kind, item->depth, item->amount, item->exclusive);
       char* to = page_.room_for(lines.room_for(item->vertices.size()));
-      for (std::int64_t i = std::ssize(item->vertices); i-- > 0;)
+      for (std::int64_t i = std::ssize(item->vertices); i-- > 0;) {
         to = lines.write(item->first_id + i, to);
+      }
       page_.extend_to(to);
     }
     out += page_.text();

@@ -18,8 +18,8 @@ Children::Children(const Graph& graph, SubsystemId subsystem)
   starts_.resize(parents + 1);
   for (const EdgeRun& run : edges) ++starts_[number_of(run.parent)];
   std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
-  for (auto run = edges.rbegin(); run != edges.rend(); ++run) {
-    by_parent_[--starts_[number_of(run->parent)]] = *run;
+  for (std::size_t i = edges.size(); i-- > 0;) {
+    by_parent_[--starts_[number_of(edges[i].parent)]] = edges[i];
   }
 }
 

@@ -42,8 +42,9 @@ class ChangeLog {
       const Mask branches = cut.covered ? 0 : cut.shown & word.branches;
       if (branches != 0) passages_.push_back({cut.word, word.upper, branches, cut.exclusive});
     }
-    if (passages_.size() == before || !placement.touched.empty() || !placement.echoes.empty())
+    if (passages_.size() == before || !placement.touched.empty() || !placement.echoes.empty()) {
       invalidate();
+    }
   }
 
   /// For a change that no placement describes, such as a vertex coming up.

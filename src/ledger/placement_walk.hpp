@@ -66,8 +66,9 @@ class PlacementWalk {
     const Cut* own = next_;
     for (const Cut& cut : earlier_cuts) {
       if (own->word != cut.word + shift || own->shown != cut.shown ||
-          own->exclusive != cut.exclusive)
+          own->exclusive != cut.exclusive) {
         return false;
+      }
       ++own;
     }
     if (own != end_ && own->word < tree_.branch(b).end_of_words_below) return false;

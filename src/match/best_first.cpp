@@ -138,9 +138,10 @@ Bounds make_bounds(Search& s, const Step& top, const Step& step) {
   const bool falls = s.plan.entries_are_monotone &&
                      (top.with_competes || s.policy.by_load() ||
                       std::ranges::count(families, kMostMerit, &SourceFamily::base) == 0);
-  if (falls)
+  if (falls) {
     return {std::move(families),
             s.policy.load == Policy::Load::kPack ? kUntilChange : kUntilRelease};
+  }
   // What one entry takes is a change for the next, and is in no log.
   return {std::move(families), top.with_competes ? kNotAtAll : kUntilChangeInOneWindow};
 }

@@ -100,8 +100,9 @@ class Census {
   NodeVerdict judge_below(Place node, const Step& step) {
     if (!s_.tree.is_branch(node)) return {node, kLacks, {&step, 1, 0, kNode}};
     const BranchId b = s_.tree.branch_at(node);
-    if (step.rejections && has(step.rejections->in(node.word), node.bit))
+    if (step.rejections && has(step.rejections->in(node.word), node.bit)) {
       return {node, kFailsConstraint};
+    }
     if (!s_.may_pass(s_.tree.branch(b))) return {node, kInUse};
     const std::optional<Shortfall> lack = find_lack_below(s_, b, step);
     return lack ? NodeVerdict{node, kLacks, *lack} : NodeVerdict{node, kFits};
@@ -112,8 +113,9 @@ class Census {
       BranchId b = s_.tree.parent_of(node);
       while (b != Tree::kTop && s_.tree.branch(b).type != step->type) b = s_.tree.branch(b).parent;
       const auto [known, is_new] = offers_above_.try_emplace({b, step});
-      if (is_new)
+      if (is_new) {
         known->second = b != Tree::kTop && would_offer(s_, s_.tree.branch(b).place, *step);
+      }
       if (!known->second) return {node, kLacksAbove, {step}};
     }
     return {node, kFits};

@@ -143,8 +143,9 @@ void in_policy_order(Search& s, BranchId parent, const Group& group, Eligible el
   const auto part_at = [&](std::size_t i) { return parts[i]; };
   if (s.stops_early) return by_weight(s, parent, parts.size(), part_at, eligible, visit);
   if (s.ranking.in_bit_order(group)) {
-    if (s.policy.highest_first)
+    if (s.policy.highest_first) {
       return in_reverse_graph_order(parts.size(), part_at, eligible, visit);
+    }
     return in_graph_order(parts.size(), part_at, eligible, visit);
   }
   for (const Place place : s.ranking.best_first(group)) {

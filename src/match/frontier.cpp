@@ -110,7 +110,8 @@ void Frontier::drop_outdated() {
   std::ranges::sort(learnt_, [](const Source& a, const Source& b) {
     return a.branch != b.branch ? a.branch < b.branch : a.bound > b.bound;
   });
-  learnt_.erase(std::ranges::unique(learnt_, {}, &Source::branch).begin(), learnt_.end());
+  const auto same_branch = [](const Source& a, const Source& b) { return a.branch == b.branch; };
+  learnt_.erase(std::unique(learnt_.begin(), learnt_.end(), same_branch), learnt_.end());
   std::make_heap(learnt_.begin(), learnt_.end());
 }
 

@@ -193,8 +193,9 @@ std::optional<Booking> Matcher::place_earliest(Shape& shape, Reading& reading, T
   const Time earliest = monotone ? reading.memory.earliest_start(ledger_, duration) : now;
   if (earliest == now) {
     const Window window = Window::from(now, duration);
-    if (auto placement = place(shape, reading, window))
+    if (auto placement = place(shape, reading, window)) {
       return Booking{window, std::move(*placement)};
+    }
   }
   auto booking = place_later(shape, reading, duration, std::max(earliest, now + 1), limit);
   if (monotone) {
@@ -225,8 +226,9 @@ std::optional<Booking> Matcher::place_later(Shape& shape, Reading& reading, Time
     if (t != *end) continue;
 
     const Window window = Window::from(t, duration);
-    if (auto placement = place(shape, reading, window))
+    if (auto placement = place(shape, reading, window)) {
       return Booking{window, std::move(*placement)};
+    }
     ++t;
     // What is down can keep a job out for good, which one look past the last job shows.
     if (++tries == 8 && reading.plan.monotone && !place(shape, reading, {kHorizon, kHorizon + 1})) {

@@ -21,8 +21,9 @@ class Planner {
   Plan plan(const std::vector<Entry>& resources) {
     Plan plan;
     add_entries(plan.top, resources, {});
-    if (plan.top.with.empty())
+    if (plan.top.with.empty()) {
       fail(resources.front(), "nothing is asked of the dominant subsystem");
+    }
     analyse(plan, tree_, rules_.policy);
     plan.detours = find_detours(plan.top, tree_);
     return plan;
@@ -147,8 +148,9 @@ class Planner {
   TypeId type_of(const Entry& entry) const {
     if (const auto type = graph_.find_type(entry.type)) return *type;
     std::vector<std::string_view> known = {"slot"};
-    for (TypeId type = 0; type < graph_.type_count(); ++type)
+    for (TypeId type = 0; type < graph_.type_count(); ++type) {
       known.push_back(graph_.type_name(type));
+    }
     throw UnknownType(request_.source, entry.line,
                       fmt::format("the machine has no resource of type '{}'{}", entry.type,
                                   did_you_mean(entry.type, known)));

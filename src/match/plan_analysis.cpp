@@ -203,8 +203,9 @@ void analyse(Plan& plan, const Tree& tree, const Policy& policy) {
   analyser.analyse(plan.top);
   analyser.spread_wholeness(policy);
   find_leaf_orders(plan.top);
-  if (!plan.draws && !policy.by_load() && policy.basis != Policy::Basis::kPerformanceClass)
+  if (!plan.draws && !policy.by_load() && policy.basis != Policy::Basis::kPerformanceClass) {
     find_twins(plan.top, tree);
+  }
 }
 
 }  // namespace rq

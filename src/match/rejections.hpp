@@ -32,8 +32,9 @@ class Rejections {
     for (const Run& run : tree_.runs(word)) {
       if (run.type != kNode && run.type != kStorageNode) continue;
       for (const unsigned bit : Bits{run.mask}) {
-        if (!constraint_->admits(tree_.graph(), tree_.vertex_at({word, bit})))
+        if (!constraint_->admits(tree_.graph(), tree_.vertex_at({word, bit}))) {
           rejected |= only(bit);
+        }
       }
     }
     return rejected;

@@ -17,8 +17,9 @@ bool place_entries(Search& s, const Step& top, bool counts_are_the_plans) {
     if (ranks_lazily) return grant_best_first(s, top, step, count);
     return grant_from_root(s, {&step, 1}, {&count, 1});
   };
-  if (top.with_competes)
+  if (top.with_competes) {
     return grant_side_by_side(s, Tree::kTop, top.with, place_alone).has_value();
+  }
   if (top.with.size() == 1) return place_alone(top.with[0], top.with[0].count).has_value();
 
   if (ranks_lazily) {

@@ -68,8 +68,10 @@ class SourceFinder {
 
   /// Exact on the empty machine where ids are consecutive.
   SourceFamily bound_for_slots(FamilyId family, BranchId holder) const {
-    if (!step_.shapes.empty() || step_.with_competes || !s_.ranking.by_id() || s_.policy.by_load())
+    if (!step_.shapes.empty() || step_.with_competes || !s_.ranking.by_id() ||
+        s_.policy.by_load()) {
       return {family};
+    }
     SourceFamily bound{family, s_.ranking.merit_of_score(1), 0};
     for (const Step& member : step_.with) {
       const Group* const group = s_.tree.group(holder, member.type);

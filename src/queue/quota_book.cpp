@@ -39,8 +39,9 @@ QuotaBook::QuotaBook(const QueueConfig& config, const Supply& supply) {
     accounts_.emplace_back();
     for (const Quota& quota : queue.quotas) {
       try {
-        if (const auto stock = stock_for(quota, supply))
+        if (const auto stock = stock_for(quota, supply)) {
           open_account(queue, quota, *stock, cohorts);
+        }
       } catch (const Error& error) {
         throw Error(queue.source, quota.line, error.what());
       }

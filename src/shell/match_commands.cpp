@@ -85,9 +85,10 @@ void print_filled(Session& session, std::string_view where, std::size_t jobs, do
 
 void fill_in_parallel(Session& session, const FillOrder& order) {
   const auto& children = session.instance().children();
-  if (children.empty())
+  if (children.empty()) {
     throw Error(
         "--parallel fills the instances below this one, and there are none; see `instance split`");
+  }
   const std::vector<std::size_t> placed = fill_children(session.instance(), order);
   session.warn(children.front()->engine().take_warnings());
   for (std::size_t i = 0; i < children.size(); ++i) {
@@ -113,8 +114,9 @@ void fill_machine(Session& session, Arguments& arguments) {
     session.warn(session.engine().take_warnings());
     print_filled(session, "", placed, session.engine().load());
   }
-  if (session.options().shows_times)
+  if (session.options().shows_times) {
     session.out().print("INFO: ELAPSE={:.9f}\n", stopwatch.seconds());
+  }
 }
 
 constexpr Command kMatchCommands[] = {

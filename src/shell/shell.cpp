@@ -98,8 +98,9 @@ int run_scripts(Session& session) {
          at < script.text.size() && !session.has_quit() && !Session::interrupted();) {
       const std::size_t end = std::min(script.text.find('\n', at), script.text.size());
       ++origin.line;
-      if (!run_line(session, origin, std::string_view(script.text).substr(at, end - at)))
+      if (!run_line(session, origin, std::string_view(script.text).substr(at, end - at))) {
         return kFailed;
+      }
       at = end + 1;
     }
   }
@@ -158,8 +159,9 @@ int run(Session& session) {
 [[noreturn]] void exec_service(const std::vector<std::string>& arguments) {
   const std::string program = folder_of_programs() + "/resource-query-serve";
   std::vector<char*> words = {const_cast<char*>(program.c_str())};
-  for (const std::string& argument : arguments)
+  for (const std::string& argument : arguments) {
     words.push_back(const_cast<char*>(argument.c_str()));
+  }
   words.push_back(nullptr);
   execv(words.front(), words.data());
   throw Error(program, 0, "cannot run it for --serve: " + std::generic_category().message(errno));

@@ -218,8 +218,9 @@ TEST_F(DocumentCacheTest, EqualsAWholeParseOfRandomText) {
     for (int n = 1 + random() % 8; n > 0; --n) layout += pieces[random() % pieces.size()];
     for (int variant = 0; variant < 3; ++variant) {
       std::string text;
-      for (const char c : layout)
+      for (const char c : layout) {
         text += c == '@' ? words[random() % words.size()] : std::string{c};
+      }
       check(text);
     }
   }

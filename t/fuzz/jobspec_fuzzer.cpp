@@ -47,8 +47,9 @@ std::string describe(rq::Value value) {
   if (value.is_list()) {
     for (const rq::Value item : value.items()) text += '[' + describe(item) + ']';
   } else if (value.is_map()) {
-    for (const auto [key, item] : value.members())
+    for (const auto [key, item] : value.members()) {
       text += '{' + describe(key) + describe(item) + '}';
+    }
   }
   return text;
 }

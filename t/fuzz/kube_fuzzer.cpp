@@ -49,8 +49,9 @@ void as_manifest(const Input& input, Warnings& /*warnings*/) {
   const Explanation explanation = explain(engine, query);
   if (explanation.pod_sets.size() != 1) return;
   const Explanation::PodSet& pods = explanation.pod_sets.front();
-  if ((pods.room >= pods.least) != (explanation.verdict == Explanation::Verdict::kNow))
+  if ((pods.room >= pods.least) != (explanation.verdict == Explanation::Verdict::kNow)) {
     std::abort();
+  }
 }
 
 }  // namespace

@@ -31,8 +31,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     forecast(scheduler, jobs);
     scheduler.run_until(kHorizon - 1);
     scheduler.settle();
-    if (!engine.ledger().bookings().empty() && scheduler.dispatcher().running().empty())
+    if (!engine.ledger().bookings().empty() && scheduler.dispatcher().running().empty()) {
       std::abort();
+    }
   } catch (const Error&) {
   }
   return 0;

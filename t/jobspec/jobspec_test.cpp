@@ -254,8 +254,9 @@ std::string admitted(const std::string& constraint) {
     const VertexId node = graph.add_vertex(kind, 10 + rank, rank);
     if (rank & 1) graph.set_property(node, "ssd", "");
     if (rank & 2) graph.set_property(node, "gpu", "big");
-    if (!request.constraint || request.constraint->admits(graph, node))
+    if (!request.constraint || request.constraint->admits(graph, node)) {
       ranks += std::to_string(rank);
+    }
   }
   return ranks;
 }
@@ -281,8 +282,9 @@ TEST(Constraint, FollowsRfc31) {
       {"{ranks: ['2-900000000', 0]}", "023"},
       {"{or: [{properties: [ssd]}, {ranks: ['0']}]}", "013"},
       {"{and: [{properties: [gpu]}, {not: [{hostlist: [host12]}]}]}", "3"}};
-  for (const auto& [constraint, ranks] : cases)
+  for (const auto& [constraint, ranks] : cases) {
     EXPECT_EQ(admitted(constraint), ranks) << constraint;
+  }
 }
 
 TEST(Constraint, HasACanonicalKey) {

@@ -27,8 +27,9 @@ std::string describe_entries(const std::vector<Entry>& entries) {
     if (!text.empty()) text += ' ';
     text += fmt::format("{}[{}{}]", entry.type, entry.count.text(), entry.unit);
     if (entry.exclusive) text += *entry.exclusive ? "!" : "(shared)";
-    if (entry.on_one_node)
+    if (entry.on_one_node) {
       text += fmt::format("(pod {})", entry.constraint ? entry.constraint->key() : "");
+    }
     if (entry.ids) text += fmt::format("(id {})", entry.ids->text());
     if (!entry.with.empty()) text += '{' + describe_entries(entry.with) + '}';
   }

@@ -48,8 +48,9 @@ class EveryWay {
     const Rest others = [&] { return place(above, wants.subspan(1), rest); };
     std::vector<VertexId> found;
     if (want.is_slot) {
-      if (above != kNoVertex && !want.on_one_node)
+      if (above != kNoVertex && !want.on_one_node) {
         return place_slots({&above, 1}, want, want.count.min(), others);
+      }
       collect(
           above == kNoVertex ? world_.root() : above,
           [&](VertexId v) { return is_holder(v, want); }, found);
@@ -71,8 +72,9 @@ class EveryWay {
     const bool is_node =
         (slot.on_one_node || question_.reading.nodes_hold) && world_.graph().type(v) == kNode;
     if (slot.on_one_node &&
-        (!is_node || (slot.constraint && !slot.constraint->admits(world_.graph(), v))))
+        (!is_node || (slot.constraint && !slot.constraint->admits(world_.graph(), v)))) {
       return false;
+    }
     return std::ranges::all_of(slot.with, [&](const Want& member) {
       return is_node ? world_.has_below(v, member.type) : world_.has_child(v, member.type);
     });

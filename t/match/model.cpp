@@ -119,8 +119,9 @@ Expected Model::answer(Operation op, const Request& request) const {
       if (!place(empty, wants, {0, kHorizon}, reading)) continue;
       is_satisfiable = true;
       if (reading.shares_ranges || reading.nodes_hold) tries.emplace_back(wants, reading);
-      if (draws(wants) && !reading.shares_ranges && !reading.nodes_hold)
+      if (draws(wants) && !reading.shares_ranges && !reading.nodes_hold) {
         tries.emplace_back(wants, Reading{true, false});
+      }
       break;
     }
   }
@@ -147,8 +148,9 @@ bool Model::has_too_few_nodes(const Request& request) const {
     if (graph.type(node) != kNode) continue;
     VertexId v = node;
     while (v != kNoVertex && !graph.is_down(v)) v = world_.parent(v);
-    if (v == kNoVertex && (!request.constraint || request.constraint->admits(graph, node)))
+    if (v == kNoVertex && (!request.constraint || request.constraint->admits(graph, node))) {
       ++usable;
+    }
   }
   return std::ranges::all_of(alternatives(request), [&](const Wants& wants) {
     return least_nodes(wants, flexible_) > usable;
@@ -184,8 +186,9 @@ void Model::note_match(JobId id, const Job& job, bool is_booked) {
       takes_children |= through.contains(below);
       if (world_.graph().type(below) == *type) count += world_.units_left(below, {now_, now_ + 1});
     }
-    if (count > 0 || world_.has_below(v, *type) || (is_booked && takes_children))
+    if (count > 0 || world_.has_below(v, *type) || (is_booked && takes_children)) {
       world_.set_weight(v, count);
+    }
   }
 }
 

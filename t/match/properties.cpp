@@ -27,8 +27,9 @@ struct Line {
 void list_below(const World& world, const Holding& holding, VertexId v, std::uint32_t depth,
                 std::vector<Line>& lines) {
   const std::size_t before = lines.size();
-  for (const VertexId child : world.children(v))
+  for (const VertexId child : world.children(v)) {
     list_below(world, holding, child, depth + 1, lines);
+  }
   if (holding.contains(v)) {
     lines.push_back({v, holding.at(v), depth, true});
   } else if (lines.size() > before) {

@@ -43,8 +43,9 @@ class RequestMaker {
     for (Entry& pod : pods) {
       pod = {.type = "slot", .count = count_up_to(4), .on_one_node = true};
       pod.with.push_back({.type = "core", .count = Count(dice_.between(1, 3))});
-      if (dice_.percent(50))
+      if (dice_.percent(50)) {
         pod.with.push_back({.type = "memory", .count = Count(dice_.between(1, 5))});
+      }
       if (dice_.percent(25)) pod.with.push_back({.type = "gpu"});
       if (dice_.percent(25)) pod.constraint = std::make_shared<Speed>(dice_.percent(70));
     }

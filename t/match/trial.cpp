@@ -287,8 +287,9 @@ Tally run_trials(const Theme& theme, int rounds) {
   Tally tally;
   std::vector<std::string> reports;
   for (std::int64_t seed = only.value_or(1); seed <= last; ++seed) {
-    if (std::string report = run_trial(theme, seed, tally); !report.empty())
+    if (std::string report = run_trial(theme, seed, tally); !report.empty()) {
       reports.push_back(std::move(report));
+    }
   }
   if (reports.empty()) return tally;
   tally.failures = fmt::format("{} runs went wrong. The shortest:\n", reports.size());
