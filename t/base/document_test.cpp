@@ -5,6 +5,7 @@
 #include <random>
 
 #include "base/document_cache.hpp"
+#include "t/base/or_error.hpp"
 
 namespace rq {
 namespace {
@@ -28,15 +29,6 @@ std::string dump(Value value, bool lines) {
     text = "{" + text + "}";
   }
   return lines && value.line() > 0 ? text + "@" + std::to_string(value.line()) : text;
-}
-
-template <class Action>
-std::string or_error(Action action) {
-  try {
-    return action();
-  } catch (const Error& error) {
-    return error.what();
-  }
 }
 
 /// The documents of `text`, with ' after each quoted scalar; or the error.
