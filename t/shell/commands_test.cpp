@@ -6,18 +6,20 @@
 namespace rq::test {
 namespace {
 
-/// 4 nodes of 2 cores, and the jobspecs "core", "pair" (a node's cores), "node" and "all".
-const std::string& four_nodes() {
-  static const std::string options = [] {
-    write_job("core", entry("node", "1", slot("1", entry("core", "1"))));
-    write_job("pair", entry("node", "1", slot("1", entry("core", "2"))));
-    write_job("node", slot("1", entry("node", "1")));
-    write_job("all", entry("node", "4", slot("1", entry("core", "2"))), "duration: 50");
-    write_job("huge", entry("node", "1", slot("1", entry("core", "3"))));
-    scratch_file("four", recipe_of({{"cluster", "node", 4}, {"node", "core", 2}}));
-    return "-L four -P low";
-  }();
-  return options;
+/// Writes the machine "four", 4 nodes of 2 cores, and the jobspecs that the tests try on it.
+void write_four_nodes() {
+  write_job("core", entry("node", "1", slot("1", entry("core", "1"))));
+  write_job("pair", entry("node", "1", slot("1", entry("core", "2"))));
+  write_job("node", slot("1", entry("node", "1")));
+  write_job("all", entry("node", "4", slot("1", entry("core", "2"))), "duration: 50");
+  write_job("huge", entry("node", "1", slot("1", entry("core", "3"))));
+  scratch_file("four", recipe_of({{"cluster", "node", 4}, {"node", "core", 2}}));
+}
+
+/// The options that load it.
+std::string four_nodes() {
+  write_four_nodes();
+  return "-L four -P low";
 }
 
 std::string on_four(std::string_view commands) { return answers(four_nodes(), commands); }
@@ -163,7 +165,7 @@ TEST(Commands, UpdateFindsNodesThatAreOnlyInAnotherSubsystem) {
               {"source": "1", "target": "2", "metadata": {"subsystem": "power"}},
               {"source": "1", "target": "3", "metadata": {"subsystem": "power"}}]}})");
   scratch_file("r", R"([{"rank": "0", "children": {"core": "0"}}])");
-  four_nodes();
+  write_four_nodes();
   EXPECT_EQ(answers("-L grid -S PA -P low", "u allocate rv1exec r 1 0 100\nM allocate core core"),
             "core0 #1\ncore1 #2\nnone #3\n");
 }
@@ -237,7 +239,7 @@ TEST(Commands, StatCountsMatchesByOutcomeAndLoad) {
 }
 
 TEST(Commands, AJobspecThatIsEditedIsReadAgain) {
-  four_nodes();
+  write_four_nodes();
   EXPECT_EQ(run_there("cp core j; mkfifo answered\n"
                       "{ echo 'm allocate j'; read _ <answered; cp pair j; echo 'm allocate j'; } |"
                       "resource-query -L four | { read first; echo >answered; grep -c ':x]'; }")
@@ -246,7 +248,7 @@ TEST(Commands, AJobspecThatIsEditedIsReadAgain) {
 }
 
 TEST(Commands, AJobspecThatIsEditedWhileAScriptWaitsIsReadAgain) {
-  four_nodes();
+  write_four_nodes();
   for (const std::string waits : {"cat pipe", "m satisfiability pipe"}) {
     EXPECT_EQ(run_there("cp core j; rm -f pipe; mkfifo pipe\n"
                         "{ cp pair j; cat core; } >pipe &\n"

@@ -17,7 +17,7 @@ class Terminal {
  public:
   /// `settings` are those of env(1).
   explicit Terminal(const std::string& options, const std::string& settings = "") {
-    run_there("true");
+    link_data();
     const std::string line = "cd '" + scratch_path("") +
                              "' && exec env -u NO_COLOR TERM=dumb INPUTRC=/dev/null "
                              "RESOURCE_QUERY_HISTORY=history " +

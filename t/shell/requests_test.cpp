@@ -1,4 +1,5 @@
-// The kinds of request that Fluxion refuses or answers wrongly, from file to printed answer.
+// From file to printed answer: the kinds of request that Fluxion refuses or answers wrongly, and
+// what `explain` says of those that do not fit.
 
 #include <gtest/gtest.h>
 

@@ -64,10 +64,14 @@ std::string word_for(std::string_view line) {
 
 }  // namespace
 
-Outcome run_there(const std::string& line, std::string_view input) {
+void link_data() {
   std::error_code exists;
   std::filesystem::create_directory_symlink(std::filesystem::absolute("data"), scratch_path("data"),
                                             exists);
+}
+
+Outcome run_there(const std::string& line, std::string_view input) {
+  link_data();
   return run_shell(fmt::format("cd '{}' && {{ {}\n}}", scratch_path(""), line), input);
 }
 

@@ -10,6 +10,9 @@
 
 namespace rq::test {
 
+/// Makes that link, unless it exists.
+void link_data();
+
 /// Runs a line of sh there.
 Outcome run_there(const std::string& line, std::string_view input = {});
 
