@@ -113,9 +113,19 @@ class Trial {
     }
     if (job && theme_.round_trips) check_round_trips(engine_, *answer.booking, world());
 
-    ++(!job ? tally_.refused : job->window.start > model_.now() ? tally_.reserved : tally_.placed);
+    count(job);
     if (allocates(operation)) model_.use_up(answer.id);
     if (job) model_.note_match(answer.id, *job, answer.is_booked);
+  }
+
+  void count(const std::optional<Job>& job) {
+    if (!job) {
+      ++tally_.refused;
+    } else if (job->window.start > model_.now()) {
+      ++tally_.reserved;
+    } else {
+      ++tally_.placed;
+    }
   }
 
   std::string outcome(const std::optional<Job>& job, bool is_unsatisfiable) {
@@ -271,7 +281,10 @@ std::string run_trial(const Theme& theme, std::int64_t seed, Tally& tally) {
 
 std::optional<std::int64_t> number_in_environment(const char* name) {
   const char* const text = std::getenv(name);
-  return text == nullptr ? std::nullopt : parse_integer(text);
+  if (text == nullptr) return std::nullopt;
+  const std::optional<std::int64_t> number = parse_integer(text);
+  require(number.has_value(), fmt::format("{} must be a whole number, not '{}'", name, text));
+  return number;
 }
 
 }  // namespace
