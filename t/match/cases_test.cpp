@@ -69,6 +69,11 @@ Query gpu_job() {
       "node", 1, {entry("socket", 1, {entry("slot", 1, {entry("core", 2), entry("gpu", 1)})})})});
 }
 
+Query all_gpus_of(Amount nodes) {
+  return query_for(
+      {entry("node", nodes, {entry("socket", 2, {entry("slot", 1, {entry("gpu", 1)})})})});
+}
+
 Settings settings_with(const std::string& policy, const std::string& filters = "") {
   Settings settings;
   settings.policy = policy;
@@ -86,12 +91,7 @@ TEST(Effort, AFilterLowersTheVisitsAndKeepsThePlacement) {
   std::vector<std::uint64_t> visits;
   for (const char* filters : {"ALL:core", "ALL:gpu"}) {
     Engine engine(racks_of_nodes(2), settings_with("low", filters));
-    ASSERT_TRUE(
-        engine
-            .match(kAllocate,
-                   query_for({entry("node", 95,
-                                    {entry("socket", 2, {entry("slot", 1, {entry("gpu", 1)})})})}))
-            .is_booked);
+    ASSERT_TRUE(engine.match(kAllocate, all_gpus_of(95)).is_booked);
     const Answer answer = engine.match(kAllocate, gpu_job());
     ASSERT_TRUE(answer.is_booked);
     placements.push_back(answer.booking->placement);
@@ -137,13 +137,9 @@ TEST(Effort, ASlotWithNoBoundIsCutAgainOnlyWhereSomethingChanged) {
 
 TEST(Effort, ARefusalStandsUntilSomethingIsReleased) {
   Engine engine(racks_of_nodes(2), settings_with("first"));
-  const auto gpus_on = [](Amount nodes) {
-    return query_for(
-        {entry("node", nodes, {entry("socket", 2, {entry("slot", 1, {entry("gpu", 1)})})})});
-  };
   ASSERT_TRUE(engine.match(kAllocate, gpu_job()).is_booked);
   ASSERT_TRUE(engine.match(kAllocate, gpu_job()).is_booked);
-  const Query nearly_all = gpus_on(99);
+  const Query nearly_all = all_gpus_of(99);
   EXPECT_GT(engine.match(kAllocate, nearly_all).preorder_visits, 100U);
   EXPECT_EQ(engine.match(kAllocate, nearly_all).preorder_visits, 0U);
   engine.cancel(1);

@@ -106,13 +106,14 @@ std::optional<Offer> Search::offer_of(VertexId v, const Want& want) {
   std::optional<Takes> takes = grant_with(v, want.with);
   if (!takes) return std::nullopt;
   takes->push_back({v, units_left(v), want.exclusive || divisible, want.whole && !divisible});
-  return Offer{units_left(v),
-               score(v) + load_score(world_.node_of(v), want.type == kNode ? want.with : Wants{}),
-               want.type,
-               score(v),
-               score(v),
-               divisible,
-               std::move(*takes)};
+  const Score load = load_score(world_.node_of(v), want.type == kNode ? want.with : Wants{});
+  return Offer{.units = units_left(v),
+               .score = score(v) + load,
+               .type = want.type,
+               .first = score(v),
+               .last = score(v),
+               .divisible = divisible,
+               .takes = std::move(*takes)};
 }
 
 /// The children's offers for an entry, or for a member of that many slots.
@@ -223,7 +224,7 @@ Offers Search::slots_at(VertexId holder, const Want& slot) {
   }
   Offers slots = looks_through(holder, slot) ? slots_through(holder, slot, drawn)
                                              : slots_cut(holder, slot, drawn);
-  if ((!ranking_.packs && !ranking_.spreads) || node == kNoVertex) return slots;
+  if (!ranking_.is_by_load() || node == kNoVertex) return slots;
   for (Amount i = 0; i < std::ssize(slots); ++i) {
     slots[i].score = load_score(node, slot.with, ranking_.spreads ? i + 1 : 1);
   }
@@ -250,7 +251,9 @@ Offers Search::slots_cut(VertexId holder, const Want& slot, const Takes& drawn) 
     for (std::size_t i = 0; i < rankings.size(); ++i) {
       if (counts[i] == 0 || units_of(rankings[i]) < counts[i]) return slots;
       Offers bundle = cut(rankings[i], counts[i]);
-      for (Offer& later : std::span(bundle).subspan(1)) later.score *= later.divisible ? 0 : 1;
+      for (Offer& later : std::span(bundle).subspan(1)) {
+        if (later.divisible) later.score = 0;
+      }
       append(members, bundle);
     }
     slots.push_back(slot_of(members));

@@ -23,6 +23,8 @@ struct Ranking {
   std::size_t sample = 0;
   bool packs = false;
   bool spreads = false;
+
+  bool is_by_load() const { return packs || spreads; }
 };
 
 /// An entry of a request, with what it inherits spelled out.

@@ -17,7 +17,7 @@ Amount Search::least_units(const Wants& wants, TypeId type) const {
 /// For `pack` and `spread`: the mean use of a node's cores and memory, with so many times the
 /// entries added, in steps of 2^-30. It outweighs every id.
 Score Search::load_score(VertexId node, const Wants& wants, Amount times) const {
-  if ((!ranking_.packs && !ranking_.spreads) || node == kNoVertex) return 0;
+  if (!ranking_.is_by_load() || node == kNoVertex) return 0;
   std::vector<Score> uses;
   for (const TypeId type : {TypeId{kCore}, *graph_.find_type("memory")}) {
     Amount total = 0;

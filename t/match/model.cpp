@@ -136,8 +136,9 @@ Expected Model::answer(Operation op, const Request& request) const {
     }
   }
   if (op == kAllocate || op == kWithoutAllocating) return expected;
-  const bool is_exception = op != kSatisfiability && has_too_few_nodes(request);
-  expected.is_unsatisfiable = is_exception ? op == kAllocateWithSatisfiability : !is_satisfiable;
+  // When too few nodes are up or meet the constraint, only one operation says so.
+  const bool lacks_nodes = op != kSatisfiability && has_too_few_nodes(request);
+  expected.is_unsatisfiable = lacks_nodes ? op == kAllocateWithSatisfiability : !is_satisfiable;
   return expected;
 }
 

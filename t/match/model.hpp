@@ -39,7 +39,7 @@ class Model {
   std::vector<Wants> alternatives(const Request& request) const;
   Question question(const World& world, const Request& request, Window window,
                     Reading reading = {}) const;
-  /// Now, and the ends of the jobs.
+  /// The times at which the operation tries a request, in rising order.
   std::vector<Time> starts(Operation operation) const;
 
  private:

@@ -15,6 +15,8 @@
 namespace rq::model {
 namespace {
 
+[[noreturn]] void fail(const std::string& fault) { throw std::logic_error(fault); }
+
 struct Line {
   VertexId vertex;
   Amount amount;
@@ -112,7 +114,7 @@ Holding read_back(Engine& engine, const Booking& booking, const World& world,
 }  // namespace
 
 void require(bool holds, const std::string& otherwise) {
-  if (!holds) throw std::logic_error(otherwise);
+  if (!holds) fail(otherwise);
 }
 
 Job job_of(Engine& engine, const Booking& booking, const World& world) {
@@ -134,7 +136,7 @@ Job job_of(Engine& engine, const Booking& booking, const World& world) {
   const bool draws = std::ranges::any_of(job.holding, [&](const auto& held) {
     return !graph.belongs_to(world.dominant(), held.first);
   });
-  if (listed != expected && !draws) require(false, "the listing is wrong: " + describe(graph, job));
+  if (listed != expected && !draws) fail("the listing is wrong: " + describe(graph, job));
   check_simple_text(engine, booking.placement, listed);
   return job;
 }
@@ -146,8 +148,8 @@ void check_same_jobs(Engine& engine, const World& world) {
     require(booking != nullptr, fmt::format("job {} is gone", id));
     const Job booked = job_of(engine, *booking, world);
     if (booked.window == job.window && booked.holding == job.holding) continue;
-    require(false, fmt::format("job {} has {}, and should have {}", id,
-                               describe(world.graph(), booked), describe(world.graph(), job)));
+    fail(fmt::format("job {} has {}, and should have {}", id, describe(world.graph(), booked),
+                     describe(world.graph(), job)));
   }
 }
 

@@ -6,6 +6,7 @@
 namespace rq::model {
 namespace {
 
+/// From the plainest to the oddest. The last is only for twins.
 enum class Numbering {
   kPerParent,
   kAcrossMachine,
@@ -84,9 +85,10 @@ class MachineMaker {
         has_sockets_(dice.percent(60)),
         has_memory_on_nodes_(dice.percent(35)),
         wide_type_(dice.percent(theme.wide) ? dice.pick({"node", "core"}) : "") {
-    const bool has_odd_ids = dice.percent(theme.odd_ids);
+    const Numbering oddest =
+        dice.percent(theme.odd_ids) ? Numbering::kRandom : Numbering::kAcrossMachine;
     for (const char* type : {"rack", "node", "socket", "core", "gpu", "memory", "ssd"}) {
-      numbering_[type] = Numbering{dice.between(0, has_odd_ids ? 6 : 1)};
+      numbering_[type] = Numbering{dice.between(0, static_cast<int>(oddest))};
       graph_.add_type(type);
     }
     if (!has_twins_) return;
@@ -139,16 +141,19 @@ class MachineMaker {
     return node;
   }
 
+  int nodes_per_rack() {
+    if (wide_type_ == "node") return dice_.between(62, 70);
+    if (wide_type_ == "core") return up_to(2);
+    return up_to(has_twins_ ? 8 : 5);
+  }
+
   Sketch sketch_cluster() {
     std::vector<Sketch> kinds(is_irregular_ || has_mixed_depths_ ? 3 : 1);
     for (Sketch& kind : kinds) kind = sketch_node();
     if (dice_.percent(8)) kinds.push_back({"node"});
     if (dice_.percent(8)) kinds.push_back({"storage_node", 1, {{"ssd", 4}, {"ssd", 4}}});
     const int ssds = dice_.percent(25) ? up_to(2) : 0;
-    const int nodes = wide_type_ == "node" ? dice_.between(62, 70)
-                                           : up_to(!wide_type_.empty() ? 2
-                                                   : has_twins_        ? 8
-                                                                       : 5);
+    const int nodes = nodes_per_rack();
     const auto fill = [&](Sketch& parent) {
       for (int n = is_irregular_ ? std::max(1, nodes - dice_.between(0, 2)) : nodes; n > 0; --n) {
         parent.add(1, dice_.pick(kinds));

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <set>
 
 #include "t/match/scenario.hpp"
 
@@ -28,7 +27,7 @@ class RequestMaker {
     // A vertex on a random way down stands for the level above the request.
     VertexId above = world_.root();
     while (dice_.percent(graph_.type(above) == kCluster || graph_.type(above) == kRack ? 60 : 45)) {
-      const std::vector<VertexId> branches = children_that(above, true);
+      const std::vector<VertexId> branches = branches_of(above);
       if (branches.empty()) break;
       above = dice_.pick(branches);
     }
@@ -54,10 +53,15 @@ class RequestMaker {
   }
 
  private:
-  std::vector<VertexId> children_that(VertexId v, bool have_children) const {
+  std::vector<VertexId> branches_of(VertexId v) const {
     std::vector<VertexId> children = world_.children(v);
-    std::erase_if(children,
-                  [&](VertexId c) { return world_.children(c).empty() == have_children; });
+    std::erase_if(children, [&](VertexId c) { return world_.children(c).empty(); });
+    return children;
+  }
+
+  std::vector<VertexId> leaves_of(VertexId v) const {
+    std::vector<VertexId> children = world_.children(v);
+    std::erase_if(children, [&](VertexId c) { return !world_.children(c).empty(); });
     return children;
   }
 
@@ -117,28 +121,26 @@ class RequestMaker {
   /// Entries of distinct types, of which none lies below another.
   std::vector<Entry> entries_below(VertexId v, bool in_slot, bool is_top) {
     std::vector<Entry> entries;
-    std::set<TypeId> types;
-    const auto add = [&](VertexId example) {
-      for (const TypeId type : types) {
-        if (type == graph_.type(example) || ever_contains(type, graph_.type(example)) ||
-            ever_contains(graph_.type(example), type)) {
-          return;
-        }
-      }
-      types.insert(graph_.type(example));
-      entries.push_back(entry_like(example, v, in_slot));
-    };
     do {
       VertexId example = dice_.pick(world_.children(v));
       while (!world_.children(example).empty() && dice_.percent(theme_.skipped_levels)) {
         example = dice_.pick(world_.children(example));
       }
-      add(example);
+      if (!overlaps(entries, example)) entries.push_back(entry_like(example, v, in_slot));
     } while (dice_.percent(is_top && !in_slot ? theme_.several_tops : 55));
     if (theme_.power && !is_top && world_.node_of(v) != kNoVertex && dice_.percent(50)) {
       entries.push_back({.type = "power", .count = Count(dice_.between(1, 5))});
     }
     return entries;
+  }
+
+  /// Whether an entry has the type of the vertex, or one that lies above or below it anywhere.
+  bool overlaps(const std::vector<Entry>& entries, VertexId v) const {
+    const TypeId type = graph_.type(v);
+    return std::ranges::any_of(entries, [&](const Entry& entry) {
+      const TypeId other = *graph_.find_type(entry.type);
+      return other == type || ever_contains(other, type) || ever_contains(type, other);
+    });
   }
 
   bool ever_contains(TypeId outer, TypeId inner) const {
@@ -157,7 +159,7 @@ class RequestMaker {
 
   std::vector<Entry> list_below(VertexId v, bool in_slot, bool is_top) {
     if (world_.children(v).empty()) return {};
-    const bool is_last_level = children_that(v, true).empty();
+    const bool is_last_level = branches_of(v).empty();
     const bool has_slot = dice_.percent(in_slot ? 5 : is_last_level ? 80 : 35);
     if (theme_.flexible && has_slot && !in_slot && slots_ < 4) {
       if (!is_top && is_last_level && dice_.percent(50)) return shapes_below(v);
@@ -189,17 +191,10 @@ class RequestMaker {
   }
 
   void add_pool_beside(std::vector<Entry>& entries, VertexId v, bool in_slot) {
-    const std::vector<VertexId> leaves = children_that(v, false);
+    const std::vector<VertexId> leaves = leaves_of(v);
     if (leaves.empty()) return;
     const VertexId pool = dice_.pick(leaves);
-    for (const Entry& member : entries.front().with) {
-      const TypeId type = *graph_.find_type(member.type);
-      if (type == graph_.type(pool) || ever_contains(type, graph_.type(pool)) ||
-          ever_contains(graph_.type(pool), type)) {
-        return;
-      }
-    }
-    entries.push_back(entry_like(pool, v, in_slot));
+    if (!overlaps(entries.front().with, pool)) entries.push_back(entry_like(pool, v, in_slot));
   }
 
   Dice& dice_;

@@ -11,7 +11,8 @@
 
 namespace rq::model {
 
-/// The same numbers from the same seed with every standard library.
+/// The same numbers from the same seed with every standard library. The seeds in Model.RareCases
+/// keep their meaning only while the generators throw the same dice in the same order.
 class Dice {
  public:
   explicit Dice(std::uint64_t seed) : engine_(seed) {}
