@@ -47,4 +47,23 @@ Priority QueueConfig::priority(std::string_view name) const {
   throw Error(unknown_choice("priority class", name, known));
 }
 
+Warnings caveats_of(const QueueConfig& config) {
+  Warnings warnings;
+  for (const QueueSpec& queue : config.queues) {
+    if (queue.cohort.empty() ||
+        std::ranges::count(config.queues, queue.cohort, &QueueSpec::cohort) > 1)
+      continue;
+    std::vector<std::string_view> others;
+    for (const QueueSpec& other : config.queues) {
+      if (&other != &queue && !other.cohort.empty()) others.push_back(other.cohort);
+    }
+    const std::string hint = did_you_mean(queue.cohort, others);
+    if (hint.empty()) continue;
+    warnings.push_back(
+        Error::located(queue.source, queue.line,
+                       "no other queue is in the cohort " + quote_briefly(queue.cohort) + hint));
+  }
+  return warnings;
+}
+
 }  // namespace rq

@@ -91,6 +91,9 @@ struct QueueConfig {
   Priority priority(std::string_view name) const;
 };
 
+/// The queues that are alone in their cohorts, where another cohort has nearly that name.
+Warnings caveats_of(const QueueConfig& config);
+
 /// Both throw with file, line and cause.
 QueueConfig read_queue_file(const std::string& path, std::size_t max_bytes);
 QueueConfig parse_queue_file(const Input& input);

@@ -110,6 +110,7 @@ void replay_trace(Session& session, Arguments& arguments) {
 
   QueueConfig config = queue_file ? read_queue_file(*queue_file, shared.site.max_file_bytes)
                                   : session.queues().config();
+  if (queue_file) session.warn(caveats_of(config));
   if (policy) {
     check_choice("queue policy", *policy, queue_policy_names());
     if (std::ranges::all_of(config.queues, [](const QueueSpec& q) { return q.pool.has_value(); })) {
@@ -165,6 +166,7 @@ void compare_scenarios(Session& session, Arguments& arguments) {
     const bool is_policy = std::ranges::count(queue_policy_names(), name) > 0 && !exists(name);
     configs.push_back(is_policy ? QueueConfig::single(name)
                                 : read_queue_file(name, shared.site.max_file_bytes));
+    session.warn(caveats_of(configs.back()));
   }
   const Trace trace = shared.read(session, arguments[0]);
   std::vector<Scenario> scenarios;

@@ -24,6 +24,7 @@ Session::Session(Options options, Output& out, Output& err)
   warn(caveats_of(engine()));
   queues_ = std::make_unique<QueueDesk>(*this);
   load_kubernetes_objects(*this);
+  warn(caveats_of(queues_->config()));
   if (options_.shows_times) print_load_figures(stopwatch.seconds());
 
   if (!options_.test_output.empty()) results_file_.emplace(options_.test_output);

@@ -17,7 +17,7 @@ class Drawing {
   Drawing(const Graph& graph, bool coloured) : graph_(graph), coloured_(coloured) {}
 
   void add(const Outline& outline, const std::string& lead, const std::string& indent) {
-    rows_.push_back({lead + printable(outline.names), amounts_of(outline)});
+    rows_.push_back({lead + on_one_line(outline.names), amounts_of(outline)});
     for (const Outline& child : outline.children) {
       const bool is_last = &child == &outline.children.back();
       add(child, indent + (is_last ? "└─ " : "├─ "), indent + (is_last ? "   " : "│  "));

@@ -57,6 +57,14 @@ TEST(QueueFile, EachFaultHasFileLineAndCause) {
   }
 }
 
+TEST(QueueFile, AMistypedCohortIsPointedOut) {
+  const std::string queues =
+      "queues:\n- {name: a, cohort: lab}\n- {name: b, cohort: lab}\n- {name: c, cohort: ";
+  EXPECT_EQ(caveats_of(config_of(queues + "LAB}")),
+            Warnings{"q.yaml:4: no other queue is in the cohort 'LAB'; did you mean 'lab'?"});
+  EXPECT_EQ(caveats_of(config_of(queues + "office}")), Warnings{});
+}
+
 TEST(QueueFile, ABorrowingLimitInASmallerUnitLosesNothing) {
   const QueueConfig config =
       config_of("queues: [{name: a, cohort: c, quota: {memory: 2 GiB}, borrow: {memory: 1 MiB}}]");

@@ -25,8 +25,9 @@ def as_json(duration: int) -> str:
 def run(bench: Bench) -> None:
     cluster = machine(bench, racks(50, sockets()))
     request = on_a_socket(1, core=2)
+    same = jobspec(bench, request)
     files = {
-        "the same file": [jobspec(bench, request)] * JOBS,
+        "the same file": [same] * JOBS,
         "new YAML, laid out like an earlier file": [jobspec(bench, request, 100 + i)
                                                     for i in range(JOBS)],
         "new YAML, laid out anew": [jobspec(bench, request, more=f"# {i}") for i in range(JOBS)],
@@ -38,5 +39,10 @@ def run(bench: Bench) -> None:
         commands = [f"match allocate {path}" for path in paths]
         rows.append([label, run_matches(bench, cluster, "first", commands).microseconds(),
                      *peer_microseconds(bench, cluster, "first", commands)])
+    # Any other input ends the sharing of one look, as a pause between two commands does.
+    one_by_one = [line for _ in range(JOBS) for line in (f"match allocate {same}", f"cat {same}")]
+    rows.insert(1, ["the same file, looked at each time",
+                    run_matches(bench, cluster, "first", one_by_one).microseconds(),
+                    *rows[0][2:]])
     bench.table("Reading the jobspec", ["each jobspec is", "microseconds a match",
                                         *peer_header(bench, "microseconds")], rows)
