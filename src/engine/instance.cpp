@@ -20,7 +20,7 @@ TimedAnswer Instance::match(Operation operation, const std::string& jobspec, Ins
   const double load = engine_.load();
   const Stopwatch stopwatch;
   last_query_ =
-      jobspecs_.get(jobspec, std::max(asked_at, stopwatch.start() - kLongestWithoutALook));
+      jobspecs_.get(jobspec, std::max(asked_at, stopwatch.start() - kLongestWithoutALookNs));
   return finish_match(operation, jobspec, stopwatch, load);
 }
 

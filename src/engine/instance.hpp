@@ -21,7 +21,7 @@ struct TimedAnswer : Answer {
 /// its jobs, and can hand resources to instances below it.
 class Instance {
  public:
-  static constexpr Instant kLongestWithoutALook = 10'000'000;
+  static constexpr std::int64_t kLongestWithoutALookNs = 10'000'000;
 
   Instance(Graph graph, Settings settings, std::string match_format);
 
@@ -33,7 +33,7 @@ class Instance {
   Statistics& statistics() { return statistics_; }
 
   /// Leaves the placement in `text()`. Throws if the jobspec is bad. Every change made to the file
-  /// before `asked_at` counts, and so does any that is older than `kLongestWithoutALook`.
+  /// before `asked_at` counts, and so does any that is older than `kLongestWithoutALookNs`.
   TimedAnswer match(Operation operation, const std::string& jobspec,
                     Instant asked_at = this_instant());
   TimedAnswer match(Operation operation, const Input& jobspec);

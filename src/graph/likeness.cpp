@@ -35,11 +35,16 @@ class LikenessFinder {
     return std::span(likenesses_).subspan(word.first_branch, count_bits(word.branches));
   }
 
+  Amount size_of(const Branch& branch) const {
+    return branch.vertex == kNoVertex ? 0 : tree_.graph().kind(branch.vertex).size;
+  }
+
   bool are_alike(BranchId first, BranchId second) const {
     const Branch& a = tree_.branch(first);
     const Branch& b = tree_.branch(second);
     const WordId words = a.end_word - a.first_word;
-    bool alike = a.type == b.type && b.serials_rise && words == b.end_word - b.first_word;
+    bool alike = a.type == b.type && size_of(a) == size_of(b) && b.serials_rise &&
+                 words == b.end_word - b.first_word;
     for (WordId i = 0; alike && i < words; ++i) {
       const Word& in_a = tree_.word(a.first_word + i);
       const Word& in_b = tree_.word(b.first_word + i);
@@ -55,6 +60,7 @@ class LikenessFinder {
     const auto mix = [&](std::uint64_t value) {
       hash = std::rotl((hash ^ value) * 0x9E3779B97F4A7C15, 29);
     };
+    mix(size_of(tree_.branch(b)));
     for (WordId w = tree_.branch(b).first_word; w < tree_.branch(b).end_word; ++w) {
       mix(tree_.word(w).branches);
       for (const Run& run : tree_.runs(w)) {

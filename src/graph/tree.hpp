@@ -170,8 +170,9 @@ class Tree {
     return {parts_.data() + group.first_part, parts_.data() + group.end_part};
   }
 
-  /// Branches have the same likeness if they are of one type and have the same below them: kinds,
-  /// ids and order. Their words, and their branches, then correspond one for one.
+  /// Branches have the same likeness if they are of one type and size, and have the same below
+  /// them: kinds, ids and order. Their words, and their branches, then correspond one for one.
+  /// Their own names and ids may differ, and so may any properties.
   BranchId likeness(BranchId b) const { return likenesses_[b]; }
   bool has_below(BranchId b, TypeId type) const {
     return has(branch(b).types_below, type % 64) && (facts_.size() <= 64 || finds_below(b, type));

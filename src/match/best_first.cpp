@@ -102,8 +102,8 @@ bool may_improve(const Search& s, BranchId source, const Step& step) {
          });
 }
 
-/// Pushes a source's best offers, and returns its new bound. `is_exact` says that any change at the
-/// source would undo that.
+/// Pushes a source's best offers, and returns its new bound. With `is_exact` the bound is dropped
+/// at any change there, and so need not allow for bookings.
 Merit visit_source(Search& s, BranchId source, const Step& step, Amount wanted, Merit bound,
                    bool is_exact) {
   if (source != Tree::kTop && s.vacancy.lacks(source, step.demands)) {

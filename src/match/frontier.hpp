@@ -32,6 +32,7 @@ class Frontier {
     WordId order = kNone;
     BranchId branch = kNone;
 
+    /// Less promising: a lower bound, or an equal one that comes later. Written without a branch.
     bool operator<(const Source& other) const {
       return bound - (order > other.order ? 1 : 0) < other.bound;
     }

@@ -56,7 +56,7 @@ class Analyser {
   /// One entry's `exclusive: true` holds for every vertex of its type, unless the request has two
   /// entries of one type side by side: those are meant to differ.
   void spread_wholeness(const Policy& policy) {
-    if (!has_twins_) plan_.whole_types = whole_types_;
+    if (!repeats_a_type_) plan_.whole_types = whole_types_;
     if (policy.whole_nodes) plan_.whole_types.push_back(kNode);
     mark_whole(plan_.top);
     std::erase_if(plan_.whole_types, [&](TypeId type) {
@@ -91,7 +91,7 @@ class Analyser {
     bool overlap = a.is_slot() && b.is_slot();
     for (const TypeId x : head_types(a)) {
       for (const TypeId y : head_types(b)) {
-        has_twins_ |= x == y;
+        repeats_a_type_ |= x == y;
         overlap |= x == y || (may_nest && (tree_.nests(x, y) || tree_.nests(y, x)));
       }
     }
@@ -142,7 +142,7 @@ class Analyser {
   Plan& plan_;
   const Tree& tree_;
   std::vector<TypeId> whole_types_;
-  bool has_twins_ = false;
+  bool repeats_a_type_ = false;
 };
 
 /// Returns whether the entries, so many times over, are nothing more than such orders.

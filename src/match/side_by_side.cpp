@@ -79,23 +79,39 @@ class Solver {
       const std::size_t placed = place_in_order();
       if (placed == steps_.size()) return true;
       if (tries == 0 && (placed == 0 || !is_there_enough())) return false;
-      if (placed == 0) return fail();
+      if (placed == 0) {
+        s_.effort.gave_up |= wastes_pools(*steps_[order_[0]]);
+        return false;
+      }
       std::rotate(order_.begin(), order_.begin() + placed, order_.begin() + placed + 1);
     }
     merit_ = 0;
     ruled_out_.assign(steps_.size(), {});
-    return backtrack(0, counts_[order_[0]].min()) || fail();
+    if (backtrack(0, counts_[order_[0]].min())) return true;
+    s_.effort.gave_up |=
+        std::ranges::any_of(steps_, [&](const Step* step) { return takes_unequal_pools(*step); });
+    return false;
   }
 
-  /// Pools of unequal size could be grouped in more ways than are tried.
-  bool fail() {
-    for (const Step* step : steps_) {
-      for (const Demand& demand : step->demands_from_above) {
-        const TypeFacts& facts = s_.tree.facts(demand.type);
-        s_.effort.gave_up |= facts.smallest < facts.largest && !facts.any_divisible;
-      }
-    }
-    return false;
+  /// Those could be grouped in more ways than are tried.
+  bool takes_unequal_pools(const Step& step) const {
+    const auto takes = [&](const Step& member) { return takes_unequal_pools(member); };
+    if (step.is_slot())
+      return std::ranges::any_of(step.with, takes) || std::ranges::any_of(step.shapes, takes);
+    const TypeFacts& facts = s_.tree.facts(step.type);
+    return facts.smallest < facts.largest && !facts.any_divisible;
+  }
+
+  /// Whether slots that do not fit by themselves might, if a holder's pools were grouped otherwise.
+  bool wastes_pools(const Step& step) {
+    const auto is_uneven = [&](const Step& member) {
+      return takes_unequal_pools(member) && !s_.tree.facts(member.type).all_groups_even;
+    };
+    if (!step.is_slot() || std::ranges::none_of(step.with, is_uneven)) return false;
+    const Search::Mark start = s_.mark();
+    const bool one_fits = grant_one_(step, Count(1)).has_value();
+    s_.rewind(start);
+    return one_fits;
   }
 
   bool is_there_enough() const {

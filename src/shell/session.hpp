@@ -23,7 +23,10 @@ class Session {
   Instance& instance() { return *current_; }
   Engine& engine() { return current_->engine(); }
   Instance& root() { return *root_; }
-  void use(Instance& instance) { current_ = &instance; }
+  void use(Instance& instance) {
+    current_ = &instance;
+    note_input();  // It does not know which pipes the others have waited for.
+  }
   QueueDesk& queues() { return *queues_; }
 
   /// For placements and other answers: the -t file, or else standard output.

@@ -170,6 +170,30 @@ TEST(Effort, AGangRankedByLoadLooksAtFewNodes) {
   }
 }
 
+TEST(Twins, ANodeOfNoSizeIsNoTwinOfItsNeighbours) {
+  for (const char* policy : {"first", "low", "high"}) {
+    for (const VertexId empty_node : {1, 3, 5}) {
+      Graph graph = nodes_with_pools({4, 4, 4});
+      graph.set_size(empty_node, 0);
+      Engine engine(std::move(graph), settings_with(policy));
+      const Query query = query_for({entry("node", 2, {entry("slot", 1, {entry("core", 1)})})});
+      EXPECT_EQ(cores_in(engine, engine.match(kAllocate, query)), 2) << policy << empty_node;
+    }
+  }
+}
+
+TEST(SideBySide, PoolsOfSeveralSizesDoNotCloudAPlainRefusal) {
+  Graph graph = racks_of_nodes(1);
+  graph.set_size(graph.size() - 2, 3);
+  Engine engine(std::move(graph));
+  const Entry too_many_gpus = entry("slot", 2, {entry("core", 1), entry("gpu", 2)});
+  const Answer answer = engine.match(
+      kSatisfiability, query_for({entry("slot", 1, {entry("core", 1)}),
+                                  entry("node", 1, {entry("socket", 1, {too_many_gpus})})}));
+  EXPECT_TRUE(answer.is_unsatisfiable);
+  EXPECT_FALSE(answer.gave_up);
+}
+
 TEST(Overdraft, TakesNothingFromOtherNodes) {
   for (const Time overdrawn_until : {Time{10}, kHorizon}) {
     Engine engine(nodes_with_pools({2, 4}));

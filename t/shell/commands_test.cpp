@@ -249,7 +249,9 @@ TEST(Commands, AJobspecThatIsEditedIsReadAgain) {
 
 TEST(Commands, AJobspecThatIsEditedWhileAScriptWaitsIsReadAgain) {
   write_four_nodes();
-  for (const std::string waits : {"cat pipe", "m satisfiability pipe"}) {
+  for (const std::string waits :
+       {"cat pipe", "m satisfiability pipe",
+        "instance create a node; instance use a; m satisfiability pipe; instance use /"}) {
     EXPECT_EQ(run_there("cp core j; rm -f pipe; mkfifo pipe\n"
                         "{ cp pair j; cat core; } >pipe &\n"
                         "resource-query -L four -e 'm satisfiability j; " +
