@@ -73,6 +73,7 @@ Answer Engine::match(Operation operation, const Query& query,
   Answer answer{.id = allocates(operation) ? take_job_id() : next_job_id_,
                 .preorder_visits = effort.preorder_visits,
                 .postorder_visits = effort.postorder_visits};
+  answer.gave_up = booking && booking->window.start > now() && effort.gave_up;
   if (!booking) {
     answer.is_unsatisfiable = reports_unsatisfiable(matcher(), operation, *shape);
     answer.gave_up = effort.gave_up || (shape->gave_up && !shape->satisfiable());

@@ -36,7 +36,7 @@ struct Answer {
   bool is_booked = false;
   /// It was found not to fit even the empty machine. Not every operation looks.
   bool is_unsatisfiable = false;
-  /// Backtracking ran out of steps, so that there may be a placement after all.
+  /// Backtracking ran out of steps, so that there may be a placement after all, or an earlier one.
   bool gave_up = false;
   std::uint64_t preorder_visits = 0;
   std::uint64_t postorder_visits = 0;

@@ -66,7 +66,7 @@ Granted place_where_most_is_free(Search& s, BranchId parent, const Wanted& entry
   Merit merit = 0;
   Amount missing = entry.units;
   for (auto subtree = subtrees.begin(); missing > 0; ++subtree) {
-    const Wanted part{entry.step, std::min(missing, subtree->first), entry.is_member_of_slot};
+    const Wanted part{entry.step, std::min(missing, subtree->first), entry.is_ranked_singly};
     const Granted granted = place_together(s, subtree->second, {&part, 1});
     if (!granted) return std::nullopt;
     merit += *granted;
@@ -99,7 +99,7 @@ Granted place_deeper(Search& s, BranchId parent, std::span<const Wanted> entries
 
 Granted grant_child(Search& s, BranchId parent, const Wanted& entry) {
   const Count count(entry.units);
-  if (s.ranking.by_id() || !entry.is_member_of_slot) return grant(s, parent, *entry.step, count);
+  if (!entry.is_ranked_singly) return grant(s, parent, *entry.step, count);
   const Search::Mark start = s.mark();
   gather(s, parent, *s.tree.group(parent, entry.step->type), *entry.step, {});
   rank_members(s, s.offers_since(start));
@@ -133,10 +133,13 @@ Amount units_offered(Search& s, BranchId parent, const Step& step) {
 }
 
 std::vector<Wanted> wanted_by(Search& s, BranchId holder, const Step& slot) {
+  // Within a node, the node's load is the slot's merit.
+  const bool is_ranked_singly =
+      !s.ranking.by_id() || (s.policy.by_load() && s.tree.branch(holder).node == kNone);
   std::vector<Wanted> members;
   members.reserve(slot.with.size());
   for (const Step& member : slot.with) {
-    members.push_back({&member, units_for(s, holder, member, member.count), true});
+    members.push_back({&member, units_for(s, holder, member, member.count), is_ranked_singly});
   }
   return members;
 }

@@ -14,7 +14,8 @@ struct Wanted {
   const Step* step;
   /// 0 if the step's count cannot be met.
   Amount units;
-  bool is_member_of_slot = false;
+  /// It is a slot's member whose vertices rank by more than their ids.
+  bool is_ranked_singly = false;
 };
 
 /// The units that the step is offered below the branch, through any levels between.

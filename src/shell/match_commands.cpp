@@ -42,8 +42,9 @@ bool match_one(Session& session, Operation operation, const std::string& jobspec
         caveats_of(session.engine(), session.instance().last_query(), answer.booking->placement));
   }
   if (answer.gave_up) {
-    session.warn(fmt::format(
-        "{}: the search among its competing entries gave up; a placement may exist", jobspec));
+    session.warn(
+        fmt::format("{}: the search among its competing entries gave up; {} placement may exist",
+                    jobspec, matched && !only_asks ? "an earlier" : "a"));
   } else if (!matched && session.has_terminal()) {
     const Query& query = session.instance().last_query();
     session.write_to_stderr(

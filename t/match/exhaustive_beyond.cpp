@@ -46,7 +46,7 @@ Amount Search::units_left_at_start(VertexId v, VertexId node) const {
 }
 
 /// For `locality`: the shortest run of consecutive ids that holds the units goes first. While
-/// none does, the longest goes first.
+/// none does, and after that, the longest goes first.
 void Search::put_runs_first(Offers& ranked, Amount units) const {
   if (!ranking_.locality) return;
   std::vector<Offers> runs;
@@ -57,9 +57,8 @@ void Search::put_runs_first(Offers& ranked, Amount units) const {
   }
   while (!runs.empty()) {
     const auto best = std::ranges::min_element(runs, {}, [&](const Offers& run) {
-      if (units <= 0) return std::pair(false, Amount{0});
-      return units_of(run) >= units ? std::pair(false, units_of(run))
-                                    : std::pair(true, -units_of(run));
+      return units > 0 && units_of(run) >= units ? std::pair(false, units_of(run))
+                                                 : std::pair(true, -units_of(run));
     });
     units -= units_of(*best);
     append(ranked, *best);

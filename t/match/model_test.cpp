@@ -50,18 +50,18 @@ TEST(Model, RepeatedRequests) {
   expect_agreement({.commands = 200, .requests = 2, .upheavals = 5, .reservations = 10}, 60);
 }
 
-TEST(Model, RepeatedRequestsWithNoBound) {
-  expect_agreement({.policies = {"low", "high", "lonode", "hinodex", "variation", "pack", "spread"},
-                    .commands = 120,
-                    .requests = 2,
-                    .mixed_sizes = 50,
-                    .wide = 0,
-                    .ranges = 70,
-                    .skipped_levels = 20,
-                    .upheavals = 8,
-                    .reservations = 4},
-                   80);
-}
+const Theme kNoBound = {
+    .policies = {"low", "high", "lonode", "hinodex", "variation", "pack", "spread"},
+    .commands = 120,
+    .requests = 2,
+    .mixed_sizes = 50,
+    .wide = 0,
+    .ranges = 70,
+    .skipped_levels = 20,
+    .upheavals = 8,
+    .reservations = 4};
+
+TEST(Model, RepeatedRequestsWithNoBound) { expect_agreement(kNoBound, 80); }
 
 TEST(Model, Backlog) {
   expect_agreement({.commands = 80, .requests = 3, .wide = 0, .reservations = 85}, 60);
@@ -83,11 +83,10 @@ TEST(Model, PackAndSpread) {
 
 TEST(Model, Pods) { expect_agreement({.wide = 0, .divisible = 60, .pod_shapes = 1}, 100); }
 
-TEST(Model, Gangs) {
-  expect_agreement(
-      {.policies = {"pack", "spread", "low", "first"}, .wide = 0, .ranges = 0, .pod_shapes = 3},
-      100);
-}
+const Theme kGangs = {
+    .policies = {"pack", "spread", "low", "first"}, .wide = 0, .ranges = 0, .pod_shapes = 3};
+
+TEST(Model, Gangs) { expect_agreement(kGangs, 100); }
 
 TEST(Model, LevelsLeftOut) { expect_agreement({.wide = 0, .skipped_levels = 50}, 150); }
 
@@ -114,12 +113,9 @@ TEST(Model, FlexibleTraverser) {
 // Runs that go wrong without a rule that the others seldom reach.
 TEST(Model, RareCases) {
   EXPECT_EQ(run_trial({.policies = {"variation"}}, 474), "") << "members below a level left out";
-  EXPECT_EQ(
-      run_trial(
-          {.policies = {"pack", "spread", "low", "first"}, .wide = 0, .ranges = 0, .pod_shapes = 3},
-          117),
-      "")
-      << "unequal pools side by side";
+  EXPECT_EQ(run_trial(kGangs, 117), "") << "unequal pools side by side";
+  EXPECT_EQ(run_trial(kGangs, 686), "") << "a search that gave up before a later start";
+  EXPECT_EQ(run_trial(kNoBound, 1533), "") << "load below a slot that a rack holds";
   EXPECT_EQ(run_trial({.mixed_sizes = 0, .wide = 0, .flexible = true}, 465), "")
       << "the nodes that shapes need";
 }
