@@ -16,6 +16,7 @@ namespace rq {
 void prefer_huge_pages() {
 #ifdef __GLIBC__
   constexpr std::uintptr_t kHugePage = 2 << 20;
+  constexpr std::uintptr_t kShortBy = 256;
   constexpr int kGrowth = 64 << 20;
   constexpr int kLargestFromHeap = 32 << 20;
   mallopt(M_TOP_PAD, kGrowth);
@@ -23,10 +24,11 @@ void prefer_huge_pages() {
   mallopt(M_MMAP_THRESHOLD, kLargestFromHeap);
 
   // A block that is never touched or freed makes the heap grow, and brings it to a huge page.
+  // It stops just short of that: malloc writes behind it, which would settle for small pages.
   char* const before = static_cast<char*>(sbrk(0));
   char* const aligned = before + kHugePage - reinterpret_cast<std::uintptr_t>(before) % kHugePage;
   static void* volatile padding = nullptr;
-  padding = std::malloc(aligned - before + mallinfo2().keepcost);
+  padding = std::malloc(aligned - before + mallinfo2().keepcost - kShortBy);
   char* const after = static_cast<char*>(sbrk(0));
   if (padding != nullptr && after > aligned) madvise(aligned, after - aligned, MADV_HUGEPAGE);
 #endif

@@ -13,7 +13,8 @@
 namespace rq {
 namespace {
 
-constexpr std::size_t kBufferSize = 32768;
+/// The kernel files large writes in large pieces, which is much quicker.
+constexpr std::size_t kBufferSize = 256 << 10;
 
 }  // namespace
 
@@ -40,6 +41,7 @@ void Output::write(std::string_view text) {
   if (text.size() > kBufferSize) {
     write_through(text);
   } else {
+    buffer_.reserve(kBufferSize);
     buffer_ += text;
   }
 }
