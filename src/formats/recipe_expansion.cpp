@@ -117,8 +117,8 @@ class Expansion {
     Amount j = 0;
     for (const VertexId parent : parents.vertices) {
       std::int64_t id = numbering.start + j++ % numbering.period * count * numbering.stride;
-      if (!ranked && id >= 0 && numbering.stride >= 0) {
-        graph_.add_vertices(kind, count, id, numbering.stride);
+      if (!ranked && id >= 0 && numbering.stride == 1) {
+        graph_.add_vertices(kind, id, count);
       } else {
         for (std::uint32_t i = 0; i < count; ++i, id += numbering.stride) {
           graph_.add_vertex(id == kNoId ? unnumbered(kind) : kind, id, ranked ? next_rank_++ : -1);

@@ -1,7 +1,6 @@
 #include "graph/graph.hpp"
 
 #include <algorithm>
-#include <limits>
 
 namespace rq {
 
@@ -66,23 +65,6 @@ void Graph::make_divisible(TypeId type) {
   }
 }
 
-void Graph::add_vertices(KindId kind, std::uint32_t count, std::int64_t id, std::int64_t stride) {
-  vertices_.resize(vertices_.size() + count, {id, kind, -1});
-  for (Vertex& vertex : std::span(vertices_).last(count).subspan(count > 0 ? 1 : 0)) {
-    vertex.id = id += stride;
-  }
-}
-
-std::uint32_t Graph::length_of_run(VertexId first, std::uint32_t most) const {
-  const Vertex* const run = &vertices_[first];
-  if (run->id > std::numeric_limits<std::int64_t>::max() - most) return 1;
-  std::uint32_t length = 1;
-  while (length < most && run[length].kind == run->kind && run[length].id == run->id + length) {
-    ++length;
-  }
-  return length;
-}
-
 std::string Graph::name(VertexId v) const {
   return kind(v).numbered ? kind(v).stem + std::to_string(id(v)) : kind(v).stem;
 }
@@ -90,7 +72,7 @@ std::string Graph::name(VertexId v) const {
 void Graph::set_size(VertexId v, Amount size) {
   Kind resized = kind(v);
   resized.size = size;
-  vertices_[v].kind = add_kind(resized);
+  vertices_.set_kind(v, add_kind(resized));
 }
 
 void Graph::set_serial(VertexId v, std::int64_t serial) {
@@ -137,7 +119,7 @@ void Graph::add_edges(SubsystemId s, VertexId parent, VertexId first_child, std:
 
   std::vector<VertexId>& parents = subsystems_[s].parents;
   const std::size_t end = std::size_t{first_child} + count;
-  parents.reserve(vertices_.capacity());
+  parents.reserve(expected_size_);
   if (parents.size() < first_child) parents.resize(first_child, kNoVertex);
   const std::size_t known_end = std::min(end, parents.size());
   std::replace(parents.begin() + first_child, parents.begin() + known_end, kNoVertex, parent);

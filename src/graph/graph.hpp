@@ -11,13 +11,11 @@
 #include <vector>
 
 #include "base/numbers.hpp"
+#include "graph/vertex_table.hpp"
 
 namespace rq {
 
-/// A vertex's index in its graph: its place in order of creation.
-using VertexId = std::uint32_t;
 using TypeId = std::uint32_t;
-using KindId = std::uint32_t;
 using SubsystemId = std::uint32_t;
 inline constexpr VertexId kNoVertex = ~VertexId{0};
 
@@ -72,23 +70,26 @@ class Graph {
   /// Lets the pools of a type be shared out by the unit.
   void make_divisible(TypeId type);
 
-  void reserve(std::size_t vertices) { vertices_.reserve(vertices); }
+  void reserve(std::size_t vertices) { expected_size_ = vertices; }
   VertexId add_vertex(KindId kind, std::int64_t id, std::int32_t rank) {
-    vertices_.push_back({id, kind, rank});
-    return static_cast<VertexId>(vertices_.size() - 1);
+    // A divisible pool may be given another size, which is quick if it stands alone.
+    vertices_.append(kind, id, rank, 1, kinds_[kind].divisible);
+    return size() - 1;
   }
-  /// Adds `count` vertices without a rank, whose ids start at `id`.
-  void add_vertices(KindId kind, std::uint32_t count, std::int64_t id, std::int64_t stride);
-  VertexId size() const { return static_cast<VertexId>(vertices_.size()); }
+  /// Adds `count` vertices without a rank, with ids from `first_id` up.
+  void add_vertices(KindId kind, std::int64_t first_id, std::uint32_t count) {
+    vertices_.append(kind, first_id, -1, count, false);
+  }
+  VertexId size() const { return vertices_.size(); }
 
-  KindId kind_id(VertexId v) const { return vertices_[v].kind; }
-  const Kind& kind(VertexId v) const { return kinds_[vertices_[v].kind]; }
+  KindId kind_id(VertexId v) const { return vertices_.kind(v); }
+  const Kind& kind(VertexId v) const { return kinds_[kind_id(v)]; }
   TypeId type(VertexId v) const { return kind(v).type; }
-  std::int64_t id(VertexId v) const { return vertices_[v].id; }
-  std::int32_t rank(VertexId v) const { return vertices_[v].rank; }
+  std::int64_t id(VertexId v) const { return vertices_.id(v); }
+  std::int32_t rank(VertexId v) const { return vertices_.rank(v); }
   std::string name(VertexId v) const;
-  /// How many vertices from `first` on, up to `most`, have its kind and consecutive ids.
-  std::uint32_t length_of_run(VertexId first, std::uint32_t most) const;
+  /// At least so many vertices from `v` on have its kind, and consecutive ids.
+  std::uint32_t alike_from(VertexId v) const { return vertices_.alike_from(v); }
   void set_size(VertexId v, Amount size);
 
   /// The index, unless a file gave the vertex a number of its own.
@@ -142,11 +143,6 @@ class Graph {
   void hide_units() { shows_units_ = false; }
 
  private:
-  struct Vertex {
-    std::int64_t id;
-    KindId kind;
-    std::int32_t rank;
-  };
   struct Subsystem {
     std::string name;
     VertexId root = kNoVertex;
@@ -158,7 +154,8 @@ class Graph {
     std::size_t operator()(const Kind& kind) const;
   };
 
-  std::vector<Vertex> vertices_;
+  VertexTable vertices_;
+  std::size_t expected_size_ = 0;
   std::vector<std::int64_t> serials_;
   std::vector<std::string> type_names_;
   std::map<std::string, TypeId, std::less<>> type_ids_;

@@ -89,8 +89,8 @@ class TreeBuilder {
     const KindId kind_id = graph_.kind_id(first);
     const std::int64_t first_id = graph_.id(first);
     const Mask unlike = branches ? ~children_.any_from(first) : children_.any_from(first);
-    const std::uint32_t room = std::min({available, 64 - next_bit_, lowest_bit(unlike & ~only(0))});
-    const std::uint32_t count = graph_.length_of_run(first, room);
+    const std::uint32_t count = std::min(
+        {available, 64 - next_bit_, graph_.alike_from(first), lowest_bit(unlike & ~only(0))});
 
     const WordId w = tree_.words_.size() - 1;
     Word& word = tree_.words_.back();
