@@ -1,6 +1,7 @@
 """How a match's time grows with the machine, and with the backlog."""
 
 import random
+import statistics
 from pathlib import Path
 
 from inputs import Level, jobspec, machine, nodes, on_a_socket, racks, slots, sockets
@@ -25,16 +26,21 @@ def report(bench: Bench, name: str, title: str, sizes: list[int], curves: Curves
                log_x=True, log_y=True)
 
 
+def curve(bench: Bench, policy: str, runs: dict[int, tuple[Path, list[str]]],
+          rounds: int) -> list[tuple[float, float]]:
+    """The sizes take turns, so that a slow spell of the machine does not fall on just one."""
+    times = [[run_matches(bench, cluster, policy, commands, times=1).microseconds()
+              for cluster, commands in runs.values()] for _ in range(rounds)]
+    return [(size, statistics.median(own)) for size, own in zip(runs, zip(*times))]
+
+
 def by_nodes(bench: Bench) -> None:
     commands = [f"match allocate {jobspec(bench, on_a_socket(1, core=4, gpu=1))}"] * 400
-    curves: Curves = {}
+    runs = {size: (machine(bench, racks(size, sockets())), commands) for size in NODES}
+    curves = {policy: curve(bench, policy, runs, 15) for policy in ("first", "lonode", "high")}
     for size in NODES:
-        cluster = machine(bench, racks(size, sockets()))
-        for policy in ("first", "lonode", "high"):
-            time = run_matches(bench, cluster, policy, commands).microseconds()
-            curves.setdefault(policy, []).append((size, time))
         if size <= PEER_NODES:
-            for time in peer_microseconds(bench, cluster, "lonode", commands[:50]):
+            for time in peer_microseconds(bench, runs[size][0], "lonode", commands[:50]):
                 curves.setdefault("peer, lonode", []).append((size, time))
     report(bench, "nodes", "One allocation, by the machine's size", NODES, curves)
 
@@ -61,10 +67,9 @@ def by_backlog(bench: Bench) -> None:
     }
     curves: Curves = {}
     for label, (policy, jobs) in kinds.items():
-        for depth in BACKLOGS:
-            commands = [*reservations(jobs, depth), "stat reset", *reservations(jobs, TIMED)]
-            time = run_matches(bench, cluster, policy, commands, times=1).microseconds()
-            curves.setdefault(label, []).append((depth, time))
+        timed = ["stat reset", *reservations(jobs, TIMED)]
+        runs = {depth: (cluster, reservations(jobs, depth) + timed) for depth in BACKLOGS}
+        curves[label] = curve(bench, policy, runs, 5)
     policy, jobs = kinds["whole nodes"]
     for time in peer_microseconds(bench, cluster, policy, reservations(jobs, PEER_BACKLOG)):
         curves["peer, whole nodes"] = [(PEER_BACKLOG, time)]
