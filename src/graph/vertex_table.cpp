@@ -8,8 +8,9 @@ void VertexTable::append(KindId kind, std::int64_t first_id, std::int32_t rank, 
                          bool stands_alone) {
   if (count == 0) return;
   const auto add_blocks_for = [&](VertexId vertices) {
-    while (blocks_.size() * 64 < vertices)
+    while (blocks_.size() * 64 < vertices) {
       blocks_.push_back({0, static_cast<std::uint32_t>(records_.size())});
+    }
   };
   if (stands_alone || !continues_last(kind, first_id, rank)) {
     add_blocks_for(size_ + 1);
@@ -21,8 +22,9 @@ void VertexTable::append(KindId kind, std::int64_t first_id, std::int32_t rank, 
 }
 
 bool VertexTable::continues_last(KindId kind, std::int64_t id, std::int32_t rank) const {
-  if (records_.empty() || records_.back().kind != kind || records_.back().rank != rank)
+  if (records_.empty() || records_.back().kind != kind || records_.back().rank != rank) {
     return false;
+  }
   const std::int64_t last_id = records_.back().first_id + (size_ - 1 - records_.back().first);
   return id > last_id && id - 1 == last_id;
 }
@@ -33,8 +35,9 @@ void VertexTable::set_kind(VertexId v, KindId kind) {
     return;
   }
   const VertexTable old = std::exchange(*this, {});
-  for (VertexId u = 0; u < old.size(); ++u)
+  for (VertexId u = 0; u < old.size(); ++u) {
     append(u == v ? kind : old.kind(u), old.id(u), old.rank(u), 1, false);
+  }
 }
 
 }  // namespace rq

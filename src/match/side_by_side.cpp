@@ -96,8 +96,9 @@ class Solver {
   /// Those could be grouped in more ways than are tried.
   bool takes_unequal_pools(const Step& step) const {
     const auto takes = [&](const Step& member) { return takes_unequal_pools(member); };
-    if (step.is_slot())
+    if (step.is_slot()) {
       return std::ranges::any_of(step.with, takes) || std::ranges::any_of(step.shapes, takes);
+    }
     const TypeFacts& facts = s_.tree.facts(step.type);
     return facts.smallest < facts.largest && !facts.any_divisible;
   }

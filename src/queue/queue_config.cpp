@@ -51,8 +51,9 @@ Warnings caveats_of(const QueueConfig& config) {
   Warnings warnings;
   for (const QueueSpec& queue : config.queues) {
     if (queue.cohort.empty() ||
-        std::ranges::count(config.queues, queue.cohort, &QueueSpec::cohort) > 1)
+        std::ranges::count(config.queues, queue.cohort, &QueueSpec::cohort) > 1) {
       continue;
+    }
     std::vector<std::string_view> others;
     for (const QueueSpec& other : config.queues) {
       if (&other != &queue && !other.cohort.empty()) others.push_back(other.cohort);

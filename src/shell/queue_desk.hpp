@@ -10,6 +10,7 @@
 
 namespace rq {
 
+class Instance;
 class Scheduler;
 class Session;
 struct QueuedJob;
