@@ -5,7 +5,7 @@
 
 #include "formats/load.hpp"
 #include "graph/children.hpp"
-#include "t/formats/refusal.hpp"
+#include "t/support/refusal.hpp"
 
 namespace rq {
 namespace {

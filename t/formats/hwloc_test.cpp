@@ -2,7 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "formats/load.hpp"
-#include "t/formats/refusal.hpp"
+#include "t/support/refusal.hpp"
 
 namespace rq {
 namespace {

@@ -8,8 +8,8 @@
 #include "formats/jgf_reader.hpp"
 #include "formats/load.hpp"
 #include "t/formats/json_helpers.hpp"
-#include "t/formats/refusal.hpp"
 #include "t/formats/whole_graph.hpp"
+#include "t/support/refusal.hpp"
 
 namespace rq {
 namespace {

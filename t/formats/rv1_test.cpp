@@ -6,8 +6,8 @@
 #include "formats/load.hpp"
 #include "formats/rv1_reader.hpp"
 #include "t/formats/json_helpers.hpp"
-#include "t/formats/refusal.hpp"
 #include "t/formats/whole_graph.hpp"
+#include "t/support/refusal.hpp"
 
 namespace rq {
 namespace {

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "t/replay/replaying.hpp"
+#include "t/support/refusal.hpp"
 
 namespace rq::test {
 namespace {
@@ -9,7 +10,7 @@ namespace {
 /// of.
 std::string reading_of(const std::string& text, const TraceOptions& options = {}) {
   std::string out;
-  const std::string error = error_of([&] {
+  const std::string error = refusal([&] {
     const Trace trace = trace_of(text, options);
     for (std::size_t i = 0; i < trace.jobs.size(); ++i) {
       const TraceJob& job = trace.jobs[i];
@@ -179,9 +180,9 @@ TEST(Openb, ReadsPodsAndNodes) {
   // A cluster, a node, its two pools, and two gpus with their shares.
   EXPECT_EQ(machine_of(nodes).size(), 8U);
   EXPECT_EQ(machine_of(nodes + "Total,2000,64,2,\n").size(), 8U);
-  EXPECT_EQ(error_of([&] { machine_of(nodes + "n1,1,1,0,\n"); }),
+  EXPECT_EQ(refusal([&] { machine_of(nodes + "n1,1,1,0,\n"); }),
             "m:3: there is already a node named 'n1'");
-  EXPECT_EQ(error_of([&] { machine_of(nodes + "n2,,1,0,\n"); }),
+  EXPECT_EQ(refusal([&] { machine_of(nodes + "n2,,1,0,\n"); }),
             "m:3: 'cpu_milli' must be a whole number, not ''");
 }
 

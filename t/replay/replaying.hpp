@@ -22,18 +22,6 @@ inline Graph machine_of(const std::string& text) {
   return load_graph({"m", text}, "", {}, warnings);
 }
 
-/// The first line of the error that `action` throws, or "" if it throws none.
-template <typename Action>
-std::string error_of(Action action) {
-  try {
-    action();
-  } catch (const Error& error) {
-    const std::string message = error.what();
-    return message.substr(0, message.find('\n'));
-  }
-  return "";
-}
-
 inline testing::AssertionResult has(const std::string& text, const std::string& part) {
   if (text.find(part) != std::string::npos) return testing::AssertionSuccess();
   return testing::AssertionFailure() << "no '" << part << "' in:\n" << text.substr(0, 4000);

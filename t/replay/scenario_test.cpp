@@ -3,6 +3,7 @@
 #include <random>
 
 #include "t/replay/replaying.hpp"
+#include "t/support/refusal.hpp"
 
 namespace rq::test {
 namespace {
@@ -151,7 +152,7 @@ TEST(Scenario, IsRefusedWithLineAndCause) {
       {"machine: {cores: 2, match-policy: lwo}\n" + kOneQueue, "s:1: "},
   };
   for (const auto& one : cases) {
-    EXPECT_TRUE(has(error_of([&] { schedule_of("submit,run\n0,1\n", one.first); }), one.second));
+    EXPECT_TRUE(has(refusal([&] { schedule_of("submit,run\n0,1\n", one.first); }), one.second));
   }
 }
 
