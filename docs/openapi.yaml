@@ -180,7 +180,39 @@ paths:
                   NodeNames: {$ref: "#/components/schemas/Names"}
                   Nodes: {type: object}
                   FailedAndUnresolvableNodes: {type: object, additionalProperties: {type: string}}
-                  Error: {type: string, enum: [""]}
+                  Error:
+                    type: string
+                    description: >
+                      Empty, unless the pod is refused and the scheduler has evicted for its gang
+                      without calling preempt. Then it is the reason, and stops further evictions.
+        default: {$ref: "#/components/responses/Error"}
+  /extender/preempt:
+    post:
+      operationId: preempt
+      summary: The preempt verb of a kube-scheduler extender. It books nothing.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [Pod]
+              properties:
+                Pod: {type: object}
+                NodeNameToMetaVictims: {$ref: "#/components/schemas/Victims"}
+                NodeNameToVictims:
+                  type: object
+                  nullable: true
+                  description: The same with whole pods, if not NodeNameToMetaVictims.
+      responses:
+        "200":
+          description: The nodes on which the pod, with its gang, fits once the victims have gone.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  NodeNameToMetaVictims: {$ref: "#/components/schemas/Victims"}
         default: {$ref: "#/components/responses/Error"}
   /healthz:
     get:
@@ -227,6 +259,15 @@ components:
             properties: {error: {type: string}}
   schemas:
     Names: {type: array, items: {type: string}}
+    Victims:
+      type: object
+      nullable: true
+      description: The pods to evict, by the name of their node.
+      additionalProperties:
+        type: object
+        properties:
+          Pods: {type: array, items: {type: object, properties: {UID: {type: string}}}}
+          NumPDBViolations: {type: integer}
     Causes:
       type: array
       items:

@@ -11,6 +11,8 @@ profiles:
 extenders:
 - urlPrefix: http://127.0.0.1:8470/extender
   filterVerb: filter
+  # Without this, pods are evicted for a gang that cannot start.
+  preemptVerb: preempt
   # Names alone. With false, every call carries every Node object.
   nodeCacheCapable: true
   # While the service is away, pods wait. With true, they would be placed one by one.

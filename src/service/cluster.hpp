@@ -2,6 +2,7 @@
 
 #include <array>
 #include <map>
+#include <optional>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -29,6 +30,10 @@ struct Pod {
   bool is_present = false;
   /// It waits for something to make the scheduler try it again.
   bool is_refused = false;
+  /// The scheduler has offered it nodes after evicting others for it.
+  bool was_nominated = false;
+  /// When we last let the scheduler evict for it.
+  std::optional<Clock::time_point> evicted_at;
   std::multimap<std::string_view, Pod*>::iterator in_group;
 
   /// A pod in no gang is placed as a gang of one.

@@ -61,7 +61,43 @@ std::string FilterCall::reply(const Verdict& verdict) const {
     JsonWriter(reason).value(verdict.refusal);
     for (const std::string_view node : offered_) json.key(node).raw(reason);
   }
-  json.end_object().member("Error", "").end_object();
+  // After a plain refusal the scheduler looks for victims on the other nodes. After an error it
+  // does not.
+  json.end_object().member("Error", verdict.evicts_unasked ? verdict.refusal : "").end_object();
+  return text + '\n';
+}
+
+PreemptCall::PreemptCall(const Input& body) {
+  const Document document = parse_call(body);
+  const kube::Field call = document.roots().items()[0];
+  pod = read_pod(call.required("Pod"));
+  const kube::Field by_uid = call["NodeNameToMetaVictims"];
+  const kube::Field nodes = by_uid.otherwise(call["NodeNameToVictims"]);
+  if (!nodes) call->fail("expected 'NodeNameToMetaVictims' or 'NodeNameToVictims'");
+  for (const Member node : nodes->members()) {
+    const kube::Field victims = node.value;
+    Candidate candidate{std::string(node.key.text())};
+    victims["Pods"].for_each_item([&](const kube::Field& victim) {
+      candidate.victims.insert(by_uid ? std::string(victim.required("UID").text())
+                                      : read_uid(victim));
+    });
+    candidate.budget_violations = victims["NumPDBViolations"].count(0);
+    candidates.push_back(std::move(candidate));
+  }
+}
+
+std::string PreemptCall::reply(std::span<const Candidate> allowed) {
+  std::string text;
+  JsonWriter json(text);
+  json.begin_object().key("NodeNameToMetaVictims").begin_object();
+  for (const Candidate& candidate : allowed) {
+    json.key(candidate.node).begin_object().key("Pods").begin_array();
+    for (const std::string& uid : candidate.victims) {
+      json.begin_object().member("UID", uid).end_object();
+    }
+    json.end_array().member("NumPDBViolations", candidate.budget_violations).end_object();
+  }
+  json.end_object().end_object();
   return text + '\n';
 }
 

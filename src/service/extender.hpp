@@ -1,3 +1,5 @@
+// The bodies of kube-scheduler's calls to an extender, and of the replies.
+
 #pragma once
 
 #include <string>
@@ -29,6 +31,18 @@ class FilterCall {
   PodReport pod_;
   bool has_whole_nodes_ = false;
   std::vector<std::string_view> offered_;
+};
+
+/// One call of the `preempt` verb, with or without `nodeCacheCapable`.
+struct PreemptCall {
+  /// Throws with line and cause.
+  explicit PreemptCall(const Input& body);
+
+  /// The scheduler evicts on one of these, and nowhere if there are none.
+  static std::string reply(std::span<const Candidate> allowed);
+
+  PodReport pod;
+  std::vector<Candidate> candidates;
 };
 
 }  // namespace rq::service

@@ -13,6 +13,11 @@ namespace {
 
 bool is_running(const Pod* pod) { return pod->state == PodState::kBound && pod->is_present; }
 bool has_begun(const Pod* pod) { return is_running(pod) || pod->state == PodState::kSteered; }
+bool is_unconfirmed(const Pod& pod) { return !pod.gang.empty() && !pod.is_watched(); }
+
+bool evicted_unasked(const Pod* pod) {
+  return (pod->was_nominated || pod->state == PodState::kNominated) && !pod->evicted_at;
+}
 
 /// All of a pod that bears on whether its gang can be placed.
 struct Bearing {
@@ -62,35 +67,89 @@ void Gangs::forget(Pod& pod) {
   abandon_unless_begun(group);
 }
 
-Verdict Gangs::filter(PodReport report, std::span<const std::string_view> offered,
-                      Clock::time_point now) {
+Pod& Gangs::pod_in_call(PodReport report, Clock::time_point now) {
   if (report.state >= PodState::kBound) throw Error("the pod is bound or has ended");
   cluster_.catch_up();
-  Pod* pod = cluster_.find(report.uid);
+  if (Pod* const known = cluster_.find(report.uid)) return *known;
   // The watch may be behind the scheduler. It alone says who belongs to a gang, and will show the
   // pod soon, if it still exists.
-  if (pod == nullptr) {
-    report.is_present = false;
-    pod = &cluster_.update(std::move(report), false);
-    renew(pod->group(), now);
-  }
-  const bool is_offered = std::ranges::find(offered, pod->node) != offered.end();
-  if (!pod->is_unbound()) {
-    if (is_offered) return {pod->node};
+  report.is_present = false;
+  Pod& pod = cluster_.update(std::move(report), false);
+  renew(pod.group(), now);
+  return pod;
+}
+
+Verdict Gangs::filter(PodReport report, std::span<const std::string_view> offered,
+                      Clock::time_point now) {
+  const bool is_nominated = report.state == PodState::kNominated;
+  Pod& pod = pod_in_call(std::move(report), now);
+  // Remembered, since the error that stops further evictions also clears the nomination.
+  pod.was_nominated |= is_nominated || pod.state == PodState::kNominated;
+  Verdict verdict = steer(pod, offered, now);
+  verdict.evicts_unasked =
+      verdict.node.empty() ? std::ranges::any_of(cluster_.members_of(pod.group()), evicted_unasked)
+                           : evicted_unasked(&pod);
+  return verdict;
+}
+
+Verdict Gangs::steer(Pod& pod, std::span<const std::string_view> offered, Clock::time_point now) {
+  const bool is_offered = std::ranges::find(offered, pod.node) != offered.end();
+  if (!pod.is_unbound()) {
+    if (is_offered) return {pod.node};
     return {.refusal = fmt::format("{}the pod is bound already", kRefusalMark)};
   }
-  if (!pod->gang.empty() && !pod->is_watched()) {
-    return refuse(*pod, fmt::format("the watch has yet to show this pod of the gang {}", pod->gang),
+  if (is_unconfirmed(pod)) {
+    return refuse(pod, fmt::format("the watch has yet to show this pod of the gang {}", pod.gang),
                   false);
   }
 
-  pod->is_refused = false;
-  if (!pod->is_planned() || pod->job == 0 || !is_offered) {
-    if (std::optional<Verdict> refusal = find_seat(*pod, offered, now)) return std::move(*refusal);
+  pod.is_refused = false;
+  if (!pod.is_planned() || pod.job == 0 || !is_offered) {
+    if (std::optional<Verdict> refusal = find_seat(pod, offered, now)) return std::move(*refusal);
   }
-  cluster_.move(*pod, PodState::kSteered, pod->node);
-  renew(pod->group(), now);
-  return {pod->node};
+  cluster_.move(pod, PodState::kSteered, pod.node);
+  renew(pod.group(), now);
+  return {pod.node};
+}
+
+std::vector<Candidate> Gangs::preempt(PodReport report, std::span<const Candidate> candidates,
+                                      Clock::time_point now) {
+  Pod& pod = pod_in_call(std::move(report), now);
+  if (!pod.is_unbound() || is_unconfirmed(pod) || awaits_victims(pod, now)) return {};
+  // Each candidate takes a plan of the whole gang, while all other calls wait.
+  constexpr double kMaxSeconds = 1;
+  const Stopwatch stopwatch;
+  std::vector<Candidate> useful;
+  for (const Candidate& candidate : candidates) {
+    if (fits_after_eviction(pod, candidate)) useful.push_back(candidate);
+    if (stopwatch.seconds() > kMaxSeconds) break;
+  }
+  if (!useful.empty()) pod.evicted_at = now;
+  return useful;
+}
+
+/// One eviction makes room for the whole gang, but victims take time to go, and to be seen gone.
+bool Gangs::awaits_victims(const Pod& pod, Clock::time_point now) const {
+  return std::ranges::any_of(cluster_.members_of(pod.group()), [&](const Pod* member) {
+    if (member != &pod && member->state == PodState::kNominated) return true;
+    return member->is_unbound() && member->evicted_at && now < *member->evicted_at + patience_;
+  });
+}
+
+bool Gangs::fits_after_eviction(Pod& pod, const Candidate& candidate) {
+  const VertexId node = cluster_.machine().vertex_of(candidate.node);
+  if (node == kNoVertex || candidate.victims.empty()) return false;
+  Ledger& ledger = cluster_.instance().engine().ledger();
+  const Ledger::Transaction trial(ledger);
+  for (const std::string& uid : candidate.victims) {
+    const Pod* const victim = cluster_.find(uid);
+    if (victim == nullptr) continue;
+    if (victim->group() == pod.group()) return false;
+    if (victim->job != 0) ledger.release(victim->job);
+  }
+  NodeSet freed;
+  freed.insert(node);
+  return !plan_among(pod, freed, Reason::kUnwanted).seats.empty();
 }
 
 std::optional<Verdict> Gangs::find_seat(Pod& pod, std::span<const std::string_view> offered,
@@ -129,11 +188,16 @@ GangPlan Gangs::plan_for(Pod& pod, std::span<const std::string_view> offered) {
     if (node != kNoVertex) nodes.insert(node);
   }
   if (plan.fit_to(nodes)) return plan;
+  return plan_among(pod, nodes, Reason::kWanted);
+}
 
+GangPlan Gangs::plan_among(Pod& pod, const NodeSet& nodes, Reason reason) {
   // The matcher keeps notes on each request, and few sets of nodes are offered twice.
   constexpr std::size_t kPlansToRemember = 64;
-  if (++plans_among_offered_ % kPlansToRemember == 0) engine.matcher().forget();
-  return plan_gang(cluster_, pod, &nodes, Reason::kWanted);
+  if (++plans_among_offered_ % kPlansToRemember == 0) {
+    cluster_.instance().engine().matcher().forget();
+  }
+  return plan_gang(cluster_, pod, &nodes, reason);
 }
 
 Verdict Gangs::refuse(Pod& pod, std::string reason, bool holds_for_all) {

@@ -1,8 +1,11 @@
+// Decides what kube-scheduler may do for a pod: where to bind it, and where to evict for it.
+
 #pragma once
 
 #include <deque>
 #include <map>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 
@@ -14,6 +17,17 @@ namespace rq::service {
 struct Verdict {
   std::string node = {};
   std::string refusal = {};
+  /// The scheduler has evicted for this gang without asking us, and would again after a refusal.
+  bool evicts_unasked = false;
+};
+
+/// A node that the scheduler could free for a pod.
+struct Candidate {
+  std::string node;
+  /// The UIDs of the pods that it would evict.
+  std::set<std::string> victims = {};
+  /// How many of them a PodDisruptionBudget protects.
+  Amount budget_violations = 0;
 };
 
 /// Admits gangs whole, keeps their room until they are bound, and knows whom to have tried again.
@@ -29,6 +43,9 @@ class Gangs {
   /// What the scheduler asks.
   Verdict filter(PodReport report, std::span<const std::string_view> offered,
                  Clock::time_point now);
+  /// The candidates on which `filter` would take the pod once the victims had gone. Books nothing.
+  std::vector<Candidate> preempt(PodReport report, std::span<const Candidate> candidates,
+                                 Clock::time_point now);
 
   /// After a list: books room for the rest of each gang that is partly bound, before others ask.
   void resume(Clock::time_point now);
@@ -56,10 +73,16 @@ class Gangs {
   const std::map<std::string, Refusal, std::less<>>& refusals() const { return refusals_; }
 
  private:
+  /// Our record of a pod that the scheduler asks about.
+  Pod& pod_in_call(PodReport report, Clock::time_point now);
+  Verdict steer(Pod& pod, std::span<const std::string_view> offered, Clock::time_point now);
+  bool awaits_victims(const Pod& pod, Clock::time_point now) const;
+  bool fits_after_eviction(Pod& pod, const Candidate& candidate);
   /// Books a plan that has the pod on one of these nodes. Returns the refusal if there is none.
   std::optional<Verdict> find_seat(Pod& pod, std::span<const std::string_view> offered,
                                    Clock::time_point now);
   GangPlan plan_for(Pod& pod, std::span<const std::string_view> offered);
+  GangPlan plan_among(Pod& pod, const NodeSet& nodes, Reason reason);
   Verdict refuse(Pod& pod, std::string reason, bool holds_for_all);
   void hold(const GangPlan& plan, Clock::time_point now);
   void renew(std::string_view group, Clock::time_point now);

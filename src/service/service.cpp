@@ -47,6 +47,7 @@ std::span<const Service::Route> Service::routes() {
       {"GET", "/v1/status", &Service::status, kIdOrPod},
       {"GET", "/v1/stat", &Service::stat},
       {"POST", "/extender/filter", &Service::filter},
+      {"POST", "/extender/preempt", &Service::preempt},
       {"GET", "/healthz", &Service::health},
       {"GET", "/readyz", &Service::readiness},
       {"GET", "/metrics", &Service::metrics},
@@ -153,7 +154,21 @@ HttpReply Service::filter(HttpRequest& request) {
   for (const std::string& warning : unmodelled) {
     log_.warn(fmt::format("the gang {}: {}", call.pod().gang, warning));
   }
+  if (verdict.evicts_unasked) {
+    log_.warn(
+        "kube-scheduler has evicted pods without asking, and may do so for gangs that cannot "
+        "start: add the line 'preemptVerb: preempt' below 'filterVerb: filter' in its "
+        "configuration, and restart it");
+  }
   return {call.reply(verdict)};
+}
+
+HttpReply Service::preempt(HttpRequest& request) {
+  Gangs& gangs = mirror().gangs();
+  const PreemptCall call({"request", std::move(request.body)});
+  const std::lock_guard lock(mutex_);
+  mirror().make_ready();
+  return {PreemptCall::reply(gangs.preempt(call.pod, call.candidates, Clock::now()))};
 }
 
 HttpReply Service::health(HttpRequest& /*request*/) { return {"ok\n", kOk, kPlainText}; }

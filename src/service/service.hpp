@@ -35,6 +35,7 @@ class Service {
   HttpReply status(HttpRequest& request);
   HttpReply stat(HttpRequest& request);
   HttpReply filter(HttpRequest& request);
+  HttpReply preempt(HttpRequest& request);
   HttpReply health(HttpRequest& request);
   HttpReply readiness(HttpRequest& request);
   HttpReply metrics(HttpRequest& request);

@@ -49,6 +49,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
       if (line[0] == 'p') pods.read_events(rest);
       if (line[0] == 'l') pods.read_page(rest);
       if (line[0] == 'f') post("/extender/filter");
+      if (line[0] == 'e') post("/extender/preempt");
       if (line[0] == 'm') post("/v1/match");
       mirror.review(now += std::chrono::seconds(1));
     });

@@ -29,6 +29,20 @@ Pods gang_of(const std::string& name, const std::vector<int>& cpus) {
   return pods;
 }
 
+/// One pod of four cpus on each of n0, n1...
+Pods fillers(int count) {
+  Pods pods(count);
+  for (int i = 0; i < count; ++i) {
+    pods[i] = TestPod{fmt::format("low{}", i), 4}.on(fmt::format("n{}", i));
+  }
+  return pods;
+}
+
+TestPod nominated(TestPod pod, std::string_view node) {
+  pod.status = fmt::format(R"({{"nominatedNodeName": "{}"}})", node);
+  return pod;
+}
+
 /// Nodes n0, n1... with these cpus, two to a zone.
 struct Rig {
   explicit Rig(const std::vector<int>& cpus, const std::string& policy = "low",
@@ -58,6 +72,31 @@ struct Rig {
     if (!node.empty()) return node;
     return json_at(reply, fmt::format("FailedAndUnresolvableNodes/{}", names.back()))
         .substr(kRefusalMark.size());
+  }
+
+  /// The nodes on which the scheduler may evict, if it proposes each of these bound pods.
+  std::string preempt(const TestPod& pod, const Pods& victims) {
+    std::vector<std::string> candidates;
+    for (const TestPod& victim : victims) {
+      candidates.push_back(
+          fmt::format(R"("{}": {{"Pods": [{{"UID": "uid-{}"}}]}})", victim.node, victim.name));
+    }
+    const std::string reply =
+        post("/extender/preempt", fmt::format(R"({{"Pod": {}, "NodeNameToMetaVictims": {{{}}}}})",
+                                              pod.json(), fmt::join(candidates, ", ")));
+    EXPECT_EQ(json_at(reply, "error"), "absent");
+    std::string allowed;
+    for (const TestPod& victim : victims) {
+      if (mentions(reply, "uid-" + victim.name)) allowed += victim.node + ' ';
+    }
+    return allowed;
+  }
+
+  /// The reply's `Error`, if this node alone is offered.
+  std::string filter_error(const TestPod& pod, std::string_view node) {
+    return json_at(post("/extender/filter",
+                        fmt::format(R"({{"Pod": {}, "NodeNames": ["{}"]}})", pod.json(), node)),
+                   "Error");
   }
 
   std::string filter_all(const Pods& some) {
@@ -270,6 +309,94 @@ TEST(Extender, RefusesBadCallsAndChangesNothing) {
     EXPECT_EQ(rig.service.answer({"POST", "/extender/filter", {}, body}).status, 400) << body;
   }
   EXPECT_TRUE(rig.mirror.cluster().pods().empty());
+}
+
+TEST(Preemption, EvictsNothingForAGangThatWouldStillBeRefused) {
+  const Pods low = fillers(2);
+  Rig rig({4, 4}, "low", low);
+  const TestPod incomplete{"a0", 4, "a", 2};
+  const Pods impossible = gang_of("b", {4, 5});
+  const Pods needs_two_nodes = gang_of("c", {4, 4});
+  rig.show({incomplete});
+  rig.show(impossible);
+  rig.show(needs_two_nodes);
+  const TestPod unwatched{"d0", 4, "d", 1};
+  for (const TestPod& pod : {incomplete, impossible[0], needs_two_nodes[0], unwatched}) {
+    EXPECT_EQ(rig.preempt(pod, low), "") << pod.name;
+  }
+  EXPECT_EQ(rig.cpus_used(), 8);
+}
+
+TEST(Preemption, APodInNoGangEvictsOnlyWhereItWouldBeTaken) {
+  const Pods low = {TestPod{"x", 2}.on("n0"), TestPod{"y", 4}.on("n1"), TestPod{"z", 4}.on("gone")};
+  Rig rig({4, 4}, "low", low);
+  rig.post("/v1/match", TestPod{"job", 2}.json());
+  const TestPod pod{"p", 4};
+  EXPECT_EQ(rig.preempt(pod, low), "n1 ");
+  EXPECT_EQ(rig.cpus_used(), 8);
+
+  // The scheduler sees the victim go before the watch does.
+  EXPECT_EQ(rig.filter_error(nominated(pod, "n1"), "n1"), "");
+  EXPECT_EQ(rig.preempt(pod, low), "");
+  const std::vector<Candidate> again = {{"n1", {"uid-y"}}};
+  EXPECT_EQ(rig.mirror.gangs().preempt({"uid-p", "ns/p"}, again, Clock::now() + 90s).size(), 1);
+  rig.show({low[1]}, "DELETED");
+  EXPECT_EQ(rig.filter(nominated(pod, "n1")), "n1");
+  EXPECT_FALSE(mentions(rig.logged, "preemptVerb")) << rig.logged;
+}
+
+TEST(Preemption, AGangEvictsOnceAndWhereAllOfItThenFits) {
+  const Pods low = fillers(3);
+  Rig rig({4, 4, 4, 4}, "low", low);
+  Pods a = gang_of("a", {4, 4});
+  a[1].annotations = kOneZone;
+  rig.show(a);
+  EXPECT_EQ(rig.preempt(a[0], low), "n2 ");
+  EXPECT_EQ(rig.preempt(a[1], low), "");
+  rig.show({low[2]}, "DELETED");
+  EXPECT_EQ(rig.filter(a[0], "n2"), "n2");
+  EXPECT_EQ(rig.filter(a[1]), "n3");
+}
+
+TEST(Preemption, AGangDoesNotEvictItsOwnMembers) {
+  const Pods a = gang_of("a", {4, 4});
+  Rig rig({4}, "low", {a[0].on("n0"), a[1]});
+  EXPECT_EQ(rig.preempt(a[1], {a[0].on("n0")}), "");
+}
+
+TEST(Preemption, ReadsWholeVictimsAndRefusesBadCalls) {
+  const Pods low = fillers(1);
+  Rig rig({4}, "low", low);
+  const auto call = [&](const std::string& rest) {
+    return rig.post("/extender/preempt", "{\"Pod\": " + TestPod{"p"}.json() + rest + '}');
+  };
+  for (const char* const rest : {"", R"(, "NodeNameToVictims": [])",
+                                 R"(, "NodeNameToMetaVictims": {"n0": {"Pods": [{}]}})"}) {
+    EXPECT_TRUE(json_at(call(rest), "error").starts_with("request")) << rest;
+  }
+  EXPECT_EQ(call(R"(, "NodeNameToMetaVictims": {"n0": null})"),
+            "{\"NodeNameToMetaVictims\": {}}\n");
+  const std::string reply = call(R"(, "NodeNameToMetaVictims": null, "NodeNameToVictims": )"
+                                 R"({"n0": {"NumPDBViolations": 1, "Pods": [)" +
+                                 low[0].json() + "]}}");
+  EXPECT_EQ(json_at(reply, "NodeNameToMetaVictims/n0/Pods/0/UID"), "uid-low0");
+  EXPECT_EQ(json_at(reply, "NodeNameToMetaVictims/n0/NumPDBViolations"), "1");
+}
+
+TEST(Preemption, ASchedulerThatEvictsUnaskedGetsErrorsForThatGang) {
+  const Pods a = gang_of("a", {4, 4, 4});
+  const Pods b = gang_of("b", {4, 4});
+  Rig rig({4, 4, 4}, "low", {a[0], a[1], b[0]});
+  EXPECT_EQ(rig.filter_error(a[0], "n0"), "");
+  EXPECT_FALSE(mentions(rig.logged, "preemptVerb")) << rig.logged;
+  for (const TestPod& pod : {nominated(a[0], "n0"), a[0], a[1]}) {
+    EXPECT_EQ(rig.filter_error(pod, "n0"), "resource-query: the gang ns/a has 2 of its 3 pods");
+  }
+  EXPECT_TRUE(mentions(rig.logged, "'preemptVerb: preempt'")) << rig.logged;
+  EXPECT_EQ(rig.filter_error(b[0], "n0"), "");
+  rig.show({a[2]});
+  EXPECT_EQ(rig.filter_error(a[0], "n0"), "");
+  EXPECT_EQ(rig.filter_all(a), "n0 n1 n2");
 }
 
 TEST(Mirror, BooksWhatKubernetesCounts) {

@@ -23,6 +23,10 @@ def gang(name, cpus, scheduler="resource-query"):
             for i, n in enumerate(cpus)]
 
 
+def urgent(pods):
+    return [{**pod, "spec": {**pod["spec"], "priorityClassName": "urgent"}} for pod in pods]
+
+
 def interleaved(*gangs):
     return [pod for row in zip(*gangs) for pod in row]
 
@@ -42,6 +46,8 @@ class SchedulerTest(unittest.TestCase):
         cordoned = {**node_object("cordoned", {"cpu": "64"}, {ZONE: "a"}),
                     "spec": {"unschedulable": True}}
         cls.plane.create(NODES, [*nodes, cordoned])
+        cls.plane.create("/apis/scheduling.k8s.io/v1/priorityclasses",
+                         [{"metadata": {"name": "urgent"}, "value": 1000}])
         # No booking expires within a test, however slow the machine.
         cls.service = running.enter_context(Service(
             PROGRAM, ["--kubeconfig", cls.plane.admit_service(), "--topology", ZONE,
@@ -92,6 +98,72 @@ class SchedulerTest(unittest.TestCase):
         use = self.service.ask("GET", "/v1/stat")["use"]
         self.assertEqual(use["pods"]["used"], len(bound))
         self.assertEqual(use["core"]["used"], 1000 * sum(cpus.values()))
+
+    def fill_nodes(self, count=4):
+        pods = [pod_object(f"low-{i}", {"cpu": str(CPUS_PER_NODE)}, "none") for i in range(count)]
+        for i, pod in enumerate(pods):
+            pod["spec"]["nodeName"] = f"n{i}"
+        self.plane.create(PODS, pods)
+        self.service.wait_for_pods("bound", count)
+
+    def evictions_for(self, pods, scheduler):
+        """How many of four pods go, while these are tried again and again and never bound."""
+        def attempts():
+            return sum(count for name, count in scheduler.metrics().items()
+                       if name.startswith("scheduler_schedule_attempts_total"))
+
+        def tried_again():
+            # When any bound pod goes, the scheduler tries those that it has put aside.
+            passing = pod_object("passing", {}, "none", "passing", 1)
+            passing["spec"]["nodeName"] = "cordoned"
+            self.plane.create(PODS, [passing])
+            self.plane.delete_pods("scheduling.x-k8s.io/pod-group=passing")
+            return attempts() >= enough
+
+        self.fill_nodes()
+        wait_for("the scheduler", scheduler.metrics)
+        enough = attempts() + 5 * len(pods)
+        self.plane.create(PODS, urgent(pods))
+        wait_for("five attempts for each pod", tried_again, pause=0.5)
+        self.assertEqual(self.nodes_of("a"), [])
+        return 4 - len(self.nodes_of("low"))
+
+    def expect_no_cascade_without_the_preempt_verb(self, pods):
+        config = scheduler_config("old", self.service).replace("preemptVerb: preempt", "")
+        with self.plane.scheduler(config + "podMaxBackoffSeconds: 1\n") as scheduler:
+            # With all nodes full, the scheduler evicts for a pod before it calls the service.
+            self.assertIn(self.evictions_for(pods, scheduler), range(1, len(pods) + 1))
+        self.assertRegex(self.service.log.read_text(), "WARNING: .*'preemptVerb: preempt'")
+        # The next test finds a log without warnings.
+        self.service.kill()
+        self.service.start()
+        self.service.wait_until_ready()
+
+    def test_an_incomplete_gang_evicts_nothing(self):
+        self.assertEqual(self.evictions_for(gang("a", [4, 4])[:1], self.scheduler), 0)
+
+    def test_a_gang_that_can_never_fit_evicts_nothing(self):
+        self.assertEqual(self.evictions_for(gang("a", [4, 5]), self.scheduler), 0)
+
+    def test_an_incomplete_gang_starts_no_cascade_without_the_preempt_verb(self):
+        self.expect_no_cascade_without_the_preempt_verb(gang("a", [4, 4], "old")[:1])
+
+    def test_a_gang_that_can_never_fit_starts_no_cascade_without_the_preempt_verb(self):
+        self.expect_no_cascade_without_the_preempt_verb(gang("a", [4, 5], "old"))
+
+    def test_a_pod_in_no_gang_evicts_one_pod_and_is_bound(self):
+        self.fill_nodes()
+        self.plane.create(PODS, urgent([pod_object("a", {"cpu": "4"}, "resource-query")]))
+        self.wait_until_bound("a", 1)
+        self.assertEqual(len(self.nodes_of("low")), 3)
+        self.expect_each_bound_pod_booked_once()
+
+    def test_a_gang_that_lacks_one_node_evicts_one_pod_and_is_bound(self):
+        self.fill_nodes(3)
+        self.plane.create(PODS, urgent(gang("a", [4, 4])))
+        self.wait_until_bound("a", 2)
+        self.assertEqual(len(self.nodes_of("low")), 2)
+        self.expect_each_bound_pod_booked_once()
 
     def test_the_plain_scheduler_splits_the_room_between_two_gangs(self):
         with self.plane.scheduler(scheduler_config("plain", None)):
