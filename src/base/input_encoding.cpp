@@ -1,12 +1,17 @@
+// From a file's bytes to UTF-8 with LF line ends: zlib undoes gzip, and iconv UTF-16.
+
 #include "base/input_encoding.hpp"
 
 #define ZLIB_CONST
 #include <fmt/core.h>
+#include <iconv.h>
 #include <zlib.h>
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <cstring>
+#include <memory>
 #include <new>
 
 #include "base/input.hpp"
@@ -91,37 +96,26 @@ std::size_t inflated_size(std::string_view name, std::string_view bytes, std::si
   return size;
 }
 
-void append_utf8(char32_t code, std::string& text) {
-  if (code < 0x80) {
-    text += static_cast<char>(code);
-    return;
-  }
-  int following = 1 + (code >= 0x800 ? 1 : 0) + (code >= 0x10000 ? 1 : 0);
-  text += static_cast<char>((0xFF80 >> following) | (code >> (6 * following)));
-  while (following-- > 0) text += static_cast<char>(0x80 | ((code >> (6 * following)) & 0x3F));
-}
-
-std::string from_utf16(std::string_view name, std::string_view bytes, bool big_endian) {
+std::string from_utf16(std::string_view name, std::string& bytes, const char* encoding) {
   if (bytes.size() % 2 != 0) throw Error(name, 0, "the UTF-16 text ends in half a character");
-  const auto unit_at = [&](std::size_t i) -> char32_t {
-    const unsigned char first = bytes[i];
-    const unsigned char second = bytes[i + 1];
-    return big_endian ? first << 8 | second : second << 8 | first;
-  };
+  const iconv_t converter = iconv_open("UTF-8", encoding);
+  if (reinterpret_cast<std::intptr_t>(converter) == -1) {
+    throw Error(name, 0, "this system's iconv cannot read UTF-16; save the file as UTF-8");
+  }
+  const std::unique_ptr<void, int (*)(iconv_t)> closer(converter, iconv_close);
   std::string text;
   text.reserve(bytes.size() / 2 + kInputPadding);
-  for (std::size_t i = 0; i < bytes.size(); i += 2) {
-    char32_t code = unit_at(i);
-    if (code >= 0xD800 && code < 0xE000) {
-      i += 2;
-      const char32_t low = i < bytes.size() ? unit_at(i) : 0;
-      if (code >= 0xDC00 || low < 0xDC00 || low >= 0xE000) {
-        throw Error(name, 1 + std::count(text.begin(), text.end(), '\n'),
-                    "invalid UTF-16: a surrogate without its pair");
-      }
-      code = 0x10000 + ((code - 0xD800) << 10) + (low - 0xDC00);
+  char* in = bytes.data();
+  for (std::size_t unread = bytes.size(); unread > 0;) {
+    std::array<char, 64 << 10> piece;
+    char* out = piece.data();
+    std::size_t room = piece.size();
+    const bool is_invalid = iconv(converter, &in, &unread, &out, &room) != 0 && errno != E2BIG;
+    text.append(piece.data(), out);
+    if (is_invalid) {
+      throw Error(name, 1 + std::ranges::count(text, '\n'),
+                  "invalid UTF-16: a surrogate without its pair");
     }
-    append_utf8(code, text);
   }
   return text;
 }
@@ -149,11 +143,11 @@ void convert_to_utf8(std::string_view name, std::string& bytes) {
   if (bytes.starts_with("\xFF\xFE\0\0"sv) || bytes.starts_with("\0\0\xFE\xFF"sv)) {
     throw Error(name, 0, "UTF-32 is not supported; save the file as UTF-8");
   }
-  // Every format that we read starts with an ASCII character, which has one zero byte in UTF-16.
+  // As in YAML 1.2, section 5.2: a file starts with a byte-order mark or an ASCII character.
   if (bytes.starts_with("\xFF\xFE") || (bytes[0] != '\0' && bytes[1] == '\0')) {
-    bytes = from_utf16(name, bytes, /*big_endian=*/false);
+    bytes = from_utf16(name, bytes, "UTF-16LE");
   } else if (bytes.starts_with("\xFE\xFF") || (bytes[0] == '\0' && bytes[1] != '\0')) {
-    bytes = from_utf16(name, bytes, /*big_endian=*/true);
+    bytes = from_utf16(name, bytes, "UTF-16BE");
   }
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   if (bytes.starts_with(kByteOrderMark)) bytes.erase(0, kByteOrderMark.size());

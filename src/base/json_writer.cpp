@@ -1,24 +1,19 @@
+// Writes JSON text, which is valid UTF-8 whatever bytes its strings are given.
+
 #include "base/json_writer.hpp"
 
+#include <simdjson.h>
+
+#include <bit>
 #include <cmath>
 
 namespace rq {
 namespace {
 
-/// The length of the UTF-8 sequence of several bytes that `text` starts with, or 0 if it is
-/// cut short, overlong, a surrogate or beyond U+10FFFF.
+/// The length of the valid UTF-8 sequence of several bytes that `text` starts with, or 0.
 std::size_t sequence_length(std::string_view text) {
-  const auto byte = [&](std::size_t i) { return static_cast<unsigned char>(text[i]); };
-  const unsigned lead = byte(0);
-  const std::size_t length = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
-  if (lead < 0xc2 || lead > 0xf4 || text.size() < length) return 0;
-  const unsigned least = lead == 0xe0 ? 0xa0 : lead == 0xf0 ? 0x90 : 0x80;
-  const unsigned most = lead == 0xed ? 0x9f : lead == 0xf4 ? 0x8f : 0xbf;
-  if (byte(1) < least || byte(1) > most) return 0;
-  for (std::size_t i = 2; i < length; ++i) {
-    if ((byte(i) & 0xc0) != 0x80) return 0;
-  }
-  return length;
+  const std::size_t length = std::countl_one(static_cast<unsigned char>(text[0]));
+  return length > 1 && simdjson::validate_utf8(text.substr(0, length)) ? length : 0;
 }
 
 void append_escape(std::string& out, unsigned char byte) {

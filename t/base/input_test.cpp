@@ -87,6 +87,13 @@ TEST(Input, ConvertsUtf16) {
   for (const bool big_endian : {false, true}) {
     EXPECT_EQ(decoded(utf16(u"\uFEFFé€😀\r\n", big_endian)), "é€😀\n");
     EXPECT_EQ(decoded(utf16(u"a: é", big_endian)), "a: é");
+    std::u16string long_text = u"a";
+    std::string expected = "a";
+    for (int i = 0; i < 40'000; ++i) {
+      long_text += u"€😀";
+      expected += "€😀";
+    }
+    EXPECT_TRUE(decoded(utf16(long_text, big_endian)) == expected);
     EXPECT_EQ(decoded(utf16(u"a\n\xD800z", big_endian)),
               "f:2: invalid UTF-16: a surrogate without its pair");
     EXPECT_THAT(decoded(utf16(u"a\xD800", big_endian)), HasSubstr("surrogate"));
