@@ -1,78 +1,38 @@
-// A PNG with a palette is four chunks around zlib's output.
+// A picture as a data: address, so that a report stays one file.
 
-#include <zlib.h>
+#include <png.h>
 
-#include <charconv>
-#include <new>
+#include <boost/archive/iterators/base64_from_binary.hpp>
+#include <boost/archive/iterators/transform_width.hpp>
 
+#include "base/error.hpp"
 #include "replay/chart.hpp"
 
 namespace rq {
-namespace {
-
-std::string big_endian(std::uint32_t number) {
-  return {static_cast<char>(number >> 24), static_cast<char>(number >> 16),
-          static_cast<char>(number >> 8), static_cast<char>(number)};
-}
-
-const Bytef* bytes_of(const std::string& text) {
-  return reinterpret_cast<const Bytef*>(text.data());
-}
-
-std::string chunk(std::string_view type, const std::string& data) {
-  const std::string body = std::string(type) + data;
-  return big_endian(data.size()) + body + big_endian(crc32(0, bytes_of(body), body.size()));
-}
-
-std::string compressed(const std::string& bytes) {
-  uLongf size = compressBound(bytes.size());
-  std::string out(size, '\0');
-  if (compress(reinterpret_cast<Bytef*>(out.data()), &size, bytes_of(bytes), bytes.size()) !=
-      Z_OK) {
-    throw std::bad_alloc();
-  }
-  out.resize(size);
-  return out;
-}
-
-std::string base64(std::string_view bytes) {
-  constexpr std::string_view kDigits =
-      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  std::string out;
-  for (std::size_t at = 0; at < bytes.size(); at += 3) {
-    const std::string_view group = bytes.substr(at, 3);
-    std::uint32_t bits = 0;
-    for (std::size_t i = 0; i < group.size(); ++i) {
-      bits |= static_cast<std::uint8_t>(group[i]) << (16 - 8 * i);
-    }
-    for (std::size_t i = 0; i < 4; ++i) {
-      out += i <= group.size() ? kDigits[bits >> (18 - 6 * i) & 63] : '=';
-    }
-  }
-  return out;
-}
-
-}  // namespace
 
 std::string png_address(std::span<const std::uint8_t> pixels, std::uint32_t width,
                         std::span<const std::string> palette) {
-  std::string colours;
+  std::vector<png_byte> rgba;
   for (const std::string& colour : palette) {
-    std::uint32_t rgb = 0;
-    std::from_chars(colour.data() + 1, colour.data() + colour.size(), rgb, 16);
-    colours += big_endian(rgb).substr(1);
+    const bool is_transparent = rgba.empty();
+    for (const int at : {1, 3, 5}) rgba.push_back(std::stoi(colour.substr(at, 2), nullptr, 16));
+    rgba.push_back(is_transparent ? 0 : 255);
   }
-  std::string rows;
-  for (std::size_t at = 0; at < pixels.size(); at += width) {
-    rows += '\0';
-    rows.append(pixels.begin() + at, pixels.begin() + at + width);
+  png_image image{};
+  image.version = PNG_IMAGE_VERSION;
+  image.width = width;
+  image.height = pixels.size() / width;
+  image.format = PNG_FORMAT_RGBA_COLORMAP;
+  image.colormap_entries = palette.size();
+  png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
+  std::string png(size, '\0');
+  if (!png_image_write_to_memory(&image, png.data(), &size, 0, pixels.data(), 0, rgba.data())) {
+    throw Error(std::string("cannot draw a chart: ") + image.message);
   }
-  const std::string eight_bit_indexes = {8, 3, 0, 0, 0};
-  const std::string header =
-      big_endian(width) + big_endian(pixels.size() / width) + eight_bit_indexes;
-  return "data:image/png;base64," +
-         base64("\x89PNG\r\n\x1a\n" + chunk("IHDR", header) + chunk("PLTE", colours) +
-                chunk("tRNS", {'\0'}) + chunk("IDAT", compressed(rows)) + chunk("IEND", ""));
+  namespace iterators = boost::archive::iterators;
+  using Base64 = iterators::base64_from_binary<iterators::transform_width<const char*, 6, 8>>;
+  return "data:image/png;base64," + std::string(Base64(png.data()), Base64(png.data() + size)) +
+         std::string((3 - size % 3) % 3, '=');
 }
 
 }  // namespace rq
