@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "formats/traces/csv_values.hpp"
 #include "t/replay/replaying.hpp"
 #include "t/support/refusal.hpp"
 
@@ -64,6 +65,34 @@ TEST(Swf, FollowsTheRulesOfThePublishedResults) {
   EXPECT_EQ(trace_of(header + good).machine_cores, 8);
   EXPECT_EQ(reading_of(header + swf_job(6, 0, 5, 9, 9, 5), {.keep_oversized = true}),
             "6 0+5/5 9000m");
+}
+
+TEST(Timestamp, HasManySpellings) {
+  constexpr Time kMarchFirst = 1'709'251'200;
+  const std::pair<std::string_view, Time> cases[] = {
+      {"2024-03-01", 0},
+      {"2024/3/1", 0},
+      {"2024-03-01T08", 28'800},
+      {"2024/03/01 8:05", 29'100},
+      {"2024-03-01T08:05:09.999999999999", 29'109},
+      {"2024-03-01 08:05:09 UTC", 29'109},
+      {"2024-03-01T08:05:09.5Z", 29'109},
+      {"2024-02-29T23:59:60", 0},
+      {"2024-03-01T00:00-5", 18'000},
+      {"2024-03-01T00:00:00 +0530", -19'800},
+      {"2024-03-01T00:00:00+5:30", -19'800},
+      {"2024-03-01T00:00:00-00:30", 1'800},
+  };
+  for (const auto& [text, seconds] : cases) {
+    EXPECT_EQ(parse_timestamp(text), kMarchFirst + seconds) << text;
+  }
+  for (const std::string_view text :
+       {"", "1709251200", "01/03/2024", "2023-02-29", "2024-13-01", "1899-12-31", "2024-03-011",
+        "2024-03-01T", "2024-03-01T08.5", "2024-03-01 24:00", "2024-03-01 08:60",
+        "2024-03-01 08:05:61", "2024-03-01 08:05:0912", "2024-03-01 08:05:09 12",
+        "2024-03-01 08:05 PM", "2024-03-01 08:05+15", "2024-03-01 08:05+01:00x"}) {
+    EXPECT_EQ(parse_timestamp(text), std::nullopt) << text;
+  }
 }
 
 TEST(JobTable, IsReadAsSpreadsheetsSaveIt) {

@@ -1,8 +1,19 @@
+// Numbers and durations as spreadsheets and Slurm spell them, and dates by Howard Hinnant's date.
+
 #include "formats/traces/csv_values.hpp"
 
+// A file means the same in every locale.
+#define ONLY_C_LOCALE 1
+#pragma GCC diagnostic push
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
+#include <date/date.h>
+#pragma GCC diagnostic pop
+
 #include <algorithm>
-#include <chrono>
 #include <cmath>
+#include <sstream>
 #include <string>
 #include <utility>
 
@@ -42,17 +53,22 @@ class Scanner {
   std::string_view rest_;
 };
 
-/// The seconds east of Greenwich that end a timestamp.
-std::optional<Time> parse_zone(Scanner scanner) {
-  scanner.take(" ");
-  if (scanner.rest().empty() || scanner.rest() == "Z" || scanner.rest() == "UTC") return 0;
-  const Time sign = scanner.take("+") ? 1 : scanner.take("-") ? -1 : 0;
-  const bool is_joined = scanner.rest().size() == 4;
-  Time hours = scanner.take_number();
-  Time minutes = scanner.take(":") ? scanner.take_number() : 0;
-  if (is_joined && hours >= 0) minutes += std::exchange(hours, hours / 100) % 100;
-  if (sign == 0 || hours < 0 || hours > 14 || minutes < 0 || !scanner.rest().empty()) return {};
-  return sign * (hours * 3600 + minutes * 60);
+/// Fills in what a timestamp leaves out and drops its decimals: "2024/03/01 14:30" becomes
+/// "2024-03-01T14:30:0 +0".
+std::string in_full(std::string_view text) {
+  const auto clock = std::ranges::find_if(text, [](char c) { return c == 'T' || c == ' '; });
+  const auto end = std::find_if_not(clock + (clock != text.end()), text.end(),
+                                    [](char c) { return is_digit(c) || c == ':'; });
+  std::string full(text.begin(), end);
+  Scanner zone({end, text.end()});
+  if (full.find(':') != std::string::npos && zone.take(".")) zone.take_digits();
+  zone.take(" ");
+  std::ranges::replace(full, '/', '-');
+  std::ranges::replace(full, ' ', 'T');
+  const std::size_t parts = std::ranges::count(full, 'T') + std::ranges::count(full, ':');
+  full += std::string_view("T0:0:0 ").substr(2 * std::min<std::size_t>(parts, 3));
+  const bool is_utc = zone.rest().empty() || zone.rest() == "Z" || zone.rest() == "UTC";
+  return full.append(is_utc ? "+0" : zone.rest());
 }
 
 }  // namespace
@@ -125,28 +141,33 @@ std::optional<double> parse_clock_duration(std::string_view text) {
   return fraction ? std::optional(whole + *fraction) : std::nullopt;
 }
 
-std::optional<Time> parse_timestamp(std::string_view text) {
+bool starts_with_date(std::string_view text) {
   Scanner scanner(text);
-  const auto after = [&](std::string_view one, std::string_view other) {
-    return scanner.take(one) || scanner.take(other) ? scanner.take_number() : -1;
-  };
-  const Time year = scanner.take_number();
-  const Time month = after("-", "/");
-  const Time day = after("-", "/");
-  const Time hour = scanner.rest().empty() ? 0 : after("T", " ");
-  const Time minute = scanner.rest().empty() ? 0 : after(":", ":");
-  const Time second = scanner.take(":") ? scanner.take_number() : 0;
-  if (scanner.take(".")) scanner.take_digits();
-  const std::optional<Time> zone = parse_zone(scanner);
-  if (!zone || year < 1900 || year > 9999 || month > 12 || day > 31 || hour > 23 || minute > 59 ||
-      second > 60 || std::min({month, day, hour, minute, second}) < 0) {
+  return scanner.take_digits().size() == 4 && (scanner.take("-") || scanner.take("/")) &&
+         !scanner.take_digits().empty();
+}
+
+std::optional<Time> parse_timestamp(std::string_view text) {
+  using namespace std::chrono_literals;
+  if (!starts_with_date(text)) return std::nullopt;
+  const std::string full = in_full(text);
+  const std::string_view zone = std::string_view(full).substr(full.find(' ') + 1);
+  if (zone[0] != '+' && zone[0] != '-') return std::nullopt;
+  // A stream takes as long to make as a date does to read.
+  thread_local std::istringstream in;
+  in.clear();
+  in.str(full);
+  date::fields<std::chrono::seconds> at;
+  std::chrono::minutes east{};
+  const bool is_joined = zone.size() == 5 && zone[2] != ':';
+  in >> date::parse(is_joined ? "%FT%T %z" : "%FT%T %Ez", at, east);
+  // Unlike the library's own test of the ranges, this admits a leap second.
+  if (!in || in.rdbuf()->in_avail() > 0 || !at.ymd.ok() || at.ymd.year() < date::year(1900) ||
+      at.tod.hours() > 23h || at.tod.minutes() > 59min || at.tod.seconds() > 60s ||
+      abs(east) >= 15h) {
     return std::nullopt;
   }
-  const auto date =
-      std::chrono::year(static_cast<int>(year)) / static_cast<int>(month) / static_cast<int>(day);
-  if (!date.ok()) return std::nullopt;
-  const Time days = std::chrono::sys_days(date).time_since_epoch().count();
-  return days * 86400 + hour * 3600 + minute * 60 + second - *zone;
+  return (date::sys_days(at.ymd).time_since_epoch() + at.tod.to_duration() - east).count();
 }
 
 }  // namespace rq

@@ -21,6 +21,9 @@ char evident_decimal_mark(std::string_view text);
 /// The seconds in "[D-]HH:MM:SS" or "MM:SS", either with decimals.
 std::optional<double> parse_clock_duration(std::string_view text);
 
+/// Whether it starts as a timestamp does, which is far quicker to tell than its value.
+bool starts_with_date(std::string_view text);
+
 /// The seconds since 1970 of "2021-10-05T11:26:12", or of the same with a space or slashes, without
 /// seconds or with a zone.
 std::optional<Time> parse_timestamp(std::string_view text);

@@ -58,15 +58,20 @@ class SacctReader {
     const std::string_view id = table_.text(id_);
     if (id.find('.') != std::string_view::npos) return "a step of a job";
     const std::string_view state = table_.text(state_);
-    if (state == "PENDING" || (start_ != kAbsent && !time(start_))) return "never started";
-    if (state == "RUNNING" || (end_ != kAbsent && !time(end_))) return "still running";
-    return seen_.emplace(id, time(submit_).value_or(-1)).second ? "" : "listed twice";
+    if (state == "PENDING" || is_unknown(start_)) return "never started";
+    if (state == "RUNNING" || is_unknown(end_)) return "still running";
+    submitted_ = time(submit_).value_or(-1);
+    return seen_.emplace(id, submitted_).second ? "" : "listed twice";
+  }
+
+  bool is_unknown(Column column) const {
+    return column != kAbsent && !starts_with_date(table_.text(column)) && !time(column);
   }
 
   void read_job() {
     TraceRow row{.line = rows_.line(),
                  .name = table_.text(id_),
-                 .submit = time(submit_).value_or(-1),
+                 .submit = submitted_,
                  .run = run(),
                  .estimate = estimate(),
                  .demand = demand(),
@@ -193,6 +198,8 @@ class SacctReader {
   const Column requested_ = table_.column({"ReqTRES"});
   const Column allocated_ = table_.column({"AllocTRES"});
   const Column total_cpu_ = table_.column({"TotalCPU"});
+  /// This row's.
+  Time submitted_ = -1;
   /// Ids are used again, but not at the same time.
   std::set<std::pair<std::string, Time>> seen_;
 };

@@ -10,7 +10,7 @@ namespace rq {
 namespace {
 
 bool is_time(std::string_view cell) {
-  return cell == "Unknown" || cell == "None" || parse_timestamp(cell) || parse_integer(cell);
+  return cell == "Unknown" || cell == "None" || starts_with_date(cell) || parse_integer(cell);
 }
 bool is_duration(std::string_view cell) { return parse_clock_duration(cell).has_value(); }
 bool is_numeric(std::string_view cell) { return !cell.empty() && cell[0] >= '0' && cell[0] <= '9'; }
