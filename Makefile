@@ -29,7 +29,7 @@ ifdef SANITIZE
 endif
 # Each shared library adds to the start of every run, so those that have an archive are linked in.
 linked_in = $(if $(filter /%,$(shell $(CXX) -print-file-name=lib$(1).a)),-l:lib$(1).a,-l$(1))
-LIBS := $(foreach name,boost_program_options yaml-cpp pugixml png z readline tinfo,\
+LIBS := $(foreach name,boost_program_options yaml-cpp pugixml png z csv readline tinfo,\
   $(call linked_in,$(name))) -lsimdjson -lhwloc -lfmt
 
 folders = $(sort $(patsubst %/,%,$(dir $(1))))

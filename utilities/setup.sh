@@ -4,7 +4,7 @@ set -eu
 
 packages="g++ make libboost-program-options-dev libboost-graph-dev libyaml-cpp-dev libsimdjson-dev
   libpugixml-dev libhwloc-dev libreadline-dev libfmt-dev zlib1g-dev libgtest-dev libgmock-dev
-  libpng-dev libhowardhinnant-date-dev
+  libpng-dev libhowardhinnant-date-dev libcsv-dev
   libcpp-httplib-dev libssl-dev libbrotli-dev openssl dpkg-dev
   pkg-config python3 $*"
 

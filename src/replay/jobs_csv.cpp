@@ -1,5 +1,8 @@
+// Writes a line for each job of a run, in Batsim's columns.
+
 #include "replay/jobs_csv.hpp"
 
+#include <csv.h>
 #include <fmt/core.h>
 
 #include <cmath>
@@ -20,15 +23,18 @@ constexpr std::string_view kStates[] = {"1,COMPLETED_SUCCESSFULLY,",
 constexpr std::size_t kPieceBytes = 1 << 16;
 
 void append_text(std::string& out, std::string_view text, char end = ',') {
-  const bool is_quoted = text.find_first_of(",;\t\"\r\n") != std::string_view::npos;
-  if (is_quoted) out += '"';
+  constexpr std::string_view kFormulaStarts = "=+-@\t\r\n";
   const std::size_t first = text.find_first_not_of(' ');
-  if (first < text.size() &&
-      std::string_view("=+-@\t\r\n").find(text[first]) != std::string::npos) {
-    out += '\'';
+  const bool is_formula =
+      first < text.size() && kFormulaStarts.find(text[first]) != std::string::npos;
+  std::string cell = is_formula ? "'" : "";
+  cell += text;
+  if (cell.find_first_of(",;\t\"\r\n") == std::string::npos) {
+    out += cell;
+  } else {
+    std::string quoted(2 * cell.size() + 2, '\0');
+    out.append(quoted, 0, csv_write(quoted.data(), quoted.size(), cell.data(), cell.size()));
   }
-  for (const char c : text) out.append(c == '"' ? 2 : 1, c);
-  if (is_quoted) out += '"';
   out += end;
 }
 

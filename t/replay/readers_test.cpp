@@ -121,6 +121,8 @@ TEST(JobTable, HasOptionalColumns) {
        "1 0+5/5 1000m; 2 30+5/5 1000m"},
       {"name,submit,run\n\"a,\"\"b\"\"\nc\",0,5\nd,0,0\n",
        "a,\"b\"\nc 0+5/5 1000m; 1 from line 4: no run time"},
+      {"name,submit,run\n5\" \"disk\",0, \"5\" \u00a0\n", "5\" \"disk\" 0+5/5 1000m"},
+      {"name\tsubmit\tqueue\trun\n\t0\t\t\"5\"", "1 0+5/5 1000m"},
       {"name,submit,run\ntotal,0,5\nb,1,5\nTotal,1,10\n",
        "total 0+5/5 1000m; b 1+5/5 1000m; 1 from line 4: a row of totals"},
       {"submit,run\n0,0.2\n",
@@ -144,6 +146,7 @@ TEST(JobTable, IsRefusedWithLineAndCause) {
       {"submit,run\n0,5\n2024-01-02,5\n", "t:3: 'submit' must be seconds, as above"},
       {"submit,run\n0,5,7\n", "t:2: the row has 3 cells, but the header has 2"},
       {"submit,run\n0,\"5\n", "t:2: a quote is never closed"},
+      {"name,submit,run\n\"a\nb\",0,5\n\"c\"d,0,5\n\"e\",0,5\n", "t:4: text follows a cell's"},
       {"submit,run\n0,1e12\n", "t:2: a time is over 100 years"},
       {"submit,run,gpus\n0,5,1.5\n", "t:2: 'gpus' must be a share of one gpu or a whole number"},
       {"submit,run,memory\n0,5,lots\n", "t:2: 'memory' must be an amount"},
@@ -191,6 +194,17 @@ TEST(Sacct, MapsColumnsByNameAndCountsWhatItLeavesOut) {
   const std::string headless = rows("1|{0}|00:00:05|2\n");
   EXPECT_TRUE(has(reading_of(headless), "t:1: this looks like sacct output without a header"));
   EXPECT_EQ(reading_of(headless, {.columns = "JobID,Submit,Elapsed,NCPUS"}), "1 0+5/5 2000m");
+}
+
+TEST(Sacct, HasQuotedFieldsOnlyIfItsFirstLineHas) {
+  const std::string row = R"("1"|"a|""b"|"2024-03-01T08:00:00"|"00:00:05"|"cpu=2,node=1")";
+  const std::string header = R"("JobID"|"JobName"|"Submit"|"Elapsed"|"ReqTRES")";
+  const std::string job = "1 0+5/5 2000m 1n";
+  EXPECT_EQ(reading_of("March\n" + header + "\n" + row), job);
+  EXPECT_EQ(reading_of(row, {.columns = "JobID,JobName,Submit,Elapsed,ReqTRES"}), job);
+  EXPECT_EQ(reading_of("\"a\" b|1|0|00:00:05|cpu=2,node=1\n",
+                       {.columns = "JobName,JobID,Submit,Elapsed,ReqTRES"}),
+            job);
 }
 
 TEST(Openb, ReadsPodsAndNodes) {

@@ -1,10 +1,16 @@
+// Finds a table's header and separator, and gives its cells by column. libcsv splits the rows,
+// except those of sacct, which are not CSV.
+
 #include "formats/traces/csv_table.hpp"
 
+#include <csv.h>
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <memory>
 
 #include "base/document.hpp"
+#include "base/split.hpp"
 #include "formats/traces/csv_values.hpp"
 
 namespace rq {
@@ -25,13 +31,9 @@ std::string key_of(std::string_view name) {
 /// Quotes need no care here, since keys lose them.
 bool has_column(std::string_view line, char delimiter, CsvTable::Names names) {
   if (line.size() > kMaxHeaderBytes || line.find(delimiter) == kNowhere) return false;
-  for (std::size_t at = 0; at < line.size();) {
-    const std::size_t end = std::min(line.find(delimiter, at), line.size());
-    const std::string key = key_of(line.substr(at, end - at));
-    if (std::ranges::find(names, key, key_of) != names.end()) return true;
-    at = end + 1;
-  }
-  return false;
+  return std::ranges::any_of(split(line, {&delimiter, 1}), [&](std::string_view cell) {
+    return std::ranges::find(names, key_of(cell), key_of) != names.end();
+  });
 }
 
 }  // namespace
@@ -44,7 +46,7 @@ std::optional<CsvTable> CsvTable::find(const Input& input, Names telling) {
     for (const char delimiter : {',', ';', '\t', '|'}) {
       if (!has_column(line, delimiter, telling)) continue;
       CsvTable table(input, delimiter, {});
-      table.offset_ = at;
+      table.offset_ = table.start_ = at;
       table.next_line_ = table.header_line_ = number;
       table.read_row();
       table.set_names(table.cells_);
@@ -86,6 +88,11 @@ CsvTable::Column CsvTable::required_column(Names names) const {
   throw Error(input_->name, header_line_, fmt::format("there is no column '{}'", *names.begin()));
 }
 
+bool CsvTable::starts_quoted() const {
+  const std::string_view rest = std::string_view(input_->text).substr(start_);
+  return rest.starts_with('"') && rest.find(std::string{'"', delimiter_, '"'}) < rest.find('\n');
+}
+
 bool CsvTable::next_row() {
   const auto is_filled = [](std::string_view cell) { return !cell.empty(); };
   while (offset_ < input_->text.size()) {
@@ -110,39 +117,58 @@ bool CsvTable::is_total_row() const {
 /// As happens where files were joined.
 bool CsvTable::repeats_header() const { return std::ranges::equal(cells_, names_); }
 
-void CsvTable::read_row() {
-  const std::string_view text = input_->text;
-  cells_.clear();
-  unquoted_.clear();
-  row_line_ = next_line_;
-  for (bool more = true; more;) {
-    while (offset_ < text.size() && text[offset_] == ' ') ++offset_;
-    const bool is_quoted = !is_literal_ && offset_ < text.size() && text[offset_] == '"';
-    const std::string_view quoted = is_quoted ? read_quoted_cell() : std::string_view();
-    const std::size_t start = offset_;
-    while (offset_ < text.size() && text[offset_] != delimiter_ && text[offset_] != '\n') ++offset_;
-    const std::string_view plain = trimmed(text.substr(start, offset_ - start));
-    if (is_quoted && !plain.empty()) fail("text follows a cell's closing quote");
-    cells_.push_back(is_quoted ? trimmed(quoted) : plain);
-    more = offset_ < text.size() && text[offset_] == delimiter_;
-    ++offset_;
-  }
+/// With its line end, if it has one.
+std::string_view CsvTable::next_line() {
+  const std::string_view rest = std::string_view(input_->text).substr(offset_);
+  const std::string_view line = rest.substr(0, std::min(rest.find('\n'), rest.size()) + 1);
+  offset_ += line.size();
   ++next_line_;
+  return line;
 }
 
-std::string_view CsvTable::read_quoted_cell() {
-  const std::string_view text = input_->text;
-  std::string& cell = unquoted_.emplace_back();
-  while (true) {
-    const std::size_t end = text.find('"', offset_ + 1);
-    if (end == kNowhere) fail("a quote is never closed");
-    cell += text.substr(offset_ + 1, end - offset_ - 1);
-    offset_ = end + 1;
-    if (offset_ == text.size() || text[offset_] != '"') break;
-    cell += '"';
+void CsvTable::read_row() {
+  cells_.clear();
+  row_line_ = next_line_;
+  if (!is_literal_) return read_csv_row();
+  std::string_view line = next_line();
+  if (line.ends_with('\n')) line.remove_suffix(1);
+  for (std::size_t at = 0, end = 0; end != kNowhere; at = end + 1) {
+    end = line.find(delimiter_, at);
+    cells_.push_back(trimmed(line.substr(at, end - at)));
   }
-  next_line_ += static_cast<int>(std::ranges::count(cell, '\n'));
-  return cell;
+}
+
+void CsvTable::read_csv_row() {
+  constexpr int kStrict = CSV_STRICT | CSV_STRICT_FINI;
+  csv_parser parser;
+  csv_init(&parser, kStrict);
+  const std::unique_ptr<csv_parser, void (*)(csv_parser*)> freer(&parser, csv_free);
+  csv_set_delim(&parser, delimiter_);
+  const auto add_cell = [](void* cell, std::size_t size, void* table) {
+    CsvTable& self = *static_cast<CsvTable*>(table);
+    self.cells_.push_back(self.unquoted_.emplace_back(trimmed({static_cast<char*>(cell), size})));
+  };
+  const auto parse = [&](std::string_view text, int options) {
+    csv_set_opts(&parser, options);
+    const std::size_t used = csv_parse(&parser, text.data(), text.size(), add_cell, nullptr, this);
+    if (csv_error(&parser) > CSV_EPARSE) throw std::bad_alloc();
+    return text.substr(used);
+  };
+  unquoted_.clear();
+  do {
+    for (auto rest = parse(next_line(), kStrict); !rest.empty(); rest = parse(rest, kStrict)) {
+      // Two things that stop libcsv do no harm: a quote inside a plain cell, as in 5" disk, and a
+      // no-break space after a quoted one.
+      const auto stray = rest.substr(0, rest.find_first_of(std::string{delimiter_, '\n'}));
+      if (!parser.quoted) {
+        parse(stray, 0);
+      } else if (!trimmed(stray).empty()) {
+        fail("text follows a cell's closing quote");
+      }
+      rest.remove_prefix(stray.size());
+    }
+  } while (parser.quoted && offset_ < input_->text.size());
+  if (csv_fini(&parser, add_cell, nullptr, this) != 0) fail("a quote is never closed");
 }
 
 char CsvTable::decimal_mark() const {

@@ -33,6 +33,8 @@ class CsvTable {
   /// Of the first of these names that the table has. Throws if it has that one twice.
   Column column(Names names) const;
   Column required_column(Names names) const;
+  /// Whether the cells of the first line, which is the header if there is one, are in quotes.
+  bool starts_quoted() const;
   /// Quotes are ordinary text from here on, and rows may have any number of cells.
   void read_literally() { is_literal_ = true; }
 
@@ -57,8 +59,9 @@ class CsvTable {
 
  private:
   void set_names(const std::vector<std::string_view>& names);
+  std::string_view next_line();
   void read_row();
-  std::string_view read_quoted_cell();
+  void read_csv_row();
   bool repeats_header() const;
   char decimal_mark() const;
 
@@ -68,11 +71,12 @@ class CsvTable {
   std::vector<std::string> names_;
   std::vector<std::string> keys_;
   int header_line_ = 1;
+  std::size_t start_ = 0;
   std::size_t offset_ = 0;
   int next_line_ = 1;
   int row_line_ = 1;
   std::vector<std::string_view> cells_;
-  /// The text of this row's quoted cells.
+  /// The text of this row's cells. Those that are read literally are views of the input.
   std::deque<std::string> unquoted_;
   /// What the file's plainer numbers show: '.', ',' or 0. Looked for when it first matters.
   mutable std::optional<char> decimal_mark_;

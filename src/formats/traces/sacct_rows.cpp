@@ -42,7 +42,7 @@ constexpr std::size_t kMaxSurplus = 256;
 
 SacctRows::SacctRows(CsvTable& table, TraceBuilder& builder)
     : table_(table), builder_(builder), width_(table.names().size()), shapes_(width_) {
-  if (table.delimiter() == '|') table.read_literally();
+  if (is_raw_) table.read_literally();
   for (const Shape& shape : kShapes) {
     if (const Column column = table.column({shape.column}); column < width_) {
       shapes_[column] = shape.fits;
@@ -57,7 +57,7 @@ SacctRows::SacctRows(CsvTable& table, TraceBuilder& builder)
 bool SacctRows::next() {
   while (!ahead_.empty() || table_.next_row()) {
     line_ = table_.line();
-    if (table_.delimiter() != '|') return true;
+    if (!is_raw_) return true;
     Cells cells = ahead_.empty() ? table_.cells() : std::exchange(ahead_, {});
     const std::size_t on_first_line = cells.size();
     join_lines(cells);

@@ -31,6 +31,8 @@ class SacctRows {
   CsvTable& table_;
   TraceBuilder& builder_;
   std::size_t width_;
+  /// As sacct wrote it, not as a spreadsheet saved it.
+  const bool is_raw_ = table_.delimiter() == '|' && !table_.starts_quoted();
   const Column submit_line_ = table_.column({"SubmitLine"});
   /// Rising.
   std::vector<Column> free_text_;
