@@ -1,7 +1,10 @@
+// Makes the graph of one node from the objects of its hwloc topology.
+
 #include "formats/hwloc_reader.hpp"
 
+#include <map>
 #include <optional>
-#include <utility>
+#include <set>
 
 #include "base/hostlist.hpp"
 #include "formats/hwloc_objects.hpp"
@@ -24,14 +27,21 @@ std::string_view leading_digits(std::string_view text) {
   return text.substr(0, text.find_first_not_of(kDigits));
 }
 
+/// "cuda" of "cuda3", and "opencl1d" of "opencl1d3": each OpenCL platform lists its own cards.
+std::string runtime_of(const HwlocObject& device) { return parse_host_name(device.name).basename; }
+
+/// hwloc's other "GPU" devices are displays.
+bool computes(const HwlocObject& device) {
+  return device.type == "CoProc" ||
+         (device.type == "GPU" && (runtime_of(device) == "rsmi" || runtime_of(device) == "nvml"));
+}
+
 /// The number by which the device's runtime knows it: 3 for "cuda3", "rsmi3" and "opencl0d3".
 std::int64_t gpu_id(const HwlocObject& device) {
-  const std::string_view name = device.name;
-  std::size_t start = 0;
-  if (name.starts_with("cuda") || name.starts_with("rsmi")) start = 4;
-  if (name.starts_with("opencl")) start = name.find('d') + 1;
-  if (start == 0) return device.logical_index;
-  return parse_integer(leading_digits(name.substr(start))).value_or(0);
+  for (const char* runtime : {"cuda", "rsmi", "nvml", "opencl", "ze"}) {
+    if (device.name.starts_with(runtime)) return parse_host_name(device.name).id;
+  }
+  return device.logical_index;
 }
 
 class HwlocBuilder {
@@ -40,17 +50,16 @@ class HwlocBuilder {
       : file_(file), options_(options), warnings_(warnings) {}
 
   Graph build(const std::vector<HwlocObject>& objects) && {
+    if (options_.allows("gpu")) find_gpus(objects);
     graph_.set_root(kContainment, add({"cluster", 0}));
     // By depth: the vertex below which an object goes. One that is left out hands on its own.
     std::vector<VertexId> parents = {graph_.root(kContainment)};
     for (const HwlocObject& object : objects) {
       parents.resize(object.depth + 1);
       VertexId v = parents.back();
-      if (object.type == "PCIDev") card_ = {object.depth + 1, nullptr};
       if (const auto resource = resource_of(object); resource && is_allowed(*resource)) {
         v = add(*resource);
         graph_.add_edges(kContainment, parents.back(), v);
-        if (resource->type == "gpu") note_gpu(object);
         if (resource->type == "storage") {
           graph_.set_property(v, "LinuxDeviceID",
                               object.device_id.empty() ? "-1" : object.device_id);
@@ -72,10 +81,7 @@ class HwlocBuilder {
     if (type == "Core") return Resource{"core", index};
     if (type == "PU") return Resource{"pu", index};
     if (type == "Block") return storage_of(object);
-    // hwloc's other "GPU" devices are displays, or second names for a coprocessor.
-    if (type == "CoProc" || (type == "GPU" && object.name.starts_with("rsmi"))) {
-      return Resource{"gpu", gpu_id(object)};
-    }
+    if (gpus_.contains(&object)) return Resource{"gpu", gpu_id(object)};
     if (type.starts_with('L') && type.ends_with("Cache")) {
       Resource cache{"cache", index, type.substr(0, 2) + "cache"};
       cache.size = size_of(object) / 1024;
@@ -117,12 +123,36 @@ class HwlocBuilder {
            (resource.type == "cache" && options_.allows(resource.basename));
   }
 
-  /// Warns of a card that two runtimes report, such as CUDA and OpenCL.
-  void note_gpu(const HwlocObject& device) {
-    if (device.depth != card_.device_depth) return;
-    const HwlocObject* const earlier = std::exchange(card_.last_gpu, &device);
-    if (earlier == nullptr || earlier->name.substr(0, 2) == device.name.substr(0, 2)) return;
-    warn("'" + earlier->name + "' and '" + device.name + "' are one card, but count as two gpus");
+  /// Every runtime lists a card again, and a partitioned card once for each partition. So a card's
+  /// gpus are those of the runtime that lists most, and of equals the vendor's own.
+  void find_gpus(const std::vector<HwlocObject>& objects) {
+    using Devices = std::vector<const HwlocObject*>;
+    std::map<const HwlocObject*, std::map<std::string, Devices>> cards;
+    Devices trail;
+    for (const HwlocObject& object : objects) {
+      trail.resize(object.depth);
+      // A device within a device is a tile of it, such as "ze0.1".
+      if (computes(object) && !trail.empty() && !computes(*trail.back())) {
+        cards[trail.back()][runtime_of(object)].push_back(&object);
+      }
+      trail.push_back(&object);
+    }
+    std::map<std::int64_t, std::string> names;
+    for (const auto& [card, runtimes] : cards) {
+      const auto& [runtime, devices] = *std::ranges::max_element(runtimes, {}, [](const auto& r) {
+        return std::tuple(r.second.size(), r.first != "nvml", !r.first.starts_with("opencl"));
+      });
+      if (card->type != "PCIDev" && runtimes.size() > 1) {
+        warn("no PCI device says which gpus are one card, so only those named '" + runtime +
+             "' count");
+      }
+      for (const HwlocObject* device : devices) {
+        gpus_.insert(device);
+        const auto [named, is_new] = names.emplace(gpu_id(*device), device->name);
+        if (is_new) continue;
+        warn("'" + named->second + "' and '" + device->name + "' are two gpus with one id");
+      }
+    }
   }
 
   VertexId add(const Resource& resource) {
@@ -144,11 +174,7 @@ class HwlocBuilder {
   const LoadOptions& options_;
   Warnings& warnings_;
   Graph graph_;
-  /// The PCI device that was met last.
-  struct {
-    std::size_t device_depth = 0;
-    const HwlocObject* last_gpu = nullptr;
-  } card_;
+  std::set<const HwlocObject*> gpus_;
 };
 
 }  // namespace

@@ -126,9 +126,43 @@ TEST_F(Hwloc, GpusTakeTheirRuntimesNumbers) {
   EXPECT_THAT(names(), ElementsAre("cluster0", "socket0", "gpu3", "gpu5", "gpu2", "gpu4"));
   EXPECT_EQ(graph.path(kContainment, 2), "/cluster0/socket0/gpu3");
   EXPECT_THAT(warnings, IsEmpty());
+}
 
-  load(machine("elm7", card(1, device(kCoprocessor, "cuda0") + device(kCoprocessor, "opencl0d0"))));
-  EXPECT_THAT(warnings, ElementsAre(HasSubstr("count as two gpus")));
+TEST_F(Hwloc, ACardCountsOnceHoweverManyRuntimesListIt) {
+  options.allowlist = {"gpu"};
+  const auto gpus = [&](const std::string& devices) {
+    load(machine("elm7", devices));
+    std::string text;
+    for (VertexId v = 1; v < graph.size(); ++v) text += graph.name(v) + " ";
+    return text;
+  };
+  const auto coprocessor = [](const char* name) { return device(kCoprocessor, name); };
+  const auto display = [](const char* name) { return device(kDisplay, name); };
+
+  EXPECT_EQ(gpus(card(1, display("nvml7") + coprocessor("opencl0d5") + coprocessor("cuda1")) +
+                 card(2, coprocessor("cuda0") + coprocessor("opencl0d4"))),
+            "gpu1 gpu0 ");
+  EXPECT_EQ(gpus(card(1, coprocessor("opencl0d0") + display("rsmi2"))), "gpu2 ");
+  EXPECT_EQ(gpus(card(1, coprocessor("opencl0d3") + coprocessor("opencl1d3"))), "gpu3 ");
+  EXPECT_EQ(gpus(card(1, display("card0") + display("nvml6")) + card(2, display("card1"))),
+            "gpu6 ");
+  EXPECT_EQ(
+      gpus(card(1, coprocessor("opencl0d1") +
+                       device(kCoprocessor, "ze1", coprocessor("ze1.0") + coprocessor("ze1.1")))),
+      "gpu1 ");
+  // Partitions count, though the first runtime sees the card whole.
+  EXPECT_EQ(gpus(card(1, coprocessor("opencl0d0") + display("rsmi0") + display("rsmi1")) +
+                 card(2, display("rsmi2") + coprocessor("opencl0d2") + display("rsmi3") +
+                             coprocessor("opencl0d3"))),
+            "gpu0 gpu1 gpu2 gpu3 ");
+  EXPECT_THAT(warnings, IsEmpty());
+
+  EXPECT_EQ(gpus(coprocessor("cuda0") + coprocessor("cuda1") + display("nvml0")), "gpu0 gpu1 ");
+  EXPECT_THAT(warnings, ElementsAre(HasSubstr("only those named 'cuda' count")));
+  warnings.clear();
+  EXPECT_EQ(gpus(card(1, coprocessor("cuda0")) + card(2, display("rsmi0"))), "gpu0 gpu0 ");
+  EXPECT_THAT(warnings, ElementsAre(HasSubstr("'cuda0' and 'rsmi0' are two gpus with one id"),
+                                    HasSubstr("the path /cluster0/gpu0")));
 }
 
 TEST_F(Hwloc, BlockDevicesAreStorage) {
