@@ -62,8 +62,19 @@ std::size_t check_choice(std::string_view what, std::string_view typed,
   return found - known.begin();
 }
 
+std::string plural_of(std::string_view noun) {
+  const std::string word(noun);
+  for (const char* ending : {"ss", "bus", "x", "ch", "sh"}) {
+    if (word.ends_with(ending)) return word + "es";
+  }
+  // It is its own plural, or one already, as Kubernetes' "pods" is.
+  if (word.ends_with('s')) return word;
+  const bool takes_ies = word.ends_with('y') && word.find_last_of("aeiou") != word.size() - 2;
+  return takes_ies ? word.substr(0, word.size() - 1) + "ies" : word + "s";
+}
+
 std::string counted(std::int64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+  return fmt::format("{} {}", count, count == 1 ? noun : plural_of(noun));
 }
 
 std::string lower_case(std::string_view text) {

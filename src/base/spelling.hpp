@@ -18,6 +18,9 @@ std::string unknown_choice(std::string_view what, std::string_view typed,
 std::size_t check_choice(std::string_view what, std::string_view typed,
                          std::span<const std::string_view> known);
 
+/// "nodes", "switches", "proxies", "chassis"
+std::string plural_of(std::string_view noun);
+
 /// "1 node", "2 nodes"
 std::string counted(std::int64_t count, std::string_view noun);
 

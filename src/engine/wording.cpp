@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "base/spelling.hpp"
+
 namespace rq {
 namespace {
 
@@ -21,8 +23,7 @@ std::string quantity(const Graph& graph, const Step& step, Amount count,
   const std::string name = step.is_slot() ? "slot" : graph.type_name(step.type);
   std::string text;
   if (is_countable(graph, step)) {
-    const std::string_view ending = count == 1 ? "" : name.ends_with('s') ? "es" : "s";
-    text = fmt::format("{} {}{}{}", count, adjective, name, ending);
+    text = fmt::format("{} {}{}", count, adjective, count == 1 ? name : plural_of(name));
   } else {
     text = fmt::format("{} {} of {}{}", count, step.unit.empty() ? "units" : step.unit, adjective,
                        name);
