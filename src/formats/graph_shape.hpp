@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "base/input.hpp"
 #include "graph/graph.hpp"
 
 // Questions about the edges of a graph that a reader has made and does not trust yet.
@@ -27,5 +28,9 @@ std::string makes_too_deep();
 
 /// Whether each vertex lies below the root of some subsystem.
 std::vector<bool> find_connected(const Graph& graph);
+
+/// Warns once if a vertex from `first` on has the path of another.
+void warn_of_shared_path(const Graph& graph, VertexId first, const std::string& file,
+                         Warnings& warnings);
 
 }  // namespace rq

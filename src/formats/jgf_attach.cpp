@@ -26,6 +26,7 @@ class Attachment {
     for (SubsystemId s = 0; s < part_.subsystem_count(); ++s) link(s);
     check_shape();
     make_serials_unique(graph_, input_, warnings);
+    warn_of_shared_path(graph_, first_new_, input_.name, warnings);
   }
 
  private:

@@ -1,3 +1,5 @@
+// Parses JGF, as Fluxion writes it today and as it did before.
+
 #include "formats/jgf_document.hpp"
 
 #include <algorithm>
@@ -111,6 +113,8 @@ class JgfParser {
     });
     if (!has_nodes) throw graph.error("the graph has no 'nodes'");
     if (!has_edges) throw graph.error("the graph has no 'edges'");
+    // The oldest files have no paths at all.
+    if (pathless_ && !document_.paths.empty()) throw Error(*pathless_);
     for (const NamedEdge& edge : early_edges) add_edge(edge);
   }
 
@@ -125,7 +129,7 @@ class JgfParser {
     VertexMetadata m;
     node.for_each_member([&](std::string_view name, Json& value) {
       if (name == "id") {
-        key = value.string();
+        key = value.string_or_digits();
       } else if (name == "metadata") {
         value.for_each_member([&](std::string_view k, Json& v) { read_metadata(k, v, m); });
       }
@@ -135,7 +139,7 @@ class JgfParser {
       return node.error("vertex '" + std::string(*key) + "' " + cause);
     };
     if (!m.type || m.type->empty()) throw fault("has no 'type' in its 'metadata'");
-    if (!m.has_paths) throw fault("has no 'paths' in its 'metadata'");
+    if (!m.has_paths && !pathless_) pathless_ = fault("has no 'paths' in its 'metadata'");
     if (!m.serial) m.serial = parse_integer(*key);
     if (!m.serial || *m.serial < 0) throw fault("needs a 'uniq_id', since its id is not a number");
     if (!m.id && m.name && m.type == "node") m.id = trailing_number(*m.name);
@@ -177,6 +181,16 @@ class JgfParser {
     } else if (key == "status") {
       graph_.set_down(v, integer_in(value, key, 0, 1) == 1);
     } else if (key == "properties") {
+      read_properties(value, v);
+    }
+  }
+
+  /// Older files have a list of names, or for none "" or null.
+  void read_properties(Json& value, VertexId v) {
+    if (value.is_array()) {
+      value.for_each_element(
+          [&](Json& name) { graph_.set_property(v, std::string(name.string()), ""); });
+    } else if (!value.is_null() && !(value.is_string() && value.string().empty())) {
       value.for_each_member([&](std::string_view name, Json& text) {
         graph_.set_property(v, std::string(name), std::string(text.string()));
       });
@@ -234,13 +248,18 @@ class JgfParser {
         // Older files say "name": {SUBSYSTEM: RELATION}.
         value.for_each_member(
             [&](std::string_view name, Json& place) { edge.subsystem = subsystem(name, place); });
+      } else if (key == "name" && value.is_string()) {
+        // The oldest say "name": ":SUBSYSTEM.RELATION".
+        const std::string_view name = value.string();
+        if (!name.starts_with(':')) return;
+        edge.subsystem = subsystem(name.substr(1, name.find('.') - 1), value);
       }
     };
     json.for_each_member([&](std::string_view key, Json& value) {
       if (key == "source") {
-        edge.source = value.string();
+        edge.source = value.string_or_digits();
       } else if (key == "target") {
-        edge.target = value.string();
+        edge.target = value.string_or_digits();
       } else if (key == "metadata") {
         value.for_each_member(read_edge_metadata);
       }
@@ -268,6 +287,7 @@ class JgfParser {
   /// By type.
   std::vector<std::optional<KindId>> last_kinds_;
   bool has_graph_ = false;
+  std::optional<Error> pathless_;
 };
 
 }  // namespace

@@ -63,6 +63,12 @@ bool follows_from(std::string_view path, std::string_view above, const Graph& gr
 
 void set_roots_and_paths(const Input& input, JgfDocument& document) {
   Graph& graph = document.graph;
+  if (document.paths.empty()) {
+    for (const JgfDocument::Edge& edge : document.edges) {
+      if (graph.parent(edge.subsystem, edge.source) != kNoVertex) continue;
+      graph.set_root(edge.subsystem, edge.source);
+    }
+  }
   for (VertexId v = 0; v < graph.size(); ++v) {
     for (const auto& [path, s] : document.paths_of(v)) {
       const VertexId parent = graph.parent(s, v);

@@ -93,6 +93,10 @@ bool Json::is_object() const { return cursor_.first() == '{'; }
 
 bool Json::is_array() const { return cursor_.first() == '['; }
 
+bool Json::is_string() const { return cursor_.first() == '"'; }
+
+bool Json::is_null() const { return cursor_.first() == 'n'; }
+
 void Json::expected(std::string_view what) const {
   const char c = cursor_.first();
   if (!starts_number(c) && std::string_view("{[\"tfn").find(c) == std::string_view::npos) {
@@ -115,6 +119,12 @@ std::string_view Json::string() {
     cursor_.state.fail_at(offset(), "a string has a bad escape");
   }
   return text;
+}
+
+std::string_view Json::string_or_digits() {
+  if (!starts_number(cursor_.first())) return string();
+  integer();
+  return cursor_.token.substr(0, cursor_.token.find_first_not_of("-0123456789"));
 }
 
 std::int64_t Json::integer() {

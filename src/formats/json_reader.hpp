@@ -38,9 +38,13 @@ class Json {
 
   bool is_object() const;
   bool is_array() const;
+  bool is_string() const;
+  bool is_null() const;
 
   /// Valid while the input and the reader are.
   std::string_view string();
+  /// A string, or a whole number as it is written.
+  std::string_view string_or_digits();
   std::int64_t integer();
   double number();
   bool boolean();

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/spelling.hpp"
+#include "formats/graph_shape.hpp"
 #include "formats/grug_reader.hpp"
 #include "formats/hwloc_reader.hpp"
 #include "formats/jgf_reader.hpp"
@@ -70,7 +71,7 @@ std::string_view json_format(std::string_view text) {
     if (depth != 1 || next == kNowhere || text[next] != ':') continue;
     const std::string_view key = text.substr(start, at - start);
     if (key == "graph") return "jgf";
-    if (key == "execution") return "rv1exec";
+    if (key == "execution" || key == "R_lite") return "rv1exec";
     if (key == "apiVersion" || key == "items") return "kubernetes";
     if (key == "kind") guess = "kubernetes";
   }
@@ -117,6 +118,7 @@ Graph load_graph(const Input& input, std::string_view format, const LoadOptions&
   }
   Graph graph = chosen.read(input, options, warnings);
   warn_of_absent_types(graph, options, input, warnings);
+  warn_of_shared_path(graph, 0, input.name, warnings);
   return graph;
 }
 

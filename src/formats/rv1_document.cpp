@@ -1,7 +1,10 @@
+// Parses R version 1, as Flux writes it today and as it did before it had a nodelist.
+
 #include "formats/rv1_document.hpp"
 
 #include <algorithm>
 #include <limits>
+#include <map>
 #include <set>
 #include <utility>
 
@@ -12,13 +15,20 @@ namespace {
 
 /// An Idset or a Hostlist, with the string's place added to any error.
 template <typename Set>
-Set read_set(Json& value) {
-  const std::string_view text = value.string();
+Set read_set(const Json& value, std::string_view text) {
   try {
     return Set::parse(text);
   } catch (const Error& error) {
     throw value.error(error.what());
   }
+}
+
+/// Older files have a number, and -1 on every node of a machine without ranks.
+Idset read_ranks(Json& value) {
+  const std::string_view text = value.string_or_digits();
+  if (text != "-1") return read_set<Idset>(value, text);
+  throw value.error(
+      "a node has the rank -1; the format jgf reads a graph under 'scheduling' without ranks");
 }
 
 std::vector<Rv1Document::NamedSet> read_named_sets(Json& object) {
@@ -27,7 +37,7 @@ std::vector<Rv1Document::NamedSet> read_named_sets(Json& object) {
   object.for_each_member([&](std::string_view name, Json& value) {
     if (name.empty()) throw value.error("a key is empty");
     if (!names.insert(name).second) throw value.error("'" + std::string(name) + "' is given twice");
-    sets.push_back({std::string(name), read_set<Idset>(value), value.offset()});
+    sets.push_back({std::string(name), read_set<Idset>(value, value.string()), value.offset()});
   });
   return sets;
 }
@@ -50,8 +60,10 @@ void read_portions(Json& array, Rv1Document& document) {
 void read_entry(Json& object, Rv1Document& document) {
   std::optional<Idset> ranks;
   std::optional<std::vector<Rv1Document::NamedSet>> children;
+  Hostlist hosts;
   object.for_each_member([&](std::string_view key, Json& value) {
-    if (key == "rank") ranks = read_set<Idset>(value);
+    if (key == "rank") ranks = read_ranks(value);
+    if (key == "node") hosts = read_set<Hostlist>(value, value.string());
     if (key == "children") children = read_named_sets(value);
     if (key == "portions") read_portions(value, document);
   });
@@ -60,7 +72,8 @@ void read_entry(Json& object, Rv1Document& document) {
   if (!ranks->empty() && ranks->ranges().back().last > kMaxRank) {
     throw object.error("a rank is above " + std::to_string(kMaxRank));
   }
-  document.entries.push_back({std::move(*ranks), std::move(*children), object.offset()});
+  document.entries.push_back(
+      {std::move(*ranks), std::move(*children), object.offset(), std::move(hosts)});
 }
 
 void read_r_lite(Json& array, Rv1Document& document) {
@@ -75,7 +88,8 @@ void read_execution(Json& execution, Rv1Document& document) {
       has_r_lite = true;
     } else if (key == "nodelist") {
       Hostlist& hosts = document.hosts.emplace();
-      value.for_each_element([&](Json& item) { hosts.append(read_set<Hostlist>(item)); });
+      value.for_each_element(
+          [&](Json& item) { hosts.append(read_set<Hostlist>(item, item.string())); });
     } else if (key == "properties") {
       document.properties = read_named_sets(value);
     } else if (key == "portions") {
@@ -85,7 +99,6 @@ void read_execution(Json& execution, Rv1Document& document) {
     }
   });
   if (!has_r_lite) throw execution.error("'execution' has no 'R_lite'");
-  if (!document.hosts) throw execution.error("'execution' has no 'nodelist'");
 }
 
 /// Returns the offset of `execution`.
@@ -102,6 +115,11 @@ std::size_t read_r(Json& top, Rv1Document& document) {
     } else if (key == "scheduling" && value.is_object()) {
       value.for_each_member(
           [&](std::string_view name, Json&) { document.has_scheduling_graph |= name == "graph"; });
+    } else if (key == "R_lite") {
+      // The older `rlite` output is this key alone.
+      read_r_lite(value, document);
+      execution = value.offset();
+      has_version = true;
     }
   });
   if (!execution) throw top.error("not an R: there is no 'execution' key");
@@ -125,6 +143,19 @@ Idset join_ranks(const Input& input, const std::vector<Rv1Document::Entry>& entr
   return ranks;
 }
 
+/// The nodelist that the entries' own hosts amount to.
+std::optional<Hostlist> join_hosts(const std::vector<Rv1Document::Entry>& entries) {
+  std::map<std::int64_t, const Hostlist*> by_rank;
+  for (const Rv1Document::Entry& entry : entries) {
+    if (entry.ranks.empty()) continue;
+    if (entry.hosts.size() != entry.ranks.size() || entry.ranks.ranges().size() > 1) return {};
+    by_rank[entry.ranks.ranges().front().first] = &entry.hosts;
+  }
+  Hostlist all;
+  for (const auto& [rank, hosts] : by_rank) all.append(*hosts);
+  return all;
+}
+
 }  // namespace
 
 Rv1Document::Rv1Document(const Input& input) {
@@ -137,6 +168,7 @@ Rv1Document::Rv1Document(const Input& input) {
     }
   });
   ranks = join_ranks(input, entries);
+  if (!hosts) hosts = join_hosts(entries);
   if (hosts && hosts->size() < ranks.size()) {
     throw input.error_at(execution, "'nodelist' has fewer hosts (" + std::to_string(hosts->size()) +
                                         ") than 'R_lite' has ranks (" +

@@ -26,6 +26,8 @@ struct Rv1Document {
     /// In file order.
     std::vector<NamedSet> children;
     std::size_t offset;
+    /// From `node`, which older files have in place of a nodelist.
+    Hostlist hosts;
   };
   /// Our addition to R: what a job holds of a divisible pool.
   struct Portion {
@@ -41,7 +43,7 @@ struct Rv1Document {
   std::vector<Entry> entries;
   /// Of all entries. The n-th lowest is the n-th host.
   Idset ranks;
-  /// Absent from a bare R_lite array.
+  /// Absent unless the file names the host of every rank.
   std::optional<Hostlist> hosts;
   std::vector<NamedSet> properties;
   std::vector<Portion> portions;

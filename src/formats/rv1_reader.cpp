@@ -15,7 +15,7 @@ class Rv1Builder {
   Graph build() && {
     graph_.reserve(count_vertices());
     document_.ranks.for_each([&](std::int64_t rank) { ranks_.push_back(rank); });
-    hosts_ = document_.hosts->first(ranks_.size());
+    if (document_.hosts) hosts_ = document_.hosts->first(ranks_.size());
     nodes_.assign(ranks_.size(), kNoVertex);
     graph_.set_root(kContainment, graph_.add_vertex(plain_kind("cluster"), 0, -1));
     for (const Rv1Document::Entry& entry : document_.entries) add_entry(entry);
@@ -73,7 +73,7 @@ class Rv1Builder {
   /// The number that ends the host's name is the id, and the rest, if any, is the basename.
   VertexId add_node(std::int64_t rank) {
     const std::size_t index = index_of(rank);
-    const std::string& host = hosts_[index];
+    const std::string host = document_.hosts ? hosts_[index] : "node" + std::to_string(rank);
     const auto [basename, id] = parse_host_name(host);
     const Kind kind{kNode, basename, "", true, 1, ""};
     nodes_[index] = graph_.add_vertex(graph_.add_kind_named(kind, host, id), id, rank);
@@ -112,14 +112,13 @@ class Rv1Builder {
 
 Graph load_execution(const Input& input, const Rv1Document& document, const LoadOptions& options,
                      Warnings& warnings) {
-  if (!document.hosts) {
-    throw Error(input.name, 0, "a bare R_lite array has no host names; a whole R is needed");
-  }
   Graph graph = Rv1Builder(input, document, options).build();
   const auto warn = [&](const char* cause) {
     warnings.push_back(Error::located(input.name, 0, cause));
   };
-  if (document.hosts->size() > document.ranks.size()) {
+  if (!document.hosts) {
+    warn("there is no 'nodelist', nor a 'node' for each rank, so nodes are named by their ranks");
+  } else if (document.hosts->size() > document.ranks.size()) {
     warn("'nodelist' has more hosts than 'R_lite' has ranks; the last ones are not loaded");
   }
   if (document.expires) warn("'expiration' is not applied: jobs may run past it");

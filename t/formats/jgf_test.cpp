@@ -109,6 +109,51 @@ TEST_F(Jgf, SkipsEdgesBackToAParent) {
   EXPECT_THAT(children(graph, 1), IsEmpty());
 }
 
+TEST_F(Jgf, ReadsOlderFormsOfProperties) {
+  for (const std::string none : {"[]", "''", "null"}) {
+    EXPECT_THAT(load(node_with("'properties': " + none)).properties(1), IsEmpty()) << none;
+  }
+  EXPECT_EQ(load(node_with("'properties': ['fast', 'old']")).properties(1),
+            (Properties{{"fast", ""}, {"old", ""}}));
+  for (const std::string bad : {"[1]", "'fast'", "3", "nil"}) {
+    EXPECT_THAT(refused(node_with("'properties': " + bad)), StartsWith("f.json:3: ")) << bad;
+  }
+}
+
+TEST_F(Jgf, ReadsNumbersAsIdsAndPassesOverRelations) {
+  const Graph graph = load(jgf(
+      {kRoot,
+       "{'id': 12 , 'metadata': {'type': 'node', 'paths': {'containment': '/cluster0/node12'}}}"},
+      {"{'source': 0, 'target': '12', 'relation': 'contains', 'directed': true}"}));
+  EXPECT_THAT(children(graph, 0), ElementsAre("node12"));
+  EXPECT_THAT(refused(jgf({kRoot}, {"{'source': 0.5, 'target': 0}"})), HasSubstr("whole number"));
+}
+
+TEST_F(Jgf, TakesPathsFromEdgesIfTheFileHasNone) {
+  const Graph graph = load(jgf(
+      {"{'id': '2', 'metadata': {'type': 'core'}}", "{'id': '1', 'metadata': {'type': 'node'}}",
+       "{'id': '0', 'metadata': {'type': 'cluster'}}", "{'id': '3', 'metadata': {'type': 'pdu'}}"},
+      {"{'source': '1', 'target': '2', 'metadata': {'name': ':containment.contains'}}", edge(0, 1),
+       "{'source': '3', 'target': '1', 'metadata': {'name': ':power.supplies_to'}}"}));
+  EXPECT_EQ(graph.path(kContainment, 0), "/cluster0/node1/core2");
+  EXPECT_EQ(graph.path(graph.find_subsystem("power").value(), 1), "/pdu3/node1");
+  EXPECT_THAT(warnings, IsEmpty());
+}
+
+TEST_F(Jgf, AttachWarnsOnlyOfPathsThatItRepeats) {
+  Graph graph = small_machine();
+  const auto attach = [&](const std::string& name) {
+    const std::string node =
+        vertex(60, "node", "/small0/" + name, "'rank': 9, 'name': '" + name + "'");
+    attach_jgf(graph, jgf({kSmallRoot, node}, {edge(0, 60)}), options, warnings);
+    return std::ranges::count_if(warnings, [](const std::string& warning) {
+      return warning.find("has the path /small0/node1,") != std::string::npos;
+    });
+  };
+  EXPECT_EQ(attach("node1"), 1);
+  EXPECT_EQ(attach("node8"), 1);
+}
+
 TEST_F(Jgf, ReadsTheSchedulingKeyOfAnR) {
   EXPECT_EQ(load(file("{'version': 1, 'scheduling': " + node_with("").text + "}")).size(), 2);
 }
@@ -188,7 +233,8 @@ TEST_F(Jgf, RefusesBadShapesWithTheirLine) {
   EXPECT_THAT(refused(jgf({kRoot, vertex(1, "cluster", "/b")}, {})), HasSubstr("two roots"));
   EXPECT_THAT(refused(jgf({kNode1}, {})), HasSubstr("no root"));
   EXPECT_THAT(refused(jgf({}, {})), HasSubstr("no root"));
-  EXPECT_THAT(refused(jgf({"{'id': '0', 'metadata': {'type': 'a'}}"}, {})), HasSubstr("'paths'"));
+  EXPECT_THAT(refused(jgf({"{'id': '5', 'metadata': {'type': 'a'}}", kRoot}, {})),
+              HasSubstr("'paths'"));
   EXPECT_THAT(refused(file("{'nodes': []}")), HasSubstr("no 'graph' key"));
 }
 

@@ -59,6 +59,28 @@ TEST_F(Rv1, MakesVerticesInFileOrderAndPairsHostsWithSortedRanks) {
   EXPECT_THAT(warnings, IsEmpty());
 }
 
+TEST_F(Rv1, OlderFilesNameTheirHostsInTheEntries) {
+  const std::string r_lite =
+      "[{'rank': 7, 'node': 'oak', 'children': {'core': '1'}},"
+      " {'rank': '2-3', 'node': 'elm[5-6]', 'children': {}}]";
+  for (const std::string& text : {"{'version': 1, 'execution': {'R_lite': " + r_lite + "}}",
+                                  "{'R_lite': " + r_lite + "}", r_lite}) {
+    const Graph graph = load_graph(file(text), text == r_lite ? "rv1exec" : "", options, warnings);
+    EXPECT_THAT(paths(graph), ElementsAre("/cluster0", "/cluster0/oak", "/cluster0/oak/core1",
+                                          "/cluster0/elm5", "/cluster0/elm6"));
+    EXPECT_EQ(graph.rank(1), 7);
+  }
+  EXPECT_EQ(load(r("{'rank': '0', 'node': 'oak', 'children': {}}", "ash")).name(1), "ash");
+  EXPECT_THAT(warnings, IsEmpty());
+}
+
+TEST_F(Rv1, NodesWithoutHostsAreNamedByRank) {
+  const Graph graph =
+      load(file("{'version': 1, 'execution': {'R_lite': [" + entry("3,5", "") + "]}}"));
+  EXPECT_THAT(paths(graph), ElementsAre("/cluster0", "/cluster0/node3", "/cluster0/node5"));
+  EXPECT_THAT(warnings, ElementsAre(HasSubstr("named by their ranks")));
+}
+
 TEST_F(Rv1, HonoursTheAllowlist) {
   options.allowlist = {"gpu"};
   EXPECT_THAT(paths(load(r(entry("0", "'core': '0-99999999999', 'gpu': '3'"), "a"))),
@@ -77,8 +99,8 @@ TEST_F(Rv1, WarnsOfWhatItDoesNotUse) {
 }
 
 TEST_F(Rv1, RefusesBadFilesWithTheirLine) {
-  EXPECT_EQ(refused(r("{'rank': 0, 'children': {}}", "a")),
-            "f.json:2: expected a string for 'rank'");
+  EXPECT_EQ(refused(r(entry("0", "'core': 4"), "a")), "f.json:2: expected a string for 'core'");
+  EXPECT_THAT(refused(r(entry("-1", ""), "a")), StartsWith("f.json:2: a node has the rank -1"));
   EXPECT_EQ(refused(r(entry("1,0", ""), "a,b")),
             "f.json:2: invalid idset '1,0': the ids must rise");
   EXPECT_EQ(refused(r(entry("0-3", "") + "," + entry("2", ""), "a[0-4]")),
@@ -89,7 +111,6 @@ TEST_F(Rv1, RefusesBadFilesWithTheirLine) {
   EXPECT_THAT(refused(r(entry("0", "'core': '0', 'core': '1'"), "a")), HasSubstr("given twice"));
   EXPECT_THAT(refused(file("{'version': 2}")), HasSubstr("only version 1"));
   EXPECT_THAT(refused(file("{'version': 1}")), HasSubstr("no 'execution'"));
-  EXPECT_THAT(refused(file("[]")), HasSubstr("no host names"));
   EXPECT_EQ(refused(file("")), "f.json: the file is empty");
 }
 
