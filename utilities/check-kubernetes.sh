@@ -81,13 +81,35 @@ END
 done < <(tail -n +2 "$quantities")
 report quantities.tsv
 
+# Each workload's verdict on the recorded cluster, and on one node of 1750m cpu and 4Gi. They follow
+# from the least that it can start with, which is in the comment.
+declare -A verdicts=(
+  [kuberay-ray-cluster.autoscaler]="fits now,fits now"                    # 1500m, 2560Mi
+  [kuberay-ray-cluster.complete]="fits now,fits now"                      # 2 x 500m, 3Gi in all
+  [kuberay-ray-cluster.tpu-v6e-16-multihost]="fits now,can never fit"     # 8 cpu, 40G; minReplicas is 0
+  [kuberay-ray-cluster.volcano-scheduler-queue]="fits now,can never fit"  # 3 x 1 cpu
+  [kuberay-ray-job.kueue-toy-sample]="fits now,can never fit"             # 2 x 1 cpu
+  [kueue-sample-job]="fits now,can never fit"                             # 3 x 1 cpu
+  [volcano-deployment]="fits now,fits now"                                # 300m
+  [volcano-job]="fits now,can never fit"                                  # 3 x 1 cpu
+  [volcano-podgroup]="fits now,fits now"                                  # 1 cpu, 2G
+)
+echo '{"apiVersion": "v1", "kind": "Node", "metadata": {"name": "n"},
+       "status": {"allocatable": {"cpu": "1750m", "memory": "4Gi", "pods": 110}}}' >"$scratch/small.json"
+verdict() { run -L "$1" -e "explain '$2'" | sed -n 's/^[^ ].*\.yaml: //p; /^status/p'; }
+for name in "${!verdicts[@]}"; do
+  sample=$samples/$name.yaml
+  expect "$sample" "${verdicts[$name]}" \
+    "$(verdict "$cluster/nodes.json" "$sample"),$(verdict "$scratch/small.json" "$sample")"
+done
 for sample in "$samples"/*.yaml; do
+  [[ -z ${verdicts[$(basename "$sample" .yaml)]:-} ]] || continue
   if grep -Eq '^kind: "?(Ray[A-Za-z]+|Job|Deployment|PodGroup)' "$sample"; then
-    got=$(run -L "$cluster/nodes.json" -e "explain '$sample'" | grep -Ec ': (fits now|can never fit)$' || true)
+    expect "$sample" "its verdicts in $0" "none"
   else
-    got=$(run -L "$cluster/nodes.json" --objects "$sample" -e "advance 1" | grep -c ' 0 waiting' || true)
+    got=$(run -L "$cluster/nodes.json" --objects "$sample" -e "advance 1" | grep -Eo ' 0 waiting|^status.*' || true)
+    expect "$sample" " 0 waiting" "$got"
   fi
-  expect "$sample" 1 "$got"
 done
 report samples
 
