@@ -72,7 +72,10 @@ TEST(Examples, ThoseOfTheManualPrintWhatItSays) {
   for (const std::filesystem::path& page : pages) {
     for (const Example& example : examples_in(contents_of(page))) {
       SCOPED_TRACE(page.string() + ":" + std::to_string(example.line) + ": " + example.command);
-      EXPECT_FITS(run_there("exec 2>&1\n" + example.command).out, example.output);
+      // With pipefail, a `| grep` does not hide the program's status.
+      const Outcome outcome = run_there("bash -o pipefail -c \"$(cat)\" 2>&1", example.command);
+      EXPECT_FITS(outcome.out, example.output);
+      EXPECT_EQ(outcome.status, occurrences('\n' + example.output, "\nERROR: ") > 0 ? 1 : 0);
       ++count;
     }
   }
@@ -104,7 +107,9 @@ TEST(Examples, TheFilesThatTheManualShowsAreRead) {
     const std::string page = contents_of("docs/" + file.page + ".md");
     const std::size_t start = page.find('\n', page.find("```" + file.language)) + 1;
     scratch_file("shown", page.substr(start, page.find("```", start) - start));
-    EXPECT_FITS(transcript(file.use), file.answer);
+    const Outcome outcome = run_there("resource-query " + file.use + " 2>&1");
+    EXPECT_FITS(outcome.out, file.answer);
+    EXPECT_EQ(outcome.status, 0);
   }
 }
 
@@ -118,7 +123,9 @@ TEST(Examples, EveryCommandHasHelpWithOneThatRuns) {
   };
   std::string asking;
   for (const Command* command : all_commands()) asking += fmt::format("h {}\n", command->name);
-  const std::string help = transcript("", "help\n" + asking);
+  const Outcome asked = run_program("", "help\n" + asking);
+  EXPECT_EQ(asked.status, 0) << asked.err;
+  const std::string& help = asked.out;
   const std::string manual = contents_of("man/resource-query.1");
 
   for (const Command* command : all_commands()) {
@@ -140,7 +147,9 @@ TEST(Examples, EveryCommandHasHelpWithOneThatRuns) {
 TEST(Examples, TheManualPageHasEveryOption) {
   std::string manual = contents_of("man/resource-query.1");
   std::erase(manual, '\\');
-  std::istringstream help(transcript("--help"));
+  const Outcome asked = run_program("--help");
+  EXPECT_EQ(asked.status, 0) << asked.err;
+  std::istringstream help(asked.out);
   int count = 0;
   for (std::string word; help >> word;) {
     if (!word.starts_with("--")) continue;
