@@ -42,7 +42,8 @@ PROGRAMS := $(patsubst utilities/%.cpp,$(BUILD)/%,$(wildcard utilities/*.cpp))
 SUITES := $(sort $(patsubst %/,$(BUILD)/%,$(dir $(wildcard t/*/*_test.cpp))))
 CODE := $(sort $(shell find src t utilities -name '*.[ch]pp'))
 
-.PHONY: all setup demo check check-sanitized check-threads bench lint lint-style format clean FORCE
+.PHONY: all setup demo check check-sanitized check-threads check-file-by-file
+.PHONY: bench lint lint-style format clean FORCE
 .SECONDARY:
 .SECONDEXPANSION:
 
@@ -114,8 +115,11 @@ check-sanitized: $(SUITES)
 	@$(MAKE) SANITIZE=address,undefined TESTS_FROM=$(BUILD) check
 
 check-threads:
-	@$(MAKE) SANITIZE=thread GTEST_FILTER='*Threads*:*EightClients*' \
-	  $(patsubst t/%/,check-%,$(sort $(dir $(shell grep -lE '^TEST.*(Threads|EightClients)' t/*/*.cpp))))
+	@set -f; tests=$$(utilities/thread-tests.sh) && $(MAKE) SANITIZE=thread $$tests
+
+# Joined files can lean on each other's includes and declarations.
+check-file-by-file:
+	@$(MAKE) UNITY= BUILD=$(BUILD)/file-by-file CXXFLAGS=-O0 all
 
 bench: $(PROGRAMS)
 	python3 utilities/bench $(BUILD)/resource-query --results $(BUILD)/bench \
