@@ -61,7 +61,9 @@ void read_entry(Json& object, Rv1Document& document) {
   std::optional<Idset> ranks;
   std::optional<std::vector<Rv1Document::NamedSet>> children;
   Hostlist hosts;
+  bool rank_is_number = false;
   object.for_each_member([&](std::string_view key, Json& value) {
+    if (key == "rank") rank_is_number = !value.is_string();
     if (key == "rank") ranks = read_ranks(value);
     if (key == "node") hosts = read_set<Hostlist>(value, value.string());
     if (key == "children") children = read_named_sets(value);
@@ -73,7 +75,7 @@ void read_entry(Json& object, Rv1Document& document) {
     throw object.error("a rank is above " + std::to_string(kMaxRank));
   }
   document.entries.push_back(
-      {std::move(*ranks), std::move(*children), object.offset(), std::move(hosts)});
+      {std::move(*ranks), std::move(*children), object.offset(), std::move(hosts), rank_is_number});
 }
 
 void read_r_lite(Json& array, Rv1Document& document) {
@@ -168,6 +170,10 @@ Rv1Document::Rv1Document(const Input& input) {
     }
   });
   ranks = join_ranks(input, entries);
+  for (const Entry& entry : entries) {
+    if (hosts && entry.rank_is_number)
+      throw input.error_at(entry.offset, "expected a string for 'rank'");
+  }
   if (!hosts) hosts = join_hosts(entries);
   if (hosts && hosts->size() < ranks.size()) {
     throw input.error_at(execution, "'nodelist' has fewer hosts (" + std::to_string(hosts->size()) +

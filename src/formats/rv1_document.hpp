@@ -28,6 +28,8 @@ struct Rv1Document {
     std::size_t offset;
     /// From `node`, which older files have in place of a nodelist.
     Hostlist hosts;
+    /// Only those files may have this.
+    bool rank_is_number;
   };
   /// Our addition to R: what a job holds of a divisible pool.
   struct Portion {

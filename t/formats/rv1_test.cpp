@@ -99,6 +99,8 @@ TEST_F(Rv1, WarnsOfWhatItDoesNotUse) {
 }
 
 TEST_F(Rv1, RefusesBadFilesWithTheirLine) {
+  EXPECT_EQ(refused(r("{'rank': 0, 'children': {}}", "a")),
+            "f.json:2: expected a string for 'rank'");
   EXPECT_EQ(refused(r(entry("0", "'core': 4"), "a")), "f.json:2: expected a string for 'core'");
   EXPECT_THAT(refused(r(entry("-1", ""), "a")), StartsWith("f.json:2: a node has the rank -1"));
   EXPECT_EQ(refused(r(entry("1,0", ""), "a,b")),

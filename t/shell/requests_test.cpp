@@ -174,7 +174,10 @@ TEST(Requests, ARecipeVertexWithTwoParentsIsMadeUnderBoth) {
                                  {"cluster", "node.big", 1},
                                  {"node", "core", 1},
                                  {"node.big", "core", 3}}));
-  expect_alone("-L two", {{on_a_node(slot("1", cores("3"))), "core0 core1 core2"}});
+  write_job("three", on_a_node(slot("1", cores("3"))));
+  EXPECT_FITS(answers("-L two", "match allocate three"),
+              "WARNING: two: more than one vertex has the path /cluster0/node0, ...\n"
+              "core0 core1 core2 #1\n");
 }
 
 TEST(Explain, NamesTheLevelThatFails) {
