@@ -32,11 +32,12 @@ linked_in = $(if $(filter /%,$(shell $(CXX) -print-file-name=lib$(1).a)),-l:lib$
 LIBS := $(foreach name,boost_program_options yaml-cpp pugixml png z csv readline tinfo,\
   $(call linked_in,$(name))) -lsimdjson -lhwloc -lfmt
 
-folders = $(sort $(patsubst %/,%,$(dir $(1))))
+# src/match for src/match/plan/plan.cpp
+folders = $(sort $(foreach file,$(1),$(subst $() ,/,$(wordlist 1,2,$(subst /, ,$(dir $(file)))))))
 object_each = $(patsubst %.cpp,$(BUILD)/obj/%.o,$(1))
 objects = $(call object_each,$(if $(UNITY),$(addsuffix .all.cpp,$(call folders,$(1))),$(1)))
 # The service is linked only into what needs it; see utilities/service.mk.
-SOURCES := $(sort $(filter-out src/service/%,$(shell find src -name '*.cpp')))
+SOURCES := $(sort $(filter-out src/live/% src/service/%,$(shell find src -name '*.cpp')))
 LIBRARY := $(BUILD)/libresource-query.a
 PROGRAMS := $(patsubst utilities/%.cpp,$(BUILD)/%,$(wildcard utilities/*.cpp))
 SUITES := $(sort $(patsubst %/,$(BUILD)/%,$(dir $(wildcard t/*/*_test.cpp))))
@@ -63,7 +64,7 @@ $(BUILD)/obj/%.o: %.cpp | $(AFTER_SETUP)
 # Rewritten only when the folder's list of files changes.
 $(BUILD)/unity/%.cpp: FORCE
 	@mkdir -p $(@D)
-	@printf '#include "%s"  // NOLINT(bugprone-suspicious-include)\n' $(sort $(wildcard $*/*.cpp)) >$@.new
+	@printf '#include "%s"  // NOLINT(bugprone-suspicious-include)\n' $(sort $(wildcard $*/*.cpp $*/*/*.cpp)) >$@.new
 	@cmp -s $@.new $@ && rm $@.new || mv $@.new $@
 
 $(BUILD)/obj/%.all.o: $(BUILD)/unity/%.cpp | $(AFTER_SETUP)

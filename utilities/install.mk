@@ -12,8 +12,7 @@ SONAME := libresource-query.so.1
 SHARED_LIBRARY := $(BUILD)/$(SONAME)
 
 # The programs use the same objects. Without interposition they are optimised as theirs would be.
-SHARED_FOLDERS := base graph jobspec ledger match formats engine capi
-SHARED_OBJECTS := $(call objects,$(filter $(SHARED_FOLDERS:%=src/%/%),$(SOURCES)))
+SHARED_OBJECTS := $(call objects,$(filter-out src/shell/%,$(SOURCES)))
 $(SHARED_OBJECTS): ALL_FLAGS += -fPIC -fno-semantic-interposition
 
 .PHONY: install uninstall deb check-install

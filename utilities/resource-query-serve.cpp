@@ -7,7 +7,7 @@
 #include <malloc.h>
 #endif
 
-#include "service/endpoint.hpp"
+#include "live/endpoint.hpp"
 #include "service/serve.hpp"
 #include "shell/session.hpp"
 #include "shell/shell.hpp"

@@ -3,7 +3,7 @@
 # The three are taken from PATH. If they are not there, micromamba installs them in build/kube.
 
 WITH_SERVICE := $(BUILD)/resource-query-serve $(BUILD)/t/service $(BUILD)/service_fuzzer
-$(WITH_SERVICE): $(call objects,$(wildcard src/service/*.cpp))
+$(WITH_SERVICE): $(call objects,$(wildcard src/live/*.cpp src/service/*.cpp))
 $(WITH_SERVICE): LIBS += -lcpp-httplib -lssl -lcrypto
 
 .PHONY: check-kube kube-servers

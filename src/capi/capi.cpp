@@ -6,13 +6,13 @@
 #include "base/version.hpp"
 #include "capi/configuration.hpp"
 #include "capi/resource-query.h"
-#include "engine/caveats.hpp"
-#include "engine/explain_text.hpp"
-#include "engine/kube_pods.hpp"
-#include "engine/stat_report.hpp"
-#include "formats/kube/catalog.hpp"
-#include "formats/kube/topology.hpp"
-#include "formats/load.hpp"
+#include "kube/catalog.hpp"
+#include "kube/topology.hpp"
+#include "report/explain_text.hpp"
+#include "site/caveats.hpp"
+#include "site/kube_pods.hpp"
+#include "site/load.hpp"
+#include "site/stat_report.hpp"
 
 struct rq_engine {
   rq::capi::Configuration configuration;
@@ -25,7 +25,7 @@ struct rq_engine {
   std::string error;
 };
 
-#include "engine/explain_json.hpp"
+#include "report/explain_json.hpp"
 
 namespace rq::capi {
 namespace {

@@ -5,9 +5,9 @@
 #include "base/spelling.hpp"
 #include "base/split.hpp"
 #include "base/units.hpp"
-#include "formats/load.hpp"
-#include "formats/result_writer.hpp"
-#include "match/policy.hpp"
+#include "flux/result_writer.hpp"
+#include "match/score/policy.hpp"
+#include "site/load.hpp"
 
 namespace rq::capi {
 namespace {

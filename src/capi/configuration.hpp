@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "engine/settings.hpp"
-#include "formats/load_options.hpp"
+#include "graph/load_options.hpp"
 
 namespace rq::capi {
 

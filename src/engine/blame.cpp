@@ -23,7 +23,7 @@ class Blame {
       std::vector<JobId> fewer = jobs_on(&*placement);
       if (placement_without(fewer)) jobs = std::move(fewer);
     }
-    spare_the_innocent(jobs);
+    minimize_blockers(jobs);
     // What is reserved for a running job to grow into is booked under its id, negated.
     for (JobId& id : jobs) id = std::abs(id);
     std::ranges::sort(jobs);
@@ -52,7 +52,7 @@ class Blame {
   }
 
   /// Each try cancels all the others, so a long list is left as it is.
-  void spare_the_innocent(std::vector<JobId>& jobs) {
+  void minimize_blockers(std::vector<JobId>& jobs) {
     constexpr std::size_t kMaxJobsToTry = 128;
     for (std::size_t i = jobs.size() <= kMaxJobsToTry ? jobs.size() : 0; i-- > 0;) {
       std::vector<JobId> others = jobs;

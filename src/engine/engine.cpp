@@ -173,7 +173,7 @@ const Listing& Engine::listing_of(const Placement& placement) {
 }
 
 double Engine::load() const {
-  const Filters& filters = ledger().filters();
+  const PruneFilters& filters = ledger().filters();
   double load = 0;
   double load_of_branches = 0;
   for (TypeId type = 0; type < graph().type_count(); ++type) {

@@ -17,9 +17,9 @@ using Verdict = Explanation::Verdict;
 
 /// The reading to speak of: the one that can fit, or else the most lenient form of the first.
 Plan plan_to_explain(const Shape& shape) {
-  const auto fitting = std::ranges::find_if(shape.readings, &Reading::satisfiable);
-  Plan plan = (fitting == shape.readings.end() ? shape.readings.front() : *fitting).plan;
-  plan.nodes_hold_slots |= fitting == shape.readings.end();
+  const auto fitting = std::ranges::find_if(shape.variants, &PlanVariant::satisfiable);
+  Plan plan = (fitting == shape.variants.end() ? shape.variants.front() : *fitting).plan;
+  plan.nodes_hold_slots |= fitting == shape.variants.end();
   return plan;
 }
 
@@ -28,16 +28,16 @@ class Inquiry {
  public:
   Inquiry(Engine& engine, Shape& shape, Plan plan, std::optional<Window> window)
       : plan_(std::move(plan)),
-        search_(engine.matcher().workspace(), plan_, memory_, shape.rejections, window) {
+        search_(engine.matcher().workspace(), plan_, cache_, shape.rejections, window) {
     // A diagnosis asks out of context, so that its failures prove nothing.
-    search_.remembers = false;
+    search_.caches = false;
   }
 
   Search& search() { return search_; }
 
  private:
   Plan plan_;
-  Memory memory_;
+  SearchCache cache_;
   Search search_;
 };
 
@@ -216,8 +216,8 @@ std::vector<VertexId> candidates(Engine& engine, const Query& query) {
     }
   }
   const std::shared_ptr<Shape> shape = engine.shape_of(query);
-  for (const Reading& reading : shape->readings) {
-    Inquiry inquiry(engine, *shape, reading.plan, window);
+  for (const PlanVariant& variant : shape->variants) {
+    Inquiry inquiry(engine, *shape, variant.plan, window);
     if (!place_plan(inquiry.search())) continue;
     for (const NodeVerdict& verdict : take_census(inquiry.search())) {
       if (verdict.kind == NodeVerdict::Kind::kFits) nodes.push_back(verdict.place);

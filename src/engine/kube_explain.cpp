@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <map>
 
-#include "formats/kube/node_rules.hpp"
-#include "formats/kube/resources.hpp"
+#include "kube/node_rules.hpp"
+#include "kube/resources.hpp"
 
 namespace rq::kube {
 namespace {

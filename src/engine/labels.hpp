@@ -3,7 +3,7 @@
 #include <string_view>
 
 #include "graph/tree.hpp"
-#include "jobspec/request.hpp"
+#include "request/request.hpp"
 
 namespace rq {
 

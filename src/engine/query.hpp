@@ -3,7 +3,7 @@
 #include <memory>
 #include <utility>
 
-#include "jobspec/request.hpp"
+#include "request/request.hpp"
 
 namespace rq {
 

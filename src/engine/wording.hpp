@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "match/census.hpp"
+#include "match/explain/census.hpp"
 
 // Findings of a diagnosis, in a user's words.
 

@@ -10,7 +10,7 @@
 namespace rq {
 
 /// The branches in one word that a job went through.
-struct Passage {
+struct BranchChange {
   WordId word;
   /// As Word::upper.
   std::uint32_t upper;
@@ -23,26 +23,26 @@ struct Passage {
 class ChangeLog {
  public:
   /// How much has been written in all. It grows with every entry.
-  std::uint64_t position() const { return forgotten_ + passages_.size(); }
+  std::uint64_t position() const { return forgotten_ + changes_.size(); }
 
   /// Empty if the log no longer reaches back that far: the reader must then forget everything.
-  std::optional<std::span<const Passage>> since(std::uint64_t position) const {
+  std::optional<std::span<const BranchChange>> since(std::uint64_t position) const {
     if (position < forgotten_) return std::nullopt;
-    return std::span(passages_).subspan(position - forgotten_);
+    return std::span(changes_).subspan(position - forgotten_);
   }
 
   void add(const Tree& tree, const Placement& placement) {
-    if (passages_.size() >= kCapacity) {
+    if (changes_.size() >= kCapacity) {
       forgotten_ += kCapacity / 2;
-      passages_.erase(passages_.begin(), passages_.begin() + kCapacity / 2);
+      changes_.erase(changes_.begin(), changes_.begin() + kCapacity / 2);
     }
-    const std::size_t before = passages_.size();
+    const std::size_t before = changes_.size();
     for (const Cut& cut : placement.cuts) {
       const Word& word = tree.word(cut.word);
       const Mask branches = cut.covered ? 0 : cut.shown & word.branches;
-      if (branches != 0) passages_.push_back({cut.word, word.upper, branches, cut.exclusive});
+      if (branches != 0) changes_.push_back({cut.word, word.upper, branches, cut.exclusive});
     }
-    if (passages_.size() == before || !placement.touched.empty() || !placement.echoes.empty()) {
+    if (changes_.size() == before || !placement.touched.empty() || !placement.echoes.empty()) {
       invalidate();
     }
   }
@@ -50,13 +50,13 @@ class ChangeLog {
   /// For a change that no placement describes, such as a vertex coming up.
   void invalidate() {
     forgotten_ = position() + 1;
-    passages_.clear();
+    changes_.clear();
   }
 
  private:
   static constexpr std::size_t kCapacity = 16384;
 
-  std::vector<Passage> passages_;
+  std::vector<BranchChange> changes_;
   std::uint64_t forgotten_ = 0;
 };
 

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "ledger/change_log.hpp"
-#include "ledger/filters.hpp"
 #include "ledger/holds.hpp"
+#include "ledger/prune_filters.hpp"
 #include "ledger/timetable.hpp"
 #include "ledger/weights.hpp"
 
@@ -44,7 +44,7 @@ class Ledger {
 
   const Tree& tree() const { return tree_; }
   const Holds& holds() const { return holds_; }
-  const Filters& filters() const { return filters_; }
+  const PruneFilters& filters() const { return filters_; }
   const Weights& weights() const { return weights_; }
   const ChangeLog& releases() const { return releases_; }
   /// These are made on first use, so that plain allocation does not pay for them. The log has
@@ -87,7 +87,7 @@ class Ledger {
   /// Of the jobs that start after now.
   std::set<std::pair<Time, JobId>> starts_;
   Holds holds_;
-  Filters filters_;
+  PruneFilters filters_;
   Weights weights_;
   ChangeLog releases_;
   mutable std::optional<ChangeLog> changes_;

@@ -4,7 +4,7 @@
 
 namespace rq {
 
-void Weights::weigh(const Placement& placement, bool is_booked, const Filters& filters,
+void Weights::weigh(const Placement& placement, bool is_booked, const PruneFilters& filters,
                     std::vector<Change>* changes) {
   for (const Cut& cut : placement.cuts) {
     const Word& word = tree_->word(cut.word);

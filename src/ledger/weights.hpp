@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "ledger/filters.hpp"
+#include "ledger/prune_filters.hpp"
 
 namespace rq {
 
@@ -44,7 +44,7 @@ class Weights {
 
   /// Weighs the branches that a placement goes through, noting the old weights in `changes` unless
   /// that is null.
-  void weigh(const Placement& placement, bool is_booked, const Filters& filters,
+  void weigh(const Placement& placement, bool is_booked, const PruneFilters& filters,
              std::vector<Change>* changes);
   void set(BranchId b, Amount weight);
 

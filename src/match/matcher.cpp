@@ -1,6 +1,6 @@
 #include "match/matcher.hpp"
 
-#include "match/openings.hpp"
+#include "match/search/openings.hpp"
 
 namespace rq {
 namespace {
@@ -79,20 +79,20 @@ std::shared_ptr<Shape> Matcher::shape_of(const Request& request, Warnings& warni
   const std::size_t earlier_warnings = warnings.size();
   auto shape = std::make_shared<Shape>(Shape{{}, Rejections(ledger_.tree(), request.constraint)});
   for (Plan& plan : make_plans(request, ledger_.tree(), rules_, warnings)) {
-    add_readings(*shape, std::move(plan));
+    add_variants(*shape, std::move(plan));
   }
   shape->has_warnings = warnings.size() > earlier_warnings;
   make_room_for_a_shape();
   return shapes_[std::move(key)] = shape;
 }
 
-void Matcher::add_readings(Shape& shape, Plan literal) {
+void Matcher::add_variants(Shape& shape, Plan literal) {
   const bool may_share = has_ranges_below_slots(literal.top, literal.draws);
   const bool may_run_short = may_share && literal.draws;
-  const bool fits = add_reading(shape, std::move(literal));
+  const bool fits = add_variant(shape, std::move(literal));
   if (fits && !may_run_short) return;
 
-  const Plan plan = shape.readings.back().plan;
+  const Plan plan = shape.variants.back().plan;
   const bool may_widen = !fits && has_slot_below_nodes(plan, ledger_.tree());
   for (const auto& [widen, share] : {std::pair(false, true), {true, false}, {true, true}}) {
     if ((widen && !may_widen) || (share && !may_share)) continue;
@@ -101,19 +101,19 @@ void Matcher::add_readings(Shape& shape, Plan literal) {
     looser.slots_share_ranges = share;
     looser.entries_are_monotone &= !share && has_one_size_per_type(plan, ledger_.tree());
     looser.monotone &= looser.entries_are_monotone;
-    if (add_reading(shape, std::move(looser))) return;
-    shape.readings.pop_back();
+    if (add_variant(shape, std::move(looser))) return;
+    shape.variants.pop_back();
   }
 }
 
-bool Matcher::add_reading(Shape& shape, Plan plan) {
-  Reading& reading = shape.readings.emplace_back(Reading{std::move(plan)});
+bool Matcher::add_variant(Shape& shape, Plan plan) {
+  PlanVariant& variant = shape.variants.emplace_back(PlanVariant{std::move(plan)});
   const Effort before = std::exchange(effort(), {});
-  Search search(workspace_, reading.plan, reading.memory, shape.rejections, std::nullopt);
-  reading.satisfiable = place_plan(search);
+  Search search(workspace_, variant.plan, variant.cache, shape.rejections, std::nullopt);
+  variant.satisfiable = place_plan(search);
   shape.gave_up |= effort().gave_up;
   effort() = before;
-  return reading.satisfiable;
+  return variant.satisfiable;
 }
 
 void Matcher::make_room_for_a_shape() {
@@ -123,7 +123,7 @@ void Matcher::make_room_for_a_shape() {
   if (shapes_.size() % kWeighEvery != 0) return;
   std::size_t bytes = 0;
   for (const auto& known : shapes_) {
-    for (const Reading& reading : known.second->readings) bytes += reading.memory.bytes();
+    for (const PlanVariant& variant : known.second->variants) bytes += variant.cache.bytes();
   }
   if (shapes_.size() >= kMaxShapes || bytes > kMaxBytes) shapes_.clear();
 }
@@ -134,31 +134,31 @@ void Matcher::forget() {
 }
 
 bool Matcher::too_few_nodes_are_up(Shape& shape) const {
-  return std::ranges::all_of(shape.readings, [&](const Reading& reading) {
-    const Amount needed = node_need(reading.plan).nodes;
+  return std::ranges::all_of(shape.variants, [&](const PlanVariant& variant) {
+    const Amount needed = node_need(variant.plan).nodes;
     return count_nodes_up(ledger_, shape.rejections, Tree::kTop, needed) < needed;
   });
 }
 
 std::optional<Placement> Matcher::place(Shape& shape, Window window) {
-  for (Reading& reading : shape.readings) {
-    if (auto placement = place(shape, reading, window)) return placement;
+  for (PlanVariant& variant : shape.variants) {
+    if (auto placement = place(shape, variant, window)) return placement;
   }
   return std::nullopt;
 }
 
-std::optional<Placement> Matcher::place(Shape& shape, Reading& reading, Window window) {
-  const Plan& plan = reading.plan;
-  if (window.start >= window.end || (plan.monotone && !reading.satisfiable)) return std::nullopt;
+std::optional<Placement> Matcher::place(Shape& shape, PlanVariant& variant, Window window) {
+  const Plan& plan = variant.plan;
+  if (window.start >= window.end || (plan.monotone && !variant.satisfiable)) return std::nullopt;
   for (const Demand& demand : plan.top.demands) {
     const Amount used = window.start == ledger_.now() ? ledger_.filters().used(demand.type) : 0;
     if (used > most_in_use_beside(demand, ledger_)) return std::nullopt;
   }
 
-  Search search(workspace_, plan, reading.memory, shape.rejections, window);
-  if (search.remembers && reading.memory.has_failed()) return std::nullopt;
+  Search search(workspace_, plan, variant.cache, shape.rejections, window);
+  if (search.caches && variant.cache.has_failed()) return std::nullopt;
   if (!place_plan(search)) {
-    if (search.remembers) reading.memory.has_failed() = !effort().gave_up;
+    if (search.caches) variant.cache.has_failed() = !effort().gave_up;
     return std::nullopt;
   }
   for (const Pick& pick : search.picks) add_to_placement(pick);
@@ -178,36 +178,36 @@ void Matcher::add_to_placement(const Pick& pick) {
 
 std::optional<Booking> Matcher::place_earliest(Shape& shape, Time duration) {
   std::optional<Booking> best;
-  for (Reading& reading : shape.readings) {
+  for (PlanVariant& variant : shape.variants) {
     const Time limit = best ? best->window.start : kHorizon;
-    if (auto booking = place_earliest(shape, reading, duration, limit)) best = std::move(booking);
+    if (auto booking = place_earliest(shape, variant, duration, limit)) best = std::move(booking);
   }
   return best;
 }
 
-std::optional<Booking> Matcher::place_earliest(Shape& shape, Reading& reading, Time duration,
+std::optional<Booking> Matcher::place_earliest(Shape& shape, PlanVariant& variant, Time duration,
                                                Time limit) {
-  const bool monotone = reading.plan.monotone;
+  const bool monotone = variant.plan.monotone;
   const Time now = ledger_.now();
-  if (now >= limit || (monotone && !reading.satisfiable)) return std::nullopt;
-  const Time earliest = monotone ? reading.memory.earliest_start(ledger_, duration) : now;
+  if (now >= limit || (monotone && !variant.satisfiable)) return std::nullopt;
+  const Time earliest = monotone ? variant.cache.earliest_start(ledger_, duration) : now;
   if (earliest == now) {
     const Window window = Window::from(now, duration);
-    if (auto placement = place(shape, reading, window)) {
+    if (auto placement = place(shape, variant, window)) {
       return Booking{window, std::move(*placement)};
     }
   }
-  auto booking = place_later(shape, reading, duration, std::max(earliest, now + 1), limit);
+  auto booking = place_later(shape, variant, duration, std::max(earliest, now + 1), limit);
   if (monotone) {
     const Time start = booking ? booking->window.start : std::max(earliest, limit);
-    reading.memory.note_earliest_start(duration, start);
+    variant.cache.note_earliest_start(duration, start);
   }
   return booking;
 }
 
-std::optional<Booking> Matcher::place_later(Shape& shape, Reading& reading, Time duration,
+std::optional<Booking> Matcher::place_later(Shape& shape, PlanVariant& variant, Time duration,
                                             Time from, Time limit) {
-  const NodeNeed need = node_need(reading.plan);
+  const NodeNeed need = node_need(variant.plan);
   std::optional<Openings> openings;
   // Openings look at every node, which pays once failed searches have cost as much.
   const std::uint64_t patience = effort().preorder_visits + ledger_.tree().facts(kNode).vertices;
@@ -217,7 +217,7 @@ std::optional<Booking> Matcher::place_later(Shape& shape, Reading& reading, Time
   for (Time t = from;;) {
     const std::optional<Time> end = ledger_.timetable().first_end_from(t);
     if (!end || *end >= limit) return std::nullopt;
-    t = first_with_enough_units(reading.plan, *end, duration);
+    t = first_with_enough_units(variant.plan, *end, duration);
     if (t == *end && nodes_count && !openings &&
         (!need.step->exclusive || effort().preorder_visits + 16 * tries > patience)) {
       openings.emplace(ledger_, need, shape.rejections, t, duration);
@@ -226,12 +226,12 @@ std::optional<Booking> Matcher::place_later(Shape& shape, Reading& reading, Time
     if (t != *end) continue;
 
     const Window window = Window::from(t, duration);
-    if (auto placement = place(shape, reading, window)) {
+    if (auto placement = place(shape, variant, window)) {
       return Booking{window, std::move(*placement)};
     }
     ++t;
     // What is down can keep a job out for good, which one look past the last job shows.
-    if (++tries == 8 && reading.plan.monotone && !place(shape, reading, {kHorizon, kHorizon + 1})) {
+    if (++tries == 8 && variant.plan.monotone && !place(shape, variant, {kHorizon, kHorizon + 1})) {
       return std::nullopt;
     }
   }

@@ -7,8 +7,8 @@
 
 #include "ledger/ledger.hpp"
 #include "ledger/placement_builder.hpp"
-#include "match/search.hpp"
-#include "match/shape.hpp"
+#include "match/plan/shape.hpp"
+#include "match/search/search.hpp"
 
 namespace rq {
 
@@ -37,15 +37,16 @@ class Matcher {
   PlacementBuilder& builder() { return builder_; }
 
  private:
-  void add_readings(Shape& shape, Plan literal);
-  bool add_reading(Shape& shape, Plan plan);
+  void add_variants(Shape& shape, Plan literal);
+  bool add_variant(Shape& shape, Plan plan);
   void make_room_for_a_shape();
 
-  std::optional<Placement> place(Shape& shape, Reading& reading, Window window);
+  std::optional<Placement> place(Shape& shape, PlanVariant& variant, Window window);
   void add_to_placement(const Pick& pick);
   /// Only starts before `limit` are tried.
-  std::optional<Booking> place_earliest(Shape& shape, Reading& reading, Time duration, Time limit);
-  std::optional<Booking> place_later(Shape& shape, Reading& reading, Time duration, Time from,
+  std::optional<Booking> place_earliest(Shape& shape, PlanVariant& variant, Time duration,
+                                        Time limit);
+  std::optional<Booking> place_later(Shape& shape, PlanVariant& variant, Time duration, Time from,
                                      Time limit);
   Time first_with_enough_units(const Plan& plan, Time t, Time duration) const;
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <set>
 
-#include "engine/stat_report.hpp"
-#include "service/http.hpp"
+#include "live/http.hpp"
+#include "site/stat_report.hpp"
 
 namespace rq::service {
 namespace {

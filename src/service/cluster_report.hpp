@@ -1,8 +1,8 @@
 #pragma once
 
-#include "base/json_writer.hpp"
+#include "io/json_writer.hpp"
+#include "live/mirror.hpp"
 #include "service/metrics.hpp"
-#include "service/mirror.hpp"
 
 // What the service tells of its machine and pods. JSON goes into an object that is open.
 

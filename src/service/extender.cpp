@@ -1,9 +1,9 @@
 #include "service/extender.hpp"
 
-#include "base/document_builder.hpp"
-#include "base/json_writer.hpp"
-#include "formats/kube/object.hpp"
-#include "formats/kube/unmodelled.hpp"
+#include "io/document_builder.hpp"
+#include "io/json_writer.hpp"
+#include "kube/object.hpp"
+#include "kube/unmodelled.hpp"
 
 namespace rq::service {
 namespace {

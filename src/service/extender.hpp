@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "service/gangs.hpp"
+#include "live/gangs.hpp"
 
 namespace rq::service {
 

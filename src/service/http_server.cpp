@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "service/endpoint.hpp"
-#include "service/http_library.hpp"
-#include "service/tls.hpp"
+#include "live/endpoint.hpp"
+#include "live/http_library.hpp"
+#include "live/tls.hpp"
 
 namespace rq::service {
 namespace {

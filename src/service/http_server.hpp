@@ -5,8 +5,8 @@
 #include <memory>
 #include <string>
 
-#include "service/http.hpp"
-#include "service/options.hpp"
+#include "live/http.hpp"
+#include "live/options.hpp"
 
 namespace httplib {
 class Server;

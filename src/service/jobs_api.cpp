@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "engine/caveats.hpp"
 #include "engine/explain.hpp"
-#include "engine/explain_json.hpp"
-#include "engine/kube_pods.hpp"
+#include "report/explain_json.hpp"
+#include "site/caveats.hpp"
+#include "site/kube_pods.hpp"
 
 namespace rq::service {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "base/json_writer.hpp"
-#include "engine/instance.hpp"
-#include "service/http.hpp"
+#include "io/json_writer.hpp"
+#include "live/http.hpp"
+#include "site/instance.hpp"
 
 // The verbs of the JSON API. Each writes members into an object that is open, or throws and
 // changes nothing.

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "engine/statistics.hpp"
+#include "site/statistics.hpp"
 
 namespace rq::service {
 

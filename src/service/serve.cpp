@@ -2,7 +2,7 @@
 
 #include <csignal>
 
-#include "service/follower.hpp"
+#include "live/follower.hpp"
 #include "service/http_server.hpp"
 #include "service/service.hpp"
 

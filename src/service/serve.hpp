@@ -1,7 +1,7 @@
 #pragma once
 
-#include "service/live_machine.hpp"
-#include "service/options.hpp"
+#include "live/live_machine.hpp"
+#include "live/options.hpp"
 
 // Each of these serves until SIGTERM or SIGINT, and must be called before any thread is started.
 // They throw if the service cannot start.

@@ -6,10 +6,10 @@
 
 #include "base/spelling.hpp"
 #include "base/stopwatch.hpp"
-#include "engine/stat_report.hpp"
 #include "service/cluster_report.hpp"
 #include "service/extender.hpp"
 #include "service/jobs_api.hpp"
+#include "site/stat_report.hpp"
 
 namespace rq::service {
 namespace {

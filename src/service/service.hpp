@@ -3,9 +3,9 @@
 #include <mutex>
 #include <span>
 
-#include "service/http.hpp"
+#include "live/http.hpp"
+#include "live/mirror.hpp"
 #include "service/metrics.hpp"
-#include "service/mirror.hpp"
 
 namespace rq::service {
 

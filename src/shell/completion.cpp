@@ -1,7 +1,7 @@
 #include "shell/completion.hpp"
 
 #include "base/split.hpp"
-#include "jobspec/find_expression.hpp"
+#include "flux/find_expression.hpp"
 #include "shell/commands.hpp"
 
 namespace rq {

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "engine/instance.hpp"
+#include "site/instance.hpp"
 
 namespace rq {
 

@@ -1,6 +1,6 @@
-#include "base/json_writer.hpp"
-#include "engine/explain_json.hpp"
-#include "engine/explain_text.hpp"
+#include "io/json_writer.hpp"
+#include "report/explain_json.hpp"
+#include "report/explain_text.hpp"
 #include "shell/commands.hpp"
 #include "shell/kube.hpp"
 

@@ -1,11 +1,11 @@
 #include <fmt/format.h>
 
 #include "base/spelling.hpp"
-#include "engine/find.hpp"
-#include "formats/jgf_attach.hpp"
+#include "flux/jgf_attach.hpp"
+#include "report/show.hpp"
 #include "shell/answers.hpp"
 #include "shell/commands.hpp"
-#include "shell/show.hpp"
+#include "site/find.hpp"
 
 namespace rq {
 namespace {

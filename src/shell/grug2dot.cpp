@@ -7,9 +7,9 @@
 #include <fstream>
 
 #include "base/version.hpp"
-#include "formats/recipe_check.hpp"
-#include "formats/recipe_dot.hpp"
-#include "formats/recipe_reader.hpp"
+#include "flux/recipe_check.hpp"
+#include "flux/recipe_dot.hpp"
+#include "flux/recipe_reader.hpp"
 
 namespace rq {
 namespace {

@@ -1,6 +1,6 @@
 #include "base/spelling.hpp"
 #include "base/stopwatch.hpp"
-#include "formats/claims.hpp"
+#include "flux/claims.hpp"
 #include "shell/answers.hpp"
 #include "shell/commands.hpp"
 

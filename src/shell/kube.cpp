@@ -1,11 +1,11 @@
 #include "shell/kube.hpp"
 
-#include "engine/caveats.hpp"
-#include "engine/kube_pods.hpp"
-#include "formats/kube/catalog.hpp"
-#include "formats/kube/topology.hpp"
-#include "queue/kube_queues.hpp"
-#include "queue/scheduler.hpp"
+#include "kube/catalog.hpp"
+#include "kube/topology.hpp"
+#include "sched/scheduler.hpp"
+#include "site/caveats.hpp"
+#include "site/kube_pods.hpp"
+#include "site/kube_queues.hpp"
 
 namespace rq {
 namespace {

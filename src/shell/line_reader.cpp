@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "base/input.hpp"
+#include "io/input.hpp"
 
 namespace rq {
 namespace {

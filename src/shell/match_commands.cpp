@@ -2,11 +2,11 @@
 
 #include "base/spelling.hpp"
 #include "base/stopwatch.hpp"
-#include "engine/caveats.hpp"
-#include "engine/fill.hpp"
-#include "match/plan.hpp"
+#include "match/plan/plan.hpp"
 #include "shell/answers.hpp"
 #include "shell/commands.hpp"
+#include "site/caveats.hpp"
+#include "site/fill.hpp"
 
 namespace rq {
 namespace {

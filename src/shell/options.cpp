@@ -9,11 +9,11 @@
 #include "base/split.hpp"
 #include "base/units.hpp"
 #include "base/version.hpp"
-#include "formats/graph_output.hpp"
-#include "formats/load.hpp"
-#include "formats/result_writer.hpp"
-#include "match/policy.hpp"
+#include "flux/result_writer.hpp"
+#include "match/score/policy.hpp"
+#include "report/graph_output.hpp"
 #include "shell/installation.hpp"
+#include "site/load.hpp"
 
 namespace rq {
 namespace {

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "engine/settings.hpp"
-#include "formats/load_options.hpp"
-#include "service/options.hpp"
+#include "graph/load_options.hpp"
+#include "live/options.hpp"
 
 namespace rq {
 

@@ -1,7 +1,7 @@
 #include "shell/queue_desk.hpp"
 
-#include "queue/gang.hpp"
-#include "queue/scheduler.hpp"
+#include "sched/gang.hpp"
+#include "sched/scheduler.hpp"
 #include "shell/session.hpp"
 
 namespace rq {

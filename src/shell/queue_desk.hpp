@@ -6,7 +6,7 @@
 #include <unordered_map>
 
 #include "ledger/timetable.hpp"
-#include "queue/queue_config.hpp"
+#include "sched/queue_config.hpp"
 
 namespace rq {
 

@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "base/json_writer.hpp"
-#include "queue/forecast.hpp"
-#include "queue/gang.hpp"
-#include "shell/text_table.hpp"
+#include "io/json_writer.hpp"
+#include "report/text_table.hpp"
+#include "sched/gang.hpp"
+#include "sim/forecast.hpp"
 
 namespace rq {
 namespace {

@@ -2,9 +2,9 @@
 
 #include "base/spelling.hpp"
 #include "base/stopwatch.hpp"
-#include "queue/queue_policy.hpp"
-#include "replay/jobs_csv.hpp"
-#include "replay/report.hpp"
+#include "report/jobs_csv.hpp"
+#include "report/report.hpp"
+#include "sched/backfill/policy.hpp"
 #include "shell/commands.hpp"
 #include "shell/replay_file.hpp"
 #include "shell/replay_output.hpp"

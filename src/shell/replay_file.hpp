@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "shell/output.hpp"
+#include "io/output.hpp"
 
 namespace rq {
 

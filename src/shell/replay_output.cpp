@@ -1,6 +1,6 @@
 #include "shell/replay_output.hpp"
 
-#include "shell/text_table.hpp"
+#include "report/text_table.hpp"
 
 namespace rq {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <span>
 
-#include "replay/compare.hpp"
-#include "shell/output.hpp"
+#include "io/output.hpp"
+#include "sim/compare.hpp"
 
 // What `replay` and `compare` print, for people and for scripts.
 namespace rq {

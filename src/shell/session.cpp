@@ -3,10 +3,10 @@
 #include <sstream>
 
 #include "base/stopwatch.hpp"
-#include "engine/caveats.hpp"
-#include "formats/graph_output.hpp"
-#include "formats/load.hpp"
+#include "report/graph_output.hpp"
 #include "shell/kube.hpp"
+#include "site/caveats.hpp"
+#include "site/load.hpp"
 
 namespace rq {
 

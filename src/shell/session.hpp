@@ -5,10 +5,10 @@
 #include <optional>
 #include <vector>
 
-#include "engine/instance.hpp"
+#include "io/output.hpp"
 #include "shell/options.hpp"
-#include "shell/output.hpp"
 #include "shell/queue_desk.hpp"
+#include "site/instance.hpp"
 
 namespace rq {
 

@@ -1,7 +1,7 @@
 #include <cmath>
 
-#include "engine/stat_report.hpp"
 #include "shell/commands.hpp"
+#include "site/stat_report.hpp"
 
 namespace rq {
 namespace {

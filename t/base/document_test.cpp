@@ -1,10 +1,10 @@
-#include "base/document.hpp"
+#include "io/document.hpp"
 
 #include <gmock/gmock.h>
 
 #include <random>
 
-#include "base/document_cache.hpp"
+#include "io/document_cache.hpp"
 #include "t/base/or_error.hpp"
 
 namespace rq {

@@ -1,4 +1,4 @@
-#include "base/input.hpp"
+#include "io/input.hpp"
 
 #include <gmock/gmock.h>
 #include <unistd.h>

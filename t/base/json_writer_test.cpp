@@ -1,4 +1,4 @@
-#include "base/json_writer.hpp"
+#include "io/json_writer.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "formats/graph_output.hpp"
+#include "report/graph_output.hpp"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
@@ -7,10 +7,10 @@
 #include <fstream>
 #include <sstream>
 
-#include "formats/dot_text.hpp"
-#include "formats/graphml_document.hpp"
-#include "formats/load.hpp"
+#include "flux/graphml_document.hpp"
+#include "io/dot_text.hpp"
 #include "shell/grug2dot.hpp"
+#include "site/load.hpp"
 #include "t/support/program.hpp"
 
 namespace rq {

@@ -3,8 +3,8 @@
 
 #include <sstream>
 
-#include "formats/load.hpp"
 #include "graph/children.hpp"
+#include "site/load.hpp"
 #include "t/support/refusal.hpp"
 
 namespace rq {

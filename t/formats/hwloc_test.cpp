@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "formats/load.hpp"
+#include "site/load.hpp"
 #include "t/support/refusal.hpp"
 
 namespace rq {

@@ -4,9 +4,9 @@
 #include <map>
 #include <random>
 
-#include "formats/jgf_attach.hpp"
-#include "formats/jgf_reader.hpp"
-#include "formats/load.hpp"
+#include "flux/jgf_attach.hpp"
+#include "flux/jgf_reader.hpp"
+#include "site/load.hpp"
 #include "t/formats/json_helpers.hpp"
 #include "t/formats/whole_graph.hpp"
 #include "t/support/refusal.hpp"

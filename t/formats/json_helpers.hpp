@@ -4,9 +4,9 @@
 #include <string_view>
 #include <vector>
 
-#include "base/input.hpp"
-#include "formats/claims.hpp"
-#include "formats/jgf_reader.hpp"
+#include "flux/claims.hpp"
+#include "flux/jgf_reader.hpp"
+#include "io/input.hpp"
 
 namespace rq::json_helpers {
 

@@ -3,8 +3,8 @@
 
 #include <random>
 
-#include "formats/load.hpp"
-#include "formats/rv1_reader.hpp"
+#include "flux/rv1_reader.hpp"
+#include "site/load.hpp"
 #include "t/formats/json_helpers.hpp"
 #include "t/formats/whole_graph.hpp"
 #include "t/support/refusal.hpp"

@@ -6,7 +6,7 @@
 #include <random>
 #include <set>
 
-#include "formats/graph_shape.hpp"
+#include "flux/graph_shape.hpp"
 #include "formats/load.hpp"
 #include "t/formats/json_helpers.hpp"
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/result_writer.hpp"
+#include "flux/result_writer.hpp"
 #include "graph/children.hpp"
 #include "graph/listing.hpp"
 

@@ -1,7 +1,7 @@
 #include <cstdint>
 #include <cstdlib>
 
-#include "base/input.hpp"
+#include "io/input.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   try {

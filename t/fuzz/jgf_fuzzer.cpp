@@ -2,10 +2,10 @@
 
 #include <cstdint>
 
-#include "formats/claims.hpp"
-#include "formats/jgf_attach.hpp"
-#include "formats/jgf_reader.hpp"
-#include "formats/load.hpp"
+#include "flux/claims.hpp"
+#include "flux/jgf_attach.hpp"
+#include "flux/jgf_reader.hpp"
+#include "site/load.hpp"
 #include "t/formats/whole_graph.hpp"
 
 namespace {

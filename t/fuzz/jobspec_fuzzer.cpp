@@ -2,7 +2,7 @@
 #include <cstdlib>
 
 #include "base/units.hpp"
-#include "jobspec/jobspec.hpp"
+#include "flux/jobspec.hpp"
 
 namespace {
 

@@ -4,11 +4,11 @@
 #include <cstdlib>
 
 #include "engine/explain.hpp"
-#include "engine/kube_pods.hpp"
-#include "formats/kube/manifest.hpp"
-#include "formats/kube/nodes.hpp"
-#include "queue/kube_queues.hpp"
-#include "queue/scheduler.hpp"
+#include "kube/manifest.hpp"
+#include "kube/nodes.hpp"
+#include "sched/scheduler.hpp"
+#include "site/kube_pods.hpp"
+#include "site/kube_queues.hpp"
 
 namespace {
 

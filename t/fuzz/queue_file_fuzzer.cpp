@@ -4,9 +4,9 @@
 #include <cstdlib>
 
 #include "engine/engine.hpp"
-#include "formats/load.hpp"
-#include "queue/forecast.hpp"
-#include "queue/scheduler.hpp"
+#include "sched/scheduler.hpp"
+#include "sim/forecast.hpp"
+#include "site/load.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace rq;

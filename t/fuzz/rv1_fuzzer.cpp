@@ -2,9 +2,9 @@
 
 #include <cstdint>
 
-#include "formats/claims.hpp"
-#include "formats/load.hpp"
-#include "formats/rv1_reader.hpp"
+#include "flux/claims.hpp"
+#include "flux/rv1_reader.hpp"
+#include "site/load.hpp"
 #include "t/formats/whole_graph.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

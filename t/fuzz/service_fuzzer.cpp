@@ -5,9 +5,9 @@
 #include <cstdlib>
 
 #include "base/split.hpp"
-#include "service/kubeconfig.hpp"
+#include "live/kubeconfig.hpp"
+#include "live/watch_stream.hpp"
 #include "service/service.hpp"
-#include "service/watch_stream.hpp"
 
 namespace {
 

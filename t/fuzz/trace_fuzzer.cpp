@@ -3,10 +3,10 @@
 #include <cstdint>
 #include <cstdlib>
 
-#include "formats/load.hpp"
-#include "formats/traces/openb_reader.hpp"
-#include "replay/jobs_csv.hpp"
-#include "replay/report.hpp"
+#include "report/jobs_csv.hpp"
+#include "report/report.hpp"
+#include "site/load.hpp"
+#include "traces/openb_reader.hpp"
 
 namespace rq {
 namespace {

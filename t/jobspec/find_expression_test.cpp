@@ -1,4 +1,4 @@
-#include "jobspec/find_expression.hpp"
+#include "flux/find_expression.hpp"
 
 #include <gmock/gmock.h>
 

@@ -1,11 +1,11 @@
-#include "engine/jobspec_cache.hpp"
+#include "site/jobspec_cache.hpp"
 
 #include <gtest/gtest.h>
 
 #include <cstdio>
 
 #include "engine/engine.hpp"
-#include "formats/load.hpp"
+#include "site/load.hpp"
 #include "t/support/program.hpp"
 
 namespace rq {

@@ -1,4 +1,4 @@
-#include "jobspec/jobspec.hpp"
+#include "flux/jobspec.hpp"
 
 #include <gmock/gmock.h>
 

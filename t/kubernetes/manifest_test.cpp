@@ -1,8 +1,8 @@
-#include "formats/kube/manifest.hpp"
+#include "kube/manifest.hpp"
 
 #include <gtest/gtest.h>
 
-#include "formats/kube/nodes.hpp"
+#include "kube/nodes.hpp"
 #include "t/kubernetes/yaml.hpp"
 
 namespace rq::test {

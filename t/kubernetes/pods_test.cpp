@@ -1,10 +1,10 @@
-#include "formats/kube/pods.hpp"
+#include "kube/pods.hpp"
 
 #include <gtest/gtest.h>
 
 #include <atomic>
 
-#include "formats/kube/json_pieces.hpp"
+#include "kube/json_pieces.hpp"
 #include "t/kubernetes/yaml.hpp"
 #include "t/support/program.hpp"
 

@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "jobspec/request.hpp"
+#include "request/request.hpp"
 #include "t/match/world.hpp"
 
 namespace rq::model {

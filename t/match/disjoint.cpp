@@ -131,7 +131,7 @@ void check_disjoint_placement(const Model& model, Operation operation, const Req
   for (const Time start : model.starts(operation)) {
     const Window window = Window::from(start, request.duration);
     if (job && job->window == window) {
-      const auto holds_one = [&](Reading reading) {
+      const auto holds_one = [&](PlanVariant reading) {
         const Question question = model.question(model.world(), request, window, reading);
         return EveryWay(question, &job->holding).fits(wants).value_or(true);
       };

@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "jobspec/request.hpp"
+#include "request/request.hpp"
 #include "t/match/world.hpp"
 
 namespace rq::model {
@@ -43,13 +43,13 @@ struct Want {
   /// A pod: a slot that any node holds, and nothing else.
   bool on_one_node = false;
   /// Of a pod's own; may be null.
-  const NodePredicate* constraint = nullptr;
+  const NodeFilter* constraint = nullptr;
   std::vector<Want> with = {};
 };
 using Wants = std::vector<Want>;
 
 /// The two liberties that are taken with a request that does not fit the empty machine.
-struct Reading {
+struct PlanVariant {
   bool shares_ranges = false;
   bool nodes_hold = false;
 };
@@ -60,9 +60,9 @@ struct Question {
   const Ranking& ranking;
   bool flexible;
   /// May be null.
-  const NodePredicate* constraint;
+  const NodeFilter* constraint;
   Window window;
-  Reading reading;
+  PlanVariant reading;
 
   /// Whether nothing at or below the vertex is offered.
   bool is_closed(VertexId v) const;

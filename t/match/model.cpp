@@ -88,7 +88,7 @@ std::vector<Wants> Model::alternatives(const Request& request) const {
 }
 
 Question Model::question(const World& world, const Request& request, Window window,
-                         Reading reading) const {
+                         PlanVariant reading) const {
   return {world, ranking_, flexible_, request.constraint.get(), window, reading};
 }
 
@@ -104,7 +104,8 @@ std::vector<Time> Model::starts(Operation op) const {
 
 Expected Model::answer(Operation op, const Request& request) const {
   Expected expected{.id = next_job_id_};
-  const auto place = [&](const World& world, const Wants& wants, Window window, Reading reading) {
+  const auto place = [&](const World& world, const Wants& wants, Window window,
+                         PlanVariant reading) {
     Finding finding = search(question(world, request, window, reading), wants);
     expected.is_open |= finding.was_blocked;
     return std::move(finding.holding);
@@ -112,15 +113,15 @@ Expected Model::answer(Operation op, const Request& request) const {
 
   const World empty = world_.emptied();
   bool is_satisfiable = false;
-  std::vector<std::pair<Wants, Reading>> tries;
+  std::vector<std::pair<Wants, PlanVariant>> tries;
   for (const Wants& wants : alternatives(request)) {
-    tries.emplace_back(wants, Reading{});
-    for (const Reading reading : {Reading{}, {true, false}, {false, true}, {true, true}}) {
+    tries.emplace_back(wants, PlanVariant{});
+    for (const PlanVariant reading : {PlanVariant{}, {true, false}, {false, true}, {true, true}}) {
       if (!place(empty, wants, {0, kHorizon}, reading)) continue;
       is_satisfiable = true;
       if (reading.shares_ranges || reading.nodes_hold) tries.emplace_back(wants, reading);
       if (draws(wants) && !reading.shares_ranges && !reading.nodes_hold) {
-        tries.emplace_back(wants, Reading{true, false});
+        tries.emplace_back(wants, PlanVariant{true, false});
       }
       break;
     }

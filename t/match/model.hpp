@@ -38,7 +38,7 @@ class Model {
   /// The whole requests that its `xor_slot` entries expand into.
   std::vector<Wants> alternatives(const Request& request) const;
   Question question(const World& world, const Request& request, Window window,
-                    Reading reading = {}) const;
+                    PlanVariant reading = {}) const;
   /// The times at which the operation tries a request, in rising order.
   std::vector<Time> starts(Operation operation) const;
 

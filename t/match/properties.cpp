@@ -7,9 +7,9 @@
 #include <stdexcept>
 
 #include "engine/explain.hpp"
-#include "formats/claims.hpp"
-#include "formats/result_writer.hpp"
-#include "match/shape.hpp"
+#include "flux/claims.hpp"
+#include "flux/result_writer.hpp"
+#include "match/plan/shape.hpp"
 #include "t/match/describe.hpp"
 
 namespace rq::model {
@@ -191,7 +191,7 @@ void check_explanation(Engine& engine, const Query& query) {
 
   check_candidates(engine, query, nodes, fits_now);
   // Slots with ranges may fit a partly busy machine, and none that cancelling whole jobs leaves.
-  const bool cancelling_helps = engine.shape_of(query)->readings.front().plan.monotone;
+  const bool cancelling_helps = engine.shape_of(query)->variants.front().plan.monotone;
   if ((explanation.verdict == kLater && cancelling_helps) || !explanation.in_the_way.empty()) {
     check_jobs_in_the_way(engine, query, explanation.in_the_way);
   }

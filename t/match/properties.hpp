@@ -21,7 +21,7 @@ struct LedgerState {
   bool operator==(const LedgerState&) const = default;
 
   Holds holds;
-  Filters filters;
+  PruneFilters filters;
   Weights weights;
   std::unordered_map<JobId, Booking> bookings;
 };

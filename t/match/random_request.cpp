@@ -6,7 +6,7 @@ namespace rq::model {
 namespace {
 
 /// Admits the nodes that have the property `fast`, or those that lack it.
-class Speed : public NodePredicate {
+class Speed : public NodeFilter {
  public:
   explicit Speed(bool fast) : key_(fast ? "fast" : "^fast") {}
   bool admits(const Graph& graph, VertexId node) const override {

@@ -4,8 +4,8 @@
 #include <string>
 
 #include "engine/engine.hpp"
-#include "formats/load.hpp"
-#include "queue/queue_config.hpp"
+#include "sched/queue_config.hpp"
+#include "site/load.hpp"
 
 namespace rq::test {
 

@@ -6,8 +6,8 @@
 
 #include <map>
 
-#include "queue/forecast.hpp"
-#include "queue/gang.hpp"
+#include "sched/gang.hpp"
+#include "sim/forecast.hpp"
 #include "t/queue/fixtures.hpp"
 
 namespace rq::test {

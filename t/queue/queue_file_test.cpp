@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
-#include "queue/duration.hpp"
-#include "queue/scheduler.hpp"
+#include "base/duration.hpp"
+#include "sched/scheduler.hpp"
 #include "t/queue/fixtures.hpp"
 
 namespace rq::test {

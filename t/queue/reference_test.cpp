@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "formats/traces/trace.hpp"
-#include "replay/replay.hpp"
+#include "sim/replay.hpp"
 #include "t/queue/fixtures.hpp"
+#include "traces/trace.hpp"
 
 namespace rq::test {
 namespace {

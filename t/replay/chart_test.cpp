@@ -1,4 +1,4 @@
-#include "replay/chart.hpp"
+#include "report/chart.hpp"
 
 #include <gtest/gtest.h>
 #include <png.h>

@@ -1,4 +1,4 @@
-#include "replay/pool.hpp"
+#include "sim/pool.hpp"
 
 #include <gtest/gtest.h>
 

@@ -4,8 +4,8 @@
 
 #include <string>
 
-#include "formats/load.hpp"
-#include "replay/compare.hpp"
+#include "sim/compare.hpp"
+#include "site/load.hpp"
 
 namespace rq::test {
 

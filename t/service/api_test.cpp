@@ -5,9 +5,9 @@
 
 #include <filesystem>
 
-#include "formats/load.hpp"
-#include "service/kubeconfig.hpp"
+#include "live/kubeconfig.hpp"
 #include "service/service.hpp"
+#include "site/load.hpp"
 #include "t/service/objects.hpp"
 #include "t/support/program.hpp"
 

@@ -6,8 +6,8 @@
 #include <random>
 
 #include "base/split.hpp"
+#include "live/watch_stream.hpp"
 #include "service/service.hpp"
-#include "service/watch_stream.hpp"
 #include "t/service/objects.hpp"
 
 namespace rq::test {

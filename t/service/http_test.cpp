@@ -6,11 +6,11 @@
 #include <deque>
 
 #include "base/idset.hpp"
-#include "formats/load.hpp"
-#include "service/follower.hpp"
-#include "service/http_library.hpp"
+#include "live/follower.hpp"
+#include "live/http_library.hpp"
 #include "service/http_server.hpp"
 #include "service/service.hpp"
+#include "site/load.hpp"
 #include "t/service/objects.hpp"
 #include "t/support/program.hpp"
 

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "base/document_builder.hpp"
 #include "base/numbers.hpp"
 #include "base/split.hpp"
+#include "io/document_builder.hpp"
 
 namespace rq::test {
 

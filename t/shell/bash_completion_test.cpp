@@ -6,10 +6,10 @@
 #include <set>
 #include <sstream>
 
-#include "formats/graph_output.hpp"
-#include "formats/load.hpp"
-#include "formats/result_writer.hpp"
-#include "match/policy.hpp"
+#include "flux/result_writer.hpp"
+#include "match/score/policy.hpp"
+#include "report/graph_output.hpp"
+#include "site/load.hpp"
 #include "t/support/program.hpp"
 
 namespace rq::test {

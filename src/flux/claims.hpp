@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "base/idset.hpp"
+#include "graph/listing.hpp"
+#include "graph/paths.hpp"
+#include "io/input.hpp"
+
+namespace rq {
+
+/// The resources of `graph` that a placement written earlier names, each once. `reader` is "jgf",
+/// "jgf_shorthand" or "rv1exec". Throws if the file is bad or names what the graph lacks.
+std::vector<Claim> read_claims(const Input& input, std::string_view reader, const Graph& graph,
+                               PathIndex& paths);
+
+/// The ranks that an R or a bare R_lite array names. Throws if the file is bad.
+Idset read_ranks(const Input& input);
+
+}  // namespace rq

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <memory>
+
+#include "io/document.hpp"
+#include "request/request.hpp"
+
+namespace rq {
+
+/// Reads an RFC 31 constraint. Null if it admits every node, whatever the graph.
+std::shared_ptr<const NodeFilter> parse_constraint(Value value);
+
+}  // namespace rq

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <deque>
+#include <initializer_list>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "io/input.hpp"
+
+namespace rq {
+
+/// Reads a table row by row, as programs write it and as spreadsheets save it: split by commas,
+/// semicolons, tabs or bars, with quotes, titles above the header and empty rows. Columns are found
+/// by name, of which only the letters and digits count, in either case.
+class CsvTable {
+ public:
+  /// A column that the table lacks has an empty cell in every row.
+  using Column = std::size_t;
+  static constexpr Column kAbsent = ~Column{0};
+  using Names = std::initializer_list<std::string_view>;
+
+  /// The table whose header is the first row near the top to have one of these columns.
+  static std::optional<CsvTable> find(const Input& input, Names telling);
+  /// A table without a header.
+  CsvTable(const Input& input, char delimiter, const std::vector<std::string_view>& names);
+
+  const Input& input() const { return *input_; }
+  char delimiter() const { return delimiter_; }
+  /// As they were written.
+  const std::vector<std::string>& names() const { return names_; }
+  /// Of the first of these names that the table has. Throws if it has that one twice.
+  Column column(Names names) const;
+  Column required_column(Names names) const;
+  /// Whether the cells of the first line, which is the header if there is one, are in quotes.
+  bool starts_quoted() const;
+  /// Quotes are ordinary text from here on, and rows may have any number of cells.
+  void read_literally() { is_literal_ = true; }
+
+  /// Moves to the next row that is not empty. Throws if it has more cells than the header.
+  bool next_row();
+  int line() const { return row_line_; }
+  /// Whether this is the last row and is labelled as a spreadsheet's sums are.
+  bool is_total_row() const;
+  std::vector<std::string_view>& cells() { return cells_; }
+  /// Without the spaces around it.
+  std::string_view text(Column column) const {
+    return column < cells_.size() ? cells_[column] : std::string_view();
+  }
+  /// Empty if the cell is. Throws if it is no number, or if "1,234" could mean either of two.
+  std::optional<double> number(Column column) const { return number(column, text(column)); }
+  /// The same for a part of the cell.
+  std::optional<double> number(Column column, std::string_view part) const;
+
+  [[noreturn]] void fail(std::string_view cause) const;
+  /// Throws "'COLUMN' must be EXPECTED, not WHAT IT IS".
+  [[noreturn]] void fail_expecting(Column column, std::string_view expected) const;
+
+ private:
+  void set_names(const std::vector<std::string_view>& names);
+  std::string_view next_line();
+  void read_row();
+  void read_csv_row();
+  bool repeats_header() const;
+  char decimal_mark() const;
+
+  const Input* input_;
+  char delimiter_;
+  bool is_literal_ = false;
+  std::vector<std::string> names_;
+  std::vector<std::string> keys_;
+  int header_line_ = 1;
+  std::size_t start_ = 0;
+  std::size_t offset_ = 0;
+  int next_line_ = 1;
+  int row_line_ = 1;
+  std::vector<std::string_view> cells_;
+  /// The text of this row's cells. Those that are read literally are views of the input.
+  std::deque<std::string> unquoted_;
+  /// What the file's plainer numbers show: '.', ',' or 0. Looked for when it first matters.
+  mutable std::optional<char> decimal_mark_;
+};
+
+}  // namespace rq

@@ -1,0 +1,151 @@
+#include <fmt/core.h>
+#include <simdjson.h>
+
+#include <new>
+
+#include "io/document_builder.hpp"
+
+namespace rq {
+namespace {
+
+namespace json = simdjson::ondemand;
+
+static_assert(kInputPadding >= simdjson::SIMDJSON_PADDING);
+
+constexpr std::string_view kSpace = " \t\n\r";
+
+/// Walks simdjson's on-demand interface, which unlike its tree knows where each value was written.
+class JsonReader {
+ public:
+  JsonReader(const Input& input, std::size_t max_values)
+      : input_(input), builder_(input, max_values), text_(input.text) {
+    if (input.text.capacity() - input.text.size() < simdjson::SIMDJSON_PADDING) {
+      padded_copy_ = input.text + std::string(simdjson::SIMDJSON_PADDING, ' ');
+      text_ = {padded_copy_.data(), input.text.size()};
+    }
+    line_end_ = text_.find('\n');
+  }
+
+  Document read() {
+    if (const simdjson::error_code fault = start(text_)) {
+      if (fault == simdjson::MEMALLOC) throw std::bad_alloc();
+      fail(faulty_line(), fault);
+    }
+    // With brackets that do not close, the walk would run past the end.
+    const std::size_t last = text_.find_last_not_of(kSpace);
+    if (text_[last] != (text_[text_.find_first_not_of(kSpace)] == '[' ? ']' : '}')) {
+      fail(last + 1, "the text ends before its first bracket is closed");
+    }
+    read_value(checked(document_.get_value()));
+    if (location() < text_.size()) fail(location(), "more text follows the end");
+    return builder_.finish();
+  }
+
+ private:
+  simdjson::error_code start(std::string_view text) {
+    return parser_.iterate(text, text.size() + simdjson::SIMDJSON_PADDING).get(document_);
+  }
+
+  /// simdjson's first pass finds faults in strings, but not where they are. No string spans
+  /// lines, so a run of whole lines can be tried by itself.
+  std::size_t faulty_line() {
+    std::string_view lines = text_;
+    for (;;) {
+      std::size_t cut = lines.rfind('\n', lines.size() / 2);
+      if (cut == std::string_view::npos) cut = lines.find('\n');
+      if (cut == std::string_view::npos) return lines.data() - text_.data();
+      const simdjson::error_code fault = cut == 0 ? simdjson::EMPTY : start(lines.substr(0, cut));
+      lines = fault && fault != simdjson::EMPTY ? lines.substr(0, cut) : lines.substr(cut + 1);
+    }
+  }
+
+  void read_value(json::value value) {
+    const std::string_view token = value.raw_json_token();
+    const int line = line_of(token.data());
+    switch (checked(value.type())) {
+      case json::json_type::object:
+        builder_.open(line, Document::Kind::kMap);
+        for (auto member : checked(value.get_object())) read_member(checked(member));
+        builder_.close();
+        return;
+      case json::json_type::array:
+        builder_.open(line, Document::Kind::kList);
+        for (auto item : checked(value.get_array())) read_value(checked(item));
+        builder_.close();
+        return;
+      case json::json_type::string:
+        builder_.add_scalar(line, checked(value.get_string()), true);
+        return;
+      case json::json_type::null:
+        if (trimmed(token) != "null") fail(location(), simdjson::N_ATOM_ERROR);
+        builder_.add_null(line);
+        return;
+      case json::json_type::boolean:
+        checked(value.get_bool());
+        break;
+      case json::json_type::number:
+        checked(value.get_double());
+        break;
+    }
+    builder_.add_scalar(line, trimmed(token), false);
+  }
+
+  void read_member(json::field member) {
+    const int line = line_of(member.key().raw());
+    builder_.add_scalar(line, checked(member.unescaped_key()), true);
+    read_value(member.value());
+  }
+
+  static std::string_view trimmed(std::string_view token) {
+    return token.substr(0, token.find_last_not_of(kSpace) + 1);
+  }
+
+  /// For places in rising order.
+  int line_of(const char* place) {
+    while (line_end_ < static_cast<std::size_t>(place - text_.data())) {
+      line_end_ = text_.find('\n', line_end_ + 1);
+      ++line_;
+    }
+    return line_;
+  }
+
+  std::size_t location() {
+    const char* place = nullptr;
+    return document_.current_location().get(place) ? text_.size() : place - text_.data();
+  }
+
+  template <class T>
+  T checked(simdjson::simdjson_result<T> result) {
+    if (result.error()) fail(location(), result.error());
+    return std::move(result).value_unsafe();
+  }
+
+  [[noreturn]] void fail(std::size_t offset, simdjson::error_code fault) const {
+    fail(offset, simdjson::error_message(fault));
+  }
+  [[noreturn]] void fail(std::size_t offset, std::string_view cause) const {
+    throw NotJson(input_.error_at(offset, fmt::format("invalid JSON: {}", cause)));
+  }
+
+  const Input& input_;
+  DocumentBuilder builder_;
+  std::string padded_copy_;
+  std::string_view text_;
+  json::parser parser_;
+  json::document document_;
+  std::size_t line_end_;
+  int line_ = 1;
+};
+
+}  // namespace
+
+bool starts_like_json(std::string_view text) {
+  const std::size_t first = text.find_first_not_of(kSpace);
+  return first != std::string_view::npos && (text[first] == '{' || text[first] == '[');
+}
+
+Document read_json(const Input& input, std::size_t max_values) {
+  return JsonReader(input, max_values).read();
+}
+
+}  // namespace rq

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "kube/json_list.hpp"
+
+// A large cluster's pods are a gigabyte of JSON. Taken in pieces, it is never all in memory, and
+// every core can have a piece.
+namespace rq::kube {
+
+/// Copies the next bytes of a text, and says how many. Fewer than `most` mean its end.
+using TextSource = std::function<std::size_t(char* to, std::size_t most)>;
+
+/// The text must outlive it.
+TextSource source_of_text(std::string_view text);
+/// Has no bytes unless the path is that of a plain file within the limit, which can be read again.
+TextSource source_of_file(const std::string& path, std::size_t max_bytes);
+
+/// Cuts a JSON list between its items into lists of their own, and calls `take` with the number and
+/// the text of each, from several threads. The cuts are guesses, which are right if every piece is
+/// valid. Returns false, and stops early, if the text is no JSON object or `take` returns false.
+bool for_each_piece(const TextSource& source,
+                    const std::function<bool(std::size_t, const Input&)>& take);
+
+/// What `read` makes of the wanted parts of each item, in order. Nothing unless the text is a
+/// faultless list of objects of that kind alone, and `read` threw no Error.
+template <class Item>
+std::optional<std::vector<Item>> skim_objects(const TextSource& source, const std::string& kind,
+                                              std::span<const Wanted> wanted,
+                                              std::optional<Item> (*read)(const Field&)) {
+  std::mutex mutex;
+  std::map<std::size_t, std::vector<Item>> pieces;
+  std::size_t count = 0;
+  std::string list_kind;
+  const bool is_valid = for_each_piece(source, [&](std::size_t number, const Input& piece) {
+    std::vector<Item> items;
+    const std::optional<std::string> said = skim_json_list(piece, wanted, [&](const Field& item) {
+      if (!item || item["kind"].text(kind) != kind) throw Error("not a " + kind);
+      if (std::optional<Item> made = read(item)) items.push_back(std::move(*made));
+    });
+    const std::lock_guard lock(mutex);
+    count += items.size();
+    pieces[number] = std::move(items);
+    list_kind += said.value_or("");
+    return said.has_value();
+  });
+  if (!is_valid || (list_kind != "List" && list_kind != kind + "List")) return std::nullopt;
+
+  std::vector<Item> all;
+  all.reserve(count);
+  for (auto& piece : pieces) std::ranges::move(piece.second, std::back_inserter(all));
+  return all;
+}
+
+}  // namespace rq::kube

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "kube/fields.hpp"
+#include "kube/quantity.hpp"
+
+namespace rq::kube {
+
+/// The unit of a cluster's `core` pools: a thousandth of kCpuUnit.
+inline constexpr std::string_view kMilliCpuUnit = "mCPU";
+inline constexpr std::string_view kCpuUnit = "CPU";
+/// The pool of which every pod takes one.
+inline constexpr std::string_view kPodsType = "pods";
+
+/// Quantities by their names in Kubernetes.
+class ResourceList {
+ public:
+  struct Item {
+    std::string name;
+    Quantity quantity;
+  };
+
+  static ResourceList read(const Field& map);
+
+  /// Null if it is not listed, which differs from being listed as 0.
+  const Quantity* find(std::string_view name) const;
+  /// Lists the name, as 0, if it is new.
+  Quantity& operator[](std::string_view name);
+  void add(const ResourceList& other);
+  void raise_to(const ResourceList& other);
+
+  /// By name.
+  const std::vector<Item>& items() const { return items_; }
+
+ private:
+  std::vector<Item> items_;
+};
+
+Quantity read_quantity(const Field& field);
+
+/// Whether a container can ask for it: one of Kubernetes' own resources, or an extended one.
+bool is_requestable(std::string_view resource);
+/// Named with a domain, as in "nvidia.com/gpu".
+bool is_extended(std::string_view resource);
+inline bool is_hugepages(std::string_view resource) { return resource.starts_with("hugepages-"); }
+
+/// An amount of a resource in the graph's terms.
+struct Units {
+  std::string type;
+  Amount amount;
+  /// A literal.
+  std::string_view unit;
+
+  bool operator==(const Units&) const = default;
+};
+
+/// "cpu" is the type `core` and "nvidia.com/gpu" is `gpu`. Other resources keep their names.
+Units to_units(std::string_view resource, Quantity quantity);
+/// Of those above zero.
+std::vector<Units> to_units(const ResourceList& resources);
+
+/// The other way round: "cpu" for `core`.
+std::string_view resource_name(std::string_view type);
+/// As a manifest would have it: "1500m", "4Gi", "2G".
+std::string amount_text(Amount amount, std::string_view unit);
+/// The same, but rounded down where it would be long: "1.52Gi".
+std::string rough_amount_text(Amount amount, std::string_view unit);
+
+/// Whether the graph was made from Kubernetes nodes, or is a part or a saved copy of such a graph.
+inline bool is_cluster(const Graph& graph) { return graph.find_type(kPodsType).has_value(); }
+
+/// Other machines count whole cores, and memory without a unit in GB. Amounts are rounded up.
+Units units_on(const Graph& graph, Units units);
+
+}  // namespace rq::kube

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "live/live_machine.hpp"
+#include "live/pod.hpp"
+
+namespace rq::service {
+
+/// A pod as the cluster keeps it. Only the cluster changes its state, node and shape.
+struct Pod {
+  std::string_view uid;
+  std::string name;
+  /// Its gang, or "".
+  std::string gang;
+  /// Set in the states from kNominated to kBound.
+  std::string node;
+  std::shared_ptr<const PodShape> shape;
+  /// 0 if it has no node, or one that is unknown.
+  JobId job = 0;
+  std::int32_t gang_size = 0;
+  /// The last list that had it. 0 if the scheduler alone has spoken of it.
+  std::uint32_t list = 0;
+  PodState state = PodState::kGone;
+  bool is_present = false;
+  /// It waits for something to make the scheduler try it again.
+  bool is_refused = false;
+  /// The scheduler has offered it nodes after evicting others for it.
+  bool was_nominated = false;
+  /// When we last let the scheduler evict for it.
+  std::optional<Clock::time_point> evicted_at;
+  std::multimap<std::string_view, Pod*>::iterator in_group;
+
+  /// A pod in no gang is placed as a gang of one.
+  std::string_view group() const { return gang.empty() ? uid : gang; }
+  bool is_watched() const { return list != 0; }
+  bool is_planned() const { return state == PodState::kHeld || state == PodState::kSteered; }
+  bool is_unbound() const { return state < PodState::kBound; }
+};
+
+/// Nodes, pods, and one booking for each pod that has a node. Nothing is kept for a gang as such.
+class Cluster {
+ public:
+  Cluster(MachineRecipe recipe, Log& log) : machine_(std::move(recipe), log) {}
+
+  LiveMachine& machine() { return machine_; }
+  /// Takes in what has changed among the nodes. Throws if they make no machine.
+  void catch_up();
+  /// Catches up first.
+  Instance& instance();
+  /// Rises whenever there may be room that there was not.
+  std::uint64_t room_version() const { return room_version_; }
+  void note_room() { ++room_version_; }
+
+  /// Null if it is unknown.
+  Pod* find(const std::string& uid);
+  /// A plan for the pod stands until it is bound or changes.
+  Pod& update(PodReport report, bool is_watched);
+  void remove(Pod& pod);
+  /// `node` is "" for kWaiting.
+  void move(Pod& pod, PodState state, const std::string& node);
+
+  void begin_list() { ++list_; }
+  /// The watched pods that were not updated since then.
+  std::vector<Pod*> unlisted();
+
+  /// The first to be seen is first.
+  std::vector<Pod*> members_of(std::string_view group) const;
+  const std::unordered_map<std::string, Pod>& pods() const { return pods_; }
+  std::size_t count(PodState state) const { return counts_[static_cast<int>(state)]; }
+
+ private:
+  std::shared_ptr<const PodShape> share(PodShape shape);
+  void release(Pod& pod);
+
+  LiveMachine machine_;
+  std::uint64_t room_version_ = 1;
+  std::uint32_t list_ = 1;
+  /// A shape removes itself when its last pod has gone, so this must outlive them.
+  std::map<std::string, std::weak_ptr<const PodShape>> shapes_;
+  std::unordered_map<std::string, Pod> pods_;
+  std::multimap<std::string_view, Pod*> groups_;
+  std::array<std::size_t, static_cast<int>(PodState::kGone)> counts_{};
+};
+
+}  // namespace rq::service

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "live/cluster.hpp"
+#include "live/seating.hpp"
+
+namespace rq::service {
+
+/// Where a pod would go, and with it as many of its gang as must.
+struct GangPlan {
+  struct Seat {
+    Pod* pod;
+    VertexId node;
+  };
+  /// That pod's is first. Empty if there is no plan.
+  std::vector<Seat> seats = {};
+  /// Why not, if that was asked for.
+  std::string refusal = {};
+  /// The gang is complete, so that room was looked for.
+  bool has_searched = false;
+  /// Any other member would be refused alike, whatever nodes it was offered.
+  bool fails_for_all = false;
+
+  /// Gives the first pod one of these nodes, if need be by a trade with a pod that is like it.
+  bool fit_to(const NodeSet& offered);
+};
+
+enum class Reason { kWanted, kUnwanted };
+
+/// Plans afresh for all that are not steered or bound, and books nothing. `offered` may be null.
+/// Here and below, the cluster's machine must not be stale.
+GangPlan plan_gang(Cluster& cluster, Pod& pod, const NodeSet* offered, Reason reason);
+
+/// The plan that is booked for a pod that has one. None if one of its nodes has gone.
+GangPlan booked_plan(Cluster& cluster, Pod& pod);
+
+}  // namespace rq::service

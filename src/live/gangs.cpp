@@ -1,0 +1,328 @@
+#include "live/gangs.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/stopwatch.hpp"
+#include "match/matcher.hpp"
+
+namespace rq::service {
+namespace {
+
+bool is_running(const Pod* pod) { return pod->state == PodState::kBound && pod->is_present; }
+bool has_begun(const Pod* pod) { return is_running(pod) || pod->state == PodState::kSteered; }
+bool is_unconfirmed(const Pod& pod) { return !pod.gang.empty() && !pod.is_watched(); }
+
+bool evicted_unasked(const Pod* pod) {
+  return (pod->was_nominated || pod->state == PodState::kNominated) && !pod->evicted_at;
+}
+
+/// All of a pod that bears on whether its gang can be placed.
+struct Bearing {
+  std::string gang;
+  std::int32_t gang_size = 0;
+  PodState state = PodState::kGone;
+  bool is_present = false;
+  bool is_watched = false;
+  std::shared_ptr<const PodShape> shape;
+
+  bool operator==(const Bearing&) const = default;
+};
+
+Bearing bearing_of(const Pod& pod) {
+  return {pod.gang, pod.gang_size, pod.state, pod.is_present, pod.is_watched(), pod.shape};
+}
+
+}  // namespace
+
+void Gangs::observe(PodReport report, Clock::time_point now) {
+  Pod* const known = cluster_.find(report.uid);
+  if (report.state == PodState::kGone) {
+    if (known != nullptr) forget(*known);
+    return;
+  }
+  const Bearing before = known != nullptr ? bearing_of(*known) : Bearing();
+  const bool was_planned = known != nullptr && known->is_planned();
+  const bool was_refused = report.was_refused;
+  Pod& pod = cluster_.update(std::move(report), true);
+  if (bearing_of(pod) == before) return;
+
+  if (was_planned && pod.state == PodState::kBound) renew(pod.group(), now);
+  // Only an earlier run of the service can have refused a pod that is new to this one.
+  if (known == nullptr && was_refused) {
+    pod.is_refused = true;
+    refusals_.try_emplace(std::string(pod.group()));
+  }
+  pod.is_refused &= pod.is_unbound();
+  note_change(pod.group());
+  if (before.gang != pod.gang) note_change(before.gang);
+}
+
+void Gangs::forget(Pod& pod) {
+  const std::string group(pod.group());
+  cluster_.remove(pod);
+  note_change(group);
+  abandon_unless_begun(group);
+}
+
+Pod& Gangs::pod_in_call(PodReport report, Clock::time_point now) {
+  if (report.state >= PodState::kBound) throw Error("the pod is bound or has ended");
+  cluster_.catch_up();
+  if (Pod* const known = cluster_.find(report.uid)) return *known;
+  // The watch may be behind the scheduler. It alone says who belongs to a gang, and will show the
+  // pod soon, if it still exists.
+  report.is_present = false;
+  Pod& pod = cluster_.update(std::move(report), false);
+  renew(pod.group(), now);
+  return pod;
+}
+
+Verdict Gangs::filter(PodReport report, std::span<const std::string_view> offered,
+                      Clock::time_point now) {
+  const bool is_nominated = report.state == PodState::kNominated;
+  Pod& pod = pod_in_call(std::move(report), now);
+  // Remembered, since the error that stops further evictions also clears the nomination.
+  pod.was_nominated |= is_nominated || pod.state == PodState::kNominated;
+  Verdict verdict = steer(pod, offered, now);
+  verdict.evicts_unasked =
+      verdict.node.empty() ? std::ranges::any_of(cluster_.members_of(pod.group()), evicted_unasked)
+                           : evicted_unasked(&pod);
+  return verdict;
+}
+
+Verdict Gangs::steer(Pod& pod, std::span<const std::string_view> offered, Clock::time_point now) {
+  const bool is_offered = std::ranges::find(offered, pod.node) != offered.end();
+  if (!pod.is_unbound()) {
+    if (is_offered) return {pod.node};
+    return {.refusal = fmt::format("{}the pod is bound already", kRefusalMark)};
+  }
+  if (is_unconfirmed(pod)) {
+    return refuse(pod, fmt::format("the watch has yet to show this pod of the gang {}", pod.gang),
+                  false);
+  }
+
+  pod.is_refused = false;
+  if (!pod.is_planned() || pod.job == 0 || !is_offered) {
+    if (std::optional<Verdict> refusal = find_seat(pod, offered, now)) return std::move(*refusal);
+  }
+  cluster_.move(pod, PodState::kSteered, pod.node);
+  renew(pod.group(), now);
+  return {pod.node};
+}
+
+std::vector<Candidate> Gangs::preempt(PodReport report, std::span<const Candidate> candidates,
+                                      Clock::time_point now) {
+  Pod& pod = pod_in_call(std::move(report), now);
+  if (!pod.is_unbound() || is_unconfirmed(pod) || awaits_victims(pod, now)) return {};
+  // Each candidate takes a plan of the whole gang, while all other calls wait.
+  constexpr double kMaxSeconds = 1;
+  const Stopwatch stopwatch;
+  std::vector<Candidate> useful;
+  for (const Candidate& candidate : candidates) {
+    if (fits_after_eviction(pod, candidate)) useful.push_back(candidate);
+    if (stopwatch.seconds() > kMaxSeconds) break;
+  }
+  if (!useful.empty()) pod.evicted_at = now;
+  return useful;
+}
+
+/// One eviction makes room for the whole gang, but victims take time to go, and to be seen gone.
+bool Gangs::awaits_victims(const Pod& pod, Clock::time_point now) const {
+  return std::ranges::any_of(cluster_.members_of(pod.group()), [&](const Pod* member) {
+    if (member != &pod && member->state == PodState::kNominated) return true;
+    return member->is_unbound() && member->evicted_at && now < *member->evicted_at + patience_;
+  });
+}
+
+bool Gangs::fits_after_eviction(Pod& pod, const Candidate& candidate) {
+  const VertexId node = cluster_.machine().vertex_of(candidate.node);
+  if (node == kNoVertex || candidate.victims.empty()) return false;
+  Ledger& ledger = cluster_.instance().engine().ledger();
+  const Ledger::Transaction trial(ledger);
+  for (const std::string& uid : candidate.victims) {
+    const Pod* const victim = cluster_.find(uid);
+    if (victim == nullptr) continue;
+    if (victim->group() == pod.group()) return false;
+    if (victim->job != 0) ledger.release(victim->job);
+  }
+  NodeSet freed;
+  freed.insert(node);
+  return !plan_among(pod, freed, Reason::kUnwanted).seats.empty();
+}
+
+std::optional<Verdict> Gangs::find_seat(Pod& pod, std::span<const std::string_view> offered,
+                                        Clock::time_point now) {
+  const auto last = refusals_.find(pod.group());
+  if (!pod.is_planned() && last != refusals_.end() && last->second.holds_for_all &&
+      last->second.room_version == cluster_.room_version()) {
+    return refuse(pod, last->second.reason, true);
+  }
+  Instance& instance = cluster_.instance();
+  const double load = instance.engine().load();
+  const Stopwatch stopwatch;
+  const GangPlan plan = plan_for(pod, offered);
+  if (plan.seats.empty()) {
+    if (plan.has_searched) instance.statistics().failed.add(stopwatch.seconds());
+    if (pod.state == PodState::kSteered) cluster_.move(pod, PodState::kHeld, pod.node);
+    abandon_unless_begun(pod.group());
+    return refuse(pod, plan.refusal, plan.fails_for_all);
+  }
+  hold(plan, now);
+  instance.statistics().add_placed(stopwatch.seconds(), load);
+  return std::nullopt;
+}
+
+GangPlan Gangs::plan_for(Pod& pod, std::span<const std::string_view> offered) {
+  GangPlan plan = pod.is_planned() ? booked_plan(cluster_, pod) : GangPlan();
+  if (plan.seats.empty()) plan = plan_gang(cluster_, pod, nullptr, Reason::kWanted);
+  if (plan.seats.empty()) return plan;
+
+  Engine& engine = cluster_.instance().engine();
+  const std::string chosen = engine.graph().name(plan.seats.front().node);
+  if (std::ranges::find(offered, chosen) != offered.end()) return plan;
+  NodeSet nodes;
+  for (const std::string_view name : offered) {
+    const VertexId node = cluster_.machine().vertex_of(name);
+    if (node != kNoVertex) nodes.insert(node);
+  }
+  if (plan.fit_to(nodes)) return plan;
+  return plan_among(pod, nodes, Reason::kWanted);
+}
+
+GangPlan Gangs::plan_among(Pod& pod, const NodeSet& nodes, Reason reason) {
+  // The matcher keeps notes on each request, and few sets of nodes are offered twice.
+  constexpr std::size_t kPlansToRemember = 64;
+  if (++plans_among_offered_ % kPlansToRemember == 0) {
+    cluster_.instance().engine().matcher().forget();
+  }
+  return plan_gang(cluster_, pod, &nodes, reason);
+}
+
+Verdict Gangs::refuse(Pod& pod, std::string reason, bool holds_for_all) {
+  pod.is_refused = true;
+  Verdict verdict{.refusal = std::string(kRefusalMark) + reason};
+  refusals_[std::string(pod.group())] = {cluster_.room_version(), std::move(reason), holds_for_all};
+  return verdict;
+}
+
+void Gangs::hold(const GangPlan& plan, Clock::time_point now) {
+  const Graph& graph = cluster_.instance().engine().graph();
+  for (const GangPlan::Seat& seat : plan.seats) {
+    cluster_.move(*seat.pod, PodState::kHeld, graph.name(seat.node));
+    if (seat.pod->is_refused) retry(*seat.pod);
+  }
+  const std::string_view group = plan.seats.front().pod->group();
+  note_change(group);
+  renew(group, now);
+}
+
+void Gangs::renew(std::string_view group, Clock::time_point now) {
+  deadlines_[std::string(group)] = now + patience_;
+}
+
+void Gangs::abandon(std::string_view group) {
+  for (Pod* const pod : cluster_.members_of(group)) {
+    if (pod->is_planned()) cluster_.move(*pod, PodState::kWaiting, "");
+  }
+}
+
+void Gangs::abandon_unless_begun(std::string_view group) {
+  if (cluster_.count(PodState::kHeld) == 0 || !deadlines_.contains(group)) return;
+  if (std::ranges::none_of(cluster_.members_of(group), has_begun)) abandon(group);
+}
+
+void Gangs::note_change(std::string_view group) {
+  if (const auto refusal = refusals_.find(group); refusal != refusals_.end()) {
+    refusal->second.room_version = 0;
+  }
+}
+
+void Gangs::resume(Clock::time_point now) {
+  cluster_.catch_up();
+  // No pod could be bound while the API server was away.
+  for (auto& [group, deadline] : deadlines_) deadline = now + patience_;
+  std::set<std::string_view> groups;
+  for (const auto& [uid, pod] : cluster_.pods()) {
+    if (!pod.gang.empty() && pod.is_unbound()) groups.insert(pod.gang);
+  }
+  for (const std::string_view group : groups) {
+    const std::vector<Pod*> members = cluster_.members_of(group);
+    const auto waiting = std::ranges::find_if(
+        members, [](const Pod* pod) { return pod->is_present && pod->state < PodState::kHeld; });
+    if (waiting == members.end() || std::ranges::none_of(members, is_running)) continue;
+    const GangPlan plan = plan_gang(cluster_, **waiting, nullptr, Reason::kUnwanted);
+    if (!plan.seats.empty()) hold(plan, now);
+  }
+}
+
+void Gangs::review(Clock::time_point now) {
+  expire(now);
+  if (refusals_.empty()) return;
+  cluster_.catch_up();
+  for (auto refusal = refusals_.begin(); refusal != refusals_.end();) {
+    const bool stays = refusal->second.room_version == cluster_.room_version() ||
+                       reconsider(refusal->first, refusal->second, now);
+    refusal = stays ? std::next(refusal) : refusals_.erase(refusal);
+  }
+}
+
+void Gangs::expire(Clock::time_point now) {
+  std::erase_if(deadlines_, [&](const auto& deadline) {
+    const bool is_over = deadline.second <= now;
+    if (is_over) abandon(deadline.first);
+    bool is_needed = false;
+    for (Pod* const pod : cluster_.members_of(deadline.first)) {
+      if (is_over && !pod->is_watched()) {
+        cluster_.remove(*pod);
+        note_change(deadline.first);
+      } else {
+        is_needed |= pod->is_planned() || !pod->is_watched();
+      }
+    }
+    return !is_needed;
+  });
+}
+
+bool Gangs::reconsider(std::string_view group, Refusal& refusal, Clock::time_point now) {
+  const std::vector<Pod*> members = cluster_.members_of(group);
+  const auto refused = std::ranges::find_if(
+      members, [](const Pod* pod) { return pod->is_refused && pod->is_watched(); });
+  // The reason may be out of date from here on.
+  refusal.holds_for_all = false;
+  refusal.room_version = cluster_.room_version();
+  if (refused == members.end()) return std::ranges::any_of(members, &Pod::is_refused);
+
+  Pod& pod = **refused;
+  if (!pod.is_planned()) {
+    const GangPlan plan = plan_gang(cluster_, pod, nullptr, Reason::kUnwanted);
+    if (plan.seats.empty()) return true;
+    // Which gang begins next is for the scheduler to say, but one that has begun comes first.
+    if (std::ranges::any_of(members, has_begun)) hold(plan, now);
+  }
+  // One pod is enough to have the gang planned. Should it not come, the next review sends another.
+  if (pod.is_refused) retry(pod);
+  refusal.room_version = 0;
+  return true;
+}
+
+void Gangs::retry(Pod& pod) {
+  pod.is_refused = false;
+  retries_.emplace_back(pod.uid);
+}
+
+std::optional<Gangs::Retry> Gangs::take_retry() {
+  while (!retries_.empty()) {
+    const Pod* const pod = cluster_.find(retries_.front());
+    retries_.pop_front();
+    if (pod != nullptr && pod->is_watched() && pod->state < PodState::kSteered) {
+      return Retry{std::string(pod->uid), pod->name};
+    }
+  }
+  return std::nullopt;
+}
+
+void Gangs::put_back(const Retry& retry) { retries_.push_back(retry.uid); }
+
+}  // namespace rq::service

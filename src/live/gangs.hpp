@@ -1,0 +1,106 @@
+// Decides what kube-scheduler may do for a pod: where to bind it, and where to evict for it.
+
+#pragma once
+
+#include <deque>
+#include <map>
+#include <optional>
+#include <set>
+#include <span>
+#include <string>
+
+#include "live/gang_plan.hpp"
+
+namespace rq::service {
+
+/// Either the one node for a pod, or why there is none.
+struct Verdict {
+  std::string node = {};
+  std::string refusal = {};
+  /// The scheduler has evicted for this gang without asking us, and would again after a refusal.
+  bool evicts_unasked = false;
+};
+
+/// A node that the scheduler could free for a pod.
+struct Candidate {
+  std::string node;
+  /// The UIDs of the pods that it would evict.
+  std::set<std::string> victims = {};
+  /// How many of them a PodDisruptionBudget protects.
+  Amount budget_violations = 0;
+};
+
+/// Admits gangs whole, keeps their room until they are bound, and knows whom to have tried again.
+class Gangs {
+ public:
+  /// Room is kept until no pod of the gang has been steered or bound for `patience`.
+  Gangs(Cluster& cluster, Clock::duration patience) : cluster_(cluster), patience_(patience) {}
+
+  /// What the watch shows.
+  void observe(PodReport report, Clock::time_point now);
+  void forget(Pod& pod);
+
+  /// What the scheduler asks.
+  Verdict filter(PodReport report, std::span<const std::string_view> offered,
+                 Clock::time_point now);
+  /// The candidates on which `filter` would take the pod once the victims had gone. Books nothing.
+  std::vector<Candidate> preempt(PodReport report, std::span<const Candidate> candidates,
+                                 Clock::time_point now);
+
+  /// After a list: books room for the rest of each gang that is partly bound, before others ask.
+  void resume(Clock::time_point now);
+  /// Lets bookings expire, and finds the refused gangs that would now fit.
+  void review(Clock::time_point now);
+
+  struct Retry {
+    std::string uid;
+    /// "NAMESPACE/NAME"
+    std::string name;
+  };
+  /// A pod that the scheduler should be made to try again.
+  std::optional<Retry> take_retry();
+  /// If that could not be done.
+  void put_back(const Retry& retry);
+
+  struct Refusal {
+    /// The cluster's room_version at the time, or 0 if the gang has changed since.
+    std::uint64_t room_version = 0;
+    std::string reason;
+    /// The reason would be the same for any member, whatever nodes were offered.
+    bool holds_for_all = false;
+  };
+  /// By Pod::group.
+  const std::map<std::string, Refusal, std::less<>>& refusals() const { return refusals_; }
+
+ private:
+  /// Our record of a pod that the scheduler asks about.
+  Pod& pod_in_call(PodReport report, Clock::time_point now);
+  Verdict steer(Pod& pod, std::span<const std::string_view> offered, Clock::time_point now);
+  bool awaits_victims(const Pod& pod, Clock::time_point now) const;
+  bool fits_after_eviction(Pod& pod, const Candidate& candidate);
+  /// Books a plan that has the pod on one of these nodes. Returns the refusal if there is none.
+  std::optional<Verdict> find_seat(Pod& pod, std::span<const std::string_view> offered,
+                                   Clock::time_point now);
+  GangPlan plan_for(Pod& pod, std::span<const std::string_view> offered);
+  GangPlan plan_among(Pod& pod, const NodeSet& nodes, Reason reason);
+  Verdict refuse(Pod& pod, std::string reason, bool holds_for_all);
+  void hold(const GangPlan& plan, Clock::time_point now);
+  void renew(std::string_view group, Clock::time_point now);
+  void abandon(std::string_view group);
+  void abandon_unless_begun(std::string_view group);
+  void note_change(std::string_view group);
+  void expire(Clock::time_point now);
+  /// False if none of the gang is refused any more.
+  bool reconsider(std::string_view group, Refusal& refusal, Clock::time_point now);
+  void retry(Pod& pod);
+
+  Cluster& cluster_;
+  Clock::duration patience_;
+  /// By Pod::group. Those of gangs that have been bound since are dropped at the next review.
+  std::map<std::string, Clock::time_point, std::less<>> deadlines_;
+  std::map<std::string, Refusal, std::less<>> refusals_;
+  std::deque<std::string> retries_;
+  std::size_t plans_among_offered_ = 0;
+};
+
+}  // namespace rq::service

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "io/input.hpp"
+#include "live/endpoint.hpp"
+#include "live/tls.hpp"
+
+namespace rq::service {
+
+/// How to reach an API server, know it, and be known to it.
+struct ApiAccess {
+  Endpoint server;
+  /// What comes before /api in every path.
+  std::string path_prefix = {};
+  /// The name or address that its certificate must be for.
+  std::string server_name = {};
+  /// Absent for the system's.
+  std::optional<Input> authorities = {};
+  /// Both or neither.
+  std::optional<Input> certificate = {};
+  std::optional<Input> key = {};
+  std::string token = {};
+  /// Where the token came from, if it is a file that may be renewed.
+  std::string token_file = {};
+};
+
+using FileReader = std::function<Input(const std::string& path)>;
+
+/// Reads the current context. An error gives file, line and cause, but nothing that could be
+/// secret.
+ApiAccess parse_kubeconfig(const Input& input, const FileReader& read = read_credentials);
+
+/// What Kubernetes gives a pod: two environment variables, and files in that folder.
+ApiAccess in_cluster_access(
+    const std::string& folder = "/var/run/secrets/kubernetes.io/serviceaccount");
+
+/// Without outer blanks. Throws if it could not stand in a header.
+std::string token_in(const Input& input);
+
+}  // namespace rq::service

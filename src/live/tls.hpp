@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+
+#include "io/input.hpp"
+
+struct ssl_ctx_st;
+
+// Setting up OpenSSL from PEM text. Errors name the input, and never show any of it.
+
+namespace rq::service {
+
+/// For certificates, keys, tokens and kubeconfigs.
+Input read_credentials(const std::string& path);
+
+/// `chain` is our certificate, and then any that lead from it to its authority.
+void use_identity(ssl_ctx_st& context, const Input& chain, const Input& key);
+
+/// The peer must show a certificate that one of these signed.
+void trust_only(ssl_ctx_st& context, const Input& authorities);
+
+/// The server must show a certificate for that name or address, signed by one of `authorities` or,
+/// if that is null, of the system's. `fault` gets the cause whenever one is refused.
+void verify_server(ssl_ctx_st& context, const Input* authorities, const std::string& host,
+                   std::string& fault);
+
+}  // namespace rq::service

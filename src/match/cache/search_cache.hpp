@@ -1,0 +1,48 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "ledger/ledger.hpp"
+#include "match/cache/bounds.hpp"
+
+namespace rq {
+
+/// What searches for one plan have learnt. A failure stays true under further bookings if the plan
+/// is monotone, and is forgotten where something is released.
+class SearchCache {
+ public:
+  /// Brings the failures up to date for a search that starts now.
+  void prepare(const Ledger& ledger, Window window);
+
+  /// The plan as a whole has failed, and nothing has been released since.
+  bool& has_failed() { return has_failed_; }
+  /// The branches in an upper word that have nothing to offer.
+  Mask& failed(std::uint32_t upper) { return failed_[upper]; }
+  /// For the top entry with that index.
+  std::optional<Bounds>& bounds(std::size_t entry) {
+    if (bounds_.size() <= entry) bounds_.resize(entry + 1);
+    return bounds_[entry];
+  }
+
+  /// No start before the result can fit for that duration.
+  Time earliest_start(const Ledger& ledger, Time duration);
+  void note_earliest_start(Time duration, Time start);
+
+  std::size_t bytes() const;
+
+ private:
+  bool has_failed_ = false;
+  std::vector<Mask> failed_;
+  std::vector<std::optional<Bounds>> bounds_;
+  /// The failures hold for windows from now to this time or later.
+  Time end_ = 0;
+  std::uint64_t log_position_ = 0;
+
+  /// By duration. Starts rise with it, since a longer job fits no sooner.
+  std::map<Time, Time> earliest_starts_;
+  std::uint64_t starts_log_position_ = 0;
+};
+
+}  // namespace rq

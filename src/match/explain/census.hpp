@@ -1,0 +1,34 @@
+#pragma once
+
+#include <vector>
+
+#include "match/explain/diagnosis.hpp"
+
+namespace rq {
+
+/// Whether one node could take its part of a request, and if not, the first reason.
+struct NodeVerdict {
+  enum class Kind {
+    kFits,
+    kDown,
+    kFailsConstraint,
+    /// It, or something above it, is held exclusively.
+    kHeld,
+    /// It is wanted exclusively, and another job has some of it.
+    kInUse,
+    kWrongId,
+    /// See `shortfall`.
+    kLacks,
+    /// The vertex above it that `shortfall.step` would match cannot take the rest of the request.
+    kLacksAbove,
+  };
+
+  Place place;
+  Kind kind;
+  Shortfall shortfall = {};
+};
+
+/// Every node in graph order, or none if the request asks nothing of nodes.
+std::vector<NodeVerdict> take_census(Search& s);
+
+}  // namespace rq

@@ -1,0 +1,211 @@
+#include "match/plan/analysis.hpp"
+
+#include <algorithm>
+
+namespace rq {
+namespace {
+
+void add(std::vector<Demand>& total, TypeId type, Amount units) {
+  const auto known = std::ranges::find(total, type, &Demand::type);
+  if (known == total.end()) {
+    total.push_back({type, units});
+  } else {
+    known->units = saturating_add(known->units, units);
+  }
+}
+
+/// The types of the vertices that an entry itself takes.
+std::vector<TypeId> head_types(const Step& step) {
+  if (!step.is_slot()) return {step.type};
+  std::vector<TypeId> types;
+  for (const std::vector<Step>* members : {&step.with, &step.shapes}) {
+    for (const Step& member : *members) {
+      for (const TypeId type : head_types(member)) types.push_back(type);
+    }
+  }
+  return types;
+}
+
+class Analyser {
+ public:
+  Analyser(Plan& plan, const Tree& tree) : plan_(plan), tree_(tree) {}
+
+  void analyse(Step& step) {
+    for (Step& shape : step.shapes) analyse(shape);
+    for (Step& below : step.with) {
+      analyse(below);
+      if (!below.is_optional) add_demands(step.demands, below, below.count.min(), tree_);
+    }
+    step.demands_from_above = step.demands;
+    if (step.type != kNone && tree_.facts(step.type).smallest > 0) {
+      add(step.demands_from_above, step.type, 1);
+    }
+
+    step.with_competes = any_compete(step.with, &step == &plan_.top);
+    plan_.competes |= step.with_competes;
+    plan_.draws |= !step.draws.empty();
+    plan_.entries_are_monotone &= (!step.with_competes || &step == &plan_.top) &&
+                                  step.draws.empty() && step.shapes.empty() &&
+                                  (!step.is_slot() || cuts_evenly(step));
+    plan_.monotone = plan_.entries_are_monotone && !plan_.competes;
+    if (step.whole && std::ranges::find(whole_types_, step.type) == whole_types_.end()) {
+      whole_types_.push_back(step.type);
+    }
+  }
+
+  /// One entry's `exclusive: true` holds for every vertex of its type, unless the request has two
+  /// entries of one type side by side: those are meant to differ.
+  void spread_wholeness(const Policy& policy) {
+    if (!repeats_a_type_) plan_.whole_types = whole_types_;
+    if (policy.whole_nodes) plan_.whole_types.push_back(kNode);
+    mark_whole(plan_.top);
+    std::erase_if(plan_.whole_types, [&](TypeId type) {
+      return tree_.facts(type).leaves == tree_.facts(type).vertices;
+    });
+  }
+
+ private:
+  void mark_whole(Step& step) {
+    // A shared entry with nothing below it holds nothing, so there is nothing to take whole.
+    if (!step.with.empty() &&
+        std::ranges::find(plan_.whole_types, step.type) != plan_.whole_types.end()) {
+      step.whole = step.exclusive = true;
+    }
+    for (Step& shape : step.shapes) mark_whole(shape);
+    for (Step& below : step.with) mark_whole(below);
+  }
+
+  bool any_compete(const std::vector<Step>& siblings, bool at_top) {
+    bool compete = false;
+    for (std::size_t i = 0; i < siblings.size(); ++i) {
+      for (std::size_t j = 0; j < i; ++j) {
+        // At the top, a vertex of one entry's type is not passed through for another.
+        const bool may_nest = !at_top || siblings[i].is_slot() || siblings[j].is_slot();
+        compete |= overlap(siblings[i], siblings[j], may_nest);
+      }
+    }
+    return compete;
+  }
+
+  bool overlap(const Step& a, const Step& b, bool may_nest) {
+    bool overlap = a.is_slot() && b.is_slot();
+    for (const TypeId x : head_types(a)) {
+      for (const TypeId y : head_types(b)) {
+        repeats_a_type_ |= x == y;
+        overlap |= x == y || (may_nest && (tree_.nests(x, y) || tree_.nests(y, x)));
+      }
+    }
+    return overlap;
+  }
+
+  /// With a range or pools of several sizes, fewer free children can make more slots.
+  bool cuts_evenly(const Step& slot) const {
+    return slot.count.max() == 1 || std::ranges::all_of(slot.with, [&](const Step& member) {
+             const TypeFacts& facts = tree_.facts(member.type);
+             const bool one_size = facts.smallest >= facts.largest && member.scales.empty();
+             const bool divisible =
+                 member.is_divisible || (facts.any_divisible && facts.all_groups_even);
+             return member.count.is_fixed() &&
+                    (one_size || divisible || is_even_here(slot, member));
+           });
+  }
+
+  /// Sizes differ between holders but not within one, and no holder looks through to several.
+  bool is_even_here(const Step& slot, const Step& member) const {
+    return tree_.facts(member.type).all_groups_even && member.scales.empty() &&
+           !may_look_through(slot);
+  }
+
+  bool may_look_through(const Step& slot) const {
+    const Step* const above = step_above(plan_.top, slot);
+    if (above == &plan_.top && !slot.on_one_node) return false;
+    const TypeId holder = slot.on_one_node ? kNode : above->type;
+    for (BranchId b = 0; b < tree_.branch_count(); ++b) {
+      if (tree_.branch(b).type != holder) continue;
+      for (const Step& member : slot.with) {
+        if (tree_.group(b, member.type) == nullptr && tree_.has_below(b, member.type)) return true;
+      }
+    }
+    return false;
+  }
+
+  static const Step* step_above(const Step& from, const Step& wanted) {
+    for (const std::vector<Step>* list : {&from.with, &from.shapes}) {
+      for (const Step& below : *list) {
+        if (&below == &wanted) return &from;
+        if (const Step* const found = step_above(below, wanted)) return found;
+      }
+    }
+    return nullptr;
+  }
+
+  Plan& plan_;
+  const Tree& tree_;
+  std::vector<TypeId> whole_types_;
+  bool repeats_a_type_ = false;
+};
+
+/// Returns whether the entries, so many times over, are nothing more than such orders.
+bool add_leaf_orders(const Step& parent, Amount bundles, std::vector<LeafOrder>& orders) {
+  return !parent.with_competes && std::ranges::all_of(parent.with, [&](const Step& entry) {
+    if (!entry.count.is_fixed()) return false;
+    if (entry.is_slot()) {
+      return entry.shapes.empty() && entry.draws.empty() && !entry.on_one_node &&
+             add_leaf_orders(entry, entry.count.min(), orders);
+    }
+    orders.push_back({entry.type, entry.exclusive, entry.count.min(), bundles});
+    return entry.takes_any();
+  });
+}
+
+void find_leaf_orders(Step& step) {
+  for (Step& shape : step.shapes) find_leaf_orders(shape);
+  for (Step& below : step.with) find_leaf_orders(below);
+  if (step.type != kNone && !add_leaf_orders(step, 1, step.leaf_orders)) step.leaf_orders.clear();
+}
+
+/// Whether the entries take equally many vertices wherever they are granted, so that the score of
+/// the node that they lie on cannot tip a choice.
+bool are_rigid(const Step& parent, const Tree& tree) {
+  return !parent.with_competes && parent.shapes.empty() &&
+         std::ranges::all_of(parent.with, [&](const Step& entry) {
+           return entry.count.is_fixed() && entry.scales.empty() && !entry.on_one_node &&
+                  (entry.is_slot() || tree.facts(entry.type).all_groups_even) &&
+                  are_rigid(entry, tree);
+         });
+}
+
+void find_twins(Step& step, const Tree& tree) {
+  for (Step& shape : step.shapes) find_twins(shape, tree);
+  for (Step& below : step.with) find_twins(below, tree);
+  // Constraints tell nodes apart.
+  step.twins_offer_alike = step.type != kNone && !step.ids && step.scales.empty() &&
+                           !tree.nests(step.type, kNode) && !tree.nests(step.type, kStorageNode) &&
+                           are_rigid(step, tree);
+}
+
+}  // namespace
+
+void add_demands(std::vector<Demand>& total, const Step& step, Amount count, const Tree& tree) {
+  Amount offers = count;
+  if (!step.is_slot()) {
+    if (!step.scales.empty()) count = 1;
+    add(total, step.type, count);
+    offers = divide_rounding_up(count, std::max<Amount>(tree.facts(step.type).largest, 1));
+  }
+  for (const Demand& demand : step.demands) {
+    add(total, demand.type, saturating_multiply(demand.units, offers));
+  }
+}
+
+void analyse(Plan& plan, const Tree& tree, const Policy& policy) {
+  Analyser analyser(plan, tree);
+  analyser.analyse(plan.top);
+  analyser.spread_wholeness(policy);
+  find_leaf_orders(plan.top);
+  if (!plan.draws && !policy.by_load() && policy.basis != Policy::Basis::kPerformanceClass) {
+    find_twins(plan.top, tree);
+  }
+}
+
+}  // namespace rq

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "match/cache/search_cache.hpp"
+#include "match/filter/rejections.hpp"
+#include "match/plan/plan.hpp"
+
+namespace rq {
+
+/// One way to read a request, and what searching for it has taught.
+struct PlanVariant {
+  Plan plan;
+  SearchCache cache = {};
+  /// It fits the empty machine with everything up.
+  bool satisfiable = false;
+};
+
+/// All that requests share if they differ only in duration.
+struct Shape {
+  /// In the order to try them.
+  std::vector<PlanVariant> variants;
+  Rejections rejections;
+  /// Backtracking ran out of steps on the empty machine.
+  bool gave_up = false;
+  /// Making the plans gave warnings, which name lines of one particular file.
+  bool has_warnings = false;
+
+  bool satisfiable() const {
+    return std::ranges::any_of(variants, [](const PlanVariant& r) { return r.satisfiable; });
+  }
+};
+
+/// Requests with equal keys have the same plans and admit the same nodes.
+std::string shape_key(const Request& request);
+
+}  // namespace rq

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <span>
+
+#include "match/search/search.hpp"
+
+namespace rq {
+
+/// Reorders offers that are ranked by rising id so that the first to cover `wanted` units lie in
+/// the shortest run of consecutive ids that holds them, or else in the fewest runs.
+void prefer_consecutive(const Search& s, std::span<Offer> offers, Amount wanted);
+
+}  // namespace rq

@@ -1,0 +1,177 @@
+#include "match/search/best_first.hpp"
+
+#include "match/search/slots.hpp"
+#include "match/search/sources.hpp"
+
+namespace rq {
+namespace {
+
+/// The best offers so far that cover the count, on top of the stack: in rank order for as long as
+/// they come so, and after that as a heap with the worst first.
+class Shortlist {
+ public:
+  Shortlist(Search& s, Amount wanted) : s_(s), start_(s.mark()), wanted_(wanted) {}
+
+  /// Whether an offer of that merit, arising no sooner than `from`, would get in.
+  bool could_admit(Merit merit, Place from) const {
+    if (units_ < wanted_) return true;
+    return merit > worst().merit || (merit == worst().merit &&
+                                     (from.word == kNone || s_.tree.precedes(from, worst().place)));
+  }
+
+  /// Considers the offers that were pushed since the last call.
+  void admit_new() {
+    const auto first = s_.offers.begin() + start_.offers;
+    for (auto next = first + size_; next != s_.offers.end(); ++next) {
+      if (units_ >= wanted_ && !better(*next, worst())) continue;
+      is_ranked_ = is_ranked_ && (size_ == 0 || !better(*next, worst()));
+      units_ = saturating_add(units_, next->units);
+      first[size_++] = *next;
+      if (units_ >= wanted_ && !is_ranked_) drop_surplus();
+    }
+    s_.offers.erase(first + size_, s_.offers.end());
+  }
+
+  Granted grant(const Count& count) {
+    const std::span<Offer> offers = s_.offers_since(start_);
+    if (!is_ranked_ && count.largest_within(units_) != units_) std::ranges::sort(offers, by_rank());
+    return choose(s_, start_, count, true);
+  }
+
+ private:
+  /// For when there is enough, or the offers are in order.
+  const Offer& worst() const { return s_.offers[start_.offers + (is_ranked_ ? size_ - 1 : 0)]; }
+
+  void drop_surplus() {
+    const auto first = s_.offers.begin() + start_.offers;
+    if (std::exchange(is_heap_, true)) {
+      std::push_heap(first, first + size_, by_rank());
+    } else {
+      std::make_heap(first, first + size_, by_rank());
+    }
+    while (units_ - first->units >= wanted_) {
+      units_ -= first->units;
+      std::pop_heap(first, first + size_--, by_rank());
+    }
+  }
+
+  /// Ties go to the offer that a walk in graph order meets first; one holder's slots are in the
+  /// order of their picks.
+  bool better(const Offer& a, const Offer& b) const {
+    if (a.merit != b.merit) return a.merit > b.merit;
+    return a.place == b.place ? a.first_pick < b.first_pick : s_.tree.precedes(a.place, b.place);
+  }
+  struct ByRank {
+    const Shortlist* list;
+    bool operator()(const Offer& a, const Offer& b) const { return list->better(a, b); }
+  };
+  ByRank by_rank() const { return {this}; }
+
+  Search& s_;
+  Search::Mark start_;
+  Amount wanted_;
+  Amount units_ = 0;
+  std::size_t size_ = 0;
+  bool is_ranked_ = true;
+  bool is_heap_ = false;
+};
+
+enum class Way { kOpen, kClosed, kBusy };
+
+Way way_to(const Search& s, BranchId b) {
+  for (; b != Tree::kTop; b = s.tree.branch(b).parent) {
+    const Branch& branch = s.tree.branch(b);
+    ++s.effort.preorder_visits;
+    if (has(s.vacancy.closed(branch.place.word), branch.place.bit)) return Way::kClosed;
+    if (!s.may_pass(branch)) return Way::kBusy;
+  }
+  return Way::kOpen;
+}
+
+/// Whether what the request has taken so far makes no difference to a source's offers.
+bool is_as_in_ledger(const Search& s, BranchId source) {
+  const BranchId node = s.tree.branch(source).node;
+  return s.tentative.empty() || !s.tentative.bears_on(node == kNone ? source : node);
+}
+
+/// Above nodes a slot's merit is a sum, which a booking can raise by changing how many it has.
+bool may_improve(const Search& s, BranchId source, const Step& step) {
+  return step.is_slot() && s.tree.branch(source).node == kNone &&
+         !std::ranges::all_of(step.with, [&](const Step& member) {
+           return member.count.is_fixed() && s.tree.facts(member.type).all_groups_even;
+         });
+}
+
+/// Pushes a source's best offers, and returns its new bound. With `is_exact` the bound is dropped
+/// at any change there, and so need not allow for bookings.
+Merit visit_source(Search& s, BranchId source, const Step& step, Amount wanted, Merit bound,
+                   bool is_exact) {
+  if (source != Tree::kTop && s.vacancy.lacks(source, step.demands)) {
+    return kNoOffer;
+  }
+  const Way way = way_to(s, source);
+  // What makes a vertex above busy may be released without a trace at this source.
+  if (way != Way::kOpen) return way == Way::kClosed ? kNoOffer : bound;
+
+  const Search::Mark start = s.mark();
+  if (step.is_slot()) {
+    offer_slots(s, source, step, wanted);
+  } else if (nodes_are_sources(s, step)) {
+    const Place node = s.tree.branch(source).place;
+    if (!has(s.vacancy.unmatchable(node.word, step), node.bit)) make_offer(s, node, step, 0);
+  } else {
+    gather(s, source, *s.tree.group(source, step.type), step, {wanted});
+  }
+  const std::span<const Offer> offers = s.offers_since(start);
+  if (offers.empty()) return kNoOffer;
+  ++s.effort.postorder_visits;
+  if (is_exact || (s.policy.by_load() && !may_improve(s, source, step))) {
+    return std::ranges::max(offers, {}, &Offer::merit).merit;
+  }
+  // Where there was no bound to begin with, a booking can leave a better slot behind.
+  return bound == kMostMerit ? bound : offers.front().merit;
+}
+
+Bounds make_bounds(Search& s, const Step& top, const Step& step) {
+  using enum Bounds::Lasting;
+  std::vector<SourceFamily> families = find_sources(s, top, step);
+  const bool falls = s.plan.entries_are_monotone &&
+                     (top.with_competes || s.policy.by_load() ||
+                      std::ranges::count(families, kMostMerit, &SourceFamily::base) == 0);
+  if (falls) {
+    return {std::move(families),
+            s.policy.load == Policy::Load::kPack ? kUntilChange : kUntilRelease};
+  }
+  // What one entry takes is a change for the next, and is in no log.
+  return {std::move(families), top.with_competes ? kNotAtAll : kUntilChangeInOneWindow};
+}
+
+}  // namespace
+
+Granted grant_best_first(Search& s, const Step& top, const Step& step, const Count& count) {
+  std::optional<Bounds>& bounds = s.cache.bounds(&step - top.with.data());
+  if (!bounds) bounds.emplace(make_bounds(s, top, step));
+  const bool learns = s.vacancy.starts_now() && bounds->lasting() != Bounds::Lasting::kNotAtAll;
+  const bool is_exact = bounds->lasting() == Bounds::Lasting::kUntilChangeInOneWindow;
+  Frontier& frontier =
+      learns ? bounds->learning(*s.classes, s.ledger, s.vacancy.window(), s.policy.by_load())
+             : bounds->on_any_machine(*s.classes);
+  if (learns && s.policy.load == Policy::Load::kPack) {
+    // What the request has already put on a node makes it a better one.
+    s.tentative.for_each_node([&](BranchId node) { frontier.invalidate_subtree(node); });
+  }
+
+  Shortlist shortlist(s, count.max());
+  while (true) {
+    const auto [bound, order, source] = frontier.best();
+    if (bound == kNoOffer || !shortlist.could_admit(bound, s.tree.branch(source).place)) break;
+    const Merit new_bound = visit_source(s, source, step, count.max(), bound, is_exact);
+    shortlist.admit_new();
+    const bool is_sure = learns && !s.effort.gave_up && is_as_in_ledger(s, source);
+    frontier.take_best(is_sure ? new_bound : bound);
+  }
+  frontier.put_back();
+  return shortlist.grant(count);
+}
+
+}  // namespace rq

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <span>
+
+#include "match/search/grant.hpp"
+
+namespace rq {
+
+/// Grants `counts` of the top entries `steps` by walking down from the root, each vertex of
+/// another type handing on its children's offers.
+Granted grant_from_root(Search& s, std::span<const Step> steps, std::span<const Count> counts);
+
+/// Pushes the offers that the branch would hand on for one step, of which `wanted` units will do.
+void gather_passing_through(Search& s, BranchId from, const Step& step, Amount wanted);
+
+/// Whether the types that the step itself takes all lie below the branch.
+bool may_arise_below(const Tree& tree, BranchId b, const Step& step);
+
+}  // namespace rq

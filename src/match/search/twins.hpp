@@ -1,0 +1,82 @@
+#pragma once
+
+#include "match/search/grant.hpp"
+
+// On a large machine most nodes are like their neighbours, and hold the same jobs. What one such
+// twin offers, the next does too, a few words further on. Of the vertex itself an offer depends
+// only on its size, which twins share, and its id, which gives the merit.
+
+namespace rq {
+
+/// Makes the offers of some siblings for one step, copying where it can.
+class OfferMaker {
+ public:
+  OfferMaker(Search& s, const Step& step, Merit node_score)
+      : s_(s),
+        step_(step),
+        node_score_(node_score),
+        copies_(step.twins_offer_alike && s.tentative.empty()) {}
+
+  /// As make_offer. The offers made before must still be on the stack.
+  bool offer(Place place) {
+    if (!copies_ || !s_.tree.is_branch(place)) return make_offer(s_, place, step_, node_score_);
+    const BranchId b = s_.tree.branch_at(place);
+    if (original_.branch != kNone && is_twin(b)) return copy_to(place, b);
+
+    const Effort before = s_.effort;
+    const bool offers = make_offer(s_, place, step_, node_score_);
+    original_ = {b, offers ? s_.mark().offers - 1 : kNone,
+                 s_.effort.preorder_visits - before.preorder_visits,
+                 s_.effort.postorder_visits - before.postorder_visits};
+    return offers;
+  }
+
+ private:
+  /// The last sibling whose offer was worked out.
+  struct Original {
+    BranchId branch = kNone;
+    /// kNone if it made none.
+    std::uint32_t offer = kNone;
+    std::uint64_t preorder_visits = 0;
+    std::uint64_t postorder_visits = 0;
+  };
+
+  bool is_twin(BranchId b) const {
+    if (s_.tree.likeness(b) != s_.tree.likeness(original_.branch)) return false;
+    if (s_.vacancy.is_empty_machine()) return true;
+    const Branch& twin = s_.tree.branch(b);
+    const Branch& original = s_.tree.branch(original_.branch);
+    return s_.holds.are_alike_below(twin, original) &&
+           (!s_.stops_early || s_.weights.are_alike_below(twin, original));
+  }
+
+  bool copy_to(Place place, BranchId b) {
+    s_.effort.preorder_visits += original_.preorder_visits;
+    s_.effort.postorder_visits += original_.postorder_visits;
+    if (original_.offer == kNone) {
+      s_.note_failed(place.word, only(place.bit));
+      return false;
+    }
+
+    const std::uint32_t first_pick = s_.mark().picks;
+    const WordId shift = s_.tree.branch(b).first_word - s_.tree.branch(original_.branch).first_word;
+    const Offer& original = s_.offers[original_.offer];
+    for (std::uint32_t i = original.first_pick; i + 1 < original.end_pick; ++i) {
+      s_.picks.push_back(s_.picks[i]);
+      s_.picks.back().word += shift;
+    }
+    const Run& run = s_.tree.run_at(place);
+    s_.picks.push_back({only(place.bit), run.size, place.word, hold_for(step_)});
+    s_.offers.push_back({s_.ranking.merit(place, run, node_score_), run.size, 0, first_pick,
+                         s_.mark().picks, place});
+    return true;
+  }
+
+  Search& s_;
+  const Step& step_;
+  Merit node_score_;
+  bool copies_;
+  Original original_;
+};
+
+}  // namespace rq

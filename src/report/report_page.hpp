@@ -1,0 +1,45 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "report/summary_tables.hpp"
+
+namespace rq {
+
+/// An HTML page that needs no other file. All that it takes is plain text, except for markup.
+class ReportPage {
+ public:
+  /// A chart that is half as wide as the page.
+  struct Half {
+    std::string title;
+    std::string markup;
+  };
+  struct Tile {
+    std::string label;
+    std::string value;
+  };
+
+  explicit ReportPage(const std::string& title);
+
+  void heading(std::string_view text) { element("h2", text); }
+  void note(std::string_view text) {
+    if (!text.empty()) element("p", text);
+  }
+  void notes(std::span<const std::string> texts) {
+    for (const std::string& text : texts) note(text);
+  }
+  void tiles(std::span<const Tile> all);
+  void chart(std::string_view markup) { html_ += markup; }
+  void halves(std::span<const Half> charts);
+  void table(const TextTable& table);
+
+  std::string finish() { return std::move(html_) + "</body></html>\n"; }
+
+ private:
+  void element(std::string_view tag, std::string_view text, std::string_view attributes = {});
+
+  std::string html_;
+};
+
+}  // namespace rq

@@ -1,0 +1,130 @@
+#include "report/summary_tables.hpp"
+
+#include <fmt/core.h>
+
+namespace rq {
+namespace {
+
+/// Their keys, and headings short enough for a row of them.
+constexpr std::pair<std::string_view, std::string_view> kQueueColumns[] = {
+    {"jobs", "jobs"},
+    {"throughput", "jobs/h"},
+    {"mean_wait", "wait (s)"},
+    {"p95_wait", "p95"},
+    {"mean_turnaround", "turnaround (s)"},
+    {"p95_turnaround", "p95"},
+    {"mean_slowdown", "slowdown"},
+    {"p95_slowdown", "p95"}};
+
+/// Each figure that any of them has, unless it is unremarkable in all.
+std::vector<Figure> figures_to_show(const std::vector<const Metrics*>& columns) {
+  std::vector<Figure> figures;
+  for (const Metrics* const metrics : columns) {
+    auto place = figures.begin();
+    for (const Figure& figure : metrics->figures) {
+      const auto known = std::ranges::find(figures, figure.key, &Figure::key);
+      place = (known == figures.end() ? figures.insert(place, figure) : known) + 1;
+    }
+  }
+  std::erase_if(figures, [&](const Figure& figure) {
+    return figure.unremarkable && std::ranges::all_of(columns, [&](const Metrics* metrics) {
+             return std::abs((*metrics)[figure.key] - *figure.unremarkable) < 1e-9;
+           });
+  });
+  return figures;
+}
+
+std::string cell(const Compared& scenario, std::string_view key, std::optional<std::size_t> queue) {
+  const Figure* const figure = scenario.runs.front().overall.find(key);
+  if (figure == nullptr) return "-";
+  const Spread spread = spread_of(scenario, key, queue);
+  std::string text = format_figure(figure->unit, spread.mean);
+  const std::string deviation = format_figure(figure->unit, spread.deviation);
+  if (deviation.find_first_of("123456789") != std::string::npos) text += " \u00b1" + deviation;
+  return text;
+}
+
+}  // namespace
+
+TextTable figures_table(const Summary& summary) {
+  std::vector<const Metrics*> columns = {&summary.overall};
+  if (summary.queues.size() > 1) {
+    for (const Metrics& queue : summary.queues) columns.push_back(&queue);
+  }
+  TextTable table{{{""}}};
+  for (const Metrics* const metrics : columns) table.rows[0].push_back(metrics->name);
+  for (const Figure& figure : figures_to_show(columns)) {
+    std::vector<std::string>& row = table.rows.emplace_back(1, figure.label);
+    for (const Metrics* const metrics : columns) {
+      row.push_back(format_figure(figure.unit, (*metrics)[figure.key]));
+    }
+  }
+  return table;
+}
+
+TextTable figures_table(std::span<const Compared> scenarios) {
+  TextTable table{{{""}}};
+  std::vector<const Metrics*> runs;
+  for (const Compared& scenario : scenarios) {
+    table.rows[0].push_back(scenario.name);
+    for (const Summary& run : scenario.runs) runs.push_back(&run.overall);
+  }
+  for (const Figure& figure : figures_to_show(runs)) {
+    std::vector<std::string>& row = table.rows.emplace_back(1, figure.label);
+    for (const Compared& scenario : scenarios) row.push_back(cell(scenario, figure.key, {}));
+  }
+  return table;
+}
+
+TextTable queues_table(std::span<const Compared> scenarios) {
+  const auto has_several = [](const Compared& one) { return one.runs.front().queues.size() > 1; };
+  if (std::ranges::none_of(scenarios, has_several)) return {};
+  TextTable table{{{"queue", "scenario"}}, 2};
+  for (const auto& column : kQueueColumns) table.rows[0].emplace_back(column.second);
+  for (const Compared& scenario : scenarios) {
+    const std::vector<Metrics>& queues = scenario.runs.front().queues;
+    for (std::size_t queue = 0; queue < queues.size(); ++queue) {
+      std::vector<std::string> row = {queues[queue].name, scenario.name};
+      for (const auto& column : kQueueColumns) row.push_back(cell(scenario, column.first, queue));
+      // Queues of one name go together, since those are the rows to compare.
+      const auto same = std::find_if(table.rows.rbegin(), table.rows.rend() - 1,
+                                     [&](const auto& other) { return other[0] == row[0]; });
+      table.rows.insert(same == table.rows.rend() - 1 ? table.rows.end() : same.base(),
+                        std::move(row));
+    }
+  }
+  return table;
+}
+
+TextTable overruns_table(const Trace& trace, const ScenarioRun& run, std::size_t most) {
+  if (run.overruns.empty()) return {};
+  TextTable table{{{"node", "begun by job", "from (s)", "to (s)", "needed (MiB)", "has (MiB)"}}, 2};
+  for (const auto& overrun : std::span(run.overruns).first(std::min(most, run.overruns.size()))) {
+    table.rows.push_back({run.workers[overrun.worker], std::string(trace.name(overrun.job)),
+                          fmt::format("{:.2f}", overrun.start), fmt::format("{:.2f}", overrun.end),
+                          std::to_string(overrun.peak_mib), std::to_string(overrun.node_mib)});
+  }
+  return table;
+}
+
+std::vector<std::string> trace_notes(const Trace& trace) {
+  std::vector<std::string> notes = {fmt::format("Trace: {} ({}), {} {}", trace.source, trace.format,
+                                                trace.jobs.size(),
+                                                trace.jobs.size() == 1 ? "job" : "jobs")};
+  for (const Trace::LeftOut& rows : trace.left_out) {
+    notes.push_back(fmt::format("Left out: {} {}, first on line {}: {}", rows.rows,
+                                rows.rows == 1 ? "row" : "rows", rows.first_line, rows.reason));
+  }
+  return notes;
+}
+
+std::string seeds_note(std::span<const Compared> scenarios) {
+  for (const Compared& scenario : scenarios) {
+    if (scenario.runs.size() == 1) continue;
+    return fmt::format("Random dispatch: the mean of {} seeds, \u00b1 their standard deviation",
+                       scenario.runs.size());
+  }
+  return "";
+}
+
+}  // namespace rq

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "sim/compare.hpp"
+
+// What the terminal and the reports both show, as plain text.
+namespace rq {
+
+/// The first row is the heading, and the first `labels` columns are words rather than numbers.
+struct TextTable {
+  std::vector<std::vector<std::string>> rows;
+  std::size_t labels = 1;
+};
+
+/// A row for each figure, and a column for all jobs and, if there are several, for each queue.
+TextTable figures_table(const Summary& summary);
+/// A row for each figure, and a column for each scenario.
+TextTable figures_table(std::span<const Compared> scenarios);
+/// A row for each queue of each scenario. Without rows if no scenario has several queues.
+TextTable queues_table(std::span<const Compared> scenarios);
+/// The first `most` of a run's memory overruns. Without rows if there is none.
+TextTable overruns_table(const Trace& trace, const ScenarioRun& run, std::size_t most);
+
+/// How many jobs were read, and which rows were left out.
+std::vector<std::string> trace_notes(const Trace& trace);
+/// What the "±" of a comparison means, or "" if it has none.
+std::string seeds_note(std::span<const Compared> scenarios);
+
+}  // namespace rq

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "sched/quota/accounts.hpp"
+#include "sched/supply.hpp"
+
+namespace rq {
+
+/// Resources over a window, and what they count against quotas.
+struct Allotment {
+  Booking booking;
+  std::vector<Amount> units;
+};
+
+/// The supply and the quotas as one: a job fits where both have room. It changes no job.
+class Calendar {
+ public:
+  /// The config must outlive it.
+  Calendar(const QueueConfig& config, std::unique_ptr<Supply> supply)
+      : supply_(std::move(supply)), quotas_(config, *supply_) {}
+  /// The supply must hold what the original's does.
+  Calendar(const Calendar& original, std::unique_ptr<Supply> supply)
+      : supply_(std::move(supply)), quotas_(original.quotas_) {}
+
+  std::optional<Allotment> fit(std::size_t queue, const Need& need, Window window,
+                               Borrowing borrowing = Borrowing::kAllowed);
+  std::optional<Allotment> earliest(const QueuedJob& job, Time from);
+
+  void hold(const QueuedJob& job, Allotment allotment);
+  /// Ends the hold that the job's `window` and `units` describe.
+  void release(const QueuedJob& job);
+  /// The same, returning what `hold` needs to put it back. The hold must not have run out.
+  Allotment lift(const QueuedJob& job);
+  /// Undoes the holds and releases that `trial` makes.
+  void on_trial(const std::function<void()>& trial);
+
+  /// Why the queue's quotas keep the need from the window, or "". If the machine has no room then
+  /// either, it is judged by what it would take of an idle one, or else by the least it could.
+  std::string quota_objection(std::size_t queue, const Need& need, Window window);
+
+  Allotment allotment_of(std::size_t queue, const Need& need, Booking booking) const;
+  Supply& supply() { return *supply_; }
+  Accounts& quotas() { return quotas_; }
+  /// The work done so far, where a glance at one need is 1. Unlike a time, it is repeatable.
+  std::uint64_t effort() const { return effort_; }
+  void add_effort(std::uint64_t glances) { effort_ += glances; }
+
+ private:
+  std::unique_ptr<Supply> supply_;
+  Accounts quotas_;
+  std::uint64_t effort_ = 0;
+};
+
+/// Later than every hold, so that the machine and the quotas are idle.
+inline constexpr Window kAfterAllJobs = {kHorizon, kHorizon + 1};
+
+}  // namespace rq

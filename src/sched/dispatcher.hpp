@@ -1,0 +1,123 @@
+#pragma once
+
+#include <functional>
+#include <set>
+#include <tuple>
+#include <vector>
+
+#include "sched/calendar.hpp"
+#include "sched/order/waiting_line.hpp"
+
+namespace rq {
+
+enum class JobEvent {
+  kSubmitted,
+  kStarted,
+  kResized,
+  /// Its state says whether it will be back.
+  kEvicted,
+  /// Its state says how.
+  kEnded,
+};
+
+/// Hears of each change once it is made. It must not call the scheduler.
+using JobListener = std::function<void(JobEvent event, const QueuedJob& job)>;
+
+/// Moves jobs between waiting, reserved, running and ended, and keeps the calendar in step. Queue
+/// policies choose which job to try; the calls from `now` to `wants_pass` are all that they need.
+class Dispatcher {
+ public:
+  /// Jobs by a time, and then by their stamps.
+  using Agenda = std::set<std::tuple<Time, std::uint64_t, QueuedJob*>>;
+
+  /// `engine` is the one behind the supply, or null. It and the config must outlive this.
+  Dispatcher(const QueueConfig& config, std::unique_ptr<Supply> supply, Engine* engine,
+             JobListener listener);
+  /// Goes on where the original is, on an engine with the same bookings. Copies of the original's
+  /// jobs are then to be adopted.
+  Dispatcher(const Dispatcher& original, Engine& twin, JobListener listener);
+  void adopt(QueuedJob& job);
+
+  Time now() const { return now_; }
+  const WaitingLine& line(std::size_t queue) const { return lines_[queue]; }
+  /// Starts a waiting job if it fits beside every hold, or if its reservation is due.
+  bool start(QueuedJob& job);
+  /// Starts it if its queue lets it evict enough. Never while ends are due, which may make room.
+  bool start_by_evicting(QueuedJob& job);
+  /// Promises it the earliest start, unless it already has one as early. There may be none.
+  void reserve(QueuedJob& job);
+  /// Takes back the promise, if there is one.
+  void unreserve(QueuedJob& job);
+  /// The same for each job of the queue that `loses` picks.
+  void unreserve_if(std::size_t queue, const std::function<bool(const QueuedJob&)>& loses);
+  /// Whether the job's queue may let one of its priority, or of a lower, evict any other.
+  bool lets_evict(const QueuedJob& job) const;
+  /// Whether it would start if it asked for that duration.
+  bool could_start(const QueuedJob& job, Time duration, bool by_evicting);
+  /// Whether there is room for it at this instant, but for the other's reservation.
+  bool has_room_before(const QueuedJob& job, const QueuedJob& other);
+  /// Whether a job that ends now is yet to be handled. A pass follows each.
+  bool ends_are_due() const { return room_appeared_ || due(running_) != nullptr; }
+  void request_pass() { wants_pass_ = true; }
+  bool wants_pass() const { return wants_pass_; }
+
+  void set_now(Time now) { now_ = now; }
+  void announce(JobEvent event, const QueuedJob& job) const { listener_(event, job); }
+  void begin_pass() { wants_pass_ = room_appeared_ = false; }
+  /// For resources that were freed or added behind its back.
+  void note_new_room();
+  /// For queues that were added to the config.
+  void note_new_queues();
+  /// Puts a new job, or one that has backed off, in its line.
+  void enqueue(QueuedJob& job);
+  /// Ends a job in any state but an ended one.
+  void finish(QueuedJob& job, JobState how);
+  /// Gives a running job other resources, which must be its own or free.
+  void reshape(QueuedJob& job, Placement placement, std::vector<Amount> counts);
+  /// For a running job after the graph has changed: evicts it if it has lost anything, and
+  /// otherwise counts anew what it holds.
+  void review(QueuedJob& job);
+
+  /// By end, by start, and by the end of the back-off.
+  const Agenda& running() const { return running_; }
+  const Agenda& reserved() const { return reserved_; }
+  const Agenda& backing_off() const { return backing_off_; }
+  /// The first job whose time has come, or null.
+  QueuedJob* due(const Agenda& agenda) const {
+    const bool has_come = !agenda.empty() && std::get<Time>(*agenda.begin()) <= now_;
+    return has_come ? std::get<QueuedJob*>(*agenda.begin()) : nullptr;
+  }
+  const QueueConfig& config() const { return config_; }
+  Calendar& calendar() { return calendar_; }
+
+ private:
+  bool may_evict(const QueuedJob& job) const { return job.need->may_preempt() && lets_evict(job); }
+  Amount extent_of(const Placement& placement) const;
+  void hold(QueuedJob& job, Allotment allotment);
+  void forget_reservation(QueuedJob& job);
+  void launch(QueuedJob& job, Allotment allotment, Borrowing borrowing);
+  void fill_ranges(QueuedJob& job, Allotment& allotment, Borrowing borrowing);
+  void join_parent(QueuedJob& growth, const Placement& placement);
+  void stop(QueuedJob& job);
+  void evict(QueuedJob& job);
+
+  const QueueConfig& config_;
+  Calendar calendar_;
+  Engine* engine_;
+  JobListener listener_;
+  std::vector<WaitingLine> lines_;
+  Agenda running_;
+  Agenda reserved_;
+  Agenda backing_off_;
+
+  Time now_ = 0;
+  std::uint64_t stamps_ = 0;
+  /// Rises when a hold ends early or moves: until then no reservation can improve.
+  std::uint64_t releases_ = 1;
+  /// Of any job so far. A job that is no higher has none to preempt.
+  Priority lowest_priority_ = kUnbounded;
+  bool wants_pass_ = false;
+  bool room_appeared_ = false;
+};
+
+}  // namespace rq

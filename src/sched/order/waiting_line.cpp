@@ -1,0 +1,118 @@
+#include "sched/order/waiting_line.hpp"
+
+#include <algorithm>
+
+namespace rq {
+namespace {
+
+/// Stands in for the random numbers that keep a treap balanced.
+std::uint64_t scramble(std::uint64_t x) {
+  for (int round = 0; round < 3; ++round) x = (x ^ x >> 29) * 0x9e3779b97f4a7c15;
+  return x;
+}
+
+}  // namespace
+
+void Lineup::insert(QueuedJob& job) {
+  insert(root_, std::make_unique<Node>(Node{&job, scramble(job.turn), job.estimate}));
+}
+
+void Lineup::erase(const QueuedJob& job) { erase(root_, job); }
+
+QueuedJob* Lineup::first_shorter_than(Time limit) const {
+  for (const Node* node = root_.get(); node != nullptr && node->shortest < limit;) {
+    if (node->before && node->before->shortest < limit) {
+      node = node->before.get();
+    } else if (node->job->estimate < limit) {
+      return node->job;
+    } else {
+      node = node->after.get();
+    }
+  }
+  return nullptr;
+}
+
+void Lineup::insert(Link& tree, Link node) {
+  if (!tree || node->weight > tree->weight) {
+    split(std::move(tree), *node->job, node->before, node->after);
+    tree = std::move(node);
+  } else {
+    Link& side = GoesBefore()(node->job, tree->job) ? tree->before : tree->after;
+    insert(side, std::move(node));
+  }
+  update(*tree);
+}
+
+void Lineup::erase(Link& tree, const QueuedJob& job) {
+  if (tree->job == &job) {
+    tree = join(std::move(tree->before), std::move(tree->after));
+    return;
+  }
+  erase(GoesBefore()(&job, tree->job) ? tree->before : tree->after, job);
+  update(*tree);
+}
+
+void Lineup::split(Link tree, const QueuedJob& at, Link& before, Link& after) {
+  if (!tree) return;
+  if (GoesBefore()(tree->job, &at)) {
+    before = std::move(tree);
+    split(std::exchange(before->after, nullptr), at, before->after, after);
+    update(*before);
+  } else {
+    after = std::move(tree);
+    split(std::exchange(after->before, nullptr), at, before, after->before);
+    update(*after);
+  }
+}
+
+Lineup::Link Lineup::join(Link before, Link after) {
+  if (!before) return after;
+  if (!after) return before;
+  if (before->weight > after->weight) {
+    before->after = join(std::move(before->after), std::move(after));
+    update(*before);
+    return before;
+  }
+  after->before = join(std::move(before), std::move(after->before));
+  update(*after);
+  return after;
+}
+
+void Lineup::update(Node& node) {
+  node.shortest = node.job->estimate;
+  if (node.before) node.shortest = std::min(node.shortest, node.before->shortest);
+  if (node.after) node.shortest = std::min(node.shortest, node.after->shortest);
+}
+
+WaitingLine::First WaitingLine::first_of(const Lineup& lineup, Time limit) {
+  QueuedJob* const job = lineup.first_shorter_than(limit);
+  return job == nullptr ? First{} : First{job, job->priority, job->turn, lineup.shortest()};
+}
+
+void WaitingLine::insert(QueuedJob& job) {
+  order_.insert(order_.end(), &job);
+  const auto [found, is_new] = group_of_.try_emplace(job.need, groups_.size());
+  if (is_new) groups_.push_back({job.need, job.need->size});
+  Group& group = groups_[found->second];
+  group.lineup.insert(job);
+  group.first = first_of(group.lineup);
+}
+
+void WaitingLine::erase(QueuedJob& job) {
+  order_.erase(&job);
+  const std::size_t index = group_of_.at(job.need);
+  groups_[index].lineup.erase(job);
+  groups_[index].first = first_of(groups_[index].lineup);
+  if (!groups_[index].lineup.empty()) return;
+  std::swap(groups_[index], groups_.back());
+  group_of_[groups_[index].need] = index;
+  group_of_.erase(job.need);
+  groups_.pop_back();
+}
+
+const Lineup* WaitingLine::lineup(const Need* need) const {
+  const auto found = group_of_.find(need);
+  return found == group_of_.end() ? nullptr : &groups_[found->second].lineup;
+}
+
+}  // namespace rq

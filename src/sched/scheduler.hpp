@@ -1,0 +1,116 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "sched/backfill/policy.hpp"
+#include "sched/dispatcher.hpp"
+
+namespace rq {
+
+struct Submission {
+  /// From the scheduler's `need_for`, for the same queue.
+  const Need* need;
+  std::size_t queue = 0;
+  Priority priority = 0;
+  /// Either may be 0 for "as long as the other"; with both 0 the job never ends.
+  Time estimate = 0;
+  Time runtime = 0;
+};
+
+/// The job could never run, and the message says why.
+class Refusal : public Error {
+ public:
+  using Error::Error;
+};
+
+/// Queues of jobs on a virtual clock. Within one instant, jobs arrive first; then `settle` handles
+/// the ends in the order of their starts, the jobs whose back-off is over, and the reservations
+/// that are due. For one thread at a time.
+class Scheduler {
+ public:
+  struct Listeners {
+    JobListener on_job = [](JobEvent, const QueuedJob&) {};
+    /// A job that was booked in the engine directly has reached its end.
+    std::function<void(JobId)> on_expired = [](JobId) {};
+  };
+
+  /// Both throw, with the queue file's line, if the config means nothing on this machine. The
+  /// engine must outlive the scheduler, and only the scheduler may move its clock.
+  Scheduler(QueueConfig config, Engine& engine, Listeners listeners);
+  Scheduler(QueueConfig config, Amount cores, Listeners listeners);
+  /// A rehearsal: it goes on where the settled original is, on an engine with the same graph and
+  /// bookings. Only its clock may be moved, and the original must outlive it.
+  Scheduler(const Scheduler& original, Engine& twin, JobListener listener);
+  Scheduler(const Scheduler&) = delete;
+  Scheduler& operator=(const Scheduler&) = delete;
+
+  /// With an engine, and by count. Both throw Refusal, and the first also whatever `match` would.
+  const Need* need_for(const Request& request, std::size_t queue);
+  const Need* need_for(Amount cores, std::size_t queue);
+  const QueuedJob& submit(const Submission& submission);
+  /// Throws if there is no such job, or it has ended.
+  void cancel(JobId id);
+  /// Gives a running job `count` of the entry that `sized_entry` picks: at once if that is fewer,
+  /// and through its queue if it is more. Replaces any earlier wish. Throws if it cannot be.
+  void resize(JobId id, Amount count, std::string_view label = "");
+  /// Once a job has been submitted, the queues that there are must stay as they are, but for their
+  /// aliases; more may follow them. Throws as the constructors do.
+  void reconfigure(QueueConfig config);
+  /// To be called when the engine's graph, or a booking that is not the scheduler's, has changed.
+  void notice_changes();
+
+  void settle();
+  /// When something will next happen, once all is settled; empty if never.
+  std::optional<Time> next_event() const;
+  /// Settles each instant before `t`, which must lie before the horizon, and leaves that one open
+  /// for arrivals.
+  void run_until(Time t);
+
+  Time now() const { return dispatcher_.now(); }
+  const QueueConfig& config() const { return config_; }
+  /// All that were submitted, by rising id.
+  const std::deque<QueuedJob>& jobs() const { return jobs_; }
+  /// Null if no such job was submitted.
+  const QueuedJob* find(JobId id) const;
+  const QueuePolicy& policy(std::size_t queue) const { return *policies_[queue]; }
+  Dispatcher& dispatcher() { return dispatcher_; }
+  /// Null by count.
+  Engine* engine() const { return engine_; }
+
+ private:
+  void make_policies();
+  void join_family(Need& need, std::size_t queue);
+  void check_can_ever_run(const Need& need, std::size_t queue);
+  QueuedJob& live_job(JobId id);
+  JobId take_id();
+  void admit(QueuedJob& job);
+  void ask_to_grow(QueuedJob& job, Need need, std::vector<Amount> counts);
+  void run_wanted_passes();
+  void run_pass();
+  void set_clock(Time t);
+
+  QueueConfig config_;
+  Engine* engine_ = nullptr;
+  Amount cores_ = 0;
+  std::function<void(JobId)> on_expired_;
+  Dispatcher dispatcher_;
+  std::vector<std::unique_ptr<QueuePolicy>> policies_;
+
+  std::unordered_map<std::string, Need> needs_;
+  std::unordered_map<std::string, std::uint32_t> families_;
+  std::deque<QueuedJob> jobs_;
+  std::deque<std::pair<Need, QueuedJob>> growths_;
+  std::uint64_t turns_ = 0;
+  /// The engine's vertices when it was last looked at.
+  std::size_t graph_size_ = 0;
+  std::vector<std::size_t> open_queues_;
+  std::vector<std::size_t> blocked_queues_;
+};
+
+}  // namespace rq

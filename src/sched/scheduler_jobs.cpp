@@ -1,0 +1,198 @@
+// Submitting, cancelling and resizing.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "engine/explain.hpp"
+#include "match/plan/shape.hpp"
+#include "sched/gang.hpp"
+#include "sched/node_predicates.hpp"
+#include "sched/scheduler.hpp"
+
+namespace rq {
+namespace {
+
+/// What `resize` and the quorum depend on, though the matcher does not.
+void append_labels(std::string& key, const std::vector<Entry>& entries) {
+  for (const Entry& entry : entries) {
+    key += fmt::format("{}:{}{}", entry.label.size(), entry.label, entry.is_optional ? '?' : '.');
+    if (entry.resize_range) key += entry.resize_range->text() + ';';
+    append_labels(key, entry.with);
+  }
+}
+
+Need make_need(Engine& engine, Request request) {
+  Need need = need_at(engine, request, least_counts(request));
+  need.has_ranges = has_ranges(request);
+  need.request = std::make_shared<Request>(std::move(request));
+  const std::shared_ptr<Shape> shape = engine.shape_of(*need.quorum);
+  if (shape->variants.size() == 1) {
+    for (const Demand& demand : shape->variants.front().plan.top.demands) {
+      need.least.emplace_back(demand.type, demand.units);
+    }
+  }
+  return need;
+}
+
+void check_count(const Entry& entry, Amount count) {
+  const Count& allowed = entry.resize_range ? *entry.resize_range : entry.count;
+  if (count == 0 && entry.is_optional) return;
+  if (count < allowed.min()) {
+    throw Error(fmt::format("its quorum is {} of '{}'", allowed.min(), entry.type));
+  }
+  const bool has_limit = entry.resize_range || !allowed.is_fixed() || entry.is_optional;
+  if (has_limit && allowed.largest_within(count) != count) {
+    throw Error(fmt::format("its jobspec allows {} of '{}'", allowed.text(), entry.type));
+  }
+}
+
+}  // namespace
+
+const Need* Scheduler::need_for(const Request& request, std::size_t queue) {
+  std::string key = fmt::format("{} {} ", queue, request.may_preempt);
+  append_labels(key, request.resources);
+  key += shape_key(request);
+  auto known = needs_.find(key);
+  if (known == needs_.end()) {
+    Request within = request;
+    within.constraint = both(request.constraint, config_.queues[queue].nodes);
+    within.warnings.clear();
+    known = needs_.emplace(std::move(key), make_need(*engine_, std::move(within))).first;
+    join_family(known->second, queue);
+  }
+  check_can_ever_run(known->second, queue);
+  return &known->second;
+}
+
+const Need* Scheduler::need_for(Amount cores, std::size_t queue) {
+  const Need& need = needs_[fmt::format("{} {}", queue, cores)] = {.cores = cores};
+  check_can_ever_run(need, queue);
+  return &need;
+}
+
+void Scheduler::join_family(Need& need, std::size_t queue) {
+  Request pattern = need.quorum->request();
+  const std::vector<Amount> counts = least_counts(pattern);
+  // A request that is read more leniently than a smaller one can fit where that does not.
+  const std::shared_ptr<Shape> shape = engine_->shape_of(*need.quorum);
+  if (counts.size() > need.size.counts.size() || shape->variants.size() != 1 ||
+      !shape->variants.front().plan.monotone) {
+    return;
+  }
+  std::ranges::copy(counts, need.size.counts.begin());
+  set_counts(pattern, std::vector<Amount>(counts.size(), 1));
+  const std::string key = fmt::format("{} {} {}", queue, pattern.may_preempt, shape_key(pattern));
+  need.size.family = families_.try_emplace(key, families_.size() + 1).first->second;
+}
+
+void Scheduler::check_can_ever_run(const Need& need, std::size_t queue) {
+  if (engine_ == nullptr && need.cores > cores_) {
+    throw Refusal(fmt::format("needs {} cores; the machine has {}", need.cores, cores_));
+  }
+  if (engine_ != nullptr && !engine_->is_satisfiable(*need.quorum)) {
+    throw Refusal(reason_for_refusal(*engine_, *need.quorum));
+  }
+  const std::string objection = dispatcher_.calendar().quota_objection(queue, need, kAfterAllJobs);
+  if (!objection.empty()) throw Refusal(objection);
+}
+
+const QueuedJob& Scheduler::submit(const Submission& submission) {
+  const auto first_given = [](Time a, Time b) { return a > 0 ? a : b > 0 ? b : kHorizon; };
+  const JobId id = take_id();
+  QueuedJob& job = jobs_.emplace_back(QueuedJob{
+      .id = id,
+      .need = submission.need,
+      .priority = submission.priority,
+      .turn = ++turns_,
+      .queue = static_cast<std::uint32_t>(submission.queue),
+      .submit = now(),
+      .estimate = std::min(first_given(submission.estimate, submission.runtime), kHorizon),
+      .runtime = std::min(first_given(submission.runtime, submission.estimate), kHorizon + 1)});
+  dispatcher_.announce(JobEvent::kSubmitted, job);
+  admit(job);
+  return job;
+}
+
+JobId Scheduler::take_id() {
+  const JobId last = jobs_.empty() ? 0 : jobs_.back().id;
+  if (engine_ == nullptr) return last + 1;
+  JobId id = engine_->take_job_id();
+  while (id <= last) id = engine_->take_job_id();
+  return id;
+}
+
+const QueuedJob* Scheduler::find(JobId id) const {
+  const auto found = std::ranges::lower_bound(jobs_, id, {}, &QueuedJob::id);
+  return found != jobs_.end() && found->id == id ? &*found : nullptr;
+}
+
+QueuedJob& Scheduler::live_job(JobId id) {
+  const auto found = std::ranges::lower_bound(jobs_, id, {}, &QueuedJob::id);
+  if (found == jobs_.end() || found->id != id) {
+    throw Error(fmt::format("no job {} was submitted", id));
+  }
+  if (found->has_ended()) throw Error(fmt::format("job {} has ended", id));
+  return *found;
+}
+
+void Scheduler::cancel(JobId id) {
+  dispatcher_.finish(live_job(id), JobState::kCanceled);
+  settle();
+}
+
+void Scheduler::resize(JobId id, Amount count, std::string_view label) {
+  QueuedJob& job = live_job(id);
+  if (job.state != JobState::kRunning) throw Error(fmt::format("job {} is not running", id));
+  if (engine_ == nullptr) throw Error("a job on a count of cores cannot be resized");
+  const Request& request = *job.need->request;
+  const std::vector<Amount> before = counts_of(job);
+  const SizedEntry sized = sized_entry(request, label);
+  std::vector<Amount> after = before;
+  after[sized.index] = count;
+
+  const Placement held = engine_->ledger().find(id)->placement;
+  const Amount extra = count - before[sized.index];
+  std::optional<Need> more;
+  std::optional<Placement> kept;
+  try {
+    check_count(*sized.entry, count);
+    if (extra > 0) {
+      check_can_ever_run(need_at(*engine_, request, after), job.queue);
+      more = need_to_grow(*engine_, request, before, sized.index, extra, held);
+      check_can_ever_run(*more, job.queue);
+    } else if (extra < 0) {
+      kept = part_that_meets(*engine_, held, need_at(*engine_, request, after));
+    }
+  } catch (const Error& error) {
+    throw Error(fmt::format("job {} cannot be resized to {}: {}", id, count, error.what()));
+  }
+
+  if (job.growth != nullptr) dispatcher_.finish(*job.growth, JobState::kCanceled);
+  if (kept) {
+    dispatcher_.reshape(job, std::move(*kept), after);
+    dispatcher_.request_pass();
+  }
+  run_wanted_passes();
+  // Giving up an earlier wish can let a job start that evicts this one.
+  if (more && job.state == JobState::kRunning) ask_to_grow(job, std::move(*more), std::move(after));
+  settle();
+}
+
+void Scheduler::ask_to_grow(QueuedJob& job, Need need, std::vector<Amount> counts) {
+  auto& [kept_need, growth] = growths_.emplace_back(std::move(need), QueuedJob());
+  growth = {.id = -job.id,
+            .need = &kept_need,
+            .priority = job.priority,
+            .turn = ++turns_,
+            .queue = job.queue,
+            .preemptions = job.preemptions,
+            .submit = now(),
+            .estimate = job.window.end - now(),
+            .counts = std::move(counts),
+            .parent = &job};
+  job.growth = &growth;
+  admit(growth);
+}
+
+}  // namespace rq

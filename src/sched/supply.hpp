@@ -1,0 +1,51 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sched/job.hpp"
+
+namespace rq {
+
+class Engine;
+
+/// The machine as queues see it: when a need can be met, and holds on what meets it.
+class Supply {
+ public:
+  virtual ~Supply() = default;
+
+  /// A quick test that rules out most of what does not fit at the present time.
+  virtual bool is_short_of(const Need& need, Time now) const = 0;
+  /// What would meet the need throughout the window.
+  virtual std::optional<Booking> fit(const Need& need, Window window) = 0;
+  /// The same for the first start at or after `from` that allows it.
+  virtual std::optional<Booking> earliest(const Need& need, Time from, Time duration) = 0;
+  virtual void hold(const QueuedJob& job, Booking booking) = 0;
+  /// Ends the hold over `job.window`, which may have run out already.
+  virtual void release(const QueuedJob& job) = 0;
+  /// What the job holds.
+  virtual Booking booking_of(const QueuedJob& job) const = 0;
+  /// Undoes the holds and releases that `trial` makes.
+  virtual void on_trial(const std::function<void()>& trial) = 0;
+
+  /// A type as quotas count it.
+  struct Stock {
+    TypeId type;
+    std::string unit;
+  };
+  /// Empty if the machine has no such type. Throws if it has, but cannot count it.
+  virtual std::optional<Stock> find_stock(const std::string& type) const = 0;
+  /// What a booking for that need counts against quotas, by type.
+  virtual std::vector<Amount> units_of(const Need& need, const Booking& booking) const = 0;
+};
+
+/// Interchangeable cores: a hold is a count, as in the literature on backfilling.
+std::unique_ptr<Supply> make_core_count(Amount cores);
+
+/// Particular resources, found by the engine's matcher and booked in its ledger.
+std::unique_ptr<Supply> make_engine_supply(Engine& engine);
+
+}  // namespace rq

@@ -1,0 +1,129 @@
+#include "sim/compare.hpp"
+
+#include <cmath>
+#include <future>
+#include <thread>
+#include <utility>
+
+namespace rq {
+namespace {
+
+constexpr std::chrono::milliseconds kProgressInterval(50);
+
+/// One scenario under one seed.
+struct Trial {
+  std::size_t scenario;
+  std::uint64_t seed;
+  Summary summary = {};
+  Warnings warnings = {};
+  std::exception_ptr error = {};
+};
+
+class Comparison {
+ public:
+  Comparison(const Trace& trace, std::span<const Scenario> scenarios, const CompareOptions& options)
+      : trace_(trace), scenarios_(scenarios), options_(options) {
+    for (std::size_t scenario = 0; scenario < scenarios.size(); ++scenario) {
+      const std::size_t seeds = scenarios[scenario].is_random() ? options.seeds : 1;
+      for (std::size_t i = 0; i < seeds; ++i) trials_.push_back({scenario, options.first_seed + i});
+    }
+  }
+
+  std::vector<Compared> run() {
+    const std::size_t threads =
+        options_.threads > 0 ? options_.threads : std::max(std::thread::hardware_concurrency(), 1U);
+    std::vector<std::future<void>> workers;
+    while (workers.size() < std::min(threads, trials_.size())) {
+      workers.push_back(std::async(std::launch::async, [this] { work(); }));
+    }
+    for (const std::future<void>& worker : workers) {
+      while (worker.wait_for(kProgressInterval) != std::future_status::ready) report_progress();
+    }
+    return results();
+  }
+
+ private:
+  void report_progress() const {
+    if (!options_.replay.progress) return;
+    options_.replay.progress(ended_, trials_.size() * trace_.jobs.size());
+  }
+
+  /// Trials are taken in order, so that all before one that fails are run.
+  void work() {
+    while (!has_failed_ && !options_.replay.is_interrupted()) {
+      const std::size_t next = next_++;
+      if (next >= trials_.size()) return;
+      try {
+        run_trial(trials_[next]);
+      } catch (...) {
+        trials_[next].error = std::current_exception();
+        has_failed_ = true;
+      }
+    }
+  }
+
+  void run_trial(Trial& trial) {
+    std::size_t counted = 0;
+    const ReplayOptions options{
+        .progress = [&](std::size_t ended,
+                        std::size_t) { ended_ += ended - std::exchange(counted, ended); },
+        .interrupted = options_.replay.interrupted,
+        .numbers_leaves = false};
+    ScenarioRun run = run_scenario(trace_, scenarios_[trial.scenario], trial.seed, options);
+    options.progress(trace_.jobs.size(), 0);
+    trial.summary = summarize(trace_, run);
+    trial.warnings = std::move(run.warnings);
+    for (const ScenarioRun::Refusal& refusal : run.refusals) {
+      trial.warnings.push_back(refusal.text(trace_));
+    }
+  }
+
+  std::vector<Compared> results() {
+    std::vector<Compared> results;
+    for (Trial& trial : trials_) {
+      if (trial.error) std::rethrow_exception(trial.error);
+      if (trial.scenario == results.size()) {
+        const Scenario& scenario = scenarios_[trial.scenario];
+        results.push_back({scenario.name, scenario.description(), {}, std::move(trial.warnings)});
+      }
+      results.back().runs.push_back(std::move(trial.summary));
+    }
+    if (options_.replay.is_interrupted()) results.clear();
+    return results;
+  }
+
+  const Trace& trace_;
+  std::span<const Scenario> scenarios_;
+  const CompareOptions& options_;
+  std::vector<Trial> trials_;
+  std::atomic<std::size_t> next_ = 0;
+  std::atomic<std::size_t> ended_ = 0;
+  std::atomic<bool> has_failed_ = false;
+};
+
+}  // namespace
+
+std::vector<Compared> compare(const Trace& trace, std::span<const Scenario> scenarios,
+                              const CompareOptions& options) {
+  return Comparison(trace, scenarios, options).run();
+}
+
+Spread spread_of(const Compared& scenario, std::string_view key, std::optional<std::size_t> queue) {
+  std::vector<double> values;
+  for (const Summary& run : scenario.runs) {
+    values.push_back((queue ? run.queues[*queue] : run.overall)[key]);
+  }
+  Spread spread{.least = std::ranges::min(values), .most = std::ranges::max(values)};
+  // Sums that were taken in another order differ by rounding, which is no spread.
+  if (spread.most - spread.least <= 1e-12 * spread.most) {
+    return {values[0], 0, values[0], values[0]};
+  }
+  const auto count = static_cast<double>(values.size());
+  for (const double value : values) spread.mean += value / count;
+  double squares = 0;
+  for (const double value : values) squares += (value - spread.mean) * (value - spread.mean);
+  spread.deviation = std::sqrt(squares / (count - 1));
+  return spread;
+}
+
+}  // namespace rq

@@ -1,0 +1,100 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "base/idset.hpp"
+#include "sched/queue_config.hpp"
+
+// A trace under the scheduler alone. Each queue that the trace names must be in the config;
+// `run_scenario` routes the jobs so, and serves the pools.
+namespace rq {
+
+class Engine;
+struct Trace;
+
+/// What became of one job of a trace. Times are on the trace's clock.
+struct JobOutcome {
+  enum class State : std::uint8_t {
+    kCompleted,
+    /// Stopped at its estimate.
+    kKilled,
+    /// Evicted with no retry left.
+    kFailed,
+    /// Refused on submission.
+    kRejected,
+    /// The replay was interrupted, or nothing would ever make room for it.
+    kUnfinished,
+  };
+
+  State state = State::kUnfinished;
+  /// Its index in the config's queues.
+  std::uint32_t queue = 0;
+  std::uint32_t preemptions = 0;
+  Time submit = 0;
+  /// Of its last run; -1 where that did not happen.
+  Time start = -1;
+  Time end = -1;
+  /// What it held, indexed as ReplayResult::capacity. Empty if it never ran.
+  std::vector<Amount> units = {};
+  /// The leaves that it held all or part of. They are numbered from 0: cores first, then type by
+  /// type, each in graph order.
+  Idset leaves = {};
+  /// Why it was rejected.
+  std::string reason = {};
+};
+
+/// A run that preemption cut short, and after which the job went back in the queue.
+struct LostRun {
+  /// Its index in the trace.
+  std::size_t job;
+  Time start;
+  Time end;
+  std::vector<Amount> units;
+  Idset leaves;
+};
+
+/// How much the machine has of one leaf type.
+struct Capacity {
+  std::string type;
+  std::string unit;
+  Amount units;
+  std::int64_t leaves = 0;
+};
+
+struct ReplayResult {
+  /// One for each job of the trace, in its order.
+  std::vector<JobOutcome> jobs;
+  std::vector<LostRun> lost_runs;
+  /// Cores first. By count there is nothing else.
+  std::vector<Capacity> capacity;
+  bool was_interrupted = false;
+  Warnings warnings;
+};
+
+struct ReplayOptions {
+  /// Called now and then with how many jobs have ended, and how many there are. May be empty.
+  std::function<void(std::size_t ended, std::size_t total)> progress = {};
+  /// The replay stops soon after this becomes true, and returns what it has.
+  const std::atomic<bool>* interrupted = nullptr;
+  /// Whether to fill in `leaves`.
+  bool numbers_leaves = true;
+
+  bool is_interrupted() const { return interrupted != nullptr && interrupted->load(); }
+};
+
+/// Runs a trace on interchangeable cores: holds and reservations are counts. Throws if the config
+/// needs more than that, as node selection does. Replays share nothing, and may run on threads.
+ReplayResult replay(const Trace& trace, const QueueConfig& config, Amount cores,
+                    const ReplayOptions& options = {});
+
+/// Runs a trace through the matcher: holds and reservations are particular resources. The engine
+/// should be new and is used up, since its clock moves.
+ReplayResult replay(const Trace& trace, const QueueConfig& config, Engine& engine,
+                    const ReplayOptions& options = {});
+
+}  // namespace rq

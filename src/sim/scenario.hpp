@@ -1,0 +1,135 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/settings.hpp"
+#include "graph/load_options.hpp"
+#include "sim/replay.hpp"
+#include "traces/trace.hpp"
+
+namespace rq {
+
+/// What holds and reservations are of: a count of cores, or particular resources.
+enum class Reserve { kCount, kResources };
+
+/// What the session gives a scenario: above all a machine, for a queue file that brings none.
+struct Site {
+  /// Null if none was loaded.
+  const Graph* graph = nullptr;
+  /// A bare count of cores, which comes before the graph and the trace's header. 0 for none.
+  Amount cores = 0;
+  Settings settings = {};
+  /// By default, resources if there is a graph.
+  std::optional<Reserve> reserve = {};
+  /// For a machine that a scenario loads, makes or enlarges.
+  std::size_t max_vertices = LoadOptions().max_vertices;
+  std::size_t max_file_bytes = kDefaultMaxFileBytes;
+};
+
+/// A way to set a cluster up: queues, and the machine that they share.
+struct Scenario {
+  std::string name;
+  QueueConfig config;
+  /// Null if the machine is only `cores`.
+  std::shared_ptr<const Graph> graph = {};
+  Amount cores = 0;
+  Settings settings;
+  Reserve reserve = Reserve::kCount;
+  /// From loading its own machine.
+  Warnings warnings = {};
+
+  /// Whether the seed matters.
+  bool is_random() const;
+  /// The machine and how it is scheduled, in a few words.
+  std::string description() const;
+};
+
+/// The machine is the queue file's, or else the site's, or else that of the trace's header. Throws
+/// if there is none.
+Scenario make_scenario(std::string name, QueueConfig config, const Site& site, const Trace& trace);
+
+/// What came of a trace under a scenario, whether the scheduler or a pool served each job.
+struct ScenarioRun {
+  struct Job {
+    JobOutcome::State state = JobOutcome::State::kUnfinished;
+    /// Its index in `queues`.
+    std::uint32_t queue = 0;
+    std::uint32_t preemptions = 0;
+    /// In a pool, its node's index in `workers`; otherwise -1.
+    std::int32_t worker = -1;
+    /// Of its last run; -1 where that did not happen.
+    double start = -1;
+    double end = -1;
+    /// How long it takes when nothing holds it back.
+    double alone = 0;
+    /// The leaves that it held or, in a pool, its slot, which are numbered after the leaves.
+    Idset lanes = {};
+
+    /// The time from then to its end, as a multiple of `alone`.
+    double slowdown_since(double then) const { return std::max(1.0, (end - then) / alone); }
+    bool ran_to_its_end() const {
+      return state == JobOutcome::State::kCompleted || state == JobOutcome::State::kKilled;
+    }
+  };
+  /// A job's use of the type `capacity[type]` for a time.
+  struct Use {
+    double start;
+    double end;
+    double units;
+    std::uint32_t job;
+    std::uint32_t type;
+  };
+  struct Overrun {
+    double start;
+    double end;
+    Amount peak_mib;
+    Amount node_mib;
+    std::uint32_t worker;
+    /// The one whose start began it.
+    std::uint32_t job;
+  };
+  /// Lanes of one kind that are numbered in a row: the leaves of a type, or the slots of a pool.
+  struct Band {
+    std::string name;
+    std::int64_t first;
+    std::int64_t count;
+  };
+  struct Refusal {
+    std::string reason;
+    std::size_t jobs;
+    std::size_t first_job;
+
+    std::string text(const Trace& trace) const;
+  };
+
+  /// The scenario's queues or, if it has just one, those that the trace names.
+  std::vector<std::string> queues;
+  /// One for each job of the trace, in its order.
+  std::vector<Job> jobs;
+  std::vector<Capacity> capacity;
+  std::vector<Use> uses;
+  std::vector<LostRun> lost_runs;
+  /// The names of the pools' nodes.
+  std::vector<std::string> workers;
+  /// By start.
+  std::vector<Overrun> overruns;
+  std::vector<Refusal> refusals;
+  std::vector<Band> bands;
+  bool was_interrupted = false;
+  Warnings warnings;
+
+  void refuse(std::size_t job, const std::string& reason);
+  /// Returns its first lane.
+  std::int64_t add_band(std::string name, std::int64_t lanes);
+};
+
+/// Shares nothing that changes, so that runs may go on threads. Throws if the queues do not suit
+/// the machine.
+ScenarioRun run_scenario(const Trace& trace, const Scenario& scenario, std::uint64_t seed,
+                         const ReplayOptions& options = {});
+
+}  // namespace rq

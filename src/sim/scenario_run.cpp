@@ -1,0 +1,171 @@
+// Hands each job of a trace to the scheduler or to a pool, and gathers what they did.
+
+#include <cmath>
+
+#include "engine/engine.hpp"
+#include "sim/routing.hpp"
+#include "sim/scenario.hpp"
+#include "sim/scenario_pools.hpp"
+
+namespace rq {
+namespace {
+
+/// With more names than this, a trace's queues are no useful way to group its jobs.
+constexpr std::size_t kMaxTraceQueues = 16;
+
+class Runner {
+ public:
+  Runner(const Trace& trace, const Scenario& scenario, const ReplayOptions& options)
+      : trace_(trace), scenario_(scenario), queues_(scenario.config.queues), options_(options) {}
+
+  ScenarioRun run(std::uint64_t seed) {
+    run_.warnings = scenario_.warnings;
+    route();
+    ScenarioPools pools(trace_, scenario_, routes_, run_);
+    const bool has_scheduler =
+        std::ranges::any_of(queues_, [](const QueueSpec& queue) { return !queue.pool; });
+    if (has_scheduler) run_scheduler(pools);
+    pools.add_capacity(has_scheduler);
+    for (std::uint32_t queue = 0; queue < queues_.size(); ++queue) {
+      if (queues_[queue].pool) ended_ += pools.serve(queue, seed, options_for_part());
+    }
+    std::ranges::stable_sort(run_.overruns, {}, &ScenarioRun::Overrun::start);
+    return std::move(run_);
+  }
+
+ private:
+  void route() {
+    routes_ = route_jobs(trace_, scenario_.config, run_.warnings);
+    const bool groups_by_trace = queues_.size() == 1 && trace_.queues.size() <= kMaxTraceQueues + 1;
+    for (const QueueSpec& queue : queues_) run_.queues.push_back(queue.name);
+    if (groups_by_trace) {
+      run_.queues.insert(run_.queues.end(), trace_.queues.begin() + 1, trace_.queues.end());
+    }
+    run_.jobs.resize(trace_.jobs.size());
+    for (std::size_t job = 0; job < routes_.size(); ++job) {
+      const std::uint32_t named = trace_.jobs[job].queue;
+      if (groups_by_trace) {
+        run_.jobs[job].queue = run_.queues[named] == run_.queues[0] ? 0 : named;
+      } else if (routes_[job] != kNoQueue) {
+        run_.jobs[job].queue = routes_[job];
+      }
+      if (routes_[job] == kNoQueue) run_.refuse(job, "it declares more cpus than any `max-cpu`");
+    }
+  }
+
+  /// The jobs of the queues that have no pool, each with its queue's name.
+  Trace scheduled_part(QueueConfig& config, std::vector<std::uint32_t>& originals) const {
+    std::erase_if(config.queues, [](const QueueSpec& queue) { return queue.pool.has_value(); });
+    config.default_queue.clear();
+    Trace part{.source = trace_.source, .format = trace_.format, .demands = trace_.demands};
+    for (const QueueSpec& queue : queues_) part.queues.push_back(queue.pool ? "" : queue.name);
+    part.jobs.reserve(trace_.jobs.size());
+    for (std::uint32_t job = 0; job < routes_.size(); ++job) {
+      if (routes_[job] == kNoQueue || queues_[routes_[job]].pool) continue;
+      originals.push_back(job);
+      part.names += trace_.name(job);
+      TraceJob& copy = part.jobs.emplace_back(trace_.jobs[job]);
+      copy.queue = routes_[job] + 1;
+      copy.name_end = part.names.size();
+    }
+    return part;
+  }
+
+  ReplayResult schedule(const Trace& part, const QueueConfig& config, const ScenarioPools& pools) {
+    const ReplayOptions options = options_for_part();
+    if (scenario_.reserve == Reserve::kResources) {
+      const Graph& graph = *scenario_.graph;
+      Engine engine(pools.nodes().empty() ? graph : without_nodes(graph, pools.nodes()),
+                    scenario_.settings);
+      ReplayResult result = replay(part, config, engine, options);
+      for (Capacity& capacity : result.capacity) {
+        capacity.units -= units_down(engine.graph(), capacity.type);
+      }
+      return result;
+    }
+    if (std::ranges::any_of(part.demands, [](const JobDemand& demand) {
+          return demand.memory_mib > 0 || demand.milligpus > 0 || demand.nodes > 0;
+        })) {
+      run_.warnings.push_back(Error::located(
+          part.source, 0, "by count only cores matter: jobs' nodes, memory and gpus are ignored"));
+    }
+    const Amount in_pools = std::llround(pools.holdings().cpus);
+    return replay(part, config, scenario_.cores - in_pools, options);
+  }
+
+  void run_scheduler(const ScenarioPools& pools) {
+    QueueConfig config = scenario_.config;
+    std::vector<std::uint32_t> originals;
+    ReplayResult result = schedule(scheduled_part(config, originals), config, pools);
+    record_jobs(result, originals);
+    record_capacity(std::move(result.capacity));
+    run_.was_interrupted = result.was_interrupted;
+    run_.warnings.insert(run_.warnings.end(), result.warnings.begin(), result.warnings.end());
+    ended_ += originals.size();
+  }
+
+  void record_jobs(ReplayResult& result, const std::vector<std::uint32_t>& originals) {
+    run_.uses.reserve(originals.size());
+    const auto add_uses = [&](std::uint32_t job, const auto& held) {
+      for (std::uint32_t type = 0; type < held.units.size() && held.end >= 0; ++type) {
+        if (held.units[type] == 0) continue;
+        run_.uses.push_back({static_cast<double>(held.start), static_cast<double>(held.end),
+                             static_cast<double>(held.units[type]), job, type});
+      }
+    };
+    for (std::size_t i = 0; i < originals.size(); ++i) {
+      JobOutcome& outcome = result.jobs[i];
+      ScenarioRun::Job& job = run_.jobs[originals[i]];
+      job.state = outcome.state;
+      job.preemptions = outcome.preemptions;
+      job.start = static_cast<double>(outcome.start);
+      job.end = static_cast<double>(outcome.end);
+      job.alone = static_cast<double>(trace_.jobs[originals[i]].run);
+      job.lanes = std::move(outcome.leaves);
+      add_uses(originals[i], outcome);
+      if (outcome.state == JobOutcome::State::kRejected) run_.refuse(originals[i], outcome.reason);
+    }
+    for (LostRun& lost : result.lost_runs) {
+      lost.job = originals[lost.job];
+      add_uses(lost.job, lost);
+    }
+    run_.lost_runs = std::move(result.lost_runs);
+  }
+
+  void record_capacity(std::vector<Capacity> types) {
+    run_.capacity = std::move(types);
+    const bool has_whole_gpus = std::ranges::count(run_.capacity, "gpu", &Capacity::type) > 0;
+    for (Capacity& capacity : run_.capacity) {
+      if (capacity.type == kGpuShareType && !has_whole_gpus) capacity.type = "gpu";
+      run_.add_band(capacity.type + " leaves", capacity.leaves);
+    }
+  }
+
+  /// For one part of the jobs, whose progress goes on from that of the parts before it.
+  ReplayOptions options_for_part() const {
+    ReplayOptions options = options_;
+    if (!options.progress) return options;
+    options.progress = [this](std::size_t ended, std::size_t) {
+      options_.progress(ended_ + ended, trace_.jobs.size());
+    };
+    return options;
+  }
+
+  const Trace& trace_;
+  const Scenario& scenario_;
+  const std::vector<QueueSpec>& queues_;
+  const ReplayOptions& options_;
+  ScenarioRun run_;
+  std::vector<std::uint32_t> routes_;
+  /// The jobs of the parts that are done.
+  std::size_t ended_ = 0;
+};
+
+}  // namespace
+
+ScenarioRun run_scenario(const Trace& trace, const Scenario& scenario, std::uint64_t seed,
+                         const ReplayOptions& options) {
+  return Runner(trace, scenario, options).run(seed);
+}
+
+}  // namespace rq

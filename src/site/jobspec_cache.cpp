@@ -1,0 +1,77 @@
+#include "site/jobspec_cache.hpp"
+
+#include <algorithm>
+
+#include "engine/engine.hpp"
+#include "kube/manifest.hpp"
+
+namespace rq {
+namespace {
+
+constexpr std::size_t kMaxFiles = 8192;
+constexpr std::size_t kMaxBytes = std::size_t{32} << 20;
+
+}  // namespace
+
+JobspecCache::JobspecCache(const Engine& engine)
+    : engine_(engine), catalog_(std::make_shared<const kube::Catalog>()) {}
+
+const std::shared_ptr<const Query>& JobspecCache::get(const std::string& path, Instant since) {
+  const auto found = files_.find(path);
+  File* file = found == files_.end() ? nullptr : &found->second;
+  if (file != nullptr && file->looked_at > std::max(since, waited_until_)) return file->query;
+
+  const Instant now = this_instant();
+  if (file == nullptr || !file->version || !file->text.empty() ||
+      file->version != FileVersion::of(path)) {
+    file = &read(path, file);
+  }
+  file->looked_at = now;
+  return file->query;
+}
+
+JobspecCache::File& JobspecCache::read(const std::string& path, File* known) {
+  Input input = read_input(path, kMaxJobspecBytes);
+  if (!input.version) waited_until_ = this_instant();
+  const bool is_settled = input.version && !input.version->may_change_unnoticed();
+  if (known == nullptr || input.text.empty() || known->text != input.text) {
+    File file = parse(input);
+    bytes_ += input.text.size();
+    if (files_.size() >= kMaxFiles || bytes_ > kMaxBytes) {
+      files_.clear();
+      bytes_ = input.text.size();
+    }
+    known = &files_.insert_or_assign(path, std::move(file)).first->second;
+  }
+  known->version = input.version;
+  known->text = is_settled ? std::string() : std::move(input.text);
+  return *known;
+}
+
+void JobspecCache::use_catalog(std::shared_ptr<const kube::Catalog> catalog) {
+  // A file that was read in the light of this very catalog need not be read again.
+  std::erase_if(files_, [&](const auto& file) { return file.second.catalog != catalog; });
+  for (auto& file : files_) file.second.catalog = nullptr;
+  catalog_ = std::move(catalog);
+}
+
+std::shared_ptr<const kube::Catalog> JobspecCache::catalog_with(const std::string& path) const {
+  const auto file = files_.find(path);
+  return file == files_.end() ? nullptr : file->second.catalog;
+}
+
+JobspecCache::File JobspecCache::parse(const Input& input) {
+  const Graph& graph = engine_.graph();
+  if (input.text.find("kind") != std::string::npos) {
+    if (const Document& document = manifests_.parse(input); kube::has_objects(document)) {
+      kube::Manifest manifest = kube::read_manifest(document, *catalog_, graph);
+      return {std::make_shared<const Query>(std::move(manifest.request)),
+              std::move(manifest.catalog)};
+    }
+  }
+  Request request = reader_.parse(input);
+  if (kube::is_cluster(graph)) kube::adapt_to_cluster(request);
+  return {std::make_shared<const Query>(std::move(request))};
+}
+
+}  // namespace rq

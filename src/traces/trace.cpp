@@ -1,0 +1,67 @@
+#include "traces/trace.hpp"
+
+#include "base/split.hpp"
+#include "traces/csv_trace_reader.hpp"
+#include "traces/openb_reader.hpp"
+#include "traces/sacct_reader.hpp"
+#include "traces/swf_reader.hpp"
+
+namespace rq {
+namespace {
+
+/// Goes by the first line that is no comment. A table's rows may start with semicolons too.
+bool is_swf(std::string_view text) {
+  for (std::size_t at = 0; at < text.size();) {
+    const std::string_view line = text.substr(at, text.find('\n', at) - at);
+    const std::size_t start = line.find_first_not_of(" \t");
+    if (start != std::string_view::npos && line[start] != ';') {
+      return line.find_first_not_of("0123456789.- \t") == std::string_view::npos &&
+             split(line, " \t").size() > 1;
+    }
+    at += line.size() + 1;
+  }
+  return false;
+}
+
+Trace read_table(CsvTable& table) {
+  const auto has = [&](CsvTable::Names names) { return table.column(names) != CsvTable::kAbsent; };
+  if (has({"sn"}) && !has({"submit", "submit_time"})) {
+    table.fail("this is a list of nodes, not of jobs: load it with -L");
+  }
+  if (has({"cpu_milli"})) return read_openb_pods(table);
+  if (has({"JobID", "JobIDRaw"}) && !has({"run", "run_time", "cpu_seconds"})) {
+    return read_sacct(table);
+  }
+  table.required_column({"submit", "submit_time"});
+  return read_csv_trace(table);
+}
+
+}  // namespace
+
+Trace read_trace(const Input& input, const TraceOptions& options) {
+  const std::size_t start = input.text.find_first_not_of(" \t\n");
+  if (start == std::string::npos) throw Error(input.name, 0, "the file is empty");
+  const std::string_view first_line =
+      std::string_view(input.text).substr(start, input.text.find('\n', start) - start);
+
+  if (!options.columns.empty()) {
+    CsvTable table(input, '|', split(options.columns, ",| "));
+    if (first_line.find('|') == std::string_view::npos) {
+      throw input.error_at(start, "--columns is for sacct --parsable2, whose fields '|' splits");
+    }
+    return read_sacct(table);
+  }
+  if (is_swf(input.text)) return read_swf(input, options);
+  if (auto table = CsvTable::find(input, {"submit", "submit_time", "cpu_milli", "JobID", "JobIDRaw",
+                                          "run", "run_time", "cpu_seconds"})) {
+    return read_table(*table);
+  }
+  if (first_line.starts_with(';')) return read_swf(input, options);
+  throw input.error_at(start, first_line.find('|') != std::string_view::npos
+                                  ? "this looks like sacct output without a header: name its "
+                                    "columns with --columns JobID,Submit,..."
+                                  : "not a trace: expected SWF, sacct --parsable2, openb pods or "
+                                    "a CSV with the columns 'submit' and 'run'");
+}
+
+}  // namespace rq
