@@ -1,9 +1,9 @@
-#include "base/duration.hpp"
-
+// Reads durations such as 90s and 1.5h.
 #include <cmath>
 #include <utility>
 
 #include "base/error.hpp"
+#include "base/numbers.hpp"
 
 namespace rq {
 

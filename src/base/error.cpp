@@ -1,3 +1,4 @@
+// Puts a place before a message, and makes a user's text fit to quote.
 #include "base/error.hpp"
 
 #include <fmt/core.h>

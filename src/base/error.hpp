@@ -1,3 +1,4 @@
+// Errors and warnings about a user's input, with file and line.
 #pragma once
 
 #include <stdexcept>

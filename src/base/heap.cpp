@@ -1,3 +1,4 @@
+// Tunes glibc's malloc, and advises the kernel with madvise. Does nothing without glibc.
 #include "base/heap.hpp"
 
 #include <cstdint>

@@ -1,3 +1,4 @@
+// Spares a short run most of its page faults.
 #pragma once
 
 namespace rq {

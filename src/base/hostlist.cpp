@@ -1,3 +1,4 @@
+// Parses, extends and prints the groups of a hostlist.
 #include "base/hostlist.hpp"
 
 #include <algorithm>
@@ -21,13 +22,10 @@ bool is_number(std::string_view text) {
   return !text.empty() && text.find_first_not_of(kDigits) == kNowhere;
 }
 
-std::int64_t parse_number(std::string_view digits, std::string_view expression) {
-  if (!is_number(digits)) {
-    refuse_hostlist(expression, "expected numbers and ranges such as [0-3,7]");
-  }
-  const auto number = parse_integer(digits);
-  if (!number) refuse_hostlist(expression, "a number is too large");
-  return *number;
+std::int64_t parse_number(std::string_view digits, std::string_view text) {
+  if (!is_number(digits)) refuse_hostlist(text, "expected numbers and ranges such as [0-3,7]");
+  if (const auto number = parse_integer(digits)) return *number;
+  refuse_hostlist(text, "a number is too large");
 }
 
 std::size_t padded_size(std::int64_t number, std::size_t width) {
@@ -67,10 +65,8 @@ Hostlist Hostlist::parse(std::string_view text) {
 
 void Hostlist::append_expression(std::string_view expression) {
   const std::size_t open = expression.find('[');
-  if (open == kNowhere) {
-    if (!expression.empty()) append(expression);
-    return;
-  }
+  if (expression.empty()) return;
+  if (open == kNowhere) return append(expression);
   const std::size_t close = expression.find(']');
   const std::string_view suffix = expression.substr(close + 1);
   if (suffix.find('[') != kNowhere) {
@@ -96,22 +92,15 @@ void Hostlist::append_expression(std::string_view expression) {
 void Hostlist::append(std::string_view name) {
   const std::string_view prefix = name.substr(0, name.find_last_not_of(kDigits) + 1);
   const std::string_view digits = name.substr(prefix.size());
-  if (const auto number = parse_integer(digits)) {
-    append(prefix, {*number, *number, digits.size()}, "");
-  } else {
-    groups_.push_back({std::string(name)});
-  }
-}
-
-void Hostlist::append(const Hostlist& other) {
-  groups_.insert(groups_.end(), other.groups_.begin(), other.groups_.end());
+  const auto number = parse_integer(digits);
+  if (!number) return groups_.push_back({std::string(name)});
+  append(prefix, {*number, *number, digits.size()}, "");
 }
 
 void Hostlist::append(std::string_view prefix, Range range, std::string_view suffix) {
   if (groups_.empty() || groups_.back().ranges.empty() || groups_.back().prefix != prefix ||
       groups_.back().suffix != suffix) {
-    groups_.push_back({std::string(prefix), {range}, std::string(suffix)});
-    return;
+    return groups_.push_back({std::string(prefix), {range}, std::string(suffix)});
   }
   Range& previous = groups_.back().ranges.back();
   if (previous.last == range.first - 1 &&
@@ -147,14 +136,6 @@ std::int64_t Hostlist::size() const {
     }
   }
   return total;
-}
-
-std::vector<std::string> Hostlist::expand(std::size_t limit) const {
-  const std::int64_t count = size();
-  if (count == kUnbounded || static_cast<std::size_t>(count) > limit) {
-    throw Error("the hostlist names more than " + std::to_string(limit) + " hosts");
-  }
-  return first(limit);
 }
 
 std::vector<std::string> Hostlist::first(std::size_t count) const {

@@ -1,3 +1,4 @@
+// An ordered list of host names (RFC 29), kept as ranges so that a huge one costs nothing.
 #pragma once
 
 #include <cstddef>
@@ -8,7 +9,6 @@
 
 namespace rq {
 
-/// An ordered list of host names (RFC 29), kept as ranges so that a huge one costs nothing.
 /// Errors carry the cause alone; callers add the place.
 class Hostlist {
  public:
@@ -17,14 +17,14 @@ class Hostlist {
 
   /// Adds one name, taken literally.
   void append(std::string_view name);
-  void append(const Hostlist& other);
+  void append(const Hostlist& other) {
+    groups_.insert(groups_.end(), other.groups_.begin(), other.groups_.end());
+  }
 
   bool contains(std::string_view name) const;
   bool empty() const { return groups_.empty(); }
   /// The number of names, repeats included, saturating.
   std::int64_t size() const;
-  /// Every name, in order. Throws if there are more than `limit`.
-  std::vector<std::string> expand(std::size_t limit) const;
   /// The first `count` names, or all if there are fewer.
   std::vector<std::string> first(std::size_t count) const;
   /// "login,node[0-3,7]"

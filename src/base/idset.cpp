@@ -1,3 +1,4 @@
+// Parses and prints idsets, and merges ranges that overlap or touch.
 #include "base/idset.hpp"
 
 #include <algorithm>
@@ -18,9 +19,8 @@ std::int64_t parse_id(std::string_view digits, std::string_view text) {
     refuse_idset(text, "expected ids and ranges such as 0-3,7");
   }
   if (digits.size() > 1 && digits.front() == '0') refuse_idset(text, "an id has a leading zero");
-  const auto id = parse_integer(digits);
-  if (!id) refuse_idset(text, "an id is too large");
-  return *id;
+  if (const auto id = parse_integer(digits)) return *id;
+  refuse_idset(text, "an id is too large");
 }
 
 }  // namespace
@@ -33,8 +33,7 @@ Idset Idset::parse(std::string_view text) {
     const std::string_view item = list.substr(from, list.find(',', from) - from);
     const std::size_t dash = item.find('-');
     const std::int64_t first = parse_id(item.substr(0, dash), text);
-    const std::int64_t last =
-        dash == std::string_view::npos ? first : parse_id(item.substr(dash + 1), text);
+    const std::int64_t last = dash == item.npos ? first : parse_id(item.substr(dash + 1), text);
     if (last < first || (!set.empty() && first <= set.ranges_.back().last)) {
       refuse_idset(text, "the ids must rise");
     }
@@ -44,15 +43,10 @@ Idset Idset::parse(std::string_view text) {
   return set;
 }
 
-void Idset::insert(std::int64_t id) { insert(Range{id, id}); }
-
 void Idset::insert(Range range) {
   // Neighbours are found by subtracting, since the largest id has no successor.
   const auto lies_before = [&](const Range& known) { return known.last < range.first - 1; };
-  if (ranges_.empty() || lies_before(ranges_.back())) {
-    ranges_.push_back(range);
-    return;
-  }
+  if (ranges_.empty() || lies_before(ranges_.back())) return ranges_.push_back(range);
   const auto first = ranges_.back().first <= range.first
                          ? ranges_.end() - 1
                          : std::ranges::partition_point(ranges_, lies_before);

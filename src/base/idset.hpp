@@ -1,3 +1,4 @@
+// A set of non-negative integers (RFC 22), kept as ranges so that a huge one costs nothing.
 #pragma once
 
 #include <cstdint>
@@ -7,7 +8,6 @@
 
 namespace rq {
 
-/// A set of non-negative integers (RFC 22), kept as ranges so that a huge one costs nothing.
 class Idset {
  public:
   struct Range {
@@ -20,7 +20,7 @@ class Idset {
   static Idset parse(std::string_view text);
 
   /// Constant time when ids come in rising order.
-  void insert(std::int64_t id);
+  void insert(std::int64_t id) { insert(Range{id, id}); }
   void insert(Range range);
   void clear() { ranges_.clear(); }
   bool contains(std::int64_t id) const;

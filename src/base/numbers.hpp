@@ -1,3 +1,4 @@
+// Amounts and times: saturating arithmetic, and conversion from and to text.
 #pragma once
 
 #include <charconv>
@@ -33,18 +34,25 @@ constexpr Amount divide_rounding_up(Amount dividend, Amount divisor) {
   return divisor == 1 ? dividend : dividend / divisor + (dividend % divisor > 0 ? 1 : 0);
 }
 
-/// The decimal integer that is the whole of `text`, if it is one and fits.
-inline std::optional<std::int64_t> parse_integer(std::string_view text) {
-  std::int64_t value = 0;
+/// The decimal number that is the whole of `text`, if it is one and fits the type.
+template <typename Number>
+std::optional<Number> parse_as(std::string_view text) {
+  Number value = 0;
   const char* const end = text.data() + text.size();
   const auto [stop, fault] = std::from_chars(text.data(), end, value);
   if (fault != std::errc() || stop != end) return std::nullopt;
   return value;
 }
 
+inline auto parse_integer(std::string_view text) { return parse_as<std::int64_t>(text); }
+
 inline void append_number(std::string& out, std::int64_t number) {
   char digits[20];
   out.append(digits, std::to_chars(digits, std::end(digits), number).ptr - digits);
 }
+
+/// Reads seconds, or a number with one of RFC 23's suffixes ("90s", "1.5h", "2d"), and rounds up.
+/// Throws an Error with the cause alone if it is negative or reaches beyond the horizon.
+Time parse_duration(std::string_view text);
 
 }  // namespace rq

@@ -1,3 +1,4 @@
+// Suggestions go by edit distance (optimal string alignment), and plurals by English endings.
 #include "base/spelling.hpp"
 
 #include <fmt/format.h>

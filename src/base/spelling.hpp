@@ -1,3 +1,4 @@
+// Words for messages: suggestions for a mistyped name, plurals and case.
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,4 @@
+// Cuts text into pieces without copying it.
 #pragma once
 
 #include <algorithm>
@@ -15,6 +16,19 @@ inline std::vector<std::string_view> split(std::string_view text, std::string_vi
     at = end + 1;
   }
   return pieces;
+}
+
+/// Takes one piece and its separator off the front of `rest`, and returns the piece.
+inline std::string_view take_until(std::string_view& rest, char separator) {
+  const std::string_view piece = rest.substr(0, rest.find(separator));
+  rest.remove_prefix(std::min(piece.size() + 1, rest.size()));
+  return piece;
+}
+
+/// Without any of the `blanks` at either end.
+inline std::string_view trim(std::string_view text, std::string_view blanks) {
+  text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
+  return text.substr(0, text.find_last_not_of(blanks) + 1);
 }
 
 }  // namespace rq

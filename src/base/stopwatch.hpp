@@ -1,3 +1,4 @@
+// Wall time on the monotonic clock.
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,4 @@
+// Splits a unit into prefix and base, and converts in 128 bits.
 #include "base/units.hpp"
 
 #include <fmt/core.h>

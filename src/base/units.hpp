@@ -1,3 +1,4 @@
+// Amounts with units, such as GiB and kW.
 #pragma once
 
 #include <optional>

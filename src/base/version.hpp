@@ -1,3 +1,4 @@
+// The version of this release.
 #pragma once
 
 #include <string_view>

@@ -1,10 +1,5 @@
-#include "flux/allowlist.hpp"
-
-#include <algorithm>
-#include <unordered_map>
-#include <unordered_set>
-
-#include "base/error.hpp"
+// Copies the allowed vertices, and links each to its nearest ancestors that are kept.
+#include "flux/loading.hpp"
 
 namespace rq {
 namespace {
@@ -99,7 +94,7 @@ class PartCopier {
   Graph part_;
   std::vector<VertexId> new_ids_;
   std::size_t edges_ = 0;
-  /// Of the subsystem being copied, for the vertices that have several parents.
+  /// Both are for the vertices that have several parents in the subsystem being copied.
   std::unordered_map<VertexId, std::vector<VertexId>> later_parents_;
   std::unordered_map<VertexId, std::vector<VertexId>> stand_ins_;
 };

@@ -1,9 +1,9 @@
+// Chooses the reader of claims by its name.
 #include "flux/claims.hpp"
 
 #include "base/spelling.hpp"
-#include "flux/jgf_claims.hpp"
-#include "flux/rv1_claims.hpp"
-#include "flux/rv1_document.hpp"
+#include "flux/jgf.hpp"
+#include "flux/rv1.hpp"
 
 namespace rq {
 

@@ -1,7 +1,5 @@
+// Reads back the resources of a job from a file that a writer made.
 #pragma once
-
-#include <string_view>
-#include <vector>
 
 #include "base/idset.hpp"
 #include "graph/listing.hpp"

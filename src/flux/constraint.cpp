@@ -1,3 +1,4 @@
+// Parses a constraint into a tree of conditions with a canonical key, and evaluates it.
 #include "flux/constraint.hpp"
 
 #include <fmt/core.h>

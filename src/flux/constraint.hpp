@@ -1,3 +1,4 @@
+// The constraints of a jobspec, as a filter on nodes.
 #pragma once
 
 #include <memory>

@@ -1,3 +1,4 @@
+// Parses criteria, and the expression around them by recursive descent.
 #include "flux/find_expression.hpp"
 
 #include <fmt/core.h>
@@ -6,14 +7,14 @@
 #include <array>
 
 #include "base/error.hpp"
-#include "base/numbers.hpp"
 #include "base/spelling.hpp"
-#include "io/document.hpp"
 
 namespace rq {
 namespace {
 
 using CriterionKind = Criterion::Kind;
+
+constexpr std::size_t kMaxFindDepth = 100;
 
 constexpr std::array<std::string_view, 10> kKeys = {
     "status",   "sched-now",   "sched-future",   "names",      "property",
@@ -98,9 +99,8 @@ std::vector<std::string> criterion_openings() {
   for (const std::string_view key : kKeys) {
     const std::size_t before = openings.size();
     for (const Choice& choice : kChoices) {
-      if (choice.key == key && choice.value.size() > 1) {
-        openings.push_back(fmt::format("{}={}", key, choice.value));
-      }
+      if (choice.key != key || choice.value.size() == 1) continue;
+      openings.push_back(fmt::format("{}={}", key, choice.value));
     }
     if (openings.size() == before) openings.push_back(fmt::format("{}=", key));
   }

@@ -1,18 +1,11 @@
+// The expressions of `find`: criteria joined by `and`, `or` and parentheses. As in Fluxion, the two
+// operators bind equally and apply from left to right, and terms side by side are joined by `and`.
 #pragma once
-
-#include <cstddef>
-#include <cstdint>
-#include <optional>
-#include <string>
-#include <string_view>
-#include <vector>
 
 #include "base/hostlist.hpp"
 #include "graph/graph.hpp"
 
 namespace rq {
-
-inline constexpr std::size_t kMaxFindDepth = 100;
 
 /// One KEY=VALUE of a `find` expression.
 struct Criterion {
@@ -44,14 +37,12 @@ struct Criterion {
   bool matches_properties(const Properties& properties) const;
 };
 
-/// Criteria joined by `and`, `or` and parentheses. As in Fluxion, the two operators bind equally
-/// and apply from left to right, and terms side by side are joined by `and`.
 class FindExpression {
  public:
   /// Throws an Error with the cause alone.
   static FindExpression parse(std::string_view text);
 
-  /// All of them, in the order written.
+  /// Every criterion, in the order written.
   const std::vector<Criterion>& criteria() const { return criteria_; }
 
   /// `holds(const Criterion&)` gives the truth of one, and is asked only where it matters.

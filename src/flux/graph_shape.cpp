@@ -1,12 +1,8 @@
-// Finds cycles, excess depth, unconnected vertices and shared paths in a graph that a reader made.
-
-#include "flux/graph_shape.hpp"
-
-#include <algorithm>
+// Finds cycles, excess depth and unconnected vertices by depth-first search, and shared paths.
 #include <set>
 #include <utility>
 
-#include "graph/children.hpp"
+#include "flux/loading.hpp"
 #include "graph/paths.hpp"
 
 namespace rq {
@@ -98,7 +94,7 @@ std::optional<std::string> find_shared_path(const Graph& graph, SubsystemId s, V
       auto run = std::ranges::lower_bound(edges, parent, {}, &EdgeRun::parent);
       for (; run != edges.end() && run->parent == parent; ++run) {
         for (VertexId v = run->first_child; v < run->first_child + run->count; ++v) {
-          if (graph.parent(s, v) != parent || graph.given_paths(s).contains(v)) continue;
+          if (!graph.name_gives_path(s, parent, v)) continue;
           if (!names.insert(graph.name(v)).second && v >= first) return graph.path(s, v);
         }
       }
@@ -154,10 +150,8 @@ void warn_of_shared_path(const Graph& graph, VertexId first, const std::string& 
   for (SubsystemId s = 0; s < graph.subsystem_count(); ++s) {
     const std::optional<std::string> path = find_shared_path(graph, s, first);
     if (!path) continue;
-    warnings.push_back(Error::located(
-        file, 0,
-        "more than one vertex has the path " + *path + ", so it does not tell them apart"));
-    return;
+    const std::string cause = "more than one vertex has the path " + *path;
+    return warnings.push_back(Error::located(file, 0, cause + ", so it does not tell them apart"));
   }
 }
 

@@ -1,9 +1,8 @@
-#include "flux/graphml_document.hpp"
-
-#include <algorithm>
-#include <map>
+// Walks GraphML's elements with pugixml, and refuses those that look mistyped.
 #include <pugixml.hpp>
 
+#include "base/split.hpp"
+#include "flux/grug.hpp"
 #include "io/xml_text.hpp"
 
 namespace rq {
@@ -18,9 +17,7 @@ std::string_view tag(pugi::xml_node element) { return local_name(element.name())
 std::string trimmed_text(pugi::xml_node element) {
   std::string text;
   for (const pugi::xml_node piece : element) text += piece.value();
-  constexpr const char* kBlanks = " \t\r\n";
-  text.erase(text.find_last_not_of(kBlanks) + 1);
-  return text.erase(0, text.find_first_not_of(kBlanks));
+  return std::string(trim(text, " \t\r\n"));
 }
 
 class GraphmlReader {

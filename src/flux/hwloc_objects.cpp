@@ -1,10 +1,7 @@
-// libhwloc trusts its XML: an inconsistent file can end in a failed assertion or a null pointer. It
-// also prints its complaints itself, and takes its settings from the environment. So it runs in a
-// child process, which sends back a list of fields, each ended by a NUL: what libhwloc printed,
-// then those of every object, then kComplete.
-
-#include "flux/hwloc_objects.hpp"
-
+// Runs libhwloc in a child process. It trusts its XML, so an inconsistent file can end in a failed
+// assertion or a null pointer; it also prints its complaints itself, and takes its settings from
+// the environment. The child sends back a list of fields, each ended by a NUL: what libhwloc
+// printed, then those of every object. kComplete follows them.
 #include <fcntl.h>
 #include <hwloc.h>
 #include <sys/resource.h>
@@ -17,8 +14,8 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "base/numbers.hpp"
-#include "flux/hwloc_xml.hpp"
+#include "base/split.hpp"
+#include "flux/hwloc.hpp"
 
 namespace rq {
 namespace {
@@ -83,7 +80,7 @@ void forget_signal_handlers() {
   }
   std::string reply(1, '\0');
   append_subtree(topology, hwloc_get_root_obj(topology), 0, reply);
-  reply.append(kComplete).push_back('\0');
+  reply += kComplete;
   for (std::string_view rest = reply; !rest.empty();) {
     const ssize_t written = write(pipe, rest.data(), rest.size());
     if (written < 0 && errno != EINTR) break;
@@ -92,8 +89,8 @@ void forget_signal_handlers() {
   _exit(0);
 }
 
-/// The first field is there even if the child died.
-std::vector<std::string> ask_child(const std::string& xml, const std::string& file) {
+/// All that the child sent, which is cut short if it died.
+std::string ask_child(const std::string& xml, const std::string& file) {
   const auto cannot_start = [&](int fault) {
     return Error(file, 0, std::string("cannot start libhwloc: ") + std::strerror(fault));
   };
@@ -105,30 +102,23 @@ std::vector<std::string> ask_child(const std::string& xml, const std::string& fi
   if (child == 0) run_child(xml, ends[1]);
   close(ends[1]);
 
-  std::vector<std::string> fields(1);
+  std::string reply;
   std::array<char, 16384> buffer;
   for (ssize_t got = 0; (got = read(ends[0], buffer.data(), buffer.size())) != 0;) {
     if (got < 0 && errno != EINTR) break;
-    for (ssize_t i = 0; i < got; ++i) {
-      if (buffer[i] == '\0') {
-        fields.emplace_back();
-      } else {
-        fields.back() += buffer[i];
-      }
-    }
+    if (got > 0) reply.append(buffer.data(), got);
   }
   close(ends[0]);
   if (child < 0) throw cannot_start(fault);
   while (waitpid(child, nullptr, 0) < 0 && errno == EINTR) {
   }
-  return fields;
+  return reply;
 }
 
 /// The first line that says something of the file, without libhwloc's frame and prefixes.
 std::string first_complaint(std::string_view printed) {
   while (!printed.empty()) {
-    std::string_view line = printed.substr(0, printed.find('\n'));
-    printed.remove_prefix(std::min(printed.size(), line.size() + 1));
+    std::string_view line = take_until(printed, '\n');
     line.remove_prefix(std::min(line.size(), line.find_first_not_of("* ")));
     for (const std::string_view prefix : {"xmlbuffer: ", "hwloc/xml: ", "hwloc: "}) {
       if (line.starts_with(prefix)) line.remove_prefix(prefix.size());
@@ -146,9 +136,11 @@ std::vector<HwlocObject> read_hwloc_objects(const Input& input, Warnings& warnin
   if (xml.size() >= std::numeric_limits<int>::max()) {
     throw Error(input.name, 0, "the file is too large for libhwloc");
   }
-  const std::vector<std::string> fields = ask_child(xml, input.name);
-  const std::string complaint = first_complaint(fields.front());
-  if (fields.size() % kFieldsPerObject != 3 || fields.end()[-2] != kComplete) {
+  const std::string reply = ask_child(xml, input.name);
+  std::string_view rest = reply;
+  const auto field = [&] { return std::string(take_until(rest, '\0')); };
+  const std::string complaint = first_complaint(field());
+  if (std::ranges::count(rest, '\0') % kFieldsPerObject != 0 || !rest.ends_with(kComplete)) {
     throw Error(input.name, 0,
                 "libhwloc cannot read this topology: " +
                     (complaint.empty() ? "its objects are incomplete or inconsistent" : complaint));
@@ -158,13 +150,13 @@ std::vector<HwlocObject> read_hwloc_objects(const Input& input, Warnings& warnin
   }
 
   std::vector<HwlocObject> objects;
-  for (auto field = fields.begin() + 1; field != fields.end() - 2; field += kFieldsPerObject) {
-    objects.push_back({.depth = static_cast<std::size_t>(parse_integer(field[0]).value()),
-                       .type = field[1],
-                       .logical_index = parse_integer(field[2]).value(),
-                       .name = field[3],
-                       .size = field[4],
-                       .device_id = field[5]});
+  while (rest.find('\0') != std::string_view::npos) {
+    objects.push_back({.depth = parse_as<std::size_t>(field()).value(),
+                       .type = field(),
+                       .logical_index = parse_integer(field()).value(),
+                       .name = field(),
+                       .size = field(),
+                       .device_id = field()});
   }
   return objects;
 }

@@ -1,31 +1,20 @@
 // Makes the graph of one node from the objects of its hwloc topology.
-
-#include "flux/hwloc_reader.hpp"
-
-#include <map>
-#include <optional>
 #include <set>
 
 #include "base/hostlist.hpp"
-#include "flux/hwloc_objects.hpp"
+#include "flux/hwloc.hpp"
 
 namespace rq {
 namespace {
-
-constexpr std::string_view kDigits = "0123456789";
 
 /// The vertex that an object becomes.
 struct Resource {
   std::string type;
   std::int64_t id;
   std::string basename = type;
-  std::string name = basename + std::to_string(id);
   Amount size = 1;
+  std::string name = basename + std::to_string(id);
 };
-
-std::string_view leading_digits(std::string_view text) {
-  return text.substr(0, text.find_first_not_of(kDigits));
-}
 
 /// "cuda" of "cuda3", and "opencl1d" of "opencl1d3": each OpenCL platform lists its own cards.
 std::string runtime_of(const HwlocObject& device) { return parse_host_name(device.name).basename; }
@@ -52,7 +41,7 @@ class HwlocBuilder {
   Graph build(const std::vector<HwlocObject>& objects) && {
     if (options_.allows("gpu")) find_gpus(objects);
     graph_.set_root(kContainment, add({"cluster", 0}));
-    // By depth: the vertex below which an object goes. One that is left out hands on its own.
+    // The parent for each depth. The children of an object that is left out move up.
     std::vector<VertexId> parents = {graph_.root(kContainment)};
     for (const HwlocObject& object : objects) {
       parents.resize(object.depth + 1);
@@ -83,9 +72,7 @@ class HwlocBuilder {
     if (type == "Block") return storage_of(object);
     if (gpus_.contains(&object)) return Resource{"gpu", gpu_id(object)};
     if (type.starts_with('L') && type.ends_with("Cache")) {
-      Resource cache{"cache", index, type.substr(0, 2) + "cache"};
-      cache.size = size_of(object) / 1024;
-      return cache;
+      return Resource{"cache", index, type.substr(0, 2) + "cache", size_of(object) / 1024};
     }
     return std::nullopt;
   }
@@ -93,7 +80,7 @@ class HwlocBuilder {
   std::optional<Resource> node_of(const HwlocObject& machine) {
     if (!machine.name.empty()) {
       const auto [basename, id] = parse_host_name(machine.name);
-      return Resource{"node", id, basename, machine.name};
+      return Resource{"node", id, basename, 1, machine.name};
     }
     warn("the Machine object has no HostName, so there is no node: its parts go below the cluster");
     return std::nullopt;
@@ -105,13 +92,12 @@ class HwlocBuilder {
       warn("block device '" + device.name + "' has no Size, and is left out");
       return std::nullopt;
     }
-    Resource storage{"storage", device.logical_index};
-    storage.size = size_of(device) / 1'000'000;
-    return storage;
+    return Resource{"storage", device.logical_index, "storage", size_of(device) / 1'000'000};
   }
 
   Amount size_of(const HwlocObject& object) const {
-    if (const auto size = parse_integer(leading_digits(object.size))) return *size;
+    const std::string digits = object.size.substr(0, object.size.find_first_not_of("0123456789"));
+    if (const auto size = parse_integer(digits)) return *size;
     throw Error(file_, 0,
                 object.type + " object '" + object.name + "' has the size '" + object.size +
                     "', which is not a whole number of at most 64 bits");
@@ -162,8 +148,7 @@ class HwlocBuilder {
                       " vertices (raise the limit with --max-vertices)");
     }
     const TypeId type = graph_.add_type(resource.type);
-    const Kind kind{
-        .type = type, .basename = resource.basename, .stem = {}, .size = resource.size, .unit = {}};
+    const Kind kind{.type = type, .basename = resource.basename, .size = resource.size};
     return graph_.add_vertex(graph_.add_kind_named(kind, resource.name, resource.id), resource.id,
                              type == kNode ? 0 : -1);
   }

@@ -1,24 +1,14 @@
-#include "flux/jgf_attach.hpp"
-
-#include <algorithm>
-
-#include "flux/graph_shape.hpp"
-#include "flux/jgf_graph.hpp"
-#include "graph/children.hpp"
-#include "graph/paths.hpp"
+// Grafts the graph of a JGF file onto a live one.
+#include "flux/jgf.hpp"
+#include "flux/jgf_document.hpp"
 
 namespace rq {
 namespace {
 
-/// Grafts the graph of a file onto a live one.
 class Attachment {
  public:
-  Attachment(Graph& graph, const Input& input, JgfGraph file)
-      : graph_(graph),
-        input_(input),
-        part_(std::move(file.graph)),
-        offsets_(std::move(file.offsets)),
-        first_new_(graph.size()) {}
+  Attachment(Graph& graph, const Input& input, const JgfGraph& file)
+      : graph_(graph), input_(input), part_(file.graph), offsets_(file.offsets) {}
 
   void run(const LoadOptions& options, Warnings& warnings) {
     find_existing(warnings);
@@ -45,12 +35,11 @@ class Attachment {
       matched[target] = true;
       const std::string& type = graph_.type_name(graph_.type(target));
       if (type != part_.type_name(part_.type(v))) fail(v, "has the path of an existing " + type);
-      if (!warned && would_change(v, target)) {
-        warned = true;
-        warnings.push_back(Error::located(
-            input_.name, input_.line_at(offsets_[v]),
-            part_.name(v) + " exists; existing vertices keep their size, status and properties"));
-      }
+      if (warned || !would_change(v, target)) continue;
+      warned = true;
+      warnings.push_back(Error::located(
+          input_.name, input_.line_at(offsets_[v]),
+          part_.name(v) + " exists; existing vertices keep their size, status and properties"));
     }
   }
 
@@ -83,7 +72,7 @@ class Attachment {
       Kind kind = part_.kind(v);
       kind.type = graph_.add_type(part_.type_name(kind.type));
       targets_[v] = graph_.add_vertex(graph_.add_kind(kind), part_.id(v), part_.rank(v));
-      copy_particulars(part_, v, graph_, targets_[v]);
+      copy_attributes(part_, v, graph_, targets_[v]);
     }
   }
 
@@ -96,18 +85,12 @@ class Attachment {
       }
     }
     // Vertices that were already in the subsystem keep their paths.
-    std::vector<VertexId> newcomers;
     for (VertexId v = 0; v < part_.size(); ++v) {
-      if (part_.belongs_to(from, v) &&
-          (targets_[v] >= first_new_ || !graph_.belongs_to(s, targets_[v]))) {
-        newcomers.push_back(v);
-      }
+      if (!part_.given_paths(from).contains(v)) continue;
+      if (targets_[v] < first_new_ && graph_.belongs_to(s, targets_[v])) continue;
+      graph_.set_path(s, targets_[v], part_.path(from, v));
     }
     add_new_edges(from, s);
-    for (const VertexId v : newcomers) {
-      const auto given = part_.given_paths(from).find(v);
-      if (given != part_.given_paths(from).end()) graph_.set_path(s, targets_[v], given->second);
-    }
   }
 
   void add_new_edges(SubsystemId from, SubsystemId s) {
@@ -139,9 +122,9 @@ class Attachment {
 
   Graph& graph_;
   const Input& input_;
-  Graph part_;
-  std::vector<std::uint32_t> offsets_;
-  VertexId first_new_;
+  const Graph& part_;
+  const std::vector<std::uint32_t>& offsets_;
+  const VertexId first_new_ = graph_.size();
   /// The vertex of `graph_` for each vertex of `part_`.
   std::vector<VertexId> targets_;
 };
@@ -149,9 +132,9 @@ class Attachment {
 }  // namespace
 
 void attach_jgf(Graph& graph, const Input& input, const LoadOptions& options, Warnings& warnings) {
-  JgfGraph file = build_jgf_graph(input, options);
+  const JgfGraph file = build_jgf_graph(input, options);
   warn_of_lookalike_types(file, input, warnings);
-  Attachment(graph, input, std::move(file)).run(options, warnings);
+  Attachment(graph, input, file).run(options, warnings);
 }
 
 }  // namespace rq

@@ -1,9 +1,7 @@
-#include "flux/jgf_claims.hpp"
-
+// Finds the vertices of a JGF file in the graph, and checks that they agree.
 #include <fmt/core.h>
 
-#include <unordered_set>
-
+#include "flux/jgf.hpp"
 #include "flux/jgf_document.hpp"
 
 namespace rq {
@@ -61,9 +59,8 @@ class JgfClaimReader {
 
   void check(VertexId v, VertexId known) const {
     const auto compare = [&](std::string_view key, const auto& here, const auto& there) {
-      if (here != there) {
-        fail(v, fmt::format("has {} {} here but {} in the graph", key, here, there));
-      }
+      if (here == there) return;
+      fail(v, fmt::format("has {} {} here but {} in the graph", key, here, there));
     };
     const Kind& said = file().kind(v);
     const Kind& kind = graph_.kind(known);

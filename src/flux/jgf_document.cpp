@@ -1,15 +1,11 @@
 // Parses JGF, as Fluxion writes it today and as it did before.
-
 #include "flux/jgf_document.hpp"
-
-#include <algorithm>
-#include <charconv>
-#include <limits>
-#include <string>
-#include <unordered_map>
 
 namespace rq {
 namespace {
+
+/// How many subsystems a file may name. Each costs memory for every vertex.
+constexpr std::size_t kMaxJgfSubsystems = 32;
 
 /// Vertices by their JGF `id`, which is any string but nearly always a small number.
 class VertexKeys {
@@ -19,10 +15,8 @@ class VertexKeys {
 
   /// The vertex of that id, kNoVertex until it is assigned.
   VertexId& operator[](std::string_view key) {
-    std::size_t number = 0;
-    const auto [stop, fault] = std::from_chars(key.data(), key.data() + key.size(), number);
-    if (fault != std::errc() || stop != key.data() + key.size() || number >= dense_limit_ ||
-        (key.front() == '0' && key.size() > 1)) {
+    const std::size_t number = parse_as<std::size_t>(key).value_or(dense_limit_);
+    if (number >= dense_limit_ || (key.front() == '0' && key.size() > 1)) {
       return others_.try_emplace(key, kNoVertex).first->second;
     }
     if (numbered_.size() <= number) numbered_.resize(2 * number + 1, kNoVertex);
@@ -128,11 +122,9 @@ class JgfParser {
     std::optional<std::string_view> key;
     VertexMetadata m;
     node.for_each_member([&](std::string_view name, Json& value) {
-      if (name == "id") {
-        key = value.string_or_digits();
-      } else if (name == "metadata") {
-        value.for_each_member([&](std::string_view k, Json& v) { read_metadata(k, v, m); });
-      }
+      if (name == "id") key = value.string_or_digits();
+      if (name != "metadata") return;
+      value.for_each_member([&](std::string_view k, Json& v) { read_metadata(k, v, m); });
     });
     if (!key) throw node.error("a vertex has no 'id'");
     const auto fault = [&](const char* cause) {
@@ -218,25 +210,20 @@ class JgfParser {
   KindId kind_of(const VertexMetadata& m) {
     const TypeId type = graph_.add_type(*m.type);
     const std::string_view basename = m.basename.value_or(*m.type);
-    char digits[20];
-    const std::string_view number(digits, std::to_chars(digits, std::end(digits), *m.id).ptr);
 
     // A vertex is nearly always like the last of its type, and seeing that copies no strings.
     if (type < last_kinds_.size() && last_kinds_[type] && *m.id >= 0) {
       const Kind& last = graph_.kinds()[*last_kinds_[type]];
-      const bool same_name =
-          !m.name ? last.stem == basename
-                  : m.name->starts_with(last.stem) && m.name->substr(last.stem.size()) == number;
+      const bool same_name = m.name ? last.gives_name(*m.id, *m.name) : last.stem == basename;
       if (last.numbered && same_name && last.basename == basename && last.size == m.size &&
           last.unit == m.unit && last.divisible == m.divisible) {
         return *last_kinds_[type];
       }
     }
-    const Kind kind{type,   std::string(basename), "",         true,
-                    m.size, std::string(m.unit),   m.divisible};
-    const std::string name = m.name ? std::string(*m.name) : std::string(basename).append(number);
+    Kind kind{type, std::string(basename), "", true, m.size, std::string(m.unit), m.divisible};
+    const std::string name = m.name ? std::string(*m.name) : kind.basename + std::to_string(*m.id);
     last_kinds_.resize(graph_.type_count());
-    return last_kinds_[type].emplace(graph_.add_kind_named(kind, name, *m.id));
+    return last_kinds_[type].emplace(graph_.add_kind_named(std::move(kind), name, *m.id));
   }
 
   NamedEdge read_edge(Json& json) {
@@ -256,13 +243,9 @@ class JgfParser {
       }
     };
     json.for_each_member([&](std::string_view key, Json& value) {
-      if (key == "source") {
-        edge.source = value.string_or_digits();
-      } else if (key == "target") {
-        edge.target = value.string_or_digits();
-      } else if (key == "metadata") {
-        value.for_each_member(read_edge_metadata);
-      }
+      if (key == "source") edge.source = value.string_or_digits();
+      if (key == "target") edge.target = value.string_or_digits();
+      if (key == "metadata") value.for_each_member(read_edge_metadata);
     });
     if (!edge.source || !edge.target) throw json.error("an edge needs a 'source' and a 'target'");
     return edge;
@@ -284,7 +267,7 @@ class JgfParser {
   JgfDocument& document_;
   Graph& graph_;
   VertexKeys keys_;
-  /// By type.
+  /// For each type, the kind of its latest vertex.
   std::vector<std::optional<KindId>> last_kinds_;
   bool has_graph_ = false;
   std::optional<Error> pathless_;

@@ -1,18 +1,10 @@
+// The steps that the readers of JGF share: from text to a document, and from that to a graph.
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <span>
-#include <string_view>
-#include <vector>
-
 #include "flux/json_reader.hpp"
-#include "graph/graph.hpp"
+#include "flux/loading.hpp"
 
 namespace rq {
-
-/// How many subsystems a file may name. Each costs memory for every vertex.
-inline constexpr std::size_t kMaxJgfSubsystems = 32;
 
 /// What a JGF file says, with the defaults filled in, before its shape is checked. It refers to
 /// the input's text. Offsets have 32 bits because simdjson reads no more than that.
@@ -52,5 +44,27 @@ struct JgfDocument {
   std::vector<Path> paths;
   std::vector<Edge> edges;
 };
+
+/// The graph of a JGF file: a whole machine, or a part to attach, which needs no root.
+struct JgfGraph {
+  Graph graph;
+  /// Where each vertex is in the file.
+  std::vector<std::uint32_t> offsets;
+};
+
+/// Parses the file, links its vertices and checks that they form a hierarchy.
+JgfGraph build_jgf_graph(const Input& input, const LoadOptions& options);
+
+/// Any text is a type, but no job that asks for a `core` gets a `Core` or a `core `.
+void warn_of_lookalike_types(const JgfGraph& file, const Input& input, Warnings& warnings);
+
+/// Results name vertices by serial, so of those that share one, only the first may keep it.
+void make_serials_unique(Graph& graph, const Input& input, Warnings& warnings);
+
+/// Gives `copy` the serial, status and properties of `v`.
+void copy_attributes(const Graph& from, VertexId v, Graph& to, VertexId copy);
+
+/// "the edge from A to B closes a cycle", or that it leads too deep.
+std::string fault_of_last_edge(const Graph& graph, const BadTrail& trail);
 
 }  // namespace rq

@@ -1,10 +1,8 @@
-#include "flux/jgf_writer.hpp"
-
+// Writes a result as JGF, with the keys in Fluxion's order.
 #include <algorithm>
-#include <charconv>
 #include <set>
-#include <unordered_set>
 
+#include "flux/writers.hpp"
 #include "io/json_writer.hpp"
 
 namespace rq {
@@ -101,17 +99,15 @@ class JgfWriter : public ResultWriter {
     for (std::size_t i = 0; i < listing.size(); ++i) {
       if (left_out_[i]) continue;
       for (const VertexId v : listing[i].vertices) {
-        if (repeated.empty() || !repeated.contains({i, v})) {
-          write_vertex(result, listing[i], v, paths, out);
-        }
+        if (!repeated.empty() && repeated.contains({i, v})) continue;
+        write_vertex(result, listing[i], v, paths, out);
       }
     }
     end_array(out);
     out += R"(, "edges": [)";
     for (std::size_t i = 0; i < listing.size(); ++i) {
-      if (!left_out_[i] && parents_[i] != kNoParent) {
-        write_edges(graph, listing[parents_[i]].vertices.back(), listing[i], out);
-      }
+      if (left_out_[i] || parents_[i] == kNoParent) continue;
+      write_edges(graph, listing[parents_[i]].vertices.back(), listing[i], out);
     }
     end_array(out);
     out += abridged ? "}, \"writer\": \"fluxion:jgf_shorthand\"}\n" : "}}\n";
@@ -256,10 +252,8 @@ class JgfWriter : public ResultWriter {
 
 }  // namespace
 
-std::unique_ptr<ResultWriter> make_jgf_writer() { return std::make_unique<JgfWriter>(false); }
-
-std::unique_ptr<ResultWriter> make_jgf_shorthand_writer() {
-  return std::make_unique<JgfWriter>(true);
+std::unique_ptr<ResultWriter> make_jgf_writer(bool shorthand) {
+  return std::make_unique<JgfWriter>(shorthand);
 }
 
 }  // namespace rq

@@ -1,3 +1,4 @@
+// Reads a jobspec's version, tasks and attributes.
 #include "flux/jobspec.hpp"
 
 #include <fmt/core.h>

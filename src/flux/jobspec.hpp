@@ -1,3 +1,4 @@
+// Flux's jobspecs, read as requests.
 #pragma once
 
 #include <cstddef>

@@ -1,11 +1,10 @@
+// Wraps simdjson's on-demand interface, and finds the places of the faults that it reports.
 #include "flux/json_reader.hpp"
 
 #include <simdjson.h>
 
-#include <algorithm>
-#include <string>
-
 #include "base/numbers.hpp"
+#include "base/split.hpp"
 
 namespace rq {
 
@@ -40,22 +39,11 @@ struct Json::Cursor {
   /// The key that leads here, for errors.
   std::string_view key;
   int depth;
-  /// The value's first token, with the white space after it.
-  std::string_view token = value.raw_json_token();
-  bool was_read = false;
-
-  std::size_t offset() const { return token.data() - state.text; }
-  char first() const { return *token.data(); }
-
-  void enter() {
-    was_read = true;
-    if (depth < kMaxJsonDepth) return;
-    throw state.input.error_at(
-        offset(), "JSON is nested more than " + std::to_string(kMaxJsonDepth) + " deep");
-  }
 };
 
 namespace {
+
+constexpr int kMaxJsonDepth = 100;
 
 /// simdjson's first pass does not say where a string goes wrong: at a line end or another control
 /// character inside it, or else at the opening quote of one that never ends.
@@ -71,10 +59,9 @@ std::size_t find_broken_string(std::string_view text) {
 }
 
 std::size_t find_line_that_is_not_utf8(std::string_view text) {
-  for (std::size_t from = 0; from < text.size();) {
-    const std::string_view line = text.substr(from, text.find('\n', from) - from);
-    if (!simdjson::validate_utf8(line)) return from;
-    from += line.size() + 1;
+  for (std::string_view rest = text; !rest.empty();) {
+    const std::string_view line = take_until(rest, '\n');
+    if (!simdjson::validate_utf8(line)) return line.data() - text.data();
   }
   return 0;
 }
@@ -83,22 +70,23 @@ bool starts_number(char c) { return c == '-' || (c >= '0' && c <= '9'); }
 
 }  // namespace
 
-std::size_t Json::offset() const { return cursor_.offset(); }
+Json::Json(Cursor& cursor)
+    : cursor_(cursor),
+      token_(cursor.value.raw_json_token()),
+      offset_(token_.data() - cursor.state.text) {}
+
+void Json::enter() {
+  was_read_ = true;
+  if (cursor_.depth < kMaxJsonDepth) return;
+  throw error("JSON is nested more than " + std::to_string(kMaxJsonDepth) + " deep");
+}
 
 Error Json::error(std::string_view cause) const {
   return cursor_.state.input.error_at(offset(), cause);
 }
 
-bool Json::is_object() const { return cursor_.first() == '{'; }
-
-bool Json::is_array() const { return cursor_.first() == '['; }
-
-bool Json::is_string() const { return cursor_.first() == '"'; }
-
-bool Json::is_null() const { return cursor_.first() == 'n'; }
-
 void Json::expected(std::string_view what) const {
-  const char c = cursor_.first();
+  const char c = first();
   if (!starts_number(c) && std::string_view("{[\"tfn").find(c) == std::string_view::npos) {
     cursor_.state.fail_at(offset(), "expected a value");
   }
@@ -107,10 +95,10 @@ void Json::expected(std::string_view what) const {
 }
 
 std::string_view Json::string() {
-  if (cursor_.first() != '"') expected("a string");
-  cursor_.was_read = true;
+  if (first() != '"') expected("a string");
+  was_read_ = true;
   // Most strings have no escapes, and can be used where they lie.
-  std::string_view text = cursor_.token;
+  std::string_view text = token_;
   if (text.find('\\') == std::string_view::npos &&
       cursor_.value.get_raw_json_string().error() == simdjson::SUCCESS) {
     return text.substr(1, text.rfind('"') - 1);
@@ -122,17 +110,17 @@ std::string_view Json::string() {
 }
 
 std::string_view Json::string_or_digits() {
-  if (!starts_number(cursor_.first())) return string();
+  if (!starts_number(first())) return string();
   integer();
-  return cursor_.token.substr(0, cursor_.token.find_first_not_of("-0123456789"));
+  return token_.substr(0, token_.find_first_not_of("-0123456789"));
 }
 
 std::int64_t Json::integer() {
-  cursor_.was_read = true;
+  was_read_ = true;
   std::int64_t result = 0;
   if (cursor_.value.get_int64().get(result) == simdjson::SUCCESS) return result;
   // Spreadsheets and data frames write 4 as 4.0.
-  const std::string_view text = cursor_.token.substr(0, cursor_.token.find_first_of(" \t\r\n"));
+  const std::string_view text = token_.substr(0, token_.find_first_of(" \t\r\n"));
   const std::size_t point = text.find('.');
   const auto whole = parse_integer(text.substr(0, point));
   if (!whole || point == text.npos || text.find_first_not_of('0', point + 1) != text.npos) {
@@ -143,14 +131,14 @@ std::int64_t Json::integer() {
 }
 
 double Json::number() {
-  cursor_.was_read = true;
+  was_read_ = true;
   double result = 0;
   if (cursor_.value.get_double().get(result) != simdjson::SUCCESS) expected("a number");
   return result;
 }
 
 bool Json::boolean() {
-  cursor_.was_read = true;
+  was_read_ = true;
   bool result = false;
   if (cursor_.value.get_bool().get(result) != simdjson::SUCCESS) expected("true or false");
   return result;
@@ -159,7 +147,7 @@ bool Json::boolean() {
 void Json::for_each_member(Callback<std::string_view, Json&> visit) {
   ondemand::object object;
   if (cursor_.value.get_object().get(object) != simdjson::SUCCESS) expected("an object");
-  cursor_.enter();
+  enter();
   for (auto member : object) {
     if (member.error() != simdjson::SUCCESS) {
       cursor_.state.fail_here(
@@ -183,7 +171,7 @@ void Json::for_each_member(Callback<std::string_view, Json&> visit) {
 void Json::for_each_element(Callback<Json&> visit) {
   ondemand::array array;
   if (cursor_.value.get_array().get(array) != simdjson::SUCCESS) expected("an array");
-  cursor_.enter();
+  enter();
   for (auto element : array) {
     if (element.error() != simdjson::SUCCESS) cursor_.state.fail_here("expected ',' or ']'");
     Cursor cursor{cursor_.state, element.value_unsafe(), cursor_.key, cursor_.depth + 1};
@@ -195,19 +183,16 @@ void Json::for_each_element(Callback<Json&> visit) {
 
 // simdjson would skip an unread value by counting brackets, and let its faults pass.
 void Json::finish() {
-  if (cursor_.was_read) return;
-  const char c = cursor_.first();
-  if (c == '{') {
-    for_each_member([](std::string_view, Json&) {});
-  } else if (c == '[') {
-    for_each_element([](Json&) {});
-  } else if (c == '"') {
+  if (was_read_) return;
+  if (is_object()) return for_each_member([](std::string_view, Json&) {});
+  if (is_array()) return for_each_element([](Json&) {});
+  if (is_string()) {
     string();
-  } else if (c == 't' || c == 'f') {
+  } else if (first() == 't' || first() == 'f') {
     boolean();
-  } else if (starts_number(c)) {
+  } else if (starts_number(first())) {
     number();
-  } else if (cursor_.token.substr(0, cursor_.token.find_first_of(" \t\r\n")) != "null") {
+  } else if (token_.substr(0, token_.find_first_of(" \t\r\n")) != "null") {
     cursor_.state.fail_at(offset(), "expected a value");
   }
 }
@@ -230,17 +215,13 @@ void JsonReader::read(Callback<Json&> visit) {
     state.padded_copy.reserve(capacity);
     state.text = state.padded_copy.append(text).data();
   }
-  switch (const auto fault =
-              state.parser.iterate(state.text, text.size(), capacity).get(state.document)) {
-    case simdjson::SUCCESS:
-      break;
-    case simdjson::UNCLOSED_STRING:
-    case simdjson::UNESCAPED_CHARS:
-      state.fail_at(find_broken_string(text), "a string is not closed, or has a control character");
-    case simdjson::UTF8_ERROR:
-      state.fail_at(find_line_that_is_not_utf8(text), "this line is not UTF-8");
-    default:
-      throw Error(input.name, 0, simdjson::error_message(fault));
+  const auto fault = state.parser.iterate(state.text, text.size(), capacity).get(state.document);
+  if (fault == simdjson::UNCLOSED_STRING || fault == simdjson::UNESCAPED_CHARS) {
+    state.fail_at(find_broken_string(text), "a string is not closed, or has a control character");
+  } else if (fault == simdjson::UTF8_ERROR) {
+    state.fail_at(find_line_that_is_not_utf8(text), "this line is not UTF-8");
+  } else if (fault != simdjson::SUCCESS) {
+    throw Error(input.name, 0, simdjson::error_message(fault));
   }
 
   ondemand::value top;

@@ -1,15 +1,11 @@
+// Reads JSON in one pass, without building a tree. All of the text is checked.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <memory>
-#include <string_view>
 
 #include "io/input.hpp"
 
 namespace rq {
-
-inline constexpr int kMaxJsonDepth = 100;
 
 /// A reference to a callable that outlives it: std::function without the allocation.
 template <typename... Arguments>
@@ -33,13 +29,13 @@ class Callback {
 class Json {
  public:
   /// Where the value starts in the input.
-  std::size_t offset() const;
+  std::size_t offset() const { return offset_; }
   Error error(std::string_view cause) const;
 
-  bool is_object() const;
-  bool is_array() const;
-  bool is_string() const;
-  bool is_null() const;
+  bool is_object() const { return first() == '{'; }
+  bool is_array() const { return first() == '['; }
+  bool is_string() const { return first() == '"'; }
+  bool is_null() const { return first() == 'n'; }
 
   /// Valid while the input and the reader are.
   std::string_view string();
@@ -55,14 +51,19 @@ class Json {
   friend class JsonReader;
   struct Cursor;
 
-  explicit Json(Cursor& cursor) : cursor_(cursor) {}
+  explicit Json(Cursor& cursor);
+  char first() const { return *token_.data(); }
   [[noreturn]] void expected(std::string_view what) const;
+  void enter();
   void finish();
 
   Cursor& cursor_;
+  /// The value's first token, with the white space after it.
+  std::string_view token_;
+  std::size_t offset_;
+  bool was_read_ = false;
 };
 
-/// Reads JSON in one pass, without building a tree. All of the text is checked.
 class JsonReader {
  public:
   explicit JsonReader(const Input& input);

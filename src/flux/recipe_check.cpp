@@ -1,12 +1,10 @@
-#include "flux/recipe_check.hpp"
-
-#include <algorithm>
+// Checks a recipe's shape and counts what it will make, by depth-first search with Boost.Graph.
 #include <boost/graph/adjacency_list.hpp>
 #include <boost/graph/depth_first_search.hpp>
 #include <set>
 
-#include "flux/graph_shape.hpp"
-#include "graph/load_options.hpp"
+#include "flux/grug.hpp"
+#include "flux/loading.hpp"
 
 namespace rq {
 namespace {
@@ -19,33 +17,28 @@ using Descents = boost::adjacency_list<boost::vecS, boost::vecS, boost::directed
                                        boost::no_property, const RecipeEdge*>;
 
 /// Refuses cycles, and sums up what lies below each vertex as the search leaves it.
-class Surveyor : public boost::default_dfs_visitor {
- public:
-  Surveyor(const Recipe& recipe, RecipeOutline& outline, std::vector<int>& levels)
-      : recipe_(recipe), outline_(outline), levels_(levels) {}
+struct DescentVisitor : boost::default_dfs_visitor {
+  const Recipe& recipe;
+  RecipeOutline& outline;
+  std::vector<int>& levels;
 
   void back_edge(Descents::edge_descriptor edge, const Descents& descents) const {
-    throw Error(recipe_.about(*descents[edge], "closes a cycle"));
+    throw Error(recipe.about(*descents[edge], "closes a cycle"));
   }
 
   void finish_vertex(std::size_t v, const Descents& /*descents*/) const {
-    RecipeOutline::Vertex& vertex = outline_.vertices[v];
+    RecipeOutline::Vertex& vertex = outline.vertices[v];
     for (const std::size_t e : vertex.edges) {
-      const RecipeEdge& edge = recipe_.edges[e];
-      if (!outline_.descends(edge)) continue;
-      levels_[v] = std::max(levels_[v], levels_[edge.target] + 1);
-      if (levels_[v] > kMaxGraphDepth) throw Error(recipe_.about(edge, makes_too_deep()));
+      const RecipeEdge& edge = recipe.edges[e];
+      if (!outline.descends(edge)) continue;
+      levels[v] = std::max(levels[v], levels[edge.target] + 1);
+      if (levels[v] > kMaxGraphDepth) throw Error(recipe.about(edge, makes_too_deep()));
       if (edge.method != Method::kMultiply) continue;
-      const Amount each = saturating_add(outline_.vertices[edge.target].descendants, 1);
+      const Amount each = saturating_add(outline.vertices[edge.target].descendants, 1);
       vertex.descendants =
           saturating_add(vertex.descendants, saturating_multiply(edge.multi_scale, each));
     }
   }
-
- private:
-  const Recipe& recipe_;
-  RecipeOutline& outline_;
-  std::vector<int>& levels_;
 };
 
 RecipeOutline outline_of(const Recipe& recipe) {
@@ -99,7 +92,8 @@ RecipeOutline check_recipe(const Recipe& recipe, Warnings& warnings) {
   std::vector<boost::default_color_type> colors(size, boost::white_color);
   const auto search_from = [&](std::size_t v) {
     if (colors[v] != boost::white_color) return;
-    boost::depth_first_visit(descents, v, Surveyor(recipe, outline, levels), colors.data());
+    boost::depth_first_visit(descents, v, DescentVisitor{{}, recipe, outline, levels},
+                             colors.data());
   };
   std::ranges::for_each(outline.roots, search_from);
   for (std::size_t v = 0; v < size; ++v) {

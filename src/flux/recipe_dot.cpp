@@ -1,7 +1,5 @@
-#include "flux/recipe_dot.hpp"
-
-#include <map>
-
+// Draws a recipe for Graphviz.
+#include "flux/grug.hpp"
 #include "io/dot_text.hpp"
 
 namespace rq {

@@ -1,12 +1,10 @@
-#include "flux/recipe_expansion.hpp"
-
-#include <algorithm>
+// Makes the vertices and edges that a recipe describes, a generation at a time.
 #include <cstdlib>
-#include <map>
 #include <numeric>
+#include <set>
 #include <utility>
 
-#include "flux/recipe_check.hpp"
+#include "flux/loading.hpp"
 #include "flux/recipe_links.hpp"
 
 namespace rq {
@@ -63,7 +61,7 @@ class Expansion {
     for (const std::size_t root : outline_.roots) descend(root, {{make_root(root)}, {}});
     retry_postponed();
     check_links(recipe_, associations_, graph_);
-    warn_of_strays();
+    warn_of_unreachable();
     return std::move(graph_);
   }
 
@@ -93,7 +91,7 @@ class Expansion {
       const RecipeEdge& edge = recipe_.edges[e];
       spend_effort(1, edge);
       if (!graph_.belongs_to(graph_.add_subsystem(edge.subsystem), parents.vertices.front())) {
-        strays_.try_emplace(&edge, parents.vertices.front());
+        outside_subsystem_.try_emplace(&edge, parents.vertices.front());
       }
       if (edge.method == Method::kMultiply) {
         multiply(edge, parents);
@@ -121,7 +119,7 @@ class Expansion {
         graph_.add_vertices(kind, id, count);
       } else {
         for (std::uint32_t i = 0; i < count; ++i, id += numbering.stride) {
-          graph_.add_vertex(id == kNoId ? unnumbered(kind) : kind, id, ranked ? next_rank_++ : -1);
+          graph_.add_vertex(kind_of(edge.target, id != kNoId), id, ranked ? next_rank_++ : -1);
         }
       }
       graph_.add_edges(s, parent, graph_.size() - count, count);
@@ -161,18 +159,15 @@ class Expansion {
     for (bool progress = true; progress;) {
       progress = false;
       for (Postponed& waiting : std::exchange(postponed_, {})) {
-        if (associate(*waiting.edge, waiting.sources)) {
-          progress = true;
-        } else {
-          postponed_.push_back(std::move(waiting));
-        }
+        const bool linked = associate(*waiting.edge, waiting.sources);
+        if (!linked) postponed_.push_back(std::move(waiting));
+        progress |= linked;
       }
     }
-    std::vector<bool> warned(recipe_.edges.size());
+    std::set<const RecipeEdge*> warned;
     for (const Postponed& waiting : postponed_) {
       const RecipeEdge& edge = *waiting.edge;
-      if (warned[&edge - recipe_.edges.data()]) continue;
-      warned[&edge - recipe_.edges.data()] = true;
+      if (!warned.insert(&edge).second) continue;
       const std::string& type = recipe_.vertices[edge.target].type;
       const std::string cause = existing(type).empty()
                                     ? "there is no vertex of type '" + type + "'"
@@ -181,8 +176,8 @@ class Expansion {
     }
   }
 
-  void warn_of_strays() {
-    for (const auto& [edge, source] : strays_) {
+  void warn_of_unreachable() {
+    for (const auto& [edge, source] : outside_subsystem_) {
       if (graph_.belongs_to(*graph_.find_subsystem(edge->subsystem), source)) continue;
       warnings_.push_back(recipe_.about(*edge, "is in subsystem '" + edge->subsystem +
                                                    "' and its source is not, so no job reaches "
@@ -200,38 +195,26 @@ class Expansion {
     return id ? by_type_[*id] : std::span<const VertexId>();
   }
 
-  KindId kind_of(std::size_t pattern) {
-    if (!kinds_[pattern]) {
-      const RecipeVertex& vertex = recipe_.vertices[pattern];
-      kinds_[pattern] = graph_.add_kind({.type = graph_.add_type(vertex.type),
-                                         .basename = vertex.basename,
-                                         .stem = vertex.basename,
-                                         .size = vertex.size,
-                                         .unit = vertex.unit,
-                                         .divisible = vertex.divisible});
-    }
-    return *kinds_[pattern];
-  }
-
-  KindId unnumbered(KindId numbered) {
-    const auto [found, is_new] = unnumbered_kinds_.try_emplace(numbered);
-    if (is_new) {
-      Kind kind = graph_.kinds()[numbered];
-      kind.numbered = false;
-      found->second = graph_.add_kind(kind);
-    }
-    return found->second;
+  KindId kind_of(std::size_t pattern, bool numbered = true) {
+    std::optional<KindId>& known = kinds_[pattern][numbered ? 1 : 0];
+    if (known) return *known;
+    const RecipeVertex& vertex = recipe_.vertices[pattern];
+    return known.emplace(graph_.add_kind({.type = graph_.add_type(vertex.type),
+                                          .basename = vertex.basename,
+                                          .numbered = numbered,
+                                          .size = vertex.size,
+                                          .unit = vertex.unit,
+                                          .divisible = vertex.divisible}));
   }
 
   void check_ids(const RecipeEdge& edge, const Numbering& numbering, Amount parents) const {
     const auto fits = [](std::int64_t id) { return id >= -kMaxId && id <= kMaxId; };
     const Amount steps = std::min(parents, numbering.period) * edge.multi_scale - 1;
-    if (fits(numbering.start) && fits(numbering.stride) &&
-        saturating_multiply(steps, std::abs(numbering.stride)) <= 2 * kMaxId &&
-        fits(numbering.start + steps * numbering.stride)) {
-      return;
+    if (!fits(numbering.start) || !fits(numbering.stride) ||
+        saturating_multiply(steps, std::abs(numbering.stride)) > 2 * kMaxId ||
+        !fits(numbering.start + steps * numbering.stride)) {
+      throw Error(recipe_.about(edge, "gives ids beyond the limit of " + std::to_string(kMaxId)));
     }
-    throw Error(recipe_.about(edge, "gives ids beyond the limit of " + std::to_string(kMaxId)));
   }
 
   void add_units(std::size_t pattern, Amount instances) {
@@ -275,9 +258,8 @@ class Expansion {
 
   Graph graph_;
   std::int32_t next_rank_ = 0;
-  /// By recipe vertex.
-  std::vector<std::optional<KindId>> kinds_;
-  std::map<KindId, KindId> unnumbered_kinds_;
+  /// For each recipe vertex, its kind without a number and with one.
+  std::vector<std::array<std::optional<KindId>, 2>> kinds_;
   std::map<std::string_view, Amount> units_by_type_;
   std::vector<std::vector<VertexId>> by_type_;
   VertexId indexed_ = 0;
@@ -285,13 +267,21 @@ class Expansion {
   std::vector<const RecipeEdge*> associations_;
   std::vector<Postponed> postponed_;
   /// Edges whose source, given here, was not in their subsystem when they were taken.
-  std::map<const RecipeEdge*, VertexId> strays_;
+  std::map<const RecipeEdge*, VertexId> outside_subsystem_;
 };
 
 }  // namespace
 
 Graph expand_recipe(const Recipe& recipe, const LoadOptions& options, Warnings& warnings) {
   return Expansion(recipe, options, warnings).run();
+}
+
+Graph read_grug(const Input& input, const LoadOptions& options, Warnings& warnings) {
+  Graph whole = expand_recipe(read_recipe(input, warnings), options, warnings);
+  if (options.allowlist.empty()) return whole;
+  // Filtering after the expansion leaves ids and associations as the recipe means them, even where
+  // they depend on a level that is dropped.
+  return allowed_part(whole, options, input.name).graph;
 }
 
 }  // namespace rq

@@ -1,11 +1,7 @@
+// Pairs sources with targets by a hash join on their paths, and refuses cycles.
 #include "flux/recipe_links.hpp"
 
-#include <algorithm>
-#include <unordered_map>
-#include <unordered_set>
-
-#include "flux/graph_shape.hpp"
-#include "graph/load_options.hpp"
+#include "flux/loading.hpp"
 
 namespace rq {
 namespace {
@@ -100,7 +96,6 @@ Links::Links(const Graph& graph, const RecipeEdge& edge, std::span<const VertexI
 }
 
 void Links::make(const Recipe& recipe, Graph& graph) const {
-  if (count_ == 0) return;
   const SubsystemId s = graph.add_subsystem(edge_.subsystem);
   std::unordered_set<VertexId> unlinked_sources;
   for (const Source& source : sources_) unlinked_sources.insert(source.vertex);
@@ -145,13 +140,9 @@ std::vector<VertexId> Links::targets() const {
 void check_links(const Recipe& recipe, std::span<const RecipeEdge* const> associations,
                  const Graph& graph) {
   for (SubsystemId s = 0; s < graph.subsystem_count(); ++s) {
-    const auto is_here = [&](const RecipeEdge* edge) {
-      return edge->subsystem == graph.subsystem_name(s);
-    };
-    if (std::ranges::none_of(associations, is_here)) continue;
-    if (const auto trail = find_bad_trail(graph, s)) {
-      throw blame(recipe, associations, graph, *trail);
-    }
+    const std::string& name = graph.subsystem_name(s);
+    if (std::ranges::count(associations, name, &RecipeEdge::subsystem) == 0) continue;
+    if (const auto bad = find_bad_trail(graph, s)) throw blame(recipe, associations, graph, *bad);
   }
 }
 

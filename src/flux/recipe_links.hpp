@@ -1,10 +1,7 @@
+// A recipe's associations: edges to vertices that exist already.
 #pragma once
 
-#include <span>
-#include <vector>
-
-#include "flux/recipe.hpp"
-#include "graph/graph.hpp"
+#include "flux/grug.hpp"
 
 namespace rq {
 
@@ -15,10 +12,10 @@ class Links {
   Links(const Graph& graph, const RecipeEdge& edge, std::span<const VertexId> sources,
         std::span<const VertexId> targets);
 
-  /// Known before any is made.
+  /// How many links there are, which is known before any is made.
   Amount count() const { return count_; }
-  /// Adds the edges that are not there yet. Throws if they would give a vertex an endless path;
-  /// check_links finds the other cycles.
+  /// Adds the edges that are not there yet; count() must be above 0. Throws if they would give a
+  /// vertex an endless path; check_links finds the other cycles.
   void make(const Recipe& recipe, Graph& graph) const;
   /// The target of each link, in order.
   std::vector<VertexId> targets() const;

@@ -1,13 +1,10 @@
-#include "flux/recipe_reader.hpp"
-
-#include <algorithm>
+// Makes a recipe from GraphML, by tables of the keys that GRUG knows.
 #include <set>
-#include <unordered_map>
 #include <utility>
 #include <variant>
 
 #include "base/spelling.hpp"
-#include "flux/graphml_document.hpp"
+#include "flux/grug.hpp"
 
 namespace rq {
 namespace {
@@ -59,12 +56,10 @@ std::optional<std::int64_t> parse_whole_number(std::string_view text) {
 
 class RecipeReader {
  public:
-  RecipeReader(const Input& input, Warnings& warnings) : warnings_(warnings) {
-    recipe_.file = input.name;
-  }
+  RecipeReader(const Input& input, Warnings& warnings) : warnings_(warnings), recipe_{input.name} {}
 
   Recipe read(const GraphmlDocument& document) && {
-    for (const GraphmlDefault& usual : document.defaults) set_default(usual);
+    for (const GraphmlDefault& given : document.defaults) set_default(given);
     for (const GraphmlElement& node : document.nodes) add_vertex(node);
     for (const GraphmlElement& edge : document.edges) add_edge(edge);
     const auto undirected = std::ranges::find(document.edges, false, &GraphmlElement::directed);
@@ -76,22 +71,22 @@ class RecipeReader {
   }
 
  private:
-  void set_default(const GraphmlDefault& usual) {
-    const GraphmlDatum& datum = usual.datum;
+  void set_default(const GraphmlDefault& given) {
+    const GraphmlDatum& datum = given.datum;
     const auto* const vertex_key = find_key(kVertexKeys, datum.name);
     const auto* const edge_key = find_key(kEdgeKeys, datum.name);
-    if (vertex_key != nullptr && usual.for_nodes) {
-      set(usual_vertex_, *vertex_key, datum);
-    } else if (edge_key != nullptr && usual.for_edges) {
-      set(usual_edge_, *edge_key, datum);
+    if (vertex_key != nullptr && given.for_nodes) {
+      set(default_vertex_, *vertex_key, datum);
+    } else if (edge_key != nullptr && given.for_edges) {
+      set(default_edge_, *edge_key, datum);
     } else {
-      if (usual.for_nodes) pass_over(datum, kVertexKeys);
-      if (usual.for_edges) pass_over(datum, kEdgeKeys);
+      if (given.for_nodes) ignore_key(datum, kVertexKeys);
+      if (given.for_edges) ignore_key(datum, kEdgeKeys);
     }
   }
 
   void add_vertex(const GraphmlElement& node) {
-    RecipeVertex vertex = usual_vertex_;
+    RecipeVertex vertex = default_vertex_;
     vertex.label = node.id;
     fill(vertex, kVertexKeys, node);
     if (vertex.type.empty()) {
@@ -108,7 +103,7 @@ class RecipeReader {
   }
 
   void add_edge(const GraphmlElement& element) {
-    RecipeEdge edge = usual_edge_;
+    RecipeEdge edge = default_edge_;
     edge.source = index_of(element.source, element);
     edge.target = index_of(element.target, element);
     fill(edge, kEdgeKeys, element);
@@ -132,7 +127,7 @@ class RecipeReader {
     for (const GraphmlDatum& datum : element.data) {
       const Key<Part>* key = find_key(keys, datum.name);
       if (key == nullptr) {
-        pass_over(datum, keys);
+        ignore_key(datum, keys);
         continue;
       }
       const GraphmlDatum* earlier = std::exchange(given[key - keys.data()], &datum);
@@ -145,7 +140,7 @@ class RecipeReader {
 
   /// Editors add keys of their own. Only one that looks meant for us is worth a word.
   template <typename Keys>
-  void pass_over(const GraphmlDatum& datum, const Keys& keys) {
+  void ignore_key(const GraphmlDatum& datum, const Keys& keys) {
     std::vector<std::string_view> names;
     names.reserve(keys.size());
     for (const auto& key : keys) names.push_back(key.name);
@@ -196,9 +191,9 @@ class RecipeReader {
 
   Warnings& warnings_;
   Recipe recipe_;
-  /// With the defaults of the file.
-  RecipeVertex usual_vertex_;
-  RecipeEdge usual_edge_;
+  /// What a vertex and an edge start from: the file's defaults.
+  RecipeVertex default_vertex_;
+  RecipeEdge default_edge_;
   std::unordered_map<std::string, std::size_t> indexes_;
   std::set<std::string> warned_keys_;
 };

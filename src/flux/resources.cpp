@@ -1,3 +1,4 @@
+// Reads nested resource entries and their counts, within limits on number and depth.
 #include "flux/resources.hpp"
 
 #include <fmt/core.h>
@@ -9,6 +10,8 @@
 namespace rq {
 namespace {
 
+constexpr std::size_t kMaxEntries = 10'000;
+constexpr std::size_t kMaxEntryDepth = 64;
 constexpr std::array<std::string_view, 7> kEntryKeys = {"type",  "count", "unit", "exclusive",
                                                         "label", "id",    "with"};
 constexpr std::array<std::string_view, 4> kRangeKeys = {"min", "max", "operator", "operand"};
@@ -20,7 +23,7 @@ Count read_range(Value range, Warnings& warnings) {
   try {
     range.allow_keys(kRangeKeys);
   } catch (const Error& unknown_key) {
-    // Only if no key is missing can the stranger not be a misspelling of one.
+    // An unknown key may be a misspelling, unless no key is missing.
     if (!max || !op || !operand || !range.find("min")) throw;
     warnings.emplace_back(unknown_key.what());
   }

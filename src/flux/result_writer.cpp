@@ -1,12 +1,11 @@
+// The table of match formats.
 #include "flux/result_writer.hpp"
 
 #include <algorithm>
 #include <array>
 
 #include "base/spelling.hpp"
-#include "flux/jgf_writer.hpp"
-#include "flux/rv1_writer.hpp"
-#include "flux/simple_writer.hpp"
+#include "flux/writers.hpp"
 
 namespace rq {
 namespace {
@@ -19,12 +18,12 @@ struct MatchFormat {
 constexpr MatchFormat kMatchFormats[] = {
     {"simple", make_simple_writer},
     {"pretty_simple", make_pretty_simple_writer},
-    {"jgf", make_jgf_writer},
-    {"jgf_shorthand", make_jgf_shorthand_writer},
+    {"jgf", [] { return make_jgf_writer(/*shorthand=*/false); }},
+    {"jgf_shorthand", [] { return make_jgf_writer(/*shorthand=*/true); }},
     {"rlite", make_rlite_writer},
-    {"rv1", make_rv1_writer},
-    {"rv1_nosched", make_rv1_nosched_writer},
-    {"rv1_shorthand", make_rv1_shorthand_writer},
+    {"rv1", [] { return make_rv1_writer(make_jgf_writer(/*shorthand=*/false)); }},
+    {"rv1_nosched", [] { return make_rv1_writer(nullptr); }},
+    {"rv1_shorthand", [] { return make_rv1_writer(make_jgf_writer(/*shorthand=*/true)); }},
 };
 
 constexpr auto kMatchFormatNames = [] {

@@ -1,3 +1,4 @@
+// What every format of results takes and offers.
 #pragma once
 
 #include <functional>

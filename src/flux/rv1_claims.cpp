@@ -1,12 +1,9 @@
-#include "flux/rv1_claims.hpp"
-
+// Finds the nodes, children and portions of an R in the graph.
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <unordered_map>
 #include <utility>
 
-#include "flux/rv1_document.hpp"
+#include "flux/rv1.hpp"
 
 namespace rq {
 namespace {
@@ -154,7 +151,7 @@ class Rv1ClaimReader {
   const Graph& graph_;
   PathIndex& paths_;
   const Rv1Document document_;
-  /// By rank.
+  /// The node of each rank.
   std::unordered_map<std::int64_t, VertexId> nodes_;
   std::unordered_map<VertexId, Amount> portions_;
   std::vector<Claim> claims_;

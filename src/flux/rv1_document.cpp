@@ -1,14 +1,9 @@
 // Parses R version 1, as Flux writes it today and as it did before it had a nodelist.
-
-#include "flux/rv1_document.hpp"
-
-#include <algorithm>
-#include <limits>
-#include <map>
 #include <set>
 #include <utility>
 
 #include "flux/json_reader.hpp"
+#include "flux/rv1.hpp"
 
 namespace rq {
 namespace {
@@ -24,7 +19,7 @@ Set read_set(const Json& value, std::string_view text) {
 }
 
 /// Older files have a number, and -1 on every node of a machine without ranks.
-Idset read_ranks(Json& value) {
+Idset read_rank_set(Json& value) {
   const std::string_view text = value.string_or_digits();
   if (text != "-1") return read_set<Idset>(value, text);
   throw value.error(
@@ -64,7 +59,7 @@ void read_entry(Json& object, Rv1Document& document) {
   bool rank_is_number = false;
   object.for_each_member([&](std::string_view key, Json& value) {
     if (key == "rank") rank_is_number = !value.is_string();
-    if (key == "rank") ranks = read_ranks(value);
+    if (key == "rank") ranks = read_rank_set(value);
     if (key == "node") hosts = read_set<Hostlist>(value, value.string());
     if (key == "children") children = read_named_sets(value);
     if (key == "portions") read_portions(value, document);
@@ -85,20 +80,16 @@ void read_r_lite(Json& array, Rv1Document& document) {
 void read_execution(Json& execution, Rv1Document& document) {
   bool has_r_lite = false;
   execution.for_each_member([&](std::string_view key, Json& value) {
-    if (key == "R_lite") {
-      read_r_lite(value, document);
-      has_r_lite = true;
-    } else if (key == "nodelist") {
-      Hostlist& hosts = document.hosts.emplace();
-      value.for_each_element(
-          [&](Json& item) { hosts.append(read_set<Hostlist>(item, item.string())); });
-    } else if (key == "properties") {
-      document.properties = read_named_sets(value);
-    } else if (key == "portions") {
-      read_portions(value, document);
-    } else if (key == "expiration") {
-      document.expires = value.number() > 0;
-    }
+    has_r_lite |= key == "R_lite";
+    if (key == "R_lite") read_r_lite(value, document);
+
+    if (key == "properties") document.properties = read_named_sets(value);
+    if (key == "portions") read_portions(value, document);
+    if (key == "expiration") document.expires = value.number() > 0;
+    if (key != "nodelist") return;
+    Hostlist& hosts = document.hosts.emplace();
+    value.for_each_element(
+        [&](Json& item) { hosts.append(read_set<Hostlist>(item, item.string())); });
   });
   if (!has_r_lite) throw execution.error("'execution' has no 'R_lite'");
 }
@@ -171,8 +162,8 @@ Rv1Document::Rv1Document(const Input& input) {
   });
   ranks = join_ranks(input, entries);
   for (const Entry& entry : entries) {
-    if (hosts && entry.rank_is_number)
-      throw input.error_at(entry.offset, "expected a string for 'rank'");
+    if (!hosts || !entry.rank_is_number) continue;
+    throw input.error_at(entry.offset, "expected a string for 'rank'");
   }
   if (!hosts) hosts = join_hosts(entries);
   if (hosts && hosts->size() < ranks.size()) {

@@ -1,8 +1,5 @@
-#include "flux/rv1_reader.hpp"
-
-#include <algorithm>
-
-#include "flux/rv1_document.hpp"
+// Builds a machine from the ranks, hosts and children of an R.
+#include "flux/rv1.hpp"
 
 namespace rq {
 namespace {
@@ -45,7 +42,7 @@ class Rv1Builder {
   }
 
   KindId plain_kind(const std::string& type) {
-    return graph_.add_kind({graph_.add_type(type), type, type, true, 1, ""});
+    return graph_.add_kind({graph_.add_type(type), type});
   }
 
   /// The place among the ranks of the first that is at least `rank`.
@@ -56,9 +53,8 @@ class Rv1Builder {
   void add_entry(const Rv1Document::Entry& entry) {
     std::vector<std::pair<KindId, const Idset*>> children;
     for (const auto& child : entry.children) {
-      if (options_.allows(child.name) && !child.ids.empty()) {
-        children.emplace_back(plain_kind(child.name), &child.ids);
-      }
+      if (!options_.allows(child.name) || child.ids.empty()) continue;
+      children.emplace_back(plain_kind(child.name), &child.ids);
     }
     entry.ranks.for_each([&](std::int64_t rank) {
       const VertexId parent = options_.allows("node") ? add_node(rank) : graph_.root(kContainment);
@@ -75,8 +71,7 @@ class Rv1Builder {
     const std::size_t index = index_of(rank);
     const std::string host = document_.hosts ? hosts_[index] : "node" + std::to_string(rank);
     const auto [basename, id] = parse_host_name(host);
-    const Kind kind{kNode, basename, "", true, 1, ""};
-    nodes_[index] = graph_.add_vertex(graph_.add_kind_named(kind, host, id), id, rank);
+    nodes_[index] = graph_.add_vertex(graph_.add_kind_named({kNode, basename}, host, id), id, rank);
     graph_.add_edges(kContainment, graph_.root(kContainment), nodes_[index]);
     return nodes_[index];
   }
@@ -104,7 +99,7 @@ class Rv1Builder {
   const Rv1Document& document_;
   const LoadOptions& options_;
   Graph graph_;
-  /// Rising; `hosts_` and `nodes_` go with it.
+  /// The ranks in rising order, and the host and the vertex of each.
   std::vector<std::int64_t> ranks_;
   std::vector<std::string> hosts_;
   std::vector<VertexId> nodes_;

@@ -1,12 +1,10 @@
-#include "flux/rv1_writer.hpp"
-
+// Writes a result as R or as a bare R_lite array.
 #include <algorithm>
-#include <map>
 
 #include "base/error.hpp"
 #include "base/hostlist.hpp"
 #include "base/idset.hpp"
-#include "flux/jgf_writer.hpp"
+#include "flux/writers.hpp"
 #include "io/json_writer.hpp"
 
 namespace rq {
@@ -26,8 +24,14 @@ class Execution {
     }
     std::ranges::sort(nodes_, {},
                       [](const Node& node) { return std::pair(node.rank, node.vertex); });
-    check_ranks_differ();
-    for (const Node& node : nodes_) node.entry->insert(node.rank);
+    for (std::size_t i = 0; i < nodes_.size(); ++i) {
+      const Node& node = nodes_[i];
+      node.entry->insert(node.rank);
+      // R has one host for each rank, so a second would be lost.
+      if (i > 0 && nodes_[i - 1].rank == node.rank && nodes_[i - 1].vertex != node.vertex) {
+        refuse(node.subsystem, node.vertex, "the rank of " + graph_.name(nodes_[i - 1].vertex));
+      }
+    }
   }
 
   bool empty() const { return nodes_.empty() && portions_.empty(); }
@@ -54,8 +58,7 @@ class Execution {
     std::map<std::string, Idset> properties;
     for (const Node& node : nodes_) {
       for (const auto& [key, value] : graph_.properties(node.vertex)) {
-        properties[value.empty() ? key : std::string(key).append(1, '=').append(value)].insert(
-            node.rank);
+        properties[value.empty() ? key : key + '=' + value].insert(node.rank);
       }
     }
     if (properties.empty()) return;
@@ -115,15 +118,6 @@ class Execution {
     nodes_.push_back({graph_.rank(node), node, last_entry_, listing[index].subsystem});
   }
 
-  /// R has one host for each rank, so the second would be lost.
-  void check_ranks_differ() const {
-    const auto twins = std::ranges::adjacent_find(nodes_, [](const Node& a, const Node& b) {
-      return a.rank == b.rank && a.vertex != b.vertex;
-    });
-    if (twins == nodes_.end()) return;
-    refuse(twins[1].subsystem, twins[1].vertex, "the rank of " + graph_.name(twins[0].vertex));
-  }
-
   [[noreturn]] void refuse(SubsystemId s, VertexId v, const std::string& what_it_has) const {
     throw Error("R cannot name " + graph_.path(s, v) + ", which has " + what_it_has +
                 "; the format jgf can");
@@ -160,7 +154,6 @@ class RliteWriter : public ResultWriter {
 
 class Rv1Writer : public ResultWriter {
  public:
-  /// `scheduling` writes the key of that name; null for none.
   explicit Rv1Writer(std::unique_ptr<ResultWriter> scheduling)
       : scheduling_(std::move(scheduling)) {}
 
@@ -193,16 +186,8 @@ class Rv1Writer : public ResultWriter {
 
 std::unique_ptr<ResultWriter> make_rlite_writer() { return std::make_unique<RliteWriter>(); }
 
-std::unique_ptr<ResultWriter> make_rv1_writer() {
-  return std::make_unique<Rv1Writer>(make_jgf_writer());
-}
-
-std::unique_ptr<ResultWriter> make_rv1_nosched_writer() {
-  return std::make_unique<Rv1Writer>(nullptr);
-}
-
-std::unique_ptr<ResultWriter> make_rv1_shorthand_writer() {
-  return std::make_unique<Rv1Writer>(make_jgf_shorthand_writer());
+std::unique_ptr<ResultWriter> make_rv1_writer(std::unique_ptr<ResultWriter> scheduling) {
+  return std::make_unique<Rv1Writer>(std::move(scheduling));
 }
 
 }  // namespace rq

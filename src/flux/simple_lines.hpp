@@ -1,21 +1,28 @@
+// The lines of the formats `simple` and `pretty_simple`, such as "      ------core3[1:x]".
 #pragma once
 
-#include <charconv>
 #include <cstring>
 #include <memory>
-#include <string>
-#include <vector>
 
 #include "graph/graph.hpp"
-
-// The lines of the formats `simple` and `pretty_simple`, such as "      ------core3[1:x]".
 
 namespace rq {
 
 /// The lines of the vertices of one kind that are held alike at one depth.
 class Lines {
  public:
-  Lines(const Kind& kind, std::uint32_t depth, Amount amount, std::string_view hold);
+  Lines(const Kind& kind, std::uint32_t depth, Amount amount, std::string_view hold)
+      : numbered_(kind.numbered), amount_(amount) {
+    text_.reserve(2 * kShortCopy);
+    text_.append(6, ' ').append(3 * (std::size_t{depth} + 1), '-').append(kind.stem);
+    before_id_ = text_.size();
+    text_ += '[';
+    append_number(text_, amount);
+    text_.append(":").append(hold).append("]\n");
+    after_id_ = text_.size() - before_id_;
+    longest_ = text_.size() + kMaxDigits;
+    text_.append(kShortCopy, ' ');
+  }
 
   Amount amount() const { return amount_; }
   /// Writing may touch more bytes than it fills.
@@ -64,7 +71,21 @@ class Lines {
     return to + 1;
   }
 
-  char* write_unkept(std::int64_t first_id, std::int64_t count, char* to);
+  /// Seldom needed, so it stays out of the loops that write.
+  [[gnu::noinline]] char* write_unkept(std::int64_t first_id, std::int64_t count, char* to) {
+    // Higher ids run across the machine, and their lines would seldom be used twice.
+    constexpr std::int64_t kMaxKeptId = 256;
+    if (first_id < 0 || first_id > kMaxKeptId) {
+      for (std::int64_t i = 0; i < count; ++i) to = write(first_id + i, to);
+      return to;
+    }
+    if (starts_.empty()) starts_.push_back(0);
+    kept_.resize(room_for(first_id + count));
+    for (std::int64_t id = std::ssize(starts_) - 1; id < first_id + count; ++id) {
+      starts_.push_back(write(id, kept_.data() + starts_.back()) - kept_.data());
+    }
+    return write(first_id, count, to);
+  }
 
   bool numbered_;
   Amount amount_;
@@ -78,9 +99,9 @@ class Lines {
 };
 
 /// Keeps the lines of the kinds that it has met, in bounded memory.
-class LineBook {
+class LineCache {
  public:
-  LineBook(std::string_view exclusive, std::string_view shared) : holds_{shared, exclusive} {}
+  LineCache(std::string_view exclusive, std::string_view shared) : holds_{shared, exclusive} {}
 
   /// Valid until the next call.
   Lines& lines_for(const Graph& graph, KindId kind, std::uint32_t depth, Amount amount,
@@ -98,8 +119,13 @@ class LineBook {
   static constexpr std::uint32_t kDepthsKept = 8;
   static constexpr std::size_t kMostKept = 4096;
 
-  Lines& renew(const Kind& kind, std::size_t index, std::uint32_t depth, Amount amount,
-               bool exclusive);
+  [[gnu::noinline]] Lines& renew(const Kind& kind, std::size_t index, std::uint32_t depth,
+                                 Amount amount, bool exclusive) {
+    if (index < kMostKept && index >= kept_.size()) kept_.resize(index + 1);
+    std::unique_ptr<Lines>& lines = index < kMostKept ? kept_[index] : unkept_;
+    lines = std::make_unique<Lines>(kind, depth, amount, holds_[exclusive ? 1 : 0]);
+    return *lines;
+  }
 
   std::string_view holds_[2];
   std::vector<std::unique_ptr<Lines>> kept_;

@@ -1,13 +1,13 @@
-#include "flux/simple_writer.hpp"
-
+// Writes the formats `simple` and `pretty_simple` by copying lines that were made before.
 #include "flux/simple_lines.hpp"
+#include "flux/writers.hpp"
 #include "ledger/placement_walk.hpp"
 
 namespace rq {
 namespace {
 
 /// Text that is written through a pointer, in a buffer that is never filled with anything else.
-class Page {
+class TextBuffer {
  public:
   std::string_view text() const { return {buffer_.get(), size()}; }
   std::size_t size() const { return end_ - buffer_.get(); }
@@ -45,21 +45,21 @@ class Page {
 class SimpleWriter : public ResultWriter {
  public:
   void write(const Result& result, std::string& out) override {
-    page_.clear();
+    buffer_.clear();
     for (const Listed& item : result.listing) {
       Lines& lines =
-          book_.lines_for(result.graph, item.kind, item.depth, item.amount, item.exclusive);
-      char* const to = page_.room_for(lines.room_for(item.vertices.size()));
-      page_.extend_to(lines.write(item.first_id, std::ssize(item.vertices), to));
+          cache_.lines_for(result.graph, item.kind, item.depth, item.amount, item.exclusive);
+      char* const to = buffer_.room_for(lines.room_for(item.vertices.size()));
+      buffer_.extend_to(lines.write(item.first_id, std::ssize(item.vertices), to));
     }
-    out += page_.text();
+    out += buffer_.text();
   }
 
   std::optional<std::string_view> text_of(const Tree& tree, const Placement& placement) override {
-    page_.clear();
+    buffer_.clear();
     PlacementWalk walk(tree, placement);
     write_below(tree, walk, Tree::kTop);
-    return page_.text();
+    return buffer_.text();
   }
 
  private:
@@ -76,46 +76,46 @@ class SimpleWriter : public ResultWriter {
     Written last;
     const auto descend = [&](BranchId b) {
       if (last.branch != kNone && walk.skip_if_same(b, last.branch, last.cuts)) {
-        return page_.repeat(last.start, last.size);
+        return buffer_.repeat(last.start, last.size);
       }
       const Cut* const first_cut = walk.position();
-      const std::size_t start = page_.size();
+      const std::size_t start = buffer_.size();
       write_below(tree, walk, b);
-      last = {b, {first_cut, walk.position()}, start, page_.size() - start};
+      last = {b, {first_cut, walk.position()}, start, buffer_.size() - start};
     };
     walk.walk_below(tree.branch(parent), descend, [&](const Stop& stop) {
       Lines& lines =
-          book_.lines_for(tree.graph(), stop.run.kind, stop.depth, stop.amount, stop.exclusive);
-      char* const to = page_.room_for(lines.room_for(stop.count));
+          cache_.lines_for(tree.graph(), stop.run.kind, stop.depth, stop.amount, stop.exclusive);
+      char* const to = buffer_.room_for(lines.room_for(stop.count));
       const std::int64_t id = stop.run.id(stop.place.bit);
-      page_.extend_to(stop.count == 1 ? lines.write(id, to) : lines.write(id, stop.count, to));
+      buffer_.extend_to(stop.count == 1 ? lines.write(id, to) : lines.write(id, stop.count, to));
     });
   }
 
-  LineBook book_{"x", "s"};
-  Page page_;
+  LineCache cache_{"x", "s"};
+  TextBuffer buffer_;
 };
 
 /// The same lines in reverse, with the holds spelled out.
 class PrettySimpleWriter : public ResultWriter {
  public:
   void write(const Result& result, std::string& out) override {
-    page_.clear();
+    buffer_.clear();
     for (auto item = result.listing.rbegin(); item != result.listing.rend(); ++item) {
       const Lines& lines =
-          book_.lines_for(result.graph, item->kind, item->depth, item->amount, item->exclusive);
-      char* to = page_.room_for(lines.room_for(item->vertices.size()));
+          cache_.lines_for(result.graph, item->kind, item->depth, item->amount, item->exclusive);
+      char* to = buffer_.room_for(lines.room_for(item->vertices.size()));
       for (std::int64_t i = std::ssize(item->vertices); i-- > 0;) {
         to = lines.write(item->first_id + i, to);
       }
-      page_.extend_to(to);
+      buffer_.extend_to(to);
     }
-    out += page_.text();
+    out += buffer_.text();
   }
 
  private:
-  LineBook book_{"exclusive", "shared"};
-  Page page_;
+  LineCache cache_{"exclusive", "shared"};
+  TextBuffer buffer_;
 };
 
 }  // namespace

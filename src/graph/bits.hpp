@@ -1,3 +1,4 @@
+// Sets of up to 64 siblings as bit masks.
 #pragma once
 
 #include <bit>

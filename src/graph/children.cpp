@@ -1,3 +1,4 @@
+// Sorts edges by parent into compressed sparse rows, which a parent finds by its rank in a bit set.
 #include "graph/children.hpp"
 
 #include <numeric>

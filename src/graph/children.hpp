@@ -1,14 +1,10 @@
+// Each vertex's children in one subsystem, as the graph was when the index was made.
 #pragma once
 
-#include <span>
-#include <vector>
-
-#include "graph/bits.hpp"
 #include "graph/graph.hpp"
 
 namespace rq {
 
-/// Each vertex's children in one subsystem, as the graph was when this was made.
 class Children {
  public:
   Children(const Graph& graph, SubsystemId subsystem);

@@ -1,3 +1,4 @@
+// Interns types and kinds, keeps edges as runs, and derives names and paths.
 #include "graph/graph.hpp"
 
 #include <algorithm>
@@ -30,10 +31,9 @@ SubsystemId Graph::add_subsystem(std::string_view name) {
 }
 
 std::optional<SubsystemId> Graph::find_subsystem(std::string_view name) const {
-  for (SubsystemId s = 0; s < subsystems_.size(); ++s) {
-    if (subsystems_[s].name == name) return s;
-  }
-  return std::nullopt;
+  const auto found = std::ranges::find(subsystems_, name, &Subsystem::name);
+  if (found == subsystems_.end()) return std::nullopt;
+  return found - subsystems_.begin();
 }
 
 std::size_t Graph::KindHash::operator()(const Kind& kind) const {
@@ -65,10 +65,6 @@ void Graph::make_divisible(TypeId type) {
   }
 }
 
-std::string Graph::name(VertexId v) const {
-  return kind(v).numbered ? kind(v).stem + std::to_string(id(v)) : kind(v).stem;
-}
-
 void Graph::set_size(VertexId v, Amount size) {
   Kind resized = kind(v);
   resized.size = size;
@@ -93,10 +89,6 @@ const Properties& Graph::properties(VertexId v) const {
   static const Properties none;
   const auto found = properties_.find(v);
   return found == properties_.end() ? none : found->second;
-}
-
-void Graph::set_property(VertexId v, std::string key, std::string value) {
-  properties_[v].insert_or_assign(std::move(key), std::move(value));
 }
 
 void Graph::set_down(VertexId v, bool down) {
@@ -126,24 +118,15 @@ void Graph::add_edges(SubsystemId s, VertexId parent, VertexId first_child, std:
   if (parents.size() < end) parents.resize(end, parent);
 }
 
-bool Graph::belongs_to(SubsystemId s, VertexId v) const {
-  return v == root(s) || parent(s, v) != kNoVertex || given_paths(s).contains(v);
-}
-
 std::string Graph::path(SubsystemId s, VertexId v) const {
   if (!belongs_to(s, v)) return "";
   std::string path;
   for (; v != kNoVertex; v = parent(s, v)) {
-    if (const auto given = given_paths(s).find(v); given != given_paths(s).end()) {
-      return given->second + path;
-    }
+    const auto given = given_paths(s).find(v);
+    if (given != given_paths(s).end()) return given->second + path;
     path = std::string(1, '/').append(name(v)).append(path);
   }
   return path;
-}
-
-void Graph::set_path(SubsystemId s, VertexId v, std::string path) {
-  subsystems_[s].given_paths.insert_or_assign(v, std::move(path));
 }
 
 Graph Graph::without(const std::vector<bool>& removed, std::vector<VertexId>& new_ids) const {

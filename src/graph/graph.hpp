@@ -1,14 +1,10 @@
+// The resources that exist. A graph knows nothing of jobs or time, and is an ordinary value.
 #pragma once
 
-#include <cstdint>
 #include <map>
-#include <optional>
 #include <span>
-#include <string>
-#include <string_view>
 #include <unordered_map>
 #include <unordered_set>
-#include <vector>
 
 #include "base/numbers.hpp"
 #include "graph/vertex_table.hpp"
@@ -29,14 +25,20 @@ inline constexpr SubsystemId kContainment = 0;
 /// What many vertices have in common, stored once.
 struct Kind {
   TypeId type = 0;
-  std::string basename;
+  std::string basename = {};
   /// A vertex's name is the stem, followed by its id if the kind is `numbered`.
-  std::string stem;
+  std::string stem = basename;
   bool numbered = true;
   Amount size = 1;
-  std::string unit;
+  std::string unit = {};
   bool divisible = false;
 
+  /// Whether a vertex of this kind and id has that name. Allocates nothing.
+  bool gives_name(std::int64_t id, std::string_view name) const {
+    char digits[20];
+    char* const end = numbered ? std::to_chars(digits, std::end(digits), id).ptr : digits;
+    return name.starts_with(stem) && name.substr(stem.size()) == std::string_view(digits, end);
+  }
   bool operator==(const Kind&) const = default;
 };
 
@@ -47,7 +49,6 @@ struct EdgeRun {
   std::uint32_t count;
 };
 
-/// The resources that exist. It knows nothing of jobs or time, and is an ordinary value.
 class Graph {
  public:
   Graph();
@@ -87,7 +88,9 @@ class Graph {
   TypeId type(VertexId v) const { return kind(v).type; }
   std::int64_t id(VertexId v) const { return vertices_.id(v); }
   std::int32_t rank(VertexId v) const { return vertices_.rank(v); }
-  std::string name(VertexId v) const;
+  std::string name(VertexId v) const {
+    return kind(v).numbered ? kind(v).stem + std::to_string(id(v)) : kind(v).stem;
+  }
   /// At least so many vertices from `v` on have its kind, and consecutive ids.
   std::uint32_t alike_from(VertexId v) const { return vertices_.alike_from(v); }
   void set_size(VertexId v, Amount size);
@@ -98,7 +101,9 @@ class Graph {
   bool serials_rise(const EdgeRun& run) const;
 
   const Properties& properties(VertexId v) const;
-  void set_property(VertexId v, std::string key, std::string value);
+  void set_property(VertexId v, std::string key, std::string value) {
+    properties_[v].insert_or_assign(std::move(key), std::move(value));
+  }
 
   /// The vertex's own status; one that is up may lie below one that is down.
   bool is_down(VertexId v) const { return down_.contains(v); }
@@ -124,12 +129,20 @@ class Graph {
     const std::vector<VertexId>& parents = subsystems_[s].parents;
     return v < parents.size() ? parents[v] : kNoVertex;
   }
-  bool belongs_to(SubsystemId s, VertexId v) const;
+  bool belongs_to(SubsystemId s, VertexId v) const {
+    return v == root(s) || parent(s, v) != kNoVertex || given_paths(s).contains(v);
+  }
 
   /// The parent's path and the vertex's name, or "" if it does not belong to the subsystem.
   std::string path(SubsystemId s, VertexId v) const;
+  /// Whether the path of `v` is that of `above` and its own name.
+  bool name_gives_path(SubsystemId s, VertexId above, VertexId v) const {
+    return parent(s, v) == above && !given_paths(s).contains(v);
+  }
   /// Gives a vertex a path other than the one that its name and parent imply.
-  void set_path(SubsystemId s, VertexId v, std::string path);
+  void set_path(SubsystemId s, VertexId v, std::string path) {
+    subsystems_[s].given_paths.insert_or_assign(v, std::move(path));
+  }
   const std::unordered_map<VertexId, std::string>& given_paths(SubsystemId s) const {
     return subsystems_[s].given_paths;
   }

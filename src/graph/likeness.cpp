@@ -1,19 +1,17 @@
-#include "graph/likeness.hpp"
-
+// Finds the branches whose subtrees are equal, by hash consing from the leaves up.
 #include <algorithm>
-#include <bit>
+
+#include "graph/tree.hpp"
 
 namespace rq {
 namespace {
 
 class LikenessFinder {
  public:
-  explicit LikenessFinder(const Tree& tree)
-      : tree_(tree),
-        likenesses_(tree.branch_count()),
-        by_hash_(std::bit_ceil(std::size_t{2} * tree.branch_count()), kNone) {}
+  explicit LikenessFinder(const Tree& tree) : tree_(tree), likenesses_(tree.branch_count()) {}
 
   std::vector<BranchId> find() && {
+    by_hash_.assign(std::bit_ceil(2 * likenesses_.size()), kNone);
     likenesses_[tree_.outside()] = tree_.outside();
     // Children come after their parents.
     for (BranchId b = tree_.outside(); b-- > 0;) likenesses_[b] = likeness_of(b);

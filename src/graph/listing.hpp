@@ -1,8 +1,5 @@
+// The flat forms of a job's resources: listings for writers, and claims from readers.
 #pragma once
-
-#include <cstdint>
-#include <span>
-#include <vector>
 
 #include "graph/graph.hpp"
 
@@ -14,7 +11,7 @@ struct Listed {
   /// The kind and the id of the first, so that a writer need not look them up.
   KindId kind;
   std::int64_t first_id;
-  /// Of each vertex: its size, or the part taken of a divisible pool.
+  /// What is held of each vertex: its size, or the part taken of a divisible pool.
   Amount amount;
   /// 0 for a root.
   std::uint32_t depth;

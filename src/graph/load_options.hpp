@@ -1,3 +1,4 @@
+// The options and limits that every reader of machines obeys.
 #pragma once
 
 #include <algorithm>

@@ -1,6 +1,5 @@
+// Follows a path down from the root, name by name, as in a trie.
 #include "graph/paths.hpp"
-
-#include <algorithm>
 
 namespace rq {
 
@@ -50,15 +49,12 @@ void PathIndex::find_below(SubsystemId subsystem, const ByName& names, std::stri
 }
 
 const PathIndex::ByName& PathIndex::named_children(SubsystemId subsystem, VertexId parent) {
-  const auto entry = subsystems_[subsystem].by_parent.try_emplace(parent);
-  ByName& index = entry.first->second;
-  if (entry.second) {
-    children(subsystem).for_each(parent, [&](VertexId v) {
-      if (graph_.parent(subsystem, v) == parent && !graph_.given_paths(subsystem).contains(v)) {
-        index.add(graph_.name(v), v);
-      }
-    });
-  }
+  const auto [entry, is_new] = subsystems_[subsystem].by_parent.try_emplace(parent);
+  ByName& index = entry->second;
+  if (!is_new) return index;
+  children(subsystem).for_each(parent, [&](VertexId v) {
+    if (graph_.name_gives_path(subsystem, parent, v)) index.add(graph_.name(v), v);
+  });
   return index;
 }
 

@@ -1,17 +1,12 @@
+// Finds vertices by path. A parent's children are indexed when a path first goes through it.
 #pragma once
 
 #include <algorithm>
-#include <string>
-#include <string_view>
-#include <unordered_map>
-#include <vector>
 
 #include "graph/children.hpp"
-#include "graph/graph.hpp"
 
 namespace rq {
 
-/// Finds vertices by path. A parent's children are indexed when a path first goes through it.
 /// The graph must outlive this, with its vertices and edges unchanged.
 class PathIndex {
  public:

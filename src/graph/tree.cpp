@@ -1,3 +1,4 @@
+// Order and ancestry in the tree, told from the ranges of words below each branch.
 #include "graph/tree.hpp"
 
 #include <algorithm>

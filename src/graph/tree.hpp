@@ -1,12 +1,8 @@
+// The graph laid out for searching: each vertex is one bit in a 64-bit word of its parent.
 #pragma once
 
 #include <compare>
-#include <cstdint>
-#include <map>
-#include <span>
-#include <vector>
 
-#include "graph/bits.hpp"
 #include "graph/graph.hpp"
 
 namespace rq {
@@ -57,7 +53,7 @@ struct Run {
 struct Part {
   Mask mask;
   WordId word;
-  /// As Word::upper.
+  /// The same as the word's own `upper`.
   std::uint32_t upper;
 };
 
@@ -67,7 +63,7 @@ struct Group {
   std::uint32_t first_part = 0;
   std::uint32_t end_part = 0;
   std::uint32_t count = 0;
-  /// Of the first child, and of all if the group is `even`.
+  /// The size of the first child, and of all if the group is `even`.
   Amount size = 0;
   /// Any equal count is covered by equally many children: one size, or one divisible pool.
   bool even = true;
@@ -94,7 +90,7 @@ struct Branch {
   BranchId end_of_branches_below = 0;
   std::uint32_t first_group = 0;
   std::uint32_t end_group = 0;
-  /// Of its children; the root's is 0.
+  /// The depth of its children. The root has depth 0.
   std::uint16_t child_depth = 0;
   bool serials_rise = true;
   /// Bit `type % 64` of every type below it.
@@ -142,7 +138,7 @@ class Tree {
   }
   BranchId parent_of(Place p) const { return words_[p.word].parent; }
   const VertexId& vertex_at(Place p) const { return vertices_[word(p.word).first_vertex + p.bit]; }
-  /// The first, if it has several.
+  /// Its first place, if it has several.
   Place place_of(VertexId v) const { return {positions_[v] / 64, positions_[v] % 64}; }
   /// All the places of the vertices that have several.
   const std::map<VertexId, std::vector<Place>>& repeats() const { return repeats_; }
@@ -214,5 +210,8 @@ class Tree {
   std::vector<TypeFacts> facts_;
   std::uint32_t upper_word_count_ = 0;
 };
+
+/// For each branch, what Tree::likeness says of it. The rest of the tree must be built.
+std::vector<BranchId> find_likenesses(const Tree& tree);
 
 }  // namespace rq

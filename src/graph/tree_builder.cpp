@@ -1,3 +1,4 @@
+// Lays a graph out as a Tree, depth first, so that what lies below a branch is one range.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -5,7 +6,6 @@
 
 #include "base/error.hpp"
 #include "graph/children.hpp"
-#include "graph/likeness.hpp"
 #include "graph/tree.hpp"
 
 namespace rq {
@@ -25,7 +25,7 @@ class TreeBuilder {
     tree_.branches_.emplace_back();
     const EdgeRun to_root{kNoVertex, root, 1};
     lay_out(Tree::kTop, {&to_root, 1});
-    lay_out_the_rest();
+    lay_out_outside();
     tree_.likenesses_ = find_likenesses(tree_);
   }
 
@@ -71,7 +71,7 @@ class TreeBuilder {
     closed.end_of_branches_below = tree_.branches_.size();
   }
 
-  void lay_out_the_rest() {
+  void lay_out_outside() {
     const BranchId outside = tree_.branches_.size();
     tree_.branches_.push_back({.first_word = tree_.word_count()});
     next_bit_ = 64;
@@ -97,7 +97,7 @@ class TreeBuilder {
     const Kind& kind = graph_.kind(first);
     const Mask mask = below(count) << next_bit_;
     Run* const last = next_bit_ > 0 ? &tree_.runs_.back() : nullptr;
-    if (last != nullptr && last->kind == kind_id && follows(last->id(next_bit_ - 1), first_id) &&
+    if (last != nullptr && last->kind == kind_id && is_next_id(last->id(next_bit_ - 1), first_id) &&
         has(word.branches, next_bit_ - 1) == branches) {
       last->mask |= mask;
     } else {
@@ -123,12 +123,12 @@ class TreeBuilder {
       if (positions[i] == kNone) {
         positions[i] = from.word * 64 + from.bit + i;
       } else {
-        repeat(first + i, {from.word, from.bit + i});
+        add_repeat(first + i, {from.word, from.bit + i});
       }
     }
   }
 
-  void repeat(VertexId v, Place place) {
+  void add_repeat(VertexId v, Place place) {
     constexpr std::size_t kMaxRepeats = 2'000'000;
     if (++repeated_ > kMaxRepeats) {
       throw Error(fmt::format("vertices with several parents make more than {} further paths",
@@ -138,8 +138,6 @@ class TreeBuilder {
     if (places.empty()) places.push_back(tree_.place_of(v));
     places.push_back(place);
   }
-
-  static bool follows(std::int64_t id, std::int64_t next) { return next > id && next - 1 == id; }
 
   void add_word(BranchId parent) {
     if (tree_.words_.size() == kMaxWords) throw Error("the graph has too many parents to search");
@@ -209,7 +207,7 @@ class TreeBuilder {
         group.count += count_bits(run.mask);
         last_id = run.id(highest_bit(run.mask));
         mask |= run.mask;
-        count_in(facts, run, word);
+        add_to_facts(facts, run, word);
       }
       if (mask != 0) tree_.parts_.push_back({mask, w, word.upper});
       divisible |= (mask & word.divisible) != 0;
@@ -223,7 +221,7 @@ class TreeBuilder {
     return group;
   }
 
-  static void count_in(TypeFacts& facts, const Run& run, const Word& word) {
+  static void add_to_facts(TypeFacts& facts, const Run& run, const Word& word) {
     facts.units = saturating_add(facts.units, saturating_multiply(run.size, count_bits(run.mask)));
     facts.smallest = std::min(facts.smallest, run.size);
     facts.largest = std::max(facts.largest, run.size);

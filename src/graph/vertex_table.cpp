@@ -1,3 +1,4 @@
+// Extends the last record or starts a new one, and keeps the bit set that indexes them.
 #include "graph/vertex_table.hpp"
 
 #include <utility>
@@ -12,21 +13,15 @@ void VertexTable::append(KindId kind, std::int64_t first_id, std::int32_t rank, 
       blocks_.push_back({0, static_cast<std::uint32_t>(records_.size())});
     }
   };
-  if (stands_alone || !continues_last(kind, first_id, rank)) {
+  const Record* const last = stands_alone || records_.empty() ? nullptr : &records_.back();
+  if (last == nullptr || last->kind != kind || last->rank != rank ||
+      !is_next_id(last->first_id + (size_ - 1 - last->first), first_id)) {
     add_blocks_for(size_ + 1);
     blocks_.back().firsts |= only(size_ % 64);
     records_.push_back({first_id, size_, kind, rank});
   }
   size_ += count;
   add_blocks_for(size_);
-}
-
-bool VertexTable::continues_last(KindId kind, std::int64_t id, std::int32_t rank) const {
-  if (records_.empty() || records_.back().kind != kind || records_.back().rank != rank) {
-    return false;
-  }
-  const std::int64_t last_id = records_.back().first_id + (size_ - 1 - records_.back().first);
-  return id > last_id && id - 1 == last_id;
 }
 
 void VertexTable::set_kind(VertexId v, KindId kind) {

@@ -1,6 +1,7 @@
+// The kind, id and rank of every vertex, run-length encoded: neighbours that differ only in their
+// consecutive ids, as a node's cores do, share one record.
 #pragma once
 
-#include <cstdint>
 #include <vector>
 
 #include "graph/bits.hpp"
@@ -11,8 +12,11 @@ namespace rq {
 using VertexId = std::uint32_t;
 using KindId = std::uint32_t;
 
-/// The kind, id and rank of every vertex. Neighbours that differ only in their consecutive ids, as
-/// a node's cores do, share one record.
+/// Whether `next` is `id + 1`, without overflow.
+constexpr bool is_next_id(std::int64_t id, std::int64_t next) {
+  return next > id && next - 1 == id;
+}
+
 class VertexTable {
  public:
   VertexId size() const { return size_; }
@@ -54,7 +58,6 @@ class VertexTable {
     const Block& block = blocks_[v / 64];
     return block.records_before + count_bits(block.firsts << (63 - v % 64)) - 1;
   }
-  bool continues_last(KindId kind, std::int64_t id, std::int32_t rank) const;
 
   std::vector<Record> records_;
   std::vector<Block> blocks_;

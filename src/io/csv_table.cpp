@@ -1,17 +1,12 @@
 // Finds a table's header and separator, and gives its cells by column. libcsv splits the rows,
 // except those of sacct, which are not CSV.
-
-#include "io/csv_table.hpp"
-
 #include <csv.h>
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <memory>
 
 #include "base/split.hpp"
-#include "io/csv_values.hpp"
-#include "io/document.hpp"
+#include "io/csv.hpp"
 
 namespace rq {
 namespace {
@@ -38,22 +33,20 @@ bool has_column(std::string_view line, char delimiter, CsvTable::Names names) {
 
 }  // namespace
 
-std::optional<CsvTable> CsvTable::find(const Input& input, Names telling) {
-  const std::string_view text = input.text;
-  std::size_t at = 0;
-  for (int number = 1; number <= kMaxLinesAboveHeader && at < text.size(); ++number) {
-    const std::string_view line = text.substr(at, text.find('\n', at) - at);
+std::optional<CsvTable> CsvTable::find(const Input& input, Names any_of_these) {
+  std::string_view rest = input.text;
+  for (int number = 1; number <= kMaxLinesAboveHeader && !rest.empty(); ++number) {
+    const std::string_view line = take_until(rest, '\n');
     for (const char delimiter : {',', ';', '\t', '|'}) {
-      if (!has_column(line, delimiter, telling)) continue;
+      if (!has_column(line, delimiter, any_of_these)) continue;
       CsvTable table(input, delimiter, {});
-      table.offset_ = table.start_ = at;
+      table.offset_ = table.start_ = line.data() - input.text.data();
       table.next_line_ = table.header_line_ = number;
       table.read_row();
       table.set_names(table.cells_);
       table.cells_.clear();
       return table;
     }
-    at += line.size() + 1;
   }
   return std::nullopt;
 }
@@ -74,17 +67,14 @@ CsvTable::Column CsvTable::column(Names names) const {
   for (const std::string_view name : names) {
     const auto found = std::ranges::find(keys_, key_of(name));
     if (found == keys_.end()) continue;
-    if (std::count(found, keys_.end(), *found) > 1) {
-      throw Error(input_->name, header_line_, fmt::format("two columns are named '{}'", name));
-    }
-    return found - keys_.begin();
+    if (std::count(found, keys_.end(), *found) == 1) return found - keys_.begin();
+    throw Error(input_->name, header_line_, fmt::format("two columns are named '{}'", name));
   }
   return kAbsent;
 }
 
 CsvTable::Column CsvTable::required_column(Names names) const {
-  const Column found = column(names);
-  if (found != kAbsent) return found;
+  if (const Column found = column(names); found != kAbsent) return found;
   throw Error(input_->name, header_line_, fmt::format("there is no column '{}'", *names.begin()));
 }
 
@@ -97,13 +87,11 @@ bool CsvTable::next_row() {
   const auto is_filled = [](std::string_view cell) { return !cell.empty(); };
   while (offset_ < input_->text.size()) {
     read_row();
-    if (std::ranges::none_of(cells_, is_filled) || repeats_header()) continue;
-    if (!is_literal_ && cells_.size() > names_.size() &&
-        std::any_of(cells_.begin() + names_.size(), cells_.end(), is_filled)) {
-      fail(
-          fmt::format("the row has {} cells, but the header has {}", cells_.size(), names_.size()));
-    }
-    return true;
+    // The header comes again where files were joined.
+    if (std::ranges::none_of(cells_, is_filled) || std::ranges::equal(cells_, names_)) continue;
+    const auto beyond = cells_.begin() + std::min(cells_.size(), names_.size());
+    if (is_literal_ || std::none_of(beyond, cells_.end(), is_filled)) return true;
+    fail(fmt::format("the row has {} cells, but the header has {}", cells_.size(), names_.size()));
   }
   return false;
 }
@@ -113,9 +101,6 @@ bool CsvTable::is_total_row() const {
   const std::string label = key_of(text(0));
   return label == "total" || label == "totals" || label == "grandtotal";
 }
-
-/// As happens where files were joined.
-bool CsvTable::repeats_header() const { return std::ranges::equal(cells_, names_); }
 
 /// With its line end, if it has one.
 std::string_view CsvTable::next_line() {
@@ -190,18 +175,15 @@ std::optional<double> CsvTable::number(Column column, std::string_view part) con
   if (part.empty()) return std::nullopt;
   if (const auto whole = parse_integer(part); whole && part.size() < 15) return *whole;
   char mark = evident_decimal_mark(part);
-  if (mark == 0 && parse_decimal(part, '.') != parse_decimal(part, ',')) {
-    mark = decimal_mark();
-    if (mark == 0) {
-      fail(
-          fmt::format("{} in {} could have decimals or thousands; write it without a separator, "
-                      "or with other than three decimals",
-                      quote_briefly(part), quote_briefly(names_[column])));
-    }
+  const bool is_ambiguous = mark == 0 && parse_decimal(part, '.') != parse_decimal(part, ',');
+  if (is_ambiguous) mark = decimal_mark();
+  if (is_ambiguous && mark == 0) {
+    fail(quote_briefly(part) + " in " + quote_briefly(names_[column]) +
+         " could have decimals or thousands; write it without a separator, or with other than "
+         "three decimals");
   }
-  const std::optional<double> value = parse_decimal(part, mark == 0 ? '.' : mark);
-  if (!value) fail_expecting(column, "a number");
-  return value;
+  if (const auto value = parse_decimal(part, mark == 0 ? '.' : mark)) return value;
+  fail_expecting(column, "a number");
 }
 
 void CsvTable::fail(std::string_view cause) const { throw Error(input_->name, row_line_, cause); }

@@ -1,7 +1,4 @@
-// Numbers and durations as spreadsheets and Slurm spell them, and dates by Howard Hinnant's date.
-
-#include "io/csv_values.hpp"
-
+// Scans numbers and durations by hand, and leaves dates to Howard Hinnant's date.
 // A file means the same in every locale.
 #define ONLY_C_LOCALE 1
 #pragma GCC diagnostic push
@@ -14,8 +11,9 @@
 #include <algorithm>
 #include <cmath>
 #include <sstream>
-#include <string>
 #include <utility>
+
+#include "io/csv.hpp"
 
 namespace rq {
 namespace {
@@ -74,10 +72,8 @@ std::string in_full(std::string_view text) {
 }  // namespace
 
 std::string_view trimmed(std::string_view text) {
-  const auto is_visible_ascii = [](char c) { return c > ' ' && c <= '~'; };
-  if (text.empty() || (is_visible_ascii(text.front()) && is_visible_ascii(text.back()))) {
-    return text;
-  }
+  const auto is_visible = [](char c) { return c > ' ' && c <= '~'; };
+  if (text.empty() || (is_visible(text.front()) && is_visible(text.back()))) return text;
   for (std::size_t before = 0; before != text.size();) {
     before = text.size();
     for (const std::string_view space : kSpaces) {
@@ -106,11 +102,8 @@ std::optional<double> parse_decimal(std::string_view text, char decimal_mark) {
   if (scanner.rest().starts_with('.')) return std::nullopt;
   plain += scanner.rest();
 
-  double value = 0;
-  const char* const end = plain.data() + plain.size();
-  const auto [stop, fault] = std::from_chars(plain.data(), end, value);
-  if (fault != std::errc() || stop != end || !(std::abs(value) < 1e15)) return std::nullopt;
-  return value;
+  const std::optional<double> value = parse_as<double>(plain);
+  return value && std::abs(*value) < 1e15 ? value : std::nullopt;
 }
 
 char evident_decimal_mark(std::string_view text) {

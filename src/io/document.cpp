@@ -1,12 +1,13 @@
+// Chooses the parser for a text, and reads typed values from the tree.
 #include "io/document.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <new>
 
+#include "base/numbers.hpp"
 #include "base/spelling.hpp"
 #include "io/document_builder.hpp"
 
@@ -71,17 +72,13 @@ std::optional<double> Value::try_number() const {
   if (!is_scalar()) return std::nullopt;
   std::string_view digits = text();
   if (digits.starts_with('+') && !digits.starts_with("+-")) digits.remove_prefix(1);
-  double value = 0;
-  const char* const end = digits.data() + digits.size();
-  const auto [stop, fault] = std::from_chars(digits.data(), end, value);
-  if (fault != std::errc() || stop != end || !std::isfinite(value)) return std::nullopt;
-  return value;
+  const std::optional<double> value = parse_as<double>(digits);
+  return value && std::isfinite(*value) ? value : std::nullopt;
 }
 
 double Value::number() const {
-  const std::optional<double> value = try_number();
-  if (!value) fail_expecting("a number");
-  return *value;
+  if (const std::optional<double> value = try_number()) return *value;
+  fail_expecting("a number");
 }
 
 bool Value::boolean() const {
@@ -99,26 +96,16 @@ std::optional<Value> Value::find(std::string_view key) const {
 }
 
 Value Value::at(std::string_view key) const {
-  const std::optional<Value> value = find(key);
-  if (!value) {
-    fail(fmt::format("{} lacks the key '{}'", cell_->follows_key ? subject() : "the map", key));
-  }
-  return *value;
+  if (const std::optional<Value> value = find(key)) return *value;
+  fail(fmt::format("{} lacks the key '{}'", cell_->follows_key ? subject() : "the map", key));
 }
 
 void Value::allow_keys(std::span<const std::string_view> known) const {
-  for (const Member member : members()) {
-    if (std::find(known.begin(), known.end(), member.key.text()) == known.end()) {
-      member.key.fail(unknown_choice("key", member.key.text(), known));
-    }
+  for (const auto [key, value] : members()) {
+    if (std::ranges::find(known, key.text()) != known.end()) continue;
+    key.fail(unknown_choice("key", key.text(), known));
   }
 }
-
-std::string Value::located(std::string_view cause) const {
-  return Error::located(document_->name(), line(), cause);
-}
-
-void Value::fail(std::string_view cause) const { throw Error(located(cause)); }
 
 void Value::fail_expecting(std::string_view expected) const {
   std::string found = "empty";

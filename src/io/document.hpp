@@ -1,16 +1,10 @@
+// The tree of a YAML or JSON file, with aliases and merge keys resolved. Keys are unique scalars.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <limits>
-#include <optional>
 #include <span>
-#include <string>
-#include <string_view>
 #include <type_traits>
-#include <vector>
 
-#include "base/error.hpp"
 #include "io/input.hpp"
 
 namespace rq {
@@ -19,7 +13,6 @@ inline constexpr std::size_t kMaxDocumentDepth = 200;
 
 class Value;
 
-/// The tree of a YAML or JSON file, with aliases and merge keys resolved. Keys are unique scalars.
 class Document {
  public:
   enum class Kind : std::uint8_t { kNull, kScalar, kList, kMap };
@@ -99,8 +92,10 @@ class Value {
   void allow_keys(std::span<const std::string_view> known) const;
 
   /// "FILE:LINE: CAUSE"
-  std::string located(std::string_view cause) const;
-  [[noreturn]] void fail(std::string_view cause) const;
+  std::string located(std::string_view cause) const {
+    return Error::located(document_->name(), line(), cause);
+  }
+  [[noreturn]] void fail(std::string_view cause) const { throw Error(located(cause)); }
   /// Throws "'KEY' must be EXPECTED, not WHAT IT IS".
   [[noreturn]] void fail_expecting(std::string_view expected) const;
   /// Calls `parse(text())`, and adds this place to any Error that it throws.

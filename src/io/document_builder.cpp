@@ -1,9 +1,9 @@
+// Collects values into cells, checks keys and limits, and resolves YAML's merge keys.
 #include "io/document_builder.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <span>
 #include <unordered_set>
 
 namespace rq {
@@ -107,23 +107,21 @@ Document DocumentBuilder::finish() {
   std::vector<Cell>& cells = document_.cells_;
   const std::uint32_t begin = cells.size();
   cells.insert(cells.end(), pending_.begin(), pending_.end());
-  cells.push_back(
-      Cell{begin, static_cast<std::uint32_t>(pending_.size()), 0, Kind::kList, false, false});
+  const std::uint32_t size = pending_.size();
+  cells.push_back(Cell{begin, size, 0, Kind::kList, false, false});
   return std::move(document_);
 }
 
 void DocumentBuilder::check_depth(int line, std::size_t height) const {
-  if (open_.size() - 1 + height > kMaxDocumentDepth) {
-    fail(line, fmt::format("nested too deeply: the limit is {} levels", kMaxDocumentDepth));
-  }
+  if (open_.size() - 1 + height <= kMaxDocumentDepth) return;
+  fail(line, fmt::format("nested too deeply: the limit is {} levels", kMaxDocumentDepth));
 }
 
 void DocumentBuilder::check_unique_keys(std::size_t first) {
   const auto check_pair = [&](const Cell& earlier, const Cell& later) {
     if (document_.text(earlier) != document_.text(later)) return;
-    fail(later.line,
-         fmt::format("duplicate key {}, first on line {}", quote_briefly(document_.text(later)),
-                     std::uint32_t{earlier.line}));
+    const std::string key = quote_briefly(document_.text(later));
+    fail(later.line, fmt::format("duplicate key {}, first on line {}", key, int(earlier.line)));
   };
   if (pending_.size() - first <= 2 * kFewKeys) {
     for (std::size_t i = first + 2; i < pending_.size(); i += 2) {
@@ -166,10 +164,6 @@ void DocumentBuilder::resolve_merge_key(std::size_t first) {
       pending_.push_back(cells[i + 1]);
     }
   }
-}
-
-void DocumentBuilder::fail(int line, std::string_view cause) const {
-  throw Error(document_.name_, line, cause);
 }
 
 }  // namespace rq

@@ -1,14 +1,8 @@
+// What the JSON and YAML readers behind Document::parse share.
 #pragma once
-
-#include <cstddef>
-#include <cstdint>
-#include <optional>
-#include <string_view>
-#include <vector>
 
 #include "io/document.hpp"
 
-// What the two readers behind Document::parse share.
 namespace rq {
 
 /// Makes a Document from a parser's events, and enforces the limits on it.
@@ -51,7 +45,9 @@ class DocumentBuilder {
   void check_depth(int line, std::size_t height) const;
   void check_unique_keys(std::size_t first);
   void resolve_merge_key(std::size_t first);
-  [[noreturn]] void fail(int line, std::string_view cause) const;
+  [[noreturn]] void fail(int line, std::string_view cause) const {
+    throw Error(document_.name_, line, cause);
+  }
 
   Document document_;
   std::size_t max_values_;
@@ -64,8 +60,7 @@ class DocumentBuilder {
 };
 
 /// The text breaks JSON's grammar, though perhaps not YAML's.
-class NotJson : public Error {
- public:
+struct NotJson : Error {
   explicit NotJson(const Error& error) : Error(error) {}
 };
 

@@ -1,3 +1,4 @@
+// Keeps parsed files as templates with blanks, and drops the least recently used.
 #include "io/document_cache.hpp"
 
 #include <algorithm>
@@ -37,10 +38,17 @@ const Document& DocumentCache::parse(const Input& input) {
   for (auto layout = layouts_.begin(); layout != layouts_.end(); ++layout) {
     if (!fits(*layout, text)) continue;
     ++hits_;
-    fill(*layout);
-    layout->document.name_ = input.name;
     layouts_.splice(layouts_.begin(), layouts_, layout);
-    return layout->document;
+    Document& document = layout->document;
+    document.name_ = input.name;
+    document.strings_.resize(layout->strings_size);
+    for (std::size_t i = 0; i < words_.size(); ++i) {
+      Document::Cell& cell = document.cells_[layout->blanks[i].cell];
+      cell.begin = document.strings_.size();
+      cell.size = words_[i].size();
+      document.strings_ += words_[i];
+    }
+    return document;
   }
 
   std::vector<ScalarSource> sources;
@@ -92,17 +100,6 @@ bool DocumentCache::fits(const Layout& layout, std::string_view text) {
     from = blank.offset + blank.size;
   }
   return text == known.substr(from);
-}
-
-void DocumentCache::fill(Layout& layout) const {
-  Document& document = layout.document;
-  document.strings_.resize(layout.strings_size);
-  for (std::size_t i = 0; i < words_.size(); ++i) {
-    Document::Cell& cell = document.cells_[layout.blanks[i].cell];
-    cell.begin = document.strings_.size();
-    cell.size = words_[i].size();
-    document.strings_ += words_[i];
-  }
 }
 
 }  // namespace rq

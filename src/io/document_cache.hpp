@@ -1,11 +1,9 @@
+// Spares yaml-cpp the files that differ from an earlier one only in values that are single words:
+// counts, durations, names, paths. YAML gives no meaning to the characters within such a word, so
+// the tree is the earlier file's with the new words in it.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <list>
-#include <string>
-#include <string_view>
-#include <vector>
 
 #include "io/document.hpp"
 
@@ -13,9 +11,6 @@ namespace rq {
 
 struct ScalarSource;
 
-/// Spares yaml-cpp the files that differ from an earlier one only in values that are single words:
-/// counts, durations, names, paths. YAML gives no meaning to the characters within such a word, so
-/// the tree is the earlier file's with the new words in it.
 class DocumentCache {
  public:
   static constexpr std::size_t kMaxLayouts = 64;
@@ -47,7 +42,6 @@ class DocumentCache {
                                         const std::vector<ScalarSource>& sources);
   /// Whether `text` has this layout. If so, `words_` has what fills its blanks.
   bool fits(const Layout& layout, std::string_view text);
-  void fill(Layout& layout) const;
 
   std::size_t max_values_;
   /// The most recently used is first.

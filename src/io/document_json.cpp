@@ -1,8 +1,10 @@
+// Reads JSON by simdjson's on-demand interface, which unlike its tree knows where each value is.
 #include <fmt/core.h>
 #include <simdjson.h>
 
 #include <new>
 
+#include "base/split.hpp"
 #include "io/document_builder.hpp"
 
 namespace rq {
@@ -14,7 +16,6 @@ static_assert(kInputPadding >= simdjson::SIMDJSON_PADDING);
 
 constexpr std::string_view kSpace = " \t\n\r";
 
-/// Walks simdjson's on-demand interface, which unlike its tree knows where each value was written.
 class JsonReader {
  public:
   JsonReader(const Input& input, std::size_t max_values)
@@ -29,7 +30,7 @@ class JsonReader {
   Document read() {
     if (const simdjson::error_code fault = start(text_)) {
       if (fault == simdjson::MEMALLOC) throw std::bad_alloc();
-      fail(faulty_line(), fault);
+      fail(faulty_line(), error_message(fault));
     }
     // With brackets that do not close, the walk would run past the end.
     const std::size_t last = text_.find_last_not_of(kSpace);
@@ -77,7 +78,7 @@ class JsonReader {
         builder_.add_scalar(line, checked(value.get_string()), true);
         return;
       case json::json_type::null:
-        if (trimmed(token) != "null") fail(location(), simdjson::N_ATOM_ERROR);
+        if (trim(token, kSpace) != "null") fail(location(), error_message(simdjson::N_ATOM_ERROR));
         builder_.add_null(line);
         return;
       case json::json_type::boolean:
@@ -87,17 +88,13 @@ class JsonReader {
         checked(value.get_double());
         break;
     }
-    builder_.add_scalar(line, trimmed(token), false);
+    builder_.add_scalar(line, trim(token, kSpace), false);
   }
 
   void read_member(json::field member) {
     const int line = line_of(member.key().raw());
     builder_.add_scalar(line, checked(member.unescaped_key()), true);
     read_value(member.value());
-  }
-
-  static std::string_view trimmed(std::string_view token) {
-    return token.substr(0, token.find_last_not_of(kSpace) + 1);
   }
 
   /// For places in rising order.
@@ -116,13 +113,10 @@ class JsonReader {
 
   template <class T>
   T checked(simdjson::simdjson_result<T> result) {
-    if (result.error()) fail(location(), result.error());
+    if (result.error()) fail(location(), error_message(result.error()));
     return std::move(result).value_unsafe();
   }
 
-  [[noreturn]] void fail(std::size_t offset, simdjson::error_code fault) const {
-    fail(offset, simdjson::error_message(fault));
-  }
   [[noreturn]] void fail(std::size_t offset, std::string_view cause) const {
     throw NotJson(input_.error_at(offset, fmt::format("invalid JSON: {}", cause)));
   }

@@ -1,3 +1,4 @@
+// Makes a Document from the events of yaml-cpp's parser.
 #include <fmt/core.h>
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/exceptions.h>
@@ -28,9 +29,10 @@ class YamlSource : public std::streambuf {
     if (needs_comment_) rest_ = rest_.substr(0, last + 1);
   }
 
-  void note_event(int line) {
+  /// Notes that the parser has reported an event at this place, and returns its line.
+  int note_event(const YAML::Mark& mark) {
     marks_since_event_ = 0;
-    line_ = line;
+    return line_ = mark.line + 1;
   }
 
  private:
@@ -49,10 +51,8 @@ class YamlSource : public std::streambuf {
     }
     marks_since_event_ += std::count_if(eback(), egptr(), is_mark);
     if (marks_since_event_ > kMaxMarksAhead) {
-      throw Error(input_.name, line_,
-                  fmt::format("a value is too long or nested too deeply: the limit is {} "
-                              "punctuation marks",
-                              kMaxMarksAhead));
+      const auto limit = fmt::format("the limit is {} punctuation marks", kMaxMarksAhead);
+      throw Error(input_.name, line_, "a value is too long or nested too deeply: " + limit);
     }
     const std::string_view piece = rest_.substr(0, kPieceBytes);
     rest_.remove_prefix(piece.size());
@@ -97,7 +97,7 @@ class EventReader : public YAML::EventHandler {
   void OnDocumentEnd() override {}
 
   void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
-    remember(anchor, builder_.add_null(line_of(mark)));
+    remember(anchor, builder_.add_null(source_.note_event(mark)));
   }
 
   void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
@@ -105,19 +105,17 @@ class EventReader : public YAML::EventHandler {
     const std::string_view tag_name = tag;
     const bool quoted = tag_name == "!" || tag_name == "tag:yaml.org,2002:str";
     const bool is_key = builder_.expects_key();
-    const Subtree scalar = builder_.add_scalar(line_of(mark), text, quoted);
+    const Subtree scalar = builder_.add_scalar(source_.note_event(mark), text, quoted);
     remember(anchor, scalar);
-    if (sources_ && !is_key) {
-      sources_->push_back(
-          {static_cast<std::size_t>(mark.pos), scalar.cell.begin, scalar.cell.size});
-    }
+    const std::size_t offset = mark.pos;
+    if (sources_ && !is_key) sources_->push_back({offset, scalar.cell.begin, scalar.cell.size});
   }
 
   void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
     if (anchor >= anchors_.size() || !anchors_[anchor]) {
       throw input_.error_at(mark.pos, "an alias refers to a value that contains it");
     }
-    builder_.add_alias(line_of(mark), *anchors_[anchor]);
+    builder_.add_alias(source_.note_event(mark), *anchors_[anchor]);
   }
 
   void OnSequenceStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
@@ -133,7 +131,7 @@ class EventReader : public YAML::EventHandler {
   void OnMapEnd() override { close(); }
 
   void open(const YAML::Mark& mark, YAML::anchor_t anchor, Document::Kind kind) {
-    builder_.open(line_of(mark), kind);
+    builder_.open(source_.note_event(mark), kind);
     open_anchors_.push_back(anchor);
   }
 
@@ -146,11 +144,6 @@ class EventReader : public YAML::EventHandler {
     if (anchor == YAML::NullAnchor) return;
     if (anchor >= anchors_.size()) anchors_.resize(anchor + 1);
     anchors_[anchor] = subtree;
-  }
-
-  int line_of(const YAML::Mark& mark) {
-    source_.note_event(mark.line + 1);
-    return mark.line + 1;
   }
 
   const Input& input_;

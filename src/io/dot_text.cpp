@@ -1,6 +1,5 @@
+// The styles, escapes and palette of our DOT files.
 #include "io/dot_text.hpp"
-
-#include <array>
 
 namespace rq {
 
@@ -29,17 +28,11 @@ std::string dot_quoted(std::string_view text) {
 }
 
 DotColors dot_colors(std::size_t subsystem) {
-  constexpr std::array<DotColors, 8> kPalette = {{
-      {"#1f5fa8", "#dceafa"},
-      {"#b85400", "#fde6cf"},
-      {"#1d7a4a", "#d8f2e3"},
-      {"#7b3fa0", "#ecdff5"},
-      {"#b3263a", "#fadde1"},
-      {"#0b7680", "#d4f1f4"},
-      {"#7a6500", "#f7f0c6"},
-      {"#555555", "#e8e8e8"},
-  }};
-  return kPalette[subsystem % kPalette.size()];
+  constexpr DotColors kPalette[] = {{"#1f5fa8", "#dceafa"}, {"#b85400", "#fde6cf"},
+                                    {"#1d7a4a", "#d8f2e3"}, {"#7b3fa0", "#ecdff5"},
+                                    {"#b3263a", "#fadde1"}, {"#0b7680", "#d4f1f4"},
+                                    {"#7a6500", "#f7f0c6"}, {"#555555", "#e8e8e8"}};
+  return kPalette[subsystem % std::size(kPalette)];
 }
 
 }  // namespace rq

@@ -1,3 +1,4 @@
+// The pieces that all our Graphviz pictures share.
 #pragma once
 
 #include <cstddef>

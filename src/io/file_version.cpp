@@ -1,3 +1,4 @@
+// Takes a file's version from stat.
 #include "io/file_version.hpp"
 
 #include <sys/stat.h>

@@ -1,3 +1,4 @@
+// Notices that a file has changed.
 #pragma once
 
 #include <cstdint>

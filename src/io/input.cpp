@@ -1,3 +1,4 @@
+// Reads files and pipes within a limit, and cuts the excerpts that errors show.
 #include "io/input.hpp"
 
 #include <fcntl.h>

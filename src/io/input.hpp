@@ -1,3 +1,4 @@
+// A user's file as text, and errors that point into it.
 #pragma once
 
 #include <cstddef>

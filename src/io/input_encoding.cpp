@@ -1,5 +1,4 @@
 // From a file's bytes to UTF-8 with LF line ends: zlib undoes gzip, and iconv UTF-16.
-
 #include "io/input_encoding.hpp"
 
 #define ZLIB_CONST
@@ -19,7 +18,7 @@
 namespace rq {
 namespace {
 
-using namespace std::string_view_literals;
+using namespace std::literals;
 
 constexpr std::size_t kMebibyte = std::size_t{1} << 20;
 /// Merely counting to a limit of gigabytes takes seconds, so a bomb is also known by its ratio.
@@ -27,73 +26,34 @@ constexpr std::size_t kMebibyte = std::size_t{1} << 20;
 constexpr std::size_t kMaxGzipRatio = 256;
 constexpr std::size_t kAnyRatioBytes = 128 * kMebibyte;
 
-/// Inflates the members of a gzip file, a piece at a time.
-class Inflater {
- public:
-  Inflater(std::string_view name, std::string_view bytes) : name_(name), rest_(bytes) {
-    constexpr int kExpectGzipHeader = 16;
-    if (inflateInit2(&stream_, MAX_WBITS + kExpectGzipHeader) != Z_OK) throw std::bad_alloc();
-  }
-  Inflater(const Inflater&) = delete;
-  Inflater& operator=(const Inflater&) = delete;
-  ~Inflater() { inflateEnd(&stream_); }
-
-  bool done() const { return done_; }
-  std::size_t unread() const { return rest_.size(); }
-
-  /// Valid until the next call.
-  std::string_view next() {
-    const uInt offered = std::min(rest_.size(), kMebibyte);
-    stream_.next_in = reinterpret_cast<const Bytef*>(rest_.data());
-    stream_.avail_in = offered;
-    stream_.next_out = reinterpret_cast<Bytef*>(piece_.data());
-    stream_.avail_out = piece_.size();
-    const int status = inflate(&stream_, Z_NO_FLUSH);
-    rest_.remove_prefix(offered - stream_.avail_in);
-    if (status == Z_STREAM_END) {
-      finish_member();
-    } else if (status == Z_BUF_ERROR) {
-      throw Error(name_, 0, "the gzip data is cut short");
-    } else if (status != Z_OK) {
-      throw Error(name_, 0,
-                  fmt::format("damaged gzip data: {}", stream_.msg ? stream_.msg : zError(status)));
+/// Inflates the members of a gzip file, and calls `take(piece, bytes read so far)` on the text.
+template <typename Take>
+void inflate_pieces(std::string_view name, std::string_view bytes, Take take) {
+  constexpr int kExpectGzipHeader = 16;
+  z_stream stream{};
+  if (inflateInit2(&stream, MAX_WBITS + kExpectGzipHeader) != Z_OK) throw std::bad_alloc();
+  const std::unique_ptr<z_stream, int (*)(z_stream*)> closer(&stream, inflateEnd);
+  std::array<char, 64 << 10> piece;
+  std::string_view rest = bytes;
+  for (bool is_done = false; !is_done;) {
+    const uInt offered = std::min(rest.size(), kMebibyte);
+    stream.next_in = reinterpret_cast<const Bytef*>(rest.data());
+    stream.avail_in = offered;
+    stream.next_out = reinterpret_cast<Bytef*>(piece.data());
+    stream.avail_out = piece.size();
+    const int status = inflate(&stream, Z_NO_FLUSH);
+    rest.remove_prefix(offered - stream.avail_in);
+    if (status == Z_BUF_ERROR) throw Error(name, 0, "the gzip data is cut short");
+    if (status != Z_OK && status != Z_STREAM_END) {
+      throw Error(name, 0, "damaged gzip data: "s + (stream.msg ? stream.msg : zError(status)));
     }
-    return {piece_.data(), piece_.size() - stream_.avail_out};
-  }
-
- private:
-  void finish_member() {
-    if (is_gzip(rest_)) {
-      inflateReset(&stream_);
-    } else if (rest_.find_first_not_of('\0') == std::string_view::npos) {
-      done_ = true;
-    } else {
-      throw Error(name_, 0, "other data follows the gzip data");
+    is_done = status == Z_STREAM_END && !is_gzip(rest);
+    if (is_done && rest.find_first_not_of('\0') != std::string_view::npos) {
+      throw Error(name, 0, "other data follows the gzip data");
     }
+    take({piece.data(), piece.size() - stream.avail_out}, bytes.size() - rest.size());
+    if (status == Z_STREAM_END) inflateReset(&stream);
   }
-
-  std::string_view name_;
-  std::string_view rest_;
-  z_stream stream_{};
-  bool done_ = false;
-  std::array<char, 64 << 10> piece_;
-};
-
-std::size_t inflated_size(std::string_view name, std::string_view bytes, std::size_t max_bytes) {
-  std::size_t size = 0;
-  for (Inflater inflater(name, bytes); !inflater.done();) {
-    size += inflater.next().size();
-    if (size > max_bytes) {
-      throw Error(fmt::format("{} after gunzip", too_large(name, max_bytes).what()));
-    }
-    if (size > kAnyRatioBytes && size / kMaxGzipRatio > bytes.size() - inflater.unread()) {
-      throw Error(name, 0,
-                  fmt::format("too large after gunzip: beyond {} MiB, the limit is {} times the "
-                              "compressed size",
-                              kAnyRatioBytes / kMebibyte, kMaxGzipRatio));
-    }
-  }
-  return size;
 }
 
 std::string from_utf16(std::string_view name, std::string& bytes, const char* encoding) {
@@ -123,18 +83,28 @@ std::string from_utf16(std::string_view name, std::string& bytes, const char* en
 }  // namespace
 
 Error too_large(std::string_view name, std::size_t max_bytes) {
-  return {name, 0,
-          max_bytes % kMebibyte == 0
-              ? fmt::format("too large: the limit is {} MiB", max_bytes / kMebibyte)
-              : fmt::format("too large: the limit is {} bytes", max_bytes)};
+  const bool in_mib = max_bytes % kMebibyte == 0;
+  const std::size_t limit = in_mib ? max_bytes / kMebibyte : max_bytes;
+  return {name, 0, fmt::format("too large: the limit is {} {}", limit, in_mib ? "MiB" : "bytes")};
 }
 
 bool is_gzip(std::string_view bytes) { return bytes.starts_with("\x1F\x8B"); }
 
 std::string gunzip(std::string_view name, std::string_view bytes, std::size_t max_bytes) {
+  std::size_t size = 0;
+  inflate_pieces(name, bytes, [&](std::string_view piece, std::size_t bytes_read) {
+    size += piece.size();
+    if (size > max_bytes)
+      throw Error(fmt::format("{} after gunzip", too_large(name, max_bytes).what()));
+    if (size <= kAnyRatioBytes || size / kMaxGzipRatio <= bytes_read) return;
+    throw Error(name, 0,
+                fmt::format("too large after gunzip: beyond {} MiB, the limit is {} times the "
+                            "compressed size",
+                            kAnyRatioBytes / kMebibyte, kMaxGzipRatio));
+  });
   std::string text;
-  text.reserve(inflated_size(name, bytes, max_bytes) + kInputPadding);
-  for (Inflater inflater(name, bytes); !inflater.done();) text += inflater.next();
+  text.reserve(size + kInputPadding);
+  inflate_pieces(name, bytes, [&](std::string_view piece, std::size_t) { text += piece; });
   return text;
 }
 

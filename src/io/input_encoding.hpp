@@ -1,12 +1,10 @@
+// The steps of decode_input. `name` is the file's, for errors.
 #pragma once
 
 #include <cstddef>
-#include <string>
-#include <string_view>
 
 #include "base/error.hpp"
 
-// The steps of decode_input. `name` is the file's, for errors.
 namespace rq {
 
 Error too_large(std::string_view name, std::size_t max_bytes);

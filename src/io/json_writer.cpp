@@ -1,7 +1,7 @@
-// Writes JSON text, which is valid UTF-8 whatever bytes its strings are given.
-
+// Escapes strings, so that the JSON is valid UTF-8 whatever bytes they hold.
 #include "io/json_writer.hpp"
 
+#include <fmt/core.h>
 #include <simdjson.h>
 
 #include <bit>
@@ -19,14 +19,12 @@ std::size_t sequence_length(std::string_view text) {
 void append_escape(std::string& out, unsigned char byte) {
   constexpr std::string_view kSpecial = "\"\\\b\f\n\r\t";
   constexpr std::string_view kLetters = "\"\\bfnrt";
-  constexpr std::string_view kHex = "0123456789abcdef";
-  out += '\\';
-  if (const std::size_t i = kSpecial.find(static_cast<char>(byte)); i != std::string_view::npos) {
-    out += kLetters[i];
-  } else if (byte < ' ') {
-    out.append("u00").append({kHex[byte / 16], kHex[byte % 16]});
+
+  const std::size_t i = kSpecial.find(static_cast<char>(byte));
+  if (i != std::string_view::npos) {
+    out += {'\\', kLetters[i]};
   } else {
-    out += "ufffd";
+    out += fmt::format("\\u{:04x}", byte < ' ' ? byte : 0xFFFD);
   }
 }
 

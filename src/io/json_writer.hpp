@@ -1,3 +1,4 @@
+// Writes JSON straight into a string, without a tree.
 #pragma once
 
 #include <charconv>

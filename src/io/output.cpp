@@ -1,3 +1,4 @@
+// Buffers writes, and keeps a failure until the next flush.
 #include "io/output.hpp"
 
 #include <fcntl.h>

@@ -1,3 +1,4 @@
+// Text on its way to a file or a terminal.
 #pragma once
 
 #include <fmt/core.h>

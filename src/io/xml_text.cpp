@@ -1,3 +1,4 @@
+// Runs pugixml, and refuses what it would let pass in silence.
 #include "io/xml_text.hpp"
 
 #include <array>

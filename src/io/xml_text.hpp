@@ -1,7 +1,5 @@
+// Parses and escapes XML.
 #pragma once
-
-#include <string>
-#include <string_view>
 
 #include "io/input.hpp"
 

@@ -7,7 +7,7 @@
 
 #include "base/spelling.hpp"
 #include "base/units.hpp"
-#include "io/csv_values.hpp"
+#include "io/csv.hpp"
 #include "match/score/policy.hpp"
 
 namespace rq {

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "base/spelling.hpp"
-#include "flux/jgf_attach.hpp"
+#include "flux/jgf.hpp"
 #include "report/show.hpp"
 #include "shell/answers.hpp"
 #include "shell/commands.hpp"

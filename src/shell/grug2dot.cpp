@@ -7,9 +7,7 @@
 #include <fstream>
 
 #include "base/version.hpp"
-#include "flux/recipe_check.hpp"
-#include "flux/recipe_dot.hpp"
-#include "flux/recipe_reader.hpp"
+#include "flux/grug.hpp"
 
 namespace rq {
 namespace {

@@ -1,4 +1,4 @@
-#include "base/duration.hpp"
+#include "base/numbers.hpp"
 #include "sched/gang.hpp"
 #include "sched/scheduler.hpp"
 #include "shell/commands.hpp"

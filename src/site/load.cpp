@@ -4,14 +4,13 @@
 #include <array>
 
 #include "base/spelling.hpp"
-#include "flux/graph_shape.hpp"
-#include "flux/grug_reader.hpp"
-#include "flux/hwloc_reader.hpp"
-#include "flux/jgf_reader.hpp"
-#include "flux/recipe_expansion.hpp"
-#include "flux/rv1_reader.hpp"
+#include "flux/grug.hpp"
+#include "flux/hwloc.hpp"
+#include "flux/jgf.hpp"
+#include "flux/loading.hpp"
+#include "flux/rv1.hpp"
 #include "kube/nodes.hpp"
-#include "traces/openb_reader.hpp"
+#include "traces/readers.hpp"
 
 namespace rq {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <set>
 
-#include "base/duration.hpp"
+#include "base/numbers.hpp"
 #include "base/spelling.hpp"
 #include "base/units.hpp"
 #include "flux/constraint.hpp"

@@ -1,13 +1,11 @@
-#include "traces/csv_trace_reader.hpp"
-
+// Reads our own table of jobs, with times, sizes and memory as spreadsheets write them.
 #include <fmt/core.h>
 
 #include <cmath>
 
 #include "base/spelling.hpp"
 #include "base/units.hpp"
-#include "io/csv_values.hpp"
-#include "io/document.hpp"
+#include "traces/readers.hpp"
 #include "traces/trace_builder.hpp"
 
 namespace rq {
@@ -32,8 +30,8 @@ class CsvTraceReader {
   Trace read() {
     while (table_.next_row()) read_job();
     if (submits_are_dates_.value_or(false)) builder_.count_from_first_submit();
-    if (first_rounded_line_ > 0) {
-      builder_.warn(first_rounded_line_, "times with decimals are rounded up to whole seconds");
+    if (rounded_line_ > 0) {
+      builder_.warn(rounded_line_, "times with decimals are rounded up to whole seconds");
     }
     return builder_.finish();
   }
@@ -76,10 +74,8 @@ class CsvTraceReader {
 
   std::optional<double> amount(Column column) const {
     const std::optional<double> value = table_.number(column);
-    if (value && (*value < 0 || (*value > 0 && *value < 1e-6))) {
-      table_.fail_expecting(column, "0 or a positive number");
-    }
-    return value;
+    if (!value || *value == 0 || *value >= 1e-6) return value;
+    table_.fail_expecting(column, "0 or a positive number");
   }
 
   Amount whole(Column column) const {
@@ -95,9 +91,7 @@ class CsvTraceReader {
     const auto seconds = colons == 0 ? amount(column) : parse_clock_duration(text);
     // "1:30" is minutes to Slurm and hours to a spreadsheet.
     if (!seconds || colons == 1) table_.fail_expecting(column, "seconds or [D-]HH:MM:SS");
-    if (*seconds != std::floor(*seconds) && first_rounded_line_ == 0) {
-      first_rounded_line_ = table_.line();
-    }
+    if (*seconds != std::floor(*seconds) && rounded_line_ == 0) rounded_line_ = table_.line();
     return static_cast<Time>(std::ceil(*seconds));
   }
 
@@ -110,26 +104,20 @@ class CsvTraceReader {
     }
     const Time time = date ? *date : whole_seconds(submit_).value_or(-1);
     if (!submits_are_dates_) submits_are_dates_ = date.has_value();
-    if (*submits_are_dates_ != date.has_value()) {
-      table_.fail_expecting(submit_, date ? "seconds, as above" : "a date, as above");
-    }
-    return time;
+    if (*submits_are_dates_ == date.has_value()) return time;
+    table_.fail_expecting(submit_, date ? "seconds, as above" : "a date, as above");
   }
 
   std::int32_t priority() const {
     const double value = table_.number(priority_).value_or(0);
-    if (value != std::floor(value) || std::abs(value) > 2e9) {
-      table_.fail_expecting(priority_, "a whole number of at most 2,000,000,000");
-    }
-    return static_cast<std::int32_t>(value);
+    if (value == std::floor(value) && std::abs(value) <= 2e9) return static_cast<int>(value);
+    table_.fail_expecting(priority_, "a whole number of at most 2,000,000,000");
   }
 
   Amount milligpus() const {
     const double gpus = amount(gpus_).value_or(0);
-    if (gpus > 1 && gpus != std::floor(gpus)) {
-      table_.fail_expecting(gpus_, "a share of one gpu or a whole number");
-    }
-    return in_thousandths(gpus);
+    if (gpus <= 1 || gpus == std::floor(gpus)) return in_thousandths(gpus);
+    table_.fail_expecting(gpus_, "a share of one gpu or a whole number");
   }
 
   Amount memory() const {
@@ -167,7 +155,8 @@ class CsvTraceReader {
   const Column cpu_seconds_ = use({"cpu_seconds"});
   std::size_t rows_ = 0;
   std::optional<bool> submits_are_dates_;
-  int first_rounded_line_ = 0;
+  /// The first line on which a time was rounded, or 0.
+  int rounded_line_ = 0;
 };
 
 }  // namespace

@@ -1,11 +1,10 @@
-#include "traces/openb_reader.hpp"
-
+// Reads the pods of the openb trace as jobs, and its nodes as a machine.
 #include <fmt/core.h>
 
 #include <cmath>
 #include <set>
 
-#include "io/document.hpp"
+#include "traces/readers.hpp"
 #include "traces/trace_builder.hpp"
 
 namespace rq {
@@ -22,9 +21,8 @@ std::optional<Amount> whole_number(const CsvTable& table, Column column) {
 }
 
 Amount required_number(const CsvTable& table, Column column) {
-  const std::optional<Amount> value = whole_number(table, column);
-  if (!value) table.fail_expecting(column, "a whole number");
-  return *value;
+  if (const std::optional<Amount> value = whole_number(table, column)) return *value;
+  table.fail_expecting(column, "a whole number");
 }
 
 class NodeListReader {
@@ -77,8 +75,7 @@ class NodeListReader {
 
     ++rank_;
     const VertexId root = graph_.root(kContainment);
-    const Kind unnamed{kNode, "node", "", true, 1, ""};
-    const VertexId node = add(root, graph_.add_kind_named(unnamed, name, rank_), rank_);
+    const VertexId node = add(root, graph_.add_kind_named({kNode, "node"}, name, rank_), rank_);
     if (const std::string model(table_.text(model_)); !model.empty() && node != root) {
       graph_.set_property(node, std::string(kGpuModelProperty), model);
       // A jobspec's constraint sees only the names of properties.

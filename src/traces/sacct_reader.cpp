@@ -1,13 +1,11 @@
-#include "traces/sacct_reader.hpp"
-
+// Makes jobs from the columns of Slurm's accounting records.
 #include <fmt/core.h>
 
 #include <cmath>
 #include <set>
 
 #include "base/split.hpp"
-#include "io/csv_values.hpp"
-#include "io/document.hpp"
+#include "traces/readers.hpp"
 #include "traces/sacct_rows.hpp"
 
 namespace rq {
@@ -110,9 +108,8 @@ class SacctReader {
   }
 
   double duration(Column column) const {
-    const std::optional<double> seconds = parse_clock_duration(table_.text(column));
-    if (!seconds) fail(column, "a duration such as 1-02:30:00");
-    return *seconds;
+    if (const auto seconds = parse_clock_duration(table_.text(column))) return *seconds;
+    fail(column, "a duration such as 1-02:30:00");
   }
 
   Time estimate() const {
@@ -123,7 +120,7 @@ class SacctReader {
     return saturating_multiply(std::max<Time>(*minutes, 0), 60);
   }
 
-  /// Of a range of nodes, the least.
+  /// A range of nodes counts as its lower end.
   Amount count(Column column) const {
     const std::string_view text = table_.text(column);
     if (text.empty()) return 0;
@@ -140,9 +137,8 @@ class SacctReader {
 
   /// Fills in what is still unknown from a list such as "cpu=2,mem=4000M,node=1,gres/gpu:a100=1".
   void read_tres(Column column, JobDemand& demand, bool with_model) const {
-    for (const std::string_view item : split(table_.text(column), ",")) {
-      const std::string_view key = item.substr(0, item.find('='));
-      const std::string_view value = item.substr(std::min(key.size() + 1, item.size()));
+    for (std::string_view value : split(table_.text(column), ",")) {
+      const std::string_view key = take_until(value, '=');
       const auto fill = [&](Amount& amount, Amount scale) {
         const std::optional<double> number = parse_scaled(value, 0);
         if (!number) fail(column, "a list such as cpu=2,mem=4000M");
@@ -198,7 +194,7 @@ class SacctReader {
   const Column requested_ = table_.column({"ReqTRES"});
   const Column allocated_ = table_.column({"AllocTRES"});
   const Column total_cpu_ = table_.column({"TotalCPU"});
-  /// This row's.
+  /// The submit time of the row being read.
   Time submitted_ = -1;
   /// Ids are used again, but not at the same time.
   std::set<std::pair<std::string, Time>> seen_;

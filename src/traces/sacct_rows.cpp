@@ -1,10 +1,9 @@
+// Knows the shape of each of sacct's columns, and joins or drops cells until a row fits.
 #include "traces/sacct_rows.hpp"
 
 #include <fmt/core.h>
 
 #include <utility>
-
-#include "io/csv_values.hpp"
 
 namespace rq {
 namespace {
@@ -44,9 +43,8 @@ SacctRows::SacctRows(CsvTable& table, TraceBuilder& builder)
     : table_(table), builder_(builder), width_(table.names().size()), shapes_(width_) {
   if (is_raw_) table.read_literally();
   for (const Shape& shape : kShapes) {
-    if (const Column column = table.column({shape.column}); column < width_) {
-      shapes_[column] = shape.fits;
-    }
+    const Column column = table.column({shape.column});
+    if (column < width_) shapes_[column] = shape.fits;
   }
   for (const std::string_view name : kFreeText) {
     if (const Column column = table.column({name}); column < width_) free_text_.push_back(column);

@@ -1,16 +1,13 @@
+// Steps through sacct's rows. It quotes nothing, so a bar or a line break in free text, such as a
+// job's name, shifts the cells after it. Such a row is mended if the columns whose shape is known
+// then all fit, and is otherwise counted as left out.
 #pragma once
 
-#include <string_view>
-#include <vector>
-
-#include "io/csv_table.hpp"
+#include "io/csv.hpp"
 #include "traces/trace_builder.hpp"
 
 namespace rq {
 
-/// Steps through sacct's rows. It quotes nothing, so a bar or a line break in free text, such as a
-/// job's name, shifts the cells after it. Such a row is mended if the columns whose shape is known
-/// then all fit, and is otherwise counted as left out.
 class SacctRows {
  public:
   SacctRows(CsvTable& table, TraceBuilder& builder);
@@ -34,7 +31,7 @@ class SacctRows {
   /// As sacct wrote it, not as a spreadsheet saved it.
   const bool is_raw_ = table_.delimiter() == '|' && !table_.starts_quoted();
   const Column submit_line_ = table_.column({"SubmitLine"});
-  /// Rising.
+  /// The columns that may hold bars, from left to right.
   std::vector<Column> free_text_;
   /// For each column, a test of its cells, or null.
   std::vector<bool (*)(std::string_view)> shapes_;

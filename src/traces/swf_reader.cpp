@@ -1,12 +1,12 @@
-#include "traces/swf_reader.hpp"
-
+// Reads the Standard Workload Format: a header in comments, then 18 fields for each job.
 #include <fmt/core.h>
 
 #include <array>
 #include <cmath>
+#include <utility>
 
 #include "base/split.hpp"
-#include "io/document.hpp"
+#include "traces/readers.hpp"
 #include "traces/trace_builder.hpp"
 
 namespace rq {
@@ -15,7 +15,7 @@ namespace {
 enum Field { kId, kSubmit, kRun = 3, kAllocated, kRequested = 7, kEstimate, kQueue = 14 };
 constexpr std::size_t kFieldCount = 18;
 
-bool is_blank(char c) { return c == ' ' || c == '\t'; }
+constexpr auto kIsBlank = [](char c) { return c == ' ' || c == '\t'; };
 
 class SwfReader {
  public:
@@ -24,14 +24,12 @@ class SwfReader {
 
   Trace read() {
     for (std::string_view rest = input_.text; !rest.empty();) {
-      const std::string_view line = rest.substr(0, rest.find('\n'));
-      rest.remove_prefix(std::min(line.size() + 1, rest.size()));
+      const std::string_view line = take_until(rest, '\n');
       ++line_;
-      const std::size_t start = line.find_first_not_of(" \t");
-      if (start == std::string_view::npos) continue;
-      if (line[start] == ';') {
-        read_comment(line.substr(start + 1));
-      } else {
+      const std::string_view content = trim(line, " \t");
+      if (content.starts_with(';')) {
+        read_comment(content.substr(1));
+      } else if (!content.empty()) {
         read_job(line);
       }
     }
@@ -72,15 +70,10 @@ class SwfReader {
 
   void split_fields(std::string_view line) {
     std::size_t count = 0;
-    for (const char *at = line.data(), *const end = at + line.size(); at != end;) {
-      if (is_blank(*at)) {
-        ++at;
-        continue;
-      }
-      const char* const start = at;
-      while (at != end && !is_blank(*at)) ++at;
+    const auto end = line.end();
+    for (auto at = line.begin(); (at = std::find_if_not(at, end, kIsBlank)) != end; ++count) {
+      const auto start = std::exchange(at, std::find_if(at, end, kIsBlank));
       if (count < kFieldCount) fields_[count] = {start, at};
-      ++count;
     }
     if (count != kFieldCount) fail(line, fmt::format("an SWF job has 18 fields, not {}", count));
   }
@@ -88,13 +81,9 @@ class SwfReader {
   std::int64_t number(Field field) const {
     const std::string_view text = fields_[field];
     if (const auto whole = parse_integer(text)) return *whole;
-    double value = 0;
-    const char* const end = text.data() + text.size();
-    const auto [stop, fault] = std::from_chars(text.data(), end, value);
-    if (fault != std::errc() || stop != end || !(std::abs(value) < 1e18)) {
-      fail(text, fmt::format("field {} must be a number, not {}", field + 1, quote_briefly(text)));
-    }
-    return static_cast<std::int64_t>(std::ceil(value));
+    const std::optional<double> value = parse_as<double>(text);
+    if (value && std::abs(*value) < 1e18) return static_cast<std::int64_t>(std::ceil(*value));
+    fail(text, fmt::format("field {} must be a number, not {}", field + 1, quote_briefly(text)));
   }
 
   [[noreturn]] void fail(std::string_view spot, std::string_view cause) const {

@@ -1,24 +1,19 @@
+// Tells a trace's format from its content, and calls that reader.
 #include "traces/trace.hpp"
 
 #include "base/split.hpp"
-#include "traces/csv_trace_reader.hpp"
-#include "traces/openb_reader.hpp"
-#include "traces/sacct_reader.hpp"
-#include "traces/swf_reader.hpp"
+#include "traces/readers.hpp"
 
 namespace rq {
 namespace {
 
 /// Goes by the first line that is no comment. A table's rows may start with semicolons too.
 bool is_swf(std::string_view text) {
-  for (std::size_t at = 0; at < text.size();) {
-    const std::string_view line = text.substr(at, text.find('\n', at) - at);
-    const std::size_t start = line.find_first_not_of(" \t");
-    if (start != std::string_view::npos && line[start] != ';') {
-      return line.find_first_not_of("0123456789.- \t") == std::string_view::npos &&
-             split(line, " \t").size() > 1;
-    }
-    at += line.size() + 1;
+  while (!text.empty()) {
+    const std::string_view line = trim(take_until(text, '\n'), " \t");
+    if (line.empty() || line.starts_with(';')) continue;
+    return line.find_first_not_of("0123456789.- \t") == std::string_view::npos &&
+           split(line, " \t").size() > 1;
   }
   return false;
 }

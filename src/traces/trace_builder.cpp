@@ -1,3 +1,4 @@
+// Checks each row, stores equal demands and queues once, and sorts the jobs by submit time.
 #include "traces/trace_builder.hpp"
 
 #include <fmt/core.h>
@@ -10,6 +11,14 @@ namespace {
 /// Far beyond any machine, and small enough for sums over a trace to be safe.
 constexpr Amount kMaxDemand = Amount{1} << 40;
 
+/// The index of `value` in `list`, to which it is added if it is new.
+template <typename Item, typename Index>
+std::uint32_t intern(const Item& value, std::vector<Item>& list, Index& index) {
+  const auto [found, is_new] = index.try_emplace(value, list.size());
+  if (is_new) list.push_back(value);
+  return found->second;
+}
+
 }  // namespace
 
 std::size_t TraceBuilder::DemandHash::operator()(const JobDemand& demand) const {
@@ -20,9 +29,6 @@ std::size_t TraceBuilder::DemandHash::operator()(const JobDemand& demand) const 
   return hash;
 }
 
-TraceBuilder::TraceBuilder(const Input& input, std::string format)
-    : trace_{.source = input.name, .format = std::move(format)} {}
-
 void TraceBuilder::add(const TraceRow& row) {
   const JobDemand& demand = row.demand;
   if (row.submit < 0) return leave_out(row.line, "no submit time");
@@ -30,7 +36,7 @@ void TraceBuilder::add(const TraceRow& row) {
   if (demand.millicores <= 0 && demand.memory_mib <= 0 && demand.milligpus <= 0) {
     return leave_out(row.line, "no size");
   }
-  if (row.run >= kHorizon || (!rebases_ && row.submit >= kHorizon)) {
+  if (row.run >= kHorizon || (!counts_from_first_ && row.submit >= kHorizon)) {
     throw Error(trace_.source, row.line, "a time is over 100 years; times are in seconds");
   }
   if (std::max({demand.millicores, demand.nodes, demand.memory_mib, demand.milligpus}) >
@@ -45,24 +51,11 @@ void TraceBuilder::add(const TraceRow& row) {
   const double declared = static_cast<double>(std::max<Amount>(demand.millicores, 1)) / kMilli;
   job.cpu_demand = row.cpu_demand > 0 ? row.cpu_demand : declared;
   job.cpu_seconds = row.cpu_seconds > 0 ? row.cpu_seconds : job.cpu_demand * row.run;
-  job.demand = index_of_demand(demand);
-  job.queue = index_of_queue(row.queue);
+  job.demand = intern(demand, trace_.demands, demands_);
+  if (!row.queue.empty()) job.queue = intern(std::string(row.queue), trace_.queues, queues_);
   trace_.names += row.name;
   job.name_end = trace_.names.size();
   trace_.jobs.push_back(job);
-}
-
-std::uint32_t TraceBuilder::index_of_demand(const JobDemand& demand) {
-  const auto [found, is_new] = demands_.try_emplace(demand, trace_.demands.size());
-  if (is_new) trace_.demands.push_back(demand);
-  return found->second;
-}
-
-std::uint32_t TraceBuilder::index_of_queue(std::string_view name) {
-  if (name.empty()) return 0;
-  const auto [found, is_new] = queues_.try_emplace(std::string(name), trace_.queues.size());
-  if (is_new) trace_.queues.emplace_back(name);
-  return found->second;
 }
 
 void TraceBuilder::leave_out(int line, std::string_view reason) {
@@ -72,10 +65,6 @@ void TraceBuilder::leave_out(int line, std::string_view reason) {
   } else {
     ++known->rows;
   }
-}
-
-void TraceBuilder::warn(int line, std::string_view cause) {
-  trace_.warnings.push_back(Error::located(trace_.source, line, cause));
 }
 
 void TraceBuilder::sort_by_submit() {
@@ -105,7 +94,7 @@ Trace TraceBuilder::finish() {
     throw Error(trace_.source, 0, cause);
   }
   sort_by_submit();
-  if (rebases_) {
+  if (counts_from_first_) {
     const Time origin = trace_.jobs.front().submit;
     for (TraceJob& job : trace_.jobs) job.submit -= origin;
     if (trace_.jobs.back().submit >= kHorizon) {

@@ -1,3 +1,4 @@
+// The rules that all formats share: which rows count, and what stands in for an unknown value.
 #pragma once
 
 #include <string>
@@ -22,21 +23,22 @@ struct TraceRow {
   double cpu_seconds = 0;
 };
 
-/// The rules that all formats share: which rows count, and what stands in for an unknown value.
 class TraceBuilder {
  public:
-  TraceBuilder(const Input& input, std::string format);
+  TraceBuilder(const Input& input, std::string format) : trace_{input.name, std::move(format)} {}
 
   /// Adds the job or counts it as left out. Throws if a value is beyond all reason.
   void add(const TraceRow& row);
   void leave_out(int line, std::string_view reason);
-  void warn(int line, std::string_view cause);
+  void warn(int line, std::string_view cause) {
+    trace_.warnings.push_back(Error::located(trace_.source, line, cause));
+  }
   void set_machine(Amount cores, Amount nodes) {
     trace_.machine_cores = cores;
     trace_.machine_nodes = nodes;
   }
   /// For submit times that are dates: the clock starts at the first.
-  void count_from_first_submit() { rebases_ = true; }
+  void count_from_first_submit() { counts_from_first_ = true; }
   /// Throws if there is no job.
   Trace finish();
 
@@ -45,14 +47,12 @@ class TraceBuilder {
     std::size_t operator()(const JobDemand& demand) const;
   };
 
-  std::uint32_t index_of_demand(const JobDemand& demand);
-  std::uint32_t index_of_queue(std::string_view name);
   void sort_by_submit();
 
   Trace trace_;
   std::unordered_map<JobDemand, std::uint32_t, DemandHash> demands_;
-  std::unordered_map<std::string, std::uint32_t> queues_ = {{"", 0}};
-  bool rebases_ = false;
+  std::unordered_map<std::string, std::uint32_t> queues_;
+  bool counts_from_first_ = false;
 };
 
 }  // namespace rq

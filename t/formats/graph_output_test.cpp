@@ -7,7 +7,7 @@
 #include <fstream>
 #include <sstream>
 
-#include "flux/graphml_document.hpp"
+#include "flux/grug.hpp"
 #include "io/dot_text.hpp"
 #include "shell/grug2dot.hpp"
 #include "site/load.hpp"

@@ -4,8 +4,7 @@
 #include <map>
 #include <random>
 
-#include "flux/jgf_attach.hpp"
-#include "flux/jgf_reader.hpp"
+#include "flux/jgf.hpp"
 #include "site/load.hpp"
 #include "t/formats/json_helpers.hpp"
 #include "t/formats/whole_graph.hpp"

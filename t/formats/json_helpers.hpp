@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "flux/claims.hpp"
-#include "flux/jgf_reader.hpp"
+#include "flux/jgf.hpp"
 #include "io/input.hpp"
 
 namespace rq::json_helpers {

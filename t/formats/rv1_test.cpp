@@ -3,7 +3,7 @@
 
 #include <random>
 
-#include "flux/rv1_reader.hpp"
+#include "flux/rv1.hpp"
 #include "site/load.hpp"
 #include "t/formats/json_helpers.hpp"
 #include "t/formats/whole_graph.hpp"

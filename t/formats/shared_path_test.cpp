@@ -6,8 +6,8 @@
 #include <random>
 #include <set>
 
-#include "flux/graph_shape.hpp"
-#include "formats/load.hpp"
+#include "flux/loading.hpp"
+#include "site/load.hpp"
 #include "t/formats/json_helpers.hpp"
 
 namespace rq {

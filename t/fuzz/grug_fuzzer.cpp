@@ -1,7 +1,7 @@
 #include <cstdint>
 #include <cstdlib>
 
-#include "flux/grug_reader.hpp"
+#include "flux/grug.hpp"
 
 namespace {
 

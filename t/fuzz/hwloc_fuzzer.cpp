@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "flux/hwloc_xml.hpp"
+#include "flux/hwloc.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   try {

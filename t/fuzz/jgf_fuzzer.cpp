@@ -3,8 +3,7 @@
 #include <cstdint>
 
 #include "flux/claims.hpp"
-#include "flux/jgf_attach.hpp"
-#include "flux/jgf_reader.hpp"
+#include "flux/jgf.hpp"
 #include "site/load.hpp"
 #include "t/formats/whole_graph.hpp"
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include "flux/claims.hpp"
-#include "flux/rv1_reader.hpp"
+#include "flux/rv1.hpp"
 #include "site/load.hpp"
 #include "t/formats/whole_graph.hpp"
 

@@ -6,7 +6,7 @@
 #include "report/jobs_csv.hpp"
 #include "report/report.hpp"
 #include "site/load.hpp"
-#include "traces/openb_reader.hpp"
+#include "traces/readers.hpp"
 
 namespace rq {
 namespace {

@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "base/duration.hpp"
+#include "base/numbers.hpp"
 #include "sched/scheduler.hpp"
 #include "t/queue/fixtures.hpp"
 

@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "io/csv_values.hpp"
+#include "io/csv.hpp"
 #include "t/replay/replaying.hpp"
 #include "t/support/refusal.hpp"
 

@@ -1,15 +1,9 @@
+// R version 1 (RFC 20), read as a machine or as a job's resources.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "base/hostlist.hpp"
-#include "base/idset.hpp"
-#include "base/numbers.hpp"
-#include "io/input.hpp"
+#include "flux/claims.hpp"
+#include "graph/load_options.hpp"
 
 namespace rq {
 
@@ -28,7 +22,7 @@ struct Rv1Document {
     std::size_t offset;
     /// From `node`, which older files have in place of a nodelist.
     Hostlist hosts;
-    /// Only those files may have this.
+    /// Only a file without a nodelist may give a rank as a number.
     bool rank_is_number;
   };
   /// Our addition to R: what a job holds of a divisible pool.
@@ -43,7 +37,7 @@ struct Rv1Document {
   explicit Rv1Document(const Input& input);
 
   std::vector<Entry> entries;
-  /// Of all entries. The n-th lowest is the n-th host.
+  /// The ranks of all entries. The n-th lowest is that of the n-th host.
   Idset ranks;
   /// Absent unless the file names the host of every rank.
   std::optional<Hostlist> hosts;
@@ -52,5 +46,17 @@ struct Rv1Document {
   bool expires = false;
   bool has_scheduling_graph = false;
 };
+
+/// Builds cluster0, a node for each rank of an R's `execution`, and the nodes' children. Warns if
+/// the R also has a graph under `scheduling`, which only read_jgf reads.
+Graph read_rv1exec(const Input& input, const LoadOptions& options, Warnings& warnings);
+
+/// The same without that warning.
+Graph read_rv1exec_force(const Input& input, const LoadOptions& options, Warnings& warnings);
+
+/// Exclusive claims for the children and portions that an R names, at whatever depth they lie
+/// below their nodes, and a claim for each node: exclusive, with all the levels between, if the R
+/// names the whole of everything below it.
+std::vector<Claim> read_rv1_claims(const Input& input, const Graph& graph, PathIndex& paths);
 
 }  // namespace rq

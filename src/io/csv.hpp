@@ -1,15 +1,33 @@
+// Tables of text, and the numbers, durations and dates in their cells.
 #pragma once
 
 #include <deque>
 #include <initializer_list>
-#include <optional>
-#include <string>
-#include <string_view>
-#include <vector>
 
+#include "base/numbers.hpp"
 #include "io/input.hpp"
 
 namespace rq {
+
+/// Without spaces at either end, no-break ones too.
+std::string_view trimmed(std::string_view text);
+
+/// A number below 1e15 with this decimal mark, whose thousands may be set apart by the other mark,
+/// by spaces or by apostrophes.
+std::optional<double> parse_decimal(std::string_view text, char decimal_mark);
+
+/// '.' or ',' if the text is a number with only that one as the decimal mark, and otherwise 0.
+char evident_decimal_mark(std::string_view text);
+
+/// The seconds in "[D-]HH:MM:SS" or "MM:SS", either with decimals.
+std::optional<double> parse_clock_duration(std::string_view text);
+
+/// Whether it starts as a timestamp does, which is far quicker to tell than its value.
+bool starts_with_date(std::string_view text);
+
+/// The seconds since 1970 of "2021-10-05T11:26:12", or of the same with a space or slashes, without
+/// seconds or with a zone.
+std::optional<Time> parse_timestamp(std::string_view text);
 
 /// Reads a table row by row, as programs write it and as spreadsheets save it: split by commas,
 /// semicolons, tabs or bars, with quotes, titles above the header and empty rows. Columns are found
@@ -22,15 +40,15 @@ class CsvTable {
   using Names = std::initializer_list<std::string_view>;
 
   /// The table whose header is the first row near the top to have one of these columns.
-  static std::optional<CsvTable> find(const Input& input, Names telling);
+  static std::optional<CsvTable> find(const Input& input, Names any_of_these);
   /// A table without a header.
   CsvTable(const Input& input, char delimiter, const std::vector<std::string_view>& names);
 
   const Input& input() const { return *input_; }
   char delimiter() const { return delimiter_; }
-  /// As they were written.
+  /// The columns' names, as they were written.
   const std::vector<std::string>& names() const { return names_; }
-  /// Of the first of these names that the table has. Throws if it has that one twice.
+  /// The first of these that the table has, or kAbsent. Throws if it has that one twice.
   Column column(Names names) const;
   Column required_column(Names names) const;
   /// Whether the cells of the first line, which is the header if there is one, are in quotes.
@@ -44,7 +62,7 @@ class CsvTable {
   /// Whether this is the last row and is labelled as a spreadsheet's sums are.
   bool is_total_row() const;
   std::vector<std::string_view>& cells() { return cells_; }
-  /// Without the spaces around it.
+  /// This row's cell, without the spaces around it.
   std::string_view text(Column column) const {
     return column < cells_.size() ? cells_[column] : std::string_view();
   }
@@ -62,7 +80,6 @@ class CsvTable {
   std::string_view next_line();
   void read_row();
   void read_csv_row();
-  bool repeats_header() const;
   char decimal_mark() const;
 
   const Input* input_;

@@ -1,0 +1,27 @@
+// The reader of each format of trace.
+#pragma once
+
+#include "graph/load_options.hpp"
+#include "io/csv.hpp"
+#include "traces/trace.hpp"
+
+namespace rq {
+
+/// Reads the Standard Workload Format: of each job its id, times, processors and queue.
+Trace read_swf(const Input& input, const TraceOptions& options);
+
+/// Reads the output of Slurm's `sacct --parsable2` or `--parsable`.
+Trace read_sacct(CsvTable& table);
+
+/// Reads our own table of jobs, which needs only the columns `submit` and `run`.
+Trace read_csv_trace(CsvTable& table);
+
+/// openb is Alibaba's GPU cluster trace of 2023, with one table of pods and one of nodes. Each pod
+/// wants one node, and runs for as long as it did between being scheduled and deleted.
+Trace read_openb_pods(CsvTable& table);
+
+bool is_openb_node_list(const Input& input);
+/// Each node has divisible pools of millicores and MiB, and gpus that can be shared in thousandths.
+Graph read_openb_nodes(const Input& input, const LoadOptions& options, Warnings& warnings);
+
+}  // namespace rq
