@@ -78,6 +78,15 @@ paths:
                   fits: {type: string, enum: [now, later, blocked, never, unknown]}
                   start: {type: integer}
                   in_the_way: {type: array, items: {type: integer}}
+                  jobspec: {type: string}
+                  queue:
+                    type: object
+                    description: What the job's queue would do, where queues are declared.
+                    properties:
+                      name: {type: string}
+                      outcome: {type: string, enum: [starts, waits, refused]}
+                      reason: {type: string}
+                      evicts: {type: array, items: {type: integer}}
                   pods_in_the_way: {$ref: "#/components/schemas/Names"}
                   reason: {type: string}
                   level:

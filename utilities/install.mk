@@ -24,7 +24,7 @@ $(SHARED_LIBRARY): $(SHARED_OBJECTS) src/capi/exports.map
 	@echo "LINK $@"
 	@$(CXX) $(ALL_FLAGS) $(LDFLAGS) -shared $(SHARED_OBJECTS) \
 	  -Wl,-soname,$(SONAME),--version-script,src/capi/exports.map,-z,defs,-z,now,--as-needed \
-	  -lyaml-cpp -lpugixml -lz -lcsv -lsimdjson -lhwloc -lfmt -o $@
+	  -lyaml-cpp -lpugixml -lpng -lz -lcsv -lsimdjson -lhwloc -lfmt -o $@
 
 PACKAGING = BUILD='$(BUILD)' VERSION='$(VERSION)' SONAME='$(SONAME)' \
   PROGRAMS='$(notdir $(PROGRAMS))'

@@ -15,7 +15,7 @@
 namespace rq {
 namespace {
 
-service::MachineRecipe recipe_from(const Options& options, service::Log& log) {
+service::MachineRecipe recipe_from(const SiteOptions& options, service::Log& log) {
   auto catalog = std::make_shared<kube::Catalog>();
   Warnings warnings;
   for (const std::string& path : options.object_files) {
@@ -23,7 +23,7 @@ service::MachineRecipe recipe_from(const Options& options, service::Log& log) {
   }
   for (const std::string& warning : warnings) log.warn(warning);
   catalog->gang_level = options.gang_level;
-  return {options.load, options.settings, options.match_format, std::move(catalog)};
+  return {options, std::move(catalog)};
 }
 
 void serve(const Options& options, Output& out, Output& err) {
@@ -38,11 +38,11 @@ void serve(const Options& options, Output& out, Output& err) {
     }
   });
   if (options.service.follows_a_cluster()) {
-    return service::serve_cluster(options.service, recipe_from(options, log), log);
+    return service::serve_cluster(options.service, recipe_from(options.site, log), log);
   }
   Session session(options, out, err);
   session.flush();
-  service::serve_machine(options.service, session.root(), log);
+  service::serve_machine(options.service, session.site(), log);
 }
 
 }  // namespace

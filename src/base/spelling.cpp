@@ -78,6 +78,14 @@ std::string counted(std::int64_t count, std::string_view noun) {
   return fmt::format("{} {}", count, count == 1 ? noun : plural_of(noun));
 }
 
+std::string in_a_row(std::span<const std::string> words) {
+  std::string text;
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    text += (i == 0 ? "" : i + 1 == words.size() ? " and " : ", ") + words[i];
+  }
+  return text;
+}
+
 std::string lower_case(std::string_view text) {
   std::string lower(text);
   for (char& c : lower) {

@@ -25,6 +25,9 @@ std::string plural_of(std::string_view noun);
 /// "1 node", "2 nodes"
 std::string counted(std::int64_t count, std::string_view noun);
 
+/// "a, b and c"
+std::string in_a_row(std::span<const std::string> words);
+
 /// ASCII only.
 std::string lower_case(std::string_view text);
 

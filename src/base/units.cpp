@@ -3,6 +3,8 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
 #include "base/error.hpp"
 
 namespace rq {
@@ -59,6 +61,21 @@ std::optional<Amount> convert_units(Amount amount, std::string_view from, std::s
   const Wide quotient = product / divisor + (amount > 0 && product % divisor != 0 ? 1 : 0);
   const Amount result = overflows || quotient > kUnbounded ? kUnbounded : quotient;
   return amount < 0 ? -result : result;
+}
+
+std::string size_text(Amount amount, std::string_view unit) {
+  const ScaledUnit scaled = split_prefix(unit);
+  if (scaled.per > 1) return fmt::format("{} {}", static_cast<double>(amount) / 1e3, scaled.base);
+  if (scaled.base != "B" || amount < (scaled.times == 1 ? 1024 : 10'000)) {
+    return fmt::format("{}{}{}", amount, unit.empty() ? "" : " ", unit);
+  }
+  const bool is_binary = scaled.times % 1000 != 0;
+  double size = static_cast<double>(amount) * static_cast<double>(scaled.times);
+  std::size_t steps = 0;
+  for (const double base = is_binary ? 1024 : 1000; size >= base && steps < 6; ++steps)
+    size /= base;
+  return fmt::format("{} {}{}B", std::round(size * 10) / 10, "KMGTPE"[steps - 1],
+                     is_binary ? "i" : "");
 }
 
 std::string_view base_unit(std::string_view unit) { return split_prefix(unit).base; }

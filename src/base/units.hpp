@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "base/numbers.hpp"
@@ -11,6 +12,9 @@ namespace rq {
 /// `amount` of unit `from` in unit `to`, rounded up and saturating at kUnbounded. Knows SI and
 /// binary prefixes on any base unit ("GiB", "kW", "MB/s"). Empty if the two do not convert.
 std::optional<Amount> convert_units(Amount amount, std::string_view from, std::string_view to);
+
+/// For people: "12", "64 GB", "2.8 TiB" for so many bytes, "1.5 W" for 1500 mW.
+std::string size_text(Amount amount, std::string_view unit);
 
 /// The unit without its prefix: "B" for "GiB".
 std::string_view base_unit(std::string_view unit);

@@ -1,31 +1,20 @@
-#include <fmt/core.h>
-
-#include <new>
-
+// The C API: it turns buffers into calls of a Site, and results and exceptions into strings.
 #include "base/spelling.hpp"
 #include "base/version.hpp"
-#include "capi/configuration.hpp"
 #include "capi/resource-query.h"
-#include "kube/catalog.hpp"
-#include "kube/topology.hpp"
-#include "report/explain_text.hpp"
-#include "site/caveats.hpp"
-#include "site/kube_pods.hpp"
-#include "site/load.hpp"
-#include "site/stat_report.hpp"
+#include "report/answers.hpp"
+#include "site/site.hpp"
 
 struct rq_engine {
-  rq::capi::Configuration configuration;
+  rq::SiteOptions options;
   /// Null until a machine is loaded.
-  std::unique_ptr<rq::Instance> instance;
+  std::unique_ptr<rq::Site> site;
 
   /// Of the last call.
   std::string output;
   rq::Warnings warnings;
   std::string error;
 };
-
-#include "report/explain_json.hpp"
 
 namespace rq::capi {
 namespace {
@@ -52,8 +41,6 @@ int guarded(rq_engine* handle, const Call& call) noexcept {
   handle->warnings.clear();
   handle->error.clear();
   try {
-    // Those of a call that failed are not for this one.
-    if (handle->instance) handle->instance->engine().take_warnings();
     return call(*handle);
   } catch (const std::bad_alloc&) {
     return fail(*handle, kOutOfMemory);
@@ -79,59 +66,30 @@ Input input_of(const char* name, const char* data, std::size_t size, std::size_t
   return decode_input(name, std::move(copy), max_bytes);
 }
 
-Instance& loaded(rq_engine& handle) {
-  if (!handle.instance) throw Error("there is no machine yet; call rq_load first");
-  return *handle.instance;
+Site& loaded(rq_engine& handle) {
+  if (!handle.site) throw Error("there is no machine yet; call rq_load first");
+  return *handle.site;
 }
 
-Instance& loaded_cluster(rq_engine& handle) {
-  Instance& instance = loaded(handle);
-  if (!kube::is_cluster(instance.engine().graph())) {
-    throw Error("the machine was not loaded from Kubernetes nodes");
-  }
-  return instance;
+Site& loaded_cluster(rq_engine& handle) {
+  if (kube::is_cluster(loaded(handle).engine().graph())) return *handle.site;
+  throw Error("the machine was not loaded from Kubernetes nodes");
 }
 
-void warn(rq_engine& handle, const Warnings& warnings) {
-  handle.warnings.insert(handle.warnings.end(), warnings.begin(), warnings.end());
+int reply(rq_engine& handle, const Notes& notes, std::string output = {}) {
+  handle.warnings = notes.all_warnings();
+  handle.output = std::move(output);
+  return RQ_OK;
 }
 
-void load(rq_engine& handle, const char* data, std::size_t size) {
-  if (handle.instance) throw Error("the engine has a machine already; make another with rq_new");
-  const Configuration& chosen = handle.configuration;
-  Graph graph = load_graph(input_of("machine", data, size, chosen.max_file_bytes),
-                           chosen.load_format, chosen.load, handle.warnings);
-  if (!chosen.gang_level.empty()) kube::check_level(graph, chosen.gang_level);
-  auto instance =
-      std::make_unique<Instance>(std::move(graph), chosen.settings, chosen.match_format);
-  auto catalog = std::make_shared<kube::Catalog>();
-  catalog->gang_level = chosen.gang_level;
-  instance->jobspecs().use_catalog(std::move(catalog));
-  warn(handle, caveats_of(instance->engine()));
-  handle.instance = std::move(instance);
-}
-
-int status_of(Operation operation, const Answer& answer) {
-  if (answer.booking != nullptr) return RQ_OK;
-  if (answer.gave_up) return RQ_GAVE_UP;
-  if (answer.is_unsatisfiable) return RQ_UNSATISFIABLE;
-  return operation == Operation::kSatisfiability ? RQ_OK : RQ_NO_MATCH;
-}
-
-void explain_to_output(rq_engine& handle, std::string_view format, const Input& jobspec) {
-  constexpr std::string_view kFormats[] = {"text", "json"};
-  check_choice("format", format, kFormats);
-  Instance& instance = loaded(handle);
-  const std::shared_ptr<const Query> query = instance.jobspecs().get(jobspec);
-  const Explanation explanation = explain_even_if_unknown(instance.engine(), *query);
-  warn(handle, instance.engine().take_warnings());
-  warn(handle, caveats_of(instance.engine(), *query, explanation));
-  if (format == "text") {
-    handle.output = explanation_text(jobspec.name, explanation, instance.history());
-  } else {
-    JsonWriter json(handle.output);
-    write_members(json.begin_object(), explanation);
-    json.end_object();
+void set_option(SiteOptions& options, std::string_view key, std::string_view value) {
+  std::vector<std::string_view> keys;
+  for (const SiteOption& option : site_options()) keys.push_back(option.name);
+  const SiteOption& option = site_options()[check_choice("option", key, keys)];
+  try {
+    option.set(options, value);
+  } catch (const Error& error) {
+    throw Error(fmt::format("{}: {}", key, error.what()));
   }
 }
 
@@ -155,40 +113,34 @@ void rq_free(rq_engine* engine) { delete engine; }
 
 int rq_set_option(rq_engine* engine, const char* key, const char* value) {
   return guarded(engine, [&](rq_engine& handle) {
-    if (handle.instance) throw Error("options must be set before rq_load");
-    handle.configuration.set(given("key", key), given("value", value));
+    if (handle.site) throw Error("options must be set before rq_load");
+    set_option(handle.options, given("key", key), given("value", value));
     return RQ_OK;
   });
 }
 
 int rq_load(rq_engine* engine, const char* data, size_t size) {
   return guarded(engine, [&](rq_engine& handle) {
-    load(handle, data, size);
+    if (handle.site) throw Error("the engine has a machine already; make another with rq_new");
+    const Input machine = input_of("machine", data, size, handle.options.max_file_bytes);
+    handle.site = Site::open(handle.options, &machine, handle.warnings);
     return RQ_OK;
   });
 }
 
 int rq_load_pods(rq_engine* engine, const char* data, size_t size) {
   return guarded(engine, [&](rq_engine& handle) {
-    Instance& instance = loaded_cluster(handle);
-    const Input input = input_of("pods", data, size, handle.configuration.max_file_bytes);
-    const std::vector<kube::BoundPod> pods = kube::read_bound_pods(input, handle.warnings);
-    kube::book_pods(instance, pods, input.name, handle.warnings);
-    return RQ_OK;
+    Site& site = loaded_cluster(handle);
+    return reply(handle,
+                 site.load_pods(input_of("pods", data, size, handle.options.max_file_bytes)));
   });
 }
 
 int rq_load_objects(rq_engine* engine, const char* data, size_t size) {
   return guarded(engine, [&](rq_engine& handle) {
-    JobspecCache& jobspecs = loaded_cluster(handle).jobspecs();
-    auto catalog = std::make_shared<kube::Catalog>(*jobspecs.catalog());
-    catalog->add_file(input_of("objects", data, size, handle.configuration.max_file_bytes),
-                      handle.warnings);
-    if (!catalog->queues.volcano_queues.empty() || !catalog->queues.cluster_queues.empty()) {
-      warn(handle, {"objects: the library has no queues, so their quotas do not apply"});
-    }
-    jobspecs.use_catalog(std::move(catalog));
-    return RQ_OK;
+    Site& site = loaded_cluster(handle);
+    return reply(handle,
+                 site.load_objects(input_of("objects", data, size, handle.options.max_file_bytes)));
   });
 }
 
@@ -197,44 +149,37 @@ int rq_match(rq_engine* engine, const char* operation, const char* jobspec, size
   if (id != nullptr) *id = 0;
   if (start != nullptr) *start = -1;
   return guarded(engine, [&](rq_engine& handle) {
-    Instance& instance = loaded(handle);
+    Site& site = loaded(handle);
     const Operation chosen = parse_operation(given("operation", operation));
-    const TimedAnswer answer =
-        instance.match(chosen, input_of("jobspec", jobspec, size, kMaxJobspecBytes));
-    warn(handle, instance.engine().take_warnings());
-    if (answer.booking != nullptr) {
-      warn(handle, caveats_of(instance.engine(), instance.last_query(), answer.booking->placement));
-      handle.output = instance.text();
-      if (id != nullptr && answer.is_booked) *id = answer.id;
-      if (start != nullptr) *start = answer.booking->window.start;
-    }
-    return status_of(chosen, answer);
+    const Input input = input_of("jobspec", jobspec, size, kMaxJobspecBytes);
+    const MatchResult result = site.match(chosen, {input.name, &input});
+    reply(handle, result, std::string(result.holding.text.value_or("")));
+    if (id != nullptr && result.answer.is_booked) *id = result.answer.id;
+    if (start != nullptr && result.answer.booking != nullptr)
+      *start = result.answer.booking->window.start;
+    // The three that follow are in the order of the statuses.
+    return result.succeeded() ? RQ_OK : RQ_NO_MATCH + (result.outcome - MatchResult::kNoMatch);
   });
 }
 
 int rq_cancel(rq_engine* engine, int64_t id) {
-  return guarded(engine, [&](rq_engine& handle) {
-    loaded(handle).cancel(id);
-    return RQ_OK;
-  });
+  return guarded(engine,
+                 [&](rq_engine& handle) { return reply(handle, loaded(handle).cancel(id)); });
 }
 
 int rq_explain(rq_engine* engine, const char* format, const char* jobspec, size_t size) {
   return guarded(engine, [&](rq_engine& handle) {
-    explain_to_output(handle, given("format", format),
-                      input_of("jobspec", jobspec, size, kMaxJobspecBytes));
-    return RQ_OK;
+    constexpr std::string_view kFormats[] = {"text", "json"};
+    const bool is_text = check_choice("format", given("format", format), kFormats) == 0;
+    const Input input = input_of("jobspec", jobspec, size, kMaxJobspecBytes);
+    const ExplainResult result = loaded(handle).explain({input.name, &input});
+    return reply(handle, result, is_text ? text_of(result) : json_of(result));
   });
 }
 
 int rq_statistics(rq_engine* engine) {
-  return guarded(engine, [&](rq_engine& handle) {
-    Instance& instance = loaded(handle);
-    JsonWriter json(handle.output);
-    write_members(json.begin_object(), instance.statistics(), use_by_type(instance.engine()));
-    json.end_object();
-    return RQ_OK;
-  });
+  return guarded(
+      engine, [&](rq_engine& handle) { return reply(handle, {}, json_of(loaded(handle).stat())); });
 }
 
 const char* rq_output(const rq_engine* engine, size_t* size) {

@@ -41,9 +41,10 @@ rq_engine* rq_new(void);
 void rq_free(rq_engine* engine);
 
 /* Only before rq_load. Keys and values are those of the program's long options: load-format,
- * load-allowlist, divisible, max-vertices, max-file-size, topology, gang-within, match-policy,
- * match-subsystems, traverser-policy, prune-filters and match-format. A later value replaces an
- * earlier one. Those that name parts of the machine are checked by rq_load. */
+ * load-allowlist, divisible, reserve-vtx-vec, max-vertices, max-file-size, topology, pods, objects,
+ * gang-within, match-policy, match-subsystems, traverser-policy, prune-filters, match-format and
+ * queues. A later value replaces an earlier one, except that objects add up.
+ * Those that name parts of the machine are checked by rq_load. */
 int rq_set_option(rq_engine* engine, const char* key, const char* value);
 
 /* Gives the engine its machine, once. The format is told from the content, unless load-format is
@@ -51,7 +52,7 @@ int rq_set_option(rq_engine* engine, const char* key, const char* value);
 int rq_load(rq_engine* engine, const char* data, size_t size);
 /* After Kubernetes nodes: books the running pods, each as a job. Every call adds to the last. */
 int rq_load_pods(rq_engine* engine, const char* data, size_t size);
-/* After Kubernetes nodes: reads the classes that manifests may name. */
+/* After Kubernetes nodes: reads the classes and queues that manifests may name. */
 int rq_load_objects(rq_engine* engine, const char* data, size_t size);
 
 /* Matches a jobspec or a Kubernetes manifest. The operation is allocate, allocate_orelse_reserve,

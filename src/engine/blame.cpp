@@ -46,8 +46,8 @@ class Blame {
   }
 
   std::optional<Placement> placement_without(const std::vector<JobId>& jobs) {
-    const Ledger::Transaction trial(engine_.ledger());
-    for (const JobId id : jobs) engine_.ledger().release(id);
+    const Engine::Trial trial(engine_);
+    for (const JobId id : jobs) engine_.cancel(id);
     return engine_.place(query_, window_);
   }
 

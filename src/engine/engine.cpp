@@ -17,9 +17,6 @@ constexpr std::string_view kOperationNames[] = {
     "allocate",       "allocate_orelse_reserve", "allocate_with_satisfiability",
     "satisfiability", "without_allocating",      "without_allocating_future"};
 
-/// A caller may never ask for them.
-constexpr std::size_t kMaxPendingWarnings = 100;
-
 bool allocates(Operation op) {
   return op == kAllocate || op == kAllocateOrElseReserve || op == kAllocateWithSatisfiability;
 }
@@ -52,19 +49,20 @@ Operation parse_operation(std::string_view name) {
   return static_cast<Operation>(check_choice("operation", name, kOperationNames));
 }
 
-Engine::Engine(Graph graph, Settings settings)
-    : settings_(std::move(settings)),
-      subsystems_(find_subsystems(settings_, graph)),
-      filter_rules_(parse_filter_rules(settings_.prune_filters, graph)) {
-  make_divisible(settings_, graph);
-  machine_ = std::make_unique<Machine>(std::move(graph), *this, 0);
+Engine::Engine(Graph graph, Settings settings) : settings_(std::move(settings)) {
+  check_divisible(settings_, graph);
+  restore({std::move(graph)});
+}
+
+Engine::Engine(Snapshot snapshot, Settings settings) : settings_(std::move(settings)) {
+  restore(std::move(snapshot));
 }
 
 Engine::~Engine() = default;
 
 Answer Engine::match(Operation operation, const Query& query,
                      const std::function<void(const Booking&)>& vet) {
-  const std::shared_ptr<Shape> shape = shape_of(query);
+  const std::shared_ptr<Shape> shape = own_shape_of(query);
   const Effort& effort = matcher().effort() = {};
   std::optional<Booking> booking =
       search(matcher(), operation, *shape, now(), query.request().duration);
@@ -78,10 +76,10 @@ Answer Engine::match(Operation operation, const Query& query,
     answer.is_unsatisfiable = reports_unsatisfiable(matcher(), operation, *shape);
     answer.gave_up = effort.gave_up || (shape->gave_up && !shape->satisfiable());
   } else if (allocates(operation)) {
-    answer.booking = &ledger().book(answer.id, std::move(*booking));
+    answer.booking = &own_ledger().book(answer.id, std::move(*booking));
     answer.is_booked = true;
   } else {
-    ledger().weigh_unbooked(booking->placement);
+    own_ledger().weigh_unbooked(booking->placement);
     answer.booking = &(unbooked_ = std::move(*booking));
   }
   return answer;
@@ -89,22 +87,33 @@ Answer Engine::match(Operation operation, const Query& query,
 
 void Engine::cancel(JobId id) {
   booking_of(id);
-  ledger().release(id);
+  own_ledger().release(id);
 }
 
-std::optional<Placement> Engine::place(const Query& query, Window window) {
-  const std::shared_ptr<Shape> shape = shape_of(query);
+std::optional<Placement> Engine::place(const Query& query, std::optional<Window> window,
+                                       std::span<const Place> avoid) {
+  const std::shared_ptr<Shape> shape = own_shape_of(query);
   matcher().effort() = {};
-  return matcher().place(*shape, window);
+  return matcher().place(*shape, window, avoid);
 }
 
 std::optional<Booking> Engine::place_earliest(const Query& query, Time duration) {
-  const std::shared_ptr<Shape> shape = shape_of(query);
+  const std::shared_ptr<Shape> shape = own_shape_of(query);
   matcher().effort() = {};
   return matcher().place_earliest(*shape, duration);
 }
 
-bool Engine::is_satisfiable(const Query& query) { return shape_of(query)->satisfiable(); }
+bool Engine::is_usable(const Query& query, const Placement& placement) {
+  return matcher().is_usable(*own_shape_of(query), placement);
+}
+
+std::optional<Placement> Engine::shrink(const Query& smaller, const Placement& placement) {
+  return matcher().shrink(*own_shape_of(smaller), placement);
+}
+
+bool Engine::gave_up() const { return machine_->matcher.effort().gave_up; }
+void Engine::forget_requests() { matcher().forget(); }
+bool Engine::is_satisfiable(const Query& query) { return own_shape_of(query)->satisfiable(); }
 
 JobId Engine::take_job_id() {
   const JobId id = next_job_id_;
@@ -120,15 +129,13 @@ void Engine::continue_ids_after(JobId id) {
   take_job_id();
 }
 
-std::shared_ptr<Shape> Engine::shape_of(const Query& query) {
+std::shared_ptr<Shape> Engine::own_shape_of(const Query& query) {
   if (query.matcher_ == &matcher()) {
     if (std::shared_ptr<Shape> shape = query.shape_.lock()) return shape;
   }
   Warnings warnings = query.request().warnings;
   std::shared_ptr<Shape> shape = matcher().shape_of(query.request(), warnings);
-  if (!std::exchange(query.has_warned_, true) && warnings_.size() < kMaxPendingWarnings) {
-    warnings_.insert(warnings_.end(), warnings.begin(), warnings.end());
-  }
+  query.warnings_ = std::move(warnings);
   query.matcher_ = &matcher();
   query.shape_ = shape;
   return shape;
@@ -142,12 +149,12 @@ const Booking& Engine::booking_of(JobId id) const {
 
 void Engine::set_down(VertexId v, bool down) {
   machine_->graph.set_down(v, down);
-  ledger().set_down(v, down);
+  own_ledger().set_down(v, down);
 }
 
 void Engine::set_property(VertexId v, std::string key, std::string value) {
+  matcher().property_changed(key);
   machine_->graph.set_property(v, std::move(key), std::move(value));
-  matcher().forget();
 }
 
 Settings Engine::inherited_settings() const {
@@ -159,10 +166,12 @@ Settings Engine::inherited_settings() const {
 const Graph& Engine::graph() const { return machine_->graph; }
 const Tree& Engine::tree() const { return machine_->tree; }
 const Ledger& Engine::ledger() const { return machine_->ledger; }
-Ledger& Engine::ledger() { return machine_->ledger; }
+Ledger& Engine::own_ledger() { return machine_->ledger; }
+std::span<const SubsystemId> Engine::subsystems() const { return machine_->subsystems; }
+std::span<const FilterRule> Engine::filter_rules() const { return machine_->filter_rules; }
 Matcher& Engine::matcher() { return machine_->matcher; }
 
-PathIndex& Engine::paths() {
+PathIndex& Engine::paths() const {
   if (!machine_->paths) machine_->paths.emplace(graph());
   return *machine_->paths;
 }
@@ -178,7 +187,7 @@ double Engine::load() const {
   double load_of_branches = 0;
   for (TypeId type = 0; type < graph().type_count(); ++type) {
     if (filters.used(type) == 0) continue;
-    const bool is_drawn = subsystems_.size() > 1 && tree().facts(type).vertices == 0;
+    const bool is_drawn = subsystems().size() > 1 && tree().facts(type).vertices == 0;
     double& most = tree().facts(type).leaves > 0 || is_drawn ? load : load_of_branches;
     Amount used = filters.used(type);
     Amount total = filters.total(type);
@@ -197,7 +206,5 @@ double Engine::load() const {
   // Jobs that ask for bare nodes fill a machine without naming a leaf.
   return std::min(load > 0 ? load : load_of_branches, 1.0);
 }
-
-Warnings Engine::take_warnings() { return std::exchange(warnings_, {}); }
 
 }  // namespace rq

@@ -42,32 +42,73 @@ struct Answer {
   std::uint64_t postorder_visits = 0;
 };
 
-/// One machine with its jobs: the front door of the library. Every call either does all that it
+/// All that an engine knows, in terms that hold for any tree of its graph.
+struct Snapshot {
+  struct Job {
+    JobId id;
+    Window window;
+    std::vector<Claim> claims;
+    std::vector<Grant> grants;
+  };
+
+  Graph graph;
+  Time now = 0;
+  JobId last_job_id = 0;
+  std::vector<Job> jobs = {};
+  /// Of the vertices that have been weighed.
+  std::vector<std::pair<VertexId, Amount>> weights = {};
+};
+
+/// One machine with its bookings, which nothing else changes. Every call either does all that it
 /// says or throws an Error and changes nothing. An engine is for one thread at a time, and shares
 /// nothing with any other.
 class Engine {
  public:
+  /// Undoes the bookings and cancels of its lifetime, unless it is committed. Trials nest. During
+  /// one, neither the graph nor the clock may change.
+  class Trial : public Ledger::Transaction {
+   public:
+    explicit Trial(Engine& engine) : Transaction(engine.own_ledger()) {}
+  };
+
   explicit Engine(Graph graph, Settings settings = {});
+  /// It answers as the one that the snapshot was taken of.
+  Engine(Snapshot snapshot, Settings settings);
   ~Engine();
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
 
-  /// Throws if the request means nothing on this machine: UnknownType, or units that do not
-  /// convert. `vet` sees what was found before anything changes, and may throw too.
+  /// Whatever takes a query throws if it means nothing on this machine: UnknownType, or units that
+  /// do not convert. `vet` sees what was found before anything changes, and may throw too.
   Answer match(Operation operation, const Query& query,
                const std::function<void(const Booking&)>& vet = {});
   /// Throws if the job is not booked.
   void cancel(JobId id);
+  /// Moves the clock forward. Returns the jobs that have ended, by their ends.
+  std::vector<JobId> advance_to(Time t) { return own_ledger().advance_to(t); }
 
-  /// The searches behind `match`, for callers that book through `ledger()` themselves.
-  std::optional<Placement> place(const Query& query, Window window);
+  /// These book nothing, and are as the Matcher has them.
+  std::optional<Placement> place(const Query& query, std::optional<Window> window,
+                                 std::span<const Place> avoid = {});
   std::optional<Booking> place_earliest(const Query& query, Time duration);
+  bool is_usable(const Query& query, const Placement& placement);
+  std::optional<Placement> shrink(const Query& smaller, const Placement& placement);
+  /// Whether the last of them ran out of steps.
+  bool gave_up() const;
   bool is_satisfiable(const Query& query);
+  std::shared_ptr<const Shape> shape_of(const Query& query) { return own_shape_of(query); }
+  /// Drops what searches have taught, for a caller whose requests are seldom asked twice.
+  void forget_requests();
+
   JobId next_job_id() const { return next_job_id_; }
   JobId take_job_id();
   /// Ids go on from this one, skipping any that are in use.
   void continue_ids_after(JobId id);
 
+  /// Books what a search has just found. The id must be free.
+  const Booking& hold(JobId id, Booking booking) {
+    return own_ledger().book(id, std::move(booking));
+  }
   /// Whether a divisible pool may be asked for more than it has left.
   enum class Overdraw { kRefused, kAllowed };
   /// Books resources chosen elsewhere under that id, after which ids go on from it. Returns null
@@ -82,54 +123,54 @@ class Engine {
 
   void set_down(VertexId v, bool down);
   void set_property(VertexId v, std::string key, std::string value);
-  /// Takes a copy of `graph()` to which vertices and edges were added. Not inside a transaction.
+  /// Takes a copy of `graph()` to which vertices and edges were added.
   void grow(Graph larger);
-  /// Removes the vertices and what they contain. Jobs keep the rest of
-  /// what they hold; those left with nothing end, and are returned. Not inside a transaction.
+  /// Removes the vertices and what they contain. Jobs keep the rest of what they hold; those left
+  /// with nothing end, and are returned.
   std::vector<JobId> shrink(std::span<const VertexId> vertices);
+  /// The same for any other graph. `new_ids` has each vertex's id there, or kNoVertex.
+  std::vector<JobId> replace_graph(Graph graph, std::span<const VertexId> new_ids);
   /// The vertices of these ranks. Throws if a rank has none.
   std::vector<VertexId> vertices_of(const Idset& ranks) const;
+  Snapshot snapshot() const;
 
-  /// References from here on are good until the graph grows or shrinks.
+  /// References from here on are good until the graph is replaced.
   const Graph& graph() const;
   const Tree& tree() const;
   const Ledger& ledger() const;
-  Ledger& ledger();
-  PathIndex& paths();
-  Matcher& matcher();
-  std::shared_ptr<Shape> shape_of(const Query& query);
+  PathIndex& paths() const;
   /// The dominant one first.
-  std::span<const SubsystemId> subsystems() const { return subsystems_; }
-  std::span<const FilterRule> filter_rules() const { return filter_rules_; }
+  std::span<const SubsystemId> subsystems() const;
+  std::span<const FilterRule> filter_rules() const;
   const Settings& settings() const { return settings_; }
   /// For an engine over this graph or a part of it, whose kinds already say what is divisible.
   Settings inherited_settings() const;
   Time now() const { return ledger().now(); }
-
   /// Valid until the next call.
   const Listing& listing_of(const Placement& placement);
   /// The use now of the most-used leaf type, from 0 to 1.
   double load() const;
-  /// Those about requests that have been seen since the last call.
-  Warnings take_warnings();
 
  private:
+  friend class Inquiry;
   struct Machine;
 
+  Ledger& own_ledger();
+  Matcher& matcher();
+  std::shared_ptr<Shape> own_shape_of(const Query& query);
+  Snapshot snapshot_on(Graph graph, std::span<const VertexId> new_ids) const;
+  void restore(Snapshot snapshot);
   const Booking& booking_of(JobId id) const;
   void keep_only(JobId id, std::span<const Claim> claims);
-  std::vector<JobId> move_to(Graph graph, std::span<const VertexId> new_ids);
 
   Settings settings_;
-  std::vector<SubsystemId> subsystems_;
-  std::vector<FilterRule> filter_rules_;
+
   std::unique_ptr<Machine> machine_;
   JobId next_job_id_ = 1;
   /// Ids up to this may be in use although they lie ahead.
   JobId highest_given_id_ = 0;
   Booking unbooked_;
   Listing listing_;
-  Warnings warnings_;
 };
 
 }  // namespace rq

@@ -47,7 +47,7 @@ const Booking* Engine::book(JobId id, std::span<const Claim> claims, Window wind
       (overdraw == Overdraw::kRefused && !ledger().holds().pools_have_room(placement, window))) {
     return nullptr;
   }
-  return &ledger().book(id, {window, std::move(placement)});
+  return &own_ledger().book(id, {window, std::move(placement)});
 }
 
 void Engine::release_part(JobId id, std::span<const Claim> claims) {
@@ -95,9 +95,9 @@ void Engine::release_ranks(JobId id, const Idset& ranks) {
 void Engine::keep_only(JobId id, std::span<const Claim> claims) {
   Booking rest{booking_of(id).window, placement_of(claims)};
   if (rest.placement.empty()) {
-    ledger().release(id);
+    own_ledger().release(id);
   } else {
-    ledger().amend(id, std::move(rest));
+    own_ledger().amend(id, std::move(rest));
   }
 }
 

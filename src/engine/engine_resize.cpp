@@ -1,5 +1,5 @@
-// Growing and shrinking the graph under running jobs. The new machine is built beside the old one,
-// which stays if anything fails.
+// Snapshots, and changing the graph under running jobs. The new machine is built beside the old
+// one, which stays if anything fails.
 
 #include <fmt/core.h>
 
@@ -28,56 +28,92 @@ void mark_with_contents(const Graph& graph, PathIndex& paths, VertexId v,
   }
 }
 
+std::vector<VertexId> same_ids(const Graph& graph) {
+  std::vector<VertexId> ids(graph.size());
+  std::iota(ids.begin(), ids.end(), 0);
+  return ids;
+}
+
+void renumber(std::vector<Grant>& grants, std::span<const VertexId> new_ids) {
+  for (Grant& grant : grants) {
+    renumber(grant.with, new_ids);
+    if (grant.claim.vertex != kNoVertex) grant.claim.vertex = new_ids[grant.claim.vertex];
+  }
+  // What has gone now looks like a slot with nothing in it.
+  std::erase_if(grants,
+                [](const Grant& g) { return g.claim.vertex == kNoVertex && g.with.empty(); });
+}
+
 }  // namespace
 
-void Engine::grow(Graph larger) {
-  make_divisible(settings_, larger);
-  std::vector<VertexId> same_ids(graph().size());
-  std::iota(same_ids.begin(), same_ids.end(), 0);
-  move_to(std::move(larger), same_ids);
-}
+void Engine::grow(Graph larger) { replace_graph(std::move(larger), same_ids(graph())); }
 
 std::vector<JobId> Engine::shrink(std::span<const VertexId> vertices) {
   std::vector<bool> removed(graph().size());
   for (const VertexId v : vertices) mark_with_contents(graph(), paths(), v, removed);
-  for (const SubsystemId s : subsystems_) {
+  for (const SubsystemId s : subsystems()) {
     if (!removed[graph().root(s)]) continue;
     throw Error(fmt::format("the root {} cannot be removed", graph().path(s, graph().root(s))));
   }
   std::vector<VertexId> new_ids;
   Graph smaller = graph().without(removed, new_ids);
-  return move_to(std::move(smaller), new_ids);
+  return replace_graph(std::move(smaller), new_ids);
 }
 
-std::vector<JobId> Engine::move_to(Graph graph, std::span<const VertexId> new_ids) {
-  auto next = std::make_unique<Machine>(std::move(graph), *this, now());
+std::vector<JobId> Engine::replace_graph(Graph graph, std::span<const VertexId> new_ids) {
   std::vector<JobId> ended;
-  for (const auto& [id, booking] : ledger().bookings()) {
-    std::vector<Claim> claims = claims_of(tree(), booking.placement);
-    for (Claim& claim : claims) claim.vertex = new_ids[claim.vertex];
-    std::erase_if(claims, [](const Claim& claim) { return claim.vertex == kNoVertex; });
-    next->matcher.builder().add_claims(claims);
-    Placement placement = next->matcher.builder().finish();
-    if (placement.empty() && !booking.placement.empty()) {
-      ended.push_back(id);
-    } else {
-      next->ledger.book(id, {booking.window, std::move(placement)});
-    }
-  }
+  for (const auto& [id, booking] : ledger().bookings()) ended.push_back(id);
 
-  std::vector<Amount> weights(next->tree.branch_count(), kUnbounded);
-  for (BranchId b = Tree::kTop + 1; b < tree().outside(); ++b) {
-    const VertexId v = new_ids[tree().branch(b).vertex];
-    if (v == kNoVertex || !next->tree.is_branch(next->tree.place_of(v))) continue;
-    weights[next->tree.branch_at(next->tree.place_of(v))] = ledger().weights().of(b);
-  }
-  for (BranchId b = Tree::kTop + 1; b < next->tree.outside(); ++b) {
-    if (next->ledger.weights().of(b) != weights[b]) next->ledger.set_weight(b, weights[b]);
-  }
-
-  machine_ = std::move(next);
+  restore(snapshot_on(std::move(graph), new_ids));
+  std::erase_if(ended, [&](JobId id) { return ledger().find(id) != nullptr; });
   std::ranges::sort(ended);
   return ended;
+}
+
+Snapshot Engine::snapshot() const { return snapshot_on(graph(), same_ids(graph())); }
+
+Snapshot Engine::snapshot_on(Graph graph, std::span<const VertexId> new_ids) const {
+  Snapshot snapshot{std::move(graph), now(), next_job_id_ - 1};
+  for (const auto& [id, booking] : ledger().bookings()) {
+    Snapshot::Job job{id, booking.window, claims_of(tree(), booking.placement),
+                      booking.placement.grants};
+    for (Claim& claim : job.claims) claim.vertex = new_ids[claim.vertex];
+    std::erase_if(job.claims, [](const Claim& claim) { return claim.vertex == kNoVertex; });
+    renumber(job.grants, new_ids);
+    if (!job.claims.empty() || booking.placement.empty()) snapshot.jobs.push_back(std::move(job));
+  }
+  std::ranges::sort(snapshot.jobs, {}, &Snapshot::Job::id);
+  for (BranchId b = Tree::kTop + 1; b < tree().outside(); ++b) {
+    const VertexId v = new_ids[tree().branch(b).vertex];
+    const Amount weight = ledger().weights().of(b);
+    if (v != kNoVertex && weight != kUnbounded) snapshot.weights.emplace_back(v, weight);
+  }
+  return snapshot;
+}
+
+/// A job is left out if the graph now puts what it holds below what an earlier one does.
+void Engine::restore(Snapshot snapshot) {
+  auto next = std::make_unique<Machine>(std::move(snapshot.graph), settings_, snapshot.now);
+  const Tree& tree = next->tree;
+  for (Snapshot::Job& job : snapshot.jobs) {
+    next->matcher.builder().add_claims(job.claims);
+    Booking booking{job.window, next->matcher.builder().finish()};
+    booking.placement.grants = std::move(job.grants);
+    if (!next->ledger.holds().vertices_are_free(booking.placement, job.window)) continue;
+    next->ledger.book(job.id, std::move(booking));
+    highest_given_id_ = std::max(highest_given_id_, job.id);
+  }
+  if (!snapshot.jobs.empty() || !snapshot.weights.empty()) {
+    std::vector<Amount> weights(tree.branch_count(), kUnbounded);
+    for (const auto& [v, weight] : snapshot.weights) {
+      if (tree.is_branch(tree.place_of(v))) weights[tree.branch_at(tree.place_of(v))] = weight;
+    }
+    for (BranchId b = Tree::kTop + 1; b < tree.outside(); ++b) {
+      if (next->ledger.weights().of(b) != weights[b]) next->ledger.set_weight(b, weights[b]);
+    }
+  }
+  machine_ = std::move(next);
+  next_job_id_ = snapshot.last_job_id + 1;
 }
 
 }  // namespace rq

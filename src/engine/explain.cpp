@@ -6,44 +6,18 @@
 #include <map>
 
 #include "engine/blame.hpp"
-#include "engine/kube_explain.hpp"
+#include "engine/inquiry.hpp"
+#include "engine/task_survey.hpp"
 #include "engine/wording.hpp"
-#include "match/matcher.hpp"
 
 namespace rq {
 namespace {
 
 using Verdict = Explanation::Verdict;
 
-/// The reading to speak of: the one that can fit, or else the most lenient form of the first.
-Plan plan_to_explain(const Shape& shape) {
-  const auto fitting = std::ranges::find_if(shape.variants, &PlanVariant::satisfiable);
-  Plan plan = (fitting == shape.variants.end() ? shape.variants.front() : *fitting).plan;
-  plan.nodes_hold_slots |= fitting == shape.variants.end();
-  return plan;
-}
-
-/// A search of the machine as it is now, or of the empty one, that remembers nothing.
-class Inquiry {
- public:
-  Inquiry(Engine& engine, Shape& shape, Plan plan, std::optional<Window> window)
-      : plan_(std::move(plan)),
-        search_(engine.matcher().workspace(), plan_, cache_, shape.rejections, window) {
-    // A diagnosis asks out of context, so that its failures prove nothing.
-    search_.caches = false;
-  }
-
-  Search& search() { return search_; }
-
- private:
-  Plan plan_;
-  SearchCache cache_;
-  Search search_;
-};
-
-std::optional<Window> window_to_explain(const Engine& engine, const Shape& shape, Time duration) {
-  if (!shape.satisfiable()) return std::nullopt;
-  return Window::from(engine.now(), duration);
+std::optional<Window> window_to_explain(Engine& engine, const Query& query) {
+  if (!engine.is_satisfiable(query)) return std::nullopt;
+  return Window::from(engine.now(), query.request().duration);
 }
 
 Explanation::Level level_of(const Graph& graph, const Shortfall& shortfall) {
@@ -70,12 +44,12 @@ void collect_draws(const Step& step, std::map<TypeId, const Step*>& draws) {
 
 /// The census sees only that a node's entries fail together where a draw fails. Taking it again
 /// with each type of draw by itself tells which.
-void blame_draws(Engine& engine, Shape& shape, const Plan& plan, std::optional<Window> window,
+void blame_draws(Engine& engine, const Query& query, const Plan& plan, std::optional<Window> window,
                  std::vector<NodeVerdict>& verdicts) {
   const auto fitting_with = [&](TypeId type) {
     Plan simpler = plan;
     keep_draws(simpler.top, type);
-    Inquiry inquiry(engine, shape, std::move(simpler), window);
+    Inquiry inquiry(engine, query, window, std::move(simpler));
     std::vector<bool> fits;
     for (const NodeVerdict& verdict : take_census(inquiry.search())) {
       fits.push_back(verdict.kind == NodeVerdict::Kind::kFits);
@@ -144,12 +118,17 @@ void count_causes(const Graph& graph, const std::vector<NodeVerdict>& verdicts, 
 }  // namespace
 
 Explanation explain(Engine& engine, const Query& query) {
-  const std::shared_ptr<Shape> shape = engine.shape_of(query);
-  const Time duration = query.request().duration;
-  const std::optional<Booking> booking = engine.place_earliest(query, duration);
-  const bool gave_up = engine.matcher().effort().gave_up || shape->gave_up;
-
   Explanation explanation;
+  std::shared_ptr<const Shape> shape;
+  try {
+    shape = engine.shape_of(query);
+  } catch (const UnknownType& error) {
+    explanation.verdict = Verdict::kNever;
+    explanation.reason = error.what();
+    return explanation;
+  }
+  const std::optional<Booking> booking = engine.place_earliest(query, query.request().duration);
+  const bool gave_up = engine.gave_up() || shape->gave_up;
   if (booking) {
     explanation.start = booking->window.start;
     explanation.verdict = explanation.start == engine.now() ? Verdict::kNow : Verdict::kLater;
@@ -162,45 +141,32 @@ Explanation explain(Engine& engine, const Query& query) {
     explanation.in_the_way = jobs_in_the_way(engine, query, booking);
   }
 
-  const std::optional<Window> window = window_to_explain(engine, *shape, duration);
-  if (kube::asks_for_pods(engine.graph(), query.request())) {
-    std::string reason = kube::survey_pods(engine, query.request(), window, explanation);
+  const std::optional<Window> window = window_to_explain(engine, query);
+  if (asks_for_tasks(engine, query.request())) {
+    std::string reason = survey_tasks(engine, query, window, explanation);
     if (explanation.verdict != Verdict::kNow) explanation.reason = std::move(reason);
     return explanation;
   }
-  const Plan plan = plan_to_explain(*shape);
-  Inquiry inquiry(engine, *shape, plan, window);
+  Inquiry inquiry(engine, query, window);
   if (explanation.verdict != Verdict::kNow) {
     const Shortfall shortfall = find_shortfall(inquiry.search());
     explanation.level = level_of(engine.graph(), shortfall);
     explanation.reason = reason_of(engine, query, shortfall, window.has_value());
   }
   std::vector<NodeVerdict> verdicts = take_census(inquiry.search());
-  if (plan.draws) blame_draws(engine, *shape, plan, window, verdicts);
+  if (inquiry.plan().draws) blame_draws(engine, query, inquiry.plan(), window, verdicts);
   count_causes(engine.graph(), verdicts, window.has_value(), explanation);
   return explanation;
 }
 
-Explanation explain_even_if_unknown(Engine& engine, const Query& query) {
-  try {
-    return explain(engine, query);
-  } catch (const UnknownType& error) {
-    Explanation explanation;
-    explanation.verdict = Verdict::kNever;
-    explanation.reason = error.what();
-    return explanation;
-  }
-}
-
 std::string reason_for_refusal(Engine& engine, const Query& query) {
-  const std::shared_ptr<Shape> shape = engine.shape_of(query);
-  const std::optional<Window> window = window_to_explain(engine, *shape, query.request().duration);
-  if (kube::asks_for_pods(engine.graph(), query.request())) {
+  const std::optional<Window> window = window_to_explain(engine, query);
+  if (asks_for_tasks(engine, query.request())) {
     Explanation unused;
-    return kube::survey_pods(engine, query.request(), window, unused);
+    return survey_tasks(engine, query, window, unused);
   }
-  Inquiry inquiry(engine, *shape, plan_to_explain(*shape), window);
-  return reason_of(engine, query, find_shortfall(inquiry.search()), shape->satisfiable());
+  Inquiry inquiry(engine, query, window);
+  return reason_of(engine, query, find_shortfall(inquiry.search()), window.has_value());
 }
 
 std::vector<VertexId> candidates(Engine& engine, const Query& query) {
@@ -210,14 +176,10 @@ std::vector<VertexId> candidates(Engine& engine, const Query& query) {
 
   const Tree& tree = engine.tree();
   std::vector<Place> nodes;
-  for (const Cut& cut : placement->cuts) {
-    for (const unsigned bit : Bits{tree.is_outside(cut.word) ? 0 : cut.shown}) {
-      if (tree.run_at({cut.word, bit}).type == kNode) nodes.push_back({cut.word, bit});
-    }
-  }
-  const std::shared_ptr<Shape> shape = engine.shape_of(query);
+  for (const VertexId node : nodes_of(tree, *placement)) nodes.push_back(tree.place_of(node));
+  const std::shared_ptr<const Shape> shape = engine.shape_of(query);
   for (const PlanVariant& variant : shape->variants) {
-    Inquiry inquiry(engine, *shape, variant.plan, window);
+    Inquiry inquiry(engine, query, window, variant.plan);
     if (!place_plan(inquiry.search())) continue;
     for (const NodeVerdict& verdict : take_census(inquiry.search())) {
       if (verdict.kind == NodeVerdict::Kind::kFits) nodes.push_back(verdict.place);

@@ -36,8 +36,8 @@ struct Explanation {
     std::string text;
   };
 
-  /// A manifest's pods that are all alike.
-  struct PodSet {
+  /// The slots of one entry that lie on one node each.
+  struct TaskSet {
     std::string name;
     /// The quorum, and all that there are.
     Amount least;
@@ -62,14 +62,14 @@ struct Explanation {
   Amount fitting_nodes = 0;
   /// Why the others could not, the commonest cause first.
   std::vector<Cause> causes;
-  /// For a manifest on a cluster. The nodes above are then those of the hardest set to place.
-  std::vector<PodSet> pod_sets;
+  /// For a request of nothing else, if the machine has a word for them. The nodes above are then
+  /// those of the hardest set to place.
+  std::vector<TaskSet> task_sets;
 };
 
-/// Leaves the jobs, the weights and the job ids as they were.
+/// Leaves the jobs, the weights and the job ids as they were. A type that the machine lacks is an
+/// answer here, and not a fault.
 Explanation explain(Engine& engine, const Query& query);
-/// A type that the machine lacks is an answer here, and not a fault.
-Explanation explain_even_if_unknown(Engine& engine, const Query& query);
 
 /// One line on why a request that does not fit now does not. Cheaper than `explain`.
 std::string reason_for_refusal(Engine& engine, const Query& query);

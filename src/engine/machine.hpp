@@ -10,13 +10,15 @@ namespace rq {
 
 /// All that must be made anew when the graph grows or shrinks. Each part refers to those above it.
 struct Engine::Machine {
-  Machine(Graph new_graph, const Engine& engine, Time now)
+  Machine(Graph new_graph, const Settings& settings, Time now)
       : graph(std::move(new_graph)),
-        rules{parse_policy(engine.settings_.policy),
-              is_flexible(engine.settings_),
-              {engine.subsystems_.begin() + 1, engine.subsystems_.end()}},
-        tree(graph, engine.subsystems_.front()),
-        ledger(tree, engine.filter_rules_, rules.policy.stops_early, now),
+        subsystems(find_subsystems(settings, graph)),
+        filter_rules(parse_filter_rules(settings.prune_filters, graph)),
+        rules{parse_policy(settings.policy),
+              is_flexible(settings),
+              {subsystems.begin() + 1, subsystems.end()}},
+        tree(make_divisible(settings, graph), subsystems.front()),
+        ledger(tree, filter_rules, rules.policy.stops_early, now),
         matcher(ledger, rules) {
     for (const SubsystemId s : rules.auxiliary) {
       graph.for_each_edge(s, [&](VertexId parent, VertexId v) {
@@ -28,6 +30,8 @@ struct Engine::Machine {
   }
 
   Graph graph;
+  std::vector<SubsystemId> subsystems;
+  std::vector<FilterRule> filter_rules;
   Rules rules;
   Tree tree;
   Ledger ledger;

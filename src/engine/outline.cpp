@@ -20,7 +20,7 @@ void add(std::vector<Outline::Use>& uses, const Outline::Use& use, Amount times)
 
 class Outliner {
  public:
-  Outliner(Engine& engine, SubsystemId subsystem)
+  Outliner(const Engine& engine, SubsystemId subsystem)
       : graph_(engine.graph()),
         tree_(engine.tree()),
         holds_(engine.ledger().holds()),
@@ -146,7 +146,7 @@ class Outliner {
 
 }  // namespace
 
-Outline outline_of(Engine& engine, SubsystemId subsystem, VertexId top) {
+Outline outline_of(const Engine& engine, SubsystemId subsystem, VertexId top) {
   return Outliner(engine, subsystem).outline(top);
 }
 

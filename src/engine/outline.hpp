@@ -34,6 +34,6 @@ struct Outline {
 };
 
 /// Of the subtree at `top` in a subsystem.
-Outline outline_of(Engine& engine, SubsystemId subsystem, VertexId top);
+Outline outline_of(const Engine& engine, SubsystemId subsystem, VertexId top);
 
 }  // namespace rq

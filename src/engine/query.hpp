@@ -17,6 +17,8 @@ class Query {
   explicit Query(Request request) : request_(std::move(request)) {}
 
   const Request& request() const { return request_; }
+  /// What the user should know of it, once an engine has seen it.
+  const Warnings& warnings() const { return warnings_; }
 
  private:
   friend class Engine;
@@ -24,7 +26,7 @@ class Query {
   Request request_;
   mutable const Matcher* matcher_ = nullptr;
   mutable std::weak_ptr<Shape> shape_;
-  mutable bool has_warned_ = false;
+  mutable Warnings warnings_;
 };
 
 }  // namespace rq

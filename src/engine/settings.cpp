@@ -68,7 +68,7 @@ std::vector<SubsystemId> find_subsystems(const Settings& settings, const Graph& 
   return found;
 }
 
-void make_divisible(const Settings& settings, Graph& graph) {
+void check_divisible(const Settings& settings, const Graph& graph) {
   for (const std::string& name : settings.divisible) {
     std::vector<std::string_view> present;
     for (const Kind& kind : graph.kinds()) {
@@ -78,7 +78,12 @@ void make_divisible(const Settings& settings, Graph& graph) {
     if (std::ranges::find(present, name) == present.end()) {
       throw Error("--divisible: " + unknown_choice("type", name, present));
     }
-    graph.make_divisible(*graph.find_type(name));
+  }
+}
+
+Graph& make_divisible(const Settings& settings, Graph& graph) {
+  for (const std::string& name : settings.divisible) {
+    if (const auto type = graph.find_type(name)) graph.make_divisible(*type);
   }
   for (SubsystemId s = 0; s < graph.subsystem_count(); ++s) {
     for (const EdgeRun& run : graph.edges(s)) {
@@ -87,6 +92,7 @@ void make_divisible(const Settings& settings, Graph& graph) {
           fmt::format("{} has children, so it cannot be divisible", graph.path(s, run.parent)));
     }
   }
+  return graph;
 }
 
 }  // namespace rq

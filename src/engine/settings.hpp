@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/vocabulary.hpp"
 #include "graph/graph.hpp"
 
 namespace rq {
@@ -17,6 +18,7 @@ struct Settings {
   std::string prune_filters = {};
   /// Types whose pools are shared out by the unit.
   std::vector<std::string> divisible = {};
+  Vocabulary vocabulary = {};
 };
 
 /// Throws if there is no such traverser.
@@ -25,7 +27,9 @@ bool is_flexible(const Settings& settings);
 /// The dominant one first. Throws if the graph lacks one.
 std::vector<SubsystemId> find_subsystems(const Settings& settings, const Graph& graph);
 
-/// Throws if a type is unknown, or its vertices have children.
-void make_divisible(const Settings& settings, Graph& graph);
+/// Throws if the graph has none of a type that is to be divisible.
+void check_divisible(const Settings& settings, const Graph& graph);
+/// Throws if their vertices have children.
+Graph& make_divisible(const Settings& settings, Graph& graph);
 
 }  // namespace rq

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/spelling.hpp"
+#include "base/units.hpp"
 
 namespace rq {
 namespace {
@@ -25,8 +26,8 @@ std::string quantity(const Graph& graph, const Step& step, Amount count,
   if (is_countable(graph, step)) {
     text = fmt::format("{} {}{}", count, adjective, count == 1 ? name : plural_of(name));
   } else {
-    text = fmt::format("{} {} of {}{}", count, step.unit.empty() ? "units" : step.unit, adjective,
-                       name);
+    text = fmt::format("{} of {}{}", size_text(count, step.unit.empty() ? "units" : step.unit),
+                       adjective, name);
   }
   if (step.ids) text += " with id " + step.ids->text();
   if (step.is_slot() && !step.with.empty()) text += " of " + entries_of(graph, step);
@@ -43,11 +44,7 @@ std::string entries_of(const Graph& graph, const Step& step) {
                                      : quantity(graph, entry, entry.count.min(), ""));
     }
   }
-  std::string text;
-  for (std::size_t i = 0; i < parts.size(); ++i) {
-    text += (i == 0 ? "" : i + 1 == parts.size() ? " and " : ", ") + parts[i];
-  }
-  return text;
+  return in_a_row(parts);
 }
 
 std::string_view adjective_for(const Step& step, bool of_free) {
@@ -67,10 +64,9 @@ std::string describe_draw(const Graph& graph, const Shortfall& shortfall) {
     return fmt::format("{}; nothing that matches is connected to any in the subsystem '{}'", need,
                        graph.subsystem_name(draw.subsystem));
   }
-  return fmt::format("{}{}; {} has {}{}{} left", need,
-                     shortfall.most < shortfall.needed ? "" : " several times over",
-                     graph.path(draw.subsystem, shortfall.level), shortfall.most,
-                     draw.unit.empty() ? "" : " ", draw.unit);
+  return fmt::format(
+      "{}{}; {} has {} left", need, shortfall.most < shortfall.needed ? "" : " several times over",
+      graph.path(draw.subsystem, shortfall.level), size_text(shortfall.most, draw.unit));
 }
 
 std::string lack(const Graph& graph, const Shortfall& shortfall, bool of_free) {
@@ -98,8 +94,7 @@ std::string describe(const Graph& graph, const Shortfall& shortfall, bool of_fre
     need += (step.ids ? " and " : " with ") + entries_of(graph, step);
   }
   need += place;
-  const std::string most = std::to_string(shortfall.most) +
-                           (step.unit.empty() || shortfall.most == 0 ? "" : " " + step.unit);
+  const std::string most = shortfall.most == 0 ? "0" : size_text(shortfall.most, step.unit);
   if (shortfall.scope != kNone) return fmt::format("needs {}; the most is {}", need, most);
   return fmt::format("needs {}; the machine has {}{}", need, shortfall.most == 0 ? "none" : most,
                      of_free && adjective_for(step, of_free).empty() ? " free" : "");
@@ -113,8 +108,8 @@ std::string describe(const Graph& graph, const NodeVerdict& verdict, bool of_fre
       return fmt::format("fit{}", s);
     case NodeVerdict::Kind::kDown:
       return fmt::format("{} down", are);
-    case NodeVerdict::Kind::kFailsConstraint:
-      return fmt::format("fail{} the constraint", s);
+    case NodeVerdict::Kind::kRefused:
+      return fmt::format("{} {}", are, verdict.reason);
     case NodeVerdict::Kind::kHeld:
       return fmt::format("{} held exclusively", are);
     case NodeVerdict::Kind::kInUse:

@@ -148,21 +148,24 @@ Condition read_condition(Value value) {
 class Constraint final : public NodeFilter {
  public:
   explicit Constraint(Condition condition)
-      : condition_(std::move(condition)), key_(condition_.key()) {}
+      : NodeFilter(condition.key()), condition_(std::move(condition)) {}
 
   bool admits(const Graph& graph, VertexId node) const override {
     return Evaluator{graph, node}.holds(condition_);
   }
-  const std::string& key() const override { return key_; }
+  std::string reason(const Graph&, VertexId) const override { return "ruled out by a constraint"; }
+  /// The key spells out every property that it names.
+  bool depends_on(std::string_view property) const override {
+    return key().find(property) != std::string::npos;
+  }
 
  private:
   Condition condition_;
-  std::string key_;
 };
 
 }  // namespace
 
-std::shared_ptr<const NodeFilter> parse_constraint(Value value) {
+FilterPtr parse_constraint(Value value) {
   Condition condition = read_condition(value);
   const AllOf* const all = std::get_if<AllOf>(&condition.test);
   if (all && all->operands.empty() && !condition.negated) return nullptr;

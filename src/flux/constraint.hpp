@@ -9,6 +9,6 @@
 namespace rq {
 
 /// Reads an RFC 31 constraint. Null if it admits every node, whatever the graph.
-std::shared_ptr<const NodeFilter> parse_constraint(Value value);
+FilterPtr parse_constraint(Value value);
 
 }  // namespace rq

@@ -116,6 +116,9 @@ void read_system_attributes(Value system, Request& request) {
       request.constraint = parse_constraint(value);
     } else if (name == "queue") {
       if (!value.is_null()) request.queue = value.text();
+    } else if (name == "job") {
+      const std::optional<Value> own = value.is_map() ? value.find("name") : std::nullopt;
+      if (own && own->is_scalar()) request.name = own->text();
     } else if (name == "cwd") {
       check_string(value);
     } else if (name == "environment") {

@@ -1,6 +1,7 @@
 // Notices that a file has changed.
 #pragma once
 
+#include <compare>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -23,7 +24,7 @@ struct FileVersion {
   /// Whether the file is so new that a further change could leave its version the same.
   bool may_change_unnoticed() const;
 
-  bool operator==(const FileVersion&) const = default;
+  auto operator<=>(const FileVersion&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 }  // namespace rq

@@ -11,6 +11,7 @@
 #include <new>
 #include <system_error>
 
+#include "io/file_guard.hpp"
 #include "io/input_encoding.hpp"
 
 namespace rq {
@@ -78,11 +79,12 @@ std::string read_bytes(int fd, const std::string& name, std::size_t expected,
   }
 }
 
-Input read_open(int fd, const std::string& name, std::size_t max_bytes) {
+Input read_open(int fd, const std::string& name, std::size_t max_bytes, Guarded guarded) {
   struct stat status {};
   if (::fstat(fd, &status) != 0) fail_with_errno(name, "read");
   if (S_ISDIR(status.st_mode)) throw UnreadableFile(name, 0, "is a directory, not a file");
   const std::optional<FileVersion> version = FileVersion::of(status);
+  if (version && guarded == Guarded::kYes) note_input(name, *version);
   Input input =
       decode_input(name, read_bytes(fd, name, version ? version->size : 0, max_bytes), max_bytes);
   input.version = version;
@@ -126,9 +128,9 @@ Error Input::error_at(std::size_t offset, std::string_view cause) const {
           fmt::format("{}\n  {}\n  {}^", cause, excerpt, std::string(column, ' '))};
 }
 
-Input read_input(const std::string& path, std::size_t max_bytes) {
-  if (path == "-") return read_open(STDIN_FILENO, "standard input", max_bytes);
-  return read_open(OpenFile(path).fd(), path, max_bytes);
+Input read_input(const std::string& path, std::size_t max_bytes, Guarded guarded) {
+  if (path == "-") return read_open(STDIN_FILENO, "standard input", max_bytes, guarded);
+  return read_open(OpenFile(path).fd(), path, max_bytes, guarded);
 }
 
 Input decode_input(std::string name, std::string bytes, std::size_t max_bytes) {

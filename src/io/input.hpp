@@ -32,9 +32,12 @@ class UnreadableFile : public Error {
   using Error::Error;
 };
 
+/// Whether the process may no longer overwrite the file.
+enum class Guarded { kYes, kNo };
+
 /// Reads a file or a pipe; "-" is standard input. Undoes gzip, UTF-16, a byte-order mark and CRLF.
 /// Throws if it cannot be read or holds more than `max_bytes`, before or after gunzip.
-Input read_input(const std::string& path, std::size_t max_bytes);
+Input read_input(const std::string& path, std::size_t max_bytes, Guarded guarded = Guarded::kYes);
 
 /// The same for bytes that are already in memory.
 Input decode_input(std::string name, std::string bytes, std::size_t max_bytes);

@@ -3,8 +3,10 @@
 
 #include <charconv>
 #include <concepts>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace rq {
 
@@ -34,6 +36,16 @@ class JsonWriter {
   JsonWriter& value(Integer number) {
     char digits[20];
     return raw({digits, std::to_chars(digits, digits + sizeof digits, number).ptr});
+  }
+  template <typename Value>
+  JsonWriter& value(const std::optional<Value>& maybe) {
+    return maybe ? value(*maybe) : null();
+  }
+  template <typename Value>
+  JsonWriter& value(const std::vector<Value>& list) {
+    begin_array();
+    for (const Value& item : list) value(item);
+    return end_array();
   }
   JsonWriter& null() { return raw("null"); }
   /// A value that is JSON already.

@@ -1,7 +1,6 @@
 // Buffers writes, and keeps a failure until the next flush.
 #include "io/output.hpp"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -22,17 +21,7 @@ constexpr std::size_t kBufferSize = 256 << 10;
 Output::Output(int descriptor, std::string name)
     : descriptor_(descriptor), name_(std::move(name)), is_terminal_(isatty(descriptor) != 0) {}
 
-Output::Output(const std::string& path)
-    : descriptor_(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666)),
-      name_(path),
-      owns_descriptor_(true) {
-  if (descriptor_ < 0) throw Error(path, 0, fmt::format("cannot write: {}", std::strerror(errno)));
-}
-
-Output::~Output() {
-  write_through(buffer_);
-  if (owns_descriptor_) close(descriptor_);
-}
+Output::~Output() { write_through(buffer_); }
 
 void Output::write(std::string_view text) {
   if (buffer_.size() + text.size() > kBufferSize) {

@@ -11,10 +11,9 @@ namespace rq {
 /// A buffered stream to a file descriptor.
 class Output {
  public:
-  /// For standard output or error, which it leaves open.
+  /// It leaves the descriptor open.
   Output(int descriptor, std::string name);
-  /// Creates or empties the file. Throws if it cannot.
-  explicit Output(const std::string& path);
+
   ~Output();
   Output(const Output&) = delete;
   Output& operator=(const Output&) = delete;
@@ -36,7 +35,7 @@ class Output {
 
   int descriptor_;
   std::string name_;
-  bool owns_descriptor_ = false;
+
   bool is_terminal_ = false;
   int fault_ = 0;
   std::string buffer_;

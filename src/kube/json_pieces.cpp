@@ -1,6 +1,5 @@
 #include "kube/json_pieces.hpp"
-
-#include <sys/stat.h>
+#include "io/file_guard.hpp"
 
 #include <atomic>
 #include <fstream>
@@ -99,9 +98,9 @@ TextSource source_of_text(std::string_view text) {
 
 TextSource source_of_file(const std::string& path, std::size_t max_bytes) {
   auto file = std::make_shared<std::ifstream>();
-  struct stat status {};
-  if (path != "-" && ::stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode) &&
-      static_cast<std::size_t>(status.st_size) <= max_bytes) {
+  const std::optional<FileVersion> version = path == "-" ? std::nullopt : FileVersion::of(path);
+  if (version && static_cast<std::size_t>(version->size) <= max_bytes) {
+    note_input(path, *version);
     file->open(path, std::ios::binary);
   }
   return [file](char* to, std::size_t most) {

@@ -52,7 +52,7 @@ void ask_for_totals(std::span<const Object> groups, const Catalog& catalog, cons
   for (Entry& entry : request.resources) {
     if (!is_cluster(graph)) entry.exclusive = true;
   }
-  request.constraint = predicate_for(request.resources, {}, group.root, graph, request.warnings);
+  request.constraint = filter_for(request.resources, {}, group.root, graph, request.warnings);
 }
 
 /// Moves the classes and queues among `objects` into a copy of the catalog, if there are any.
@@ -99,6 +99,9 @@ Manifest read_manifest(const Document& document, const Catalog& catalog, const G
   if (!workloads.empty()) {
     form_gangs(workloads, groups, known.classes, request.warnings);
     take_terms(workloads, known.classes, request);
+    if (const Object first{"", "", workloads.front().place}; first.metadata()["name"]) {
+      request.name = first.full_name();
+    }
     request.resources = slots_for(workloads, known.gang_level, graph, request.warnings);
   } else if (!groups.empty()) {
     ask_for_totals(groups, known, graph, request);
@@ -113,7 +116,7 @@ Manifest read_manifest(const Document& document, const Catalog& catalog, const G
 
 void adapt_to_cluster(Request& jobspec) {
   give_units(jobspec.resources);
-  jobspec.constraint = make_predicate({.also = std::move(jobspec.constraint)});
+  jobspec.constraint = both(taint_filter({}), std::move(jobspec.constraint));
 }
 
 }  // namespace rq::kube

@@ -1,56 +1,44 @@
+// All that a pod's spec says of the nodes that it may use, and the filters that it comes to.
 #pragma once
 
-#include <memory>
-#include <string>
-#include <vector>
-
-#include "kube/taints.hpp"
-#include "request/request.hpp"
+#include "kube/filter/node_affinity.hpp"
+#include "kube/filter/taints.hpp"
+#include "kube/filter/veto.hpp"
 
 namespace rq::kube {
 
-/// A test of one label, or of a node's name.
-struct Requirement {
-  enum class Test : char { kIn, kNotIn, kExists, kDoesNotExist, kGreater, kLess };
-
-  /// Empty for the node's name.
-  std::string label;
-  Test test;
-  std::vector<std::string> values = {};
-
-  /// `value` is null if the label is absent.
-  bool holds(const std::string* value) const;
-};
-
-/// Requirements that must all hold.
-using Term = std::vector<Requirement>;
-
-/// From a map of labels to their values, such as a `nodeSelector`.
-Term read_equalities(const Field& map);
-/// From a list of `matchExpressions`.
-Term read_expressions(const Field& list);
-
-/// Which nodes a pod may use.
 struct NodeRules {
   Term selector = {};
   /// If present, one of these must hold.
   std::optional<std::vector<Term>> affinity = {};
   std::vector<Toleration> tolerations = {};
-  /// A jobspec's own constraint. May be null.
-  std::shared_ptr<const NodeFilter> also = {};
   /// If not empty, no node will do, and this says what all of them are: "without example.com/fpga".
   std::string veto = {};
 
-  /// From a pod's nodeName, nodeSelector, required node affinity and tolerations.
-  static NodeRules read(const Field& spec);
+  static NodeRules read(const Field& spec) {
+    NodeRules rules{.selector = read_equalities(spec["nodeSelector"]),
+                    .tolerations = read_tolerations(spec["tolerations"])};
+    const Field required = spec["affinity"]["nodeAffinity"][kRequired];
+    if (required) rules.affinity = read_node_selector(required);
+    if (const std::string_view node = spec["nodeName"].text(); !node.empty()) {
+      // Such a pod goes past the scheduler to the kubelet, which heeds only NoExecute.
+      rules.selector.push_back({"", Requirement::Test::kIn, {std::string(node)}});
+      rules.tolerations.push_back({.effect = "NoSchedule"});
+    }
+    return rules;
+  }
+
   /// Takes on another's selector and tolerations, as admission does for a class or a flavor.
-  void add(const NodeRules& other);
+  void add(const NodeRules& other) {
+    selector.insert(selector.end(), other.selector.begin(), other.selector.end());
+    tolerations.insert(tolerations.end(), other.tolerations.begin(), other.tolerations.end());
+  }
+
+  /// Taints come before labels, as they do in kube-scheduler's messages.
+  FilterPtr filter() const {
+    if (!veto.empty()) return std::make_shared<VetoFilter>(veto);
+    return both(taint_filter(tolerations), node_affinity_filter(selector, affinity));
+  }
 };
-
-std::shared_ptr<const NodeFilter> make_predicate(NodeRules rules);
-
-/// What is wrong with a node that the predicate does not admit, in words that suit one node or
-/// many: "cordoned", "without the label disk=ssd".
-std::string objection_of(const NodeFilter& predicate, const Graph& graph, VertexId node);
 
 }  // namespace rq::kube

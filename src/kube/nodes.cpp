@@ -4,9 +4,9 @@
 
 #include <unordered_set>
 
+#include "kube/filter/taints.hpp"
 #include "kube/json_pieces.hpp"
 #include "kube/object.hpp"
-#include "kube/taints.hpp"
 
 namespace rq::kube {
 namespace {

@@ -33,8 +33,8 @@ std::string likeness_of(const Workload& pod) {
   const PodSet& pods = pod.sets.front();
   const Standing standing = pod.standing.value_or(Standing());
   std::string likeness =
-      fmt::format("{}\n{}\n{}\n{}\n{}\n{}\n{}\n{}\n{}", make_predicate(pods.rules)->key(),
-                  task_of(pods), pod_group_of(pods).text(), kueue_group_of(pods).text(),
+      fmt::format("{}\n{}\n{}\n{}\n{}\n{}\n{}\n{}\n{}", pods.rules.filter()->key(), task_of(pods),
+                  pod_group_of(pods).text(), kueue_group_of(pods).text(),
                   required_topology_of(pods.place).text(), pod.queue, standing.priority,
                   standing.may_preempt, pod.deadline);
   for (const Units& units : to_units(pods.request)) {

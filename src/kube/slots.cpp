@@ -12,7 +12,7 @@ namespace {
 Entry slot_for(const PodSet& pods, const Graph& graph, Warnings& warnings) {
   const int line = pods.place->line();
   std::vector<Entry> members = entries_for(pods.request, graph, line);
-  auto predicate = predicate_for(members, pods.rules, pods.place, graph, warnings);
+  auto filter = filter_for(members, pods.rules, pods.place, graph, warnings);
   const auto up_to = [&](Amount most) {
     return Count::series(std::max(pods.least, pods.step), most, '+', pods.step);
   };
@@ -22,7 +22,7 @@ Entry slot_for(const PodSet& pods, const Graph& graph, Warnings& warnings) {
           .with = std::move(members),
           .line = line,
           .on_one_node = true,
-          .constraint = std::move(predicate),
+          .constraint = std::move(filter),
           .is_optional = pods.least == 0,
           .resize_range = pods.ceiling ? std::optional(up_to(*pods.ceiling)) : std::nullopt};
 }
@@ -100,9 +100,8 @@ std::vector<Entry> entries_for(const ResourceList& resources, const Graph& graph
   return entries;
 }
 
-std::shared_ptr<const NodeFilter> predicate_for(std::vector<Entry>& entries, NodeRules rules,
-                                                const Field& place, const Graph& graph,
-                                                Warnings& warnings) {
+FilterPtr filter_for(std::vector<Entry>& entries, NodeRules rules, const Field& place,
+                     const Graph& graph, Warnings& warnings) {
   std::erase_if(entries, [&](const Entry& entry) {
     if (graph.find_type(entry.type)) return false;
     place.warn(warnings, fmt::format("no node has {}", quote_briefly(entry.type)));
@@ -110,7 +109,7 @@ std::shared_ptr<const NodeFilter> predicate_for(std::vector<Entry>& entries, Nod
     return true;
   });
   if (entries.empty()) entries.push_back({.type = "core", .line = place->line()});
-  return make_predicate(std::move(rules));
+  return rules.filter();
 }
 
 std::vector<Entry> slots_for(std::span<const Workload> workloads, std::string_view gang_level,

@@ -15,10 +15,9 @@ std::vector<Entry> slots_for(std::span<const Workload> workloads, std::string_vi
 /// The entries for these resources. A machine that is no cluster has no `pods`.
 std::vector<Entry> entries_for(const ResourceList& resources, const Graph& graph, int line);
 
-/// The predicate of these rules. But if an entry is of a type unknown to the graph, the entry is
-/// removed, with a warning, and the predicate admits no node.
-std::shared_ptr<const NodeFilter> predicate_for(std::vector<Entry>& entries, NodeRules rules,
-                                                const Field& place, const Graph& graph,
-                                                Warnings& warnings);
+/// The filter of these rules. But if an entry is of a type unknown to the graph, the entry is
+/// removed, with a warning, and the filter admits no node.
+FilterPtr filter_for(std::vector<Entry>& entries, NodeRules rules, const Field& place,
+                     const Graph& graph, Warnings& warnings);
 
 }  // namespace rq::kube

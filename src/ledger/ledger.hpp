@@ -38,6 +38,14 @@ class Ledger {
   const Booking* find(JobId id) const;
   const std::unordered_map<JobId, Booking>& bookings() const { return bookings_; }
   bool has_reservations() const { return !starts_.empty(); }
+  /// With more of the type in use than this, so many units cannot be had. What overdraws one pool
+  /// takes nothing from the others.
+  Amount most_in_use_beside(TypeId type, Amount units) const {
+    return saturating_add(filters_.total(type), holds_.overdraft(type)) - units;
+  }
+  bool is_short_of(TypeId type, Amount units) const {
+    return filters_.used(type) > most_in_use_beside(type, units);
+  }
 
   void set_down(VertexId v, bool down);
   void set_weight(BranchId b, Amount weight) { weights_.set(b, weight); }

@@ -53,6 +53,26 @@ std::vector<Amount> units_by_type(const Tree& tree, const Placement& placement) 
   return units;
 }
 
+VertexId node_of(const Tree& tree, const Grant& grant) {
+  if (grant.claim.vertex == kNoVertex) return node_of(tree, grant.with.front());
+  const Place place = tree.place_of(grant.claim.vertex);
+  if (tree.run_at(place).type == kNode) return grant.claim.vertex;
+  const BranchId node = tree.branch(tree.parent_of(place)).node;
+  return node == kNone ? kNoVertex : tree.branch(node).vertex;
+}
+
+std::vector<VertexId> nodes_of(const Tree& tree, const Placement& placement) {
+  std::vector<VertexId> nodes;
+  for (const Cut& cut : placement.cuts) {
+    for (const Run& run : tree.runs(cut.word)) {
+      for (const unsigned bit : Bits{run.type == kNode ? run.mask & cut.shown : 0}) {
+        nodes.push_back(tree.vertex_at({cut.word, bit}));
+      }
+    }
+  }
+  return nodes;
+}
+
 std::vector<Claim> claims_of(const Tree& tree, const Placement& placement) {
   std::vector<Claim> claims;
   for (const Cut& cut : placement.cuts) {

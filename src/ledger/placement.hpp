@@ -26,6 +26,30 @@ struct Share {
   bool operator==(const Share&) const = default;
 };
 
+/// What one entry of a request got: one vertex or one slot, and what the entries in its `with` got
+/// of that.
+struct Grant {
+  /// As Entry::number.
+  std::uint16_t entry;
+  /// A slot is one unit of kNoVertex.
+  Claim claim;
+  std::vector<Grant> with = {};
+
+  bool operator==(const Grant&) const = default;
+};
+
+/// Visits each grant before those within it.
+template <typename Visit>
+void for_each_grant(std::span<const Grant> grants, const Visit& visit) {
+  for (const Grant& grant : grants) {
+    visit(grant);
+    for_each_grant(grant.with, visit);
+  }
+}
+
+/// The `node` that the grant's first vertex lies in, or is. kNoVertex if there is none.
+VertexId node_of(const Tree& tree, const Grant& grant);
+
 /// Which resources a job has: a plain value, valid for one Tree.
 struct Placement {
   /// By rising word, which is depth-first order.
@@ -37,6 +61,8 @@ struct Placement {
   std::vector<Place> touched;
   /// The other places of vertices that have several: those closed (with no amount), and pools.
   std::vector<Share> echoes;
+  /// Of the top entries, if the request was itemized.
+  std::vector<Grant> grants = {};
 
   bool empty() const { return cuts.empty(); }
   /// Null if nothing in the word is shown.
@@ -70,6 +96,8 @@ void for_each_amount(const Tree& tree, const Placement& placement, Count count) 
 /// The units held, indexed by type.
 std::vector<Amount> units_by_type(const Tree& tree, const Placement& placement);
 
+/// The nodes that it holds all or part of, in graph order.
+std::vector<VertexId> nodes_of(const Tree& tree, const Placement& placement);
 /// What is held exclusively or by the unit, in terms that outlive the tree.
 std::vector<Claim> claims_of(const Tree& tree, const Placement& placement);
 

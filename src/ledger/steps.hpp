@@ -23,6 +23,9 @@ struct Window {
   bool operator==(const Window&) const = default;
 };
 
+/// Later than every hold, so that the machine and the quotas are idle.
+inline constexpr Window kAfterAllJobs = {kHorizon, kHorizon + 1};
+
 /// A value that changes over time, and is zero before its first step and from its last.
 template <typename Value>
 class Steps {

@@ -4,16 +4,21 @@ namespace rq::service {
 
 void Cluster::catch_up() {
   if (!machine_.is_stale()) return;
-  machine_.rebuild();
+  Graph graph = machine_.make_graph();
+  // A pod asks anew for what its node has now.
+  for (auto& [uid, pod] : pods_) {
+    if (pod.job != 0) machine_.site().live_engine().cancel(std::exchange(pod.job, 0));
+  }
+  machine_.rebuild(std::move(graph));
   for (auto& [uid, pod] : pods_) {
     pod.job = pod.node.empty() ? 0 : machine_.book(pod.node, pod.shape->request);
   }
   ++room_version_;
 }
 
-Instance& Cluster::instance() {
+Site& Cluster::site() {
   catch_up();
-  return machine_.instance();
+  return machine_.site();
 }
 
 Pod* Cluster::find(const std::string& uid) {
@@ -65,7 +70,7 @@ void Cluster::move(Pod& pod, PodState state, const std::string& node) {
 
 void Cluster::release(Pod& pod) {
   if (pod.job != 0) {
-    machine_.instance().engine().ledger().release(pod.job);
+    machine_.site().live_engine().cancel(pod.job);
     ++room_version_;
   }
   pod.job = 0;

@@ -52,7 +52,7 @@ class Cluster {
   /// Takes in what has changed among the nodes. Throws if they make no machine.
   void catch_up();
   /// Catches up first.
-  Instance& instance();
+  Site& site();
   /// Rises whenever there may be room that there was not.
   std::uint64_t room_version() const { return room_version_; }
   void note_room() { ++room_version_; }

@@ -10,7 +10,7 @@ namespace rq::service {
 namespace {
 
 /// A gang as one of its pods finds it.
-struct RollCall {
+struct Members {
   /// The largest that a member gives, since a gang may have grown.
   std::int64_t size = 0;
   /// Those that need no place any more.
@@ -20,7 +20,7 @@ struct RollCall {
   const Pod* anchor = nullptr;
   std::vector<std::string_view> levels;
 
-  RollCall(const Cluster& cluster, const Pod& asking) {
+  Members(const Cluster& cluster, const Pod& asking) {
     std::int64_t succeeded = 0;
     for (Pod* const member : cluster.members_of(asking.group())) {
       if (member != &asking && !member->is_present) continue;
@@ -59,56 +59,57 @@ struct RollCall {
   }
 
   /// Pods beyond the gang's size are left to ask for themselves.
-  std::vector<Pod*> party_of(Pod& asking) const {
-    std::vector<Pod*> party = {&asking};
-    party.insert(party.end(), held.begin(), held.end());
+  std::vector<Pod*> to_place_with(Pod& asking) const {
+    std::vector<Pod*> together = {&asking};
+    together.insert(together.end(), held.begin(), held.end());
     for (Pod* const member : waiting) {
-      if (settled + std::ssize(party) >= size) break;
-      party.push_back(member);
+      if (settled + std::ssize(together) >= size) break;
+      together.push_back(member);
     }
-    return party;
+    return together;
   }
 };
 
 }  // namespace
 
 bool GangPlan::fit_to(const NodeSet& offered) {
-  const auto partner = std::ranges::find_if(seats, [&](const Seat& seat) {
-    return seat.pod->shape == seats.front().pod->shape && offered.contains(seat.node);
+  const auto partner = std::ranges::find_if(assignments, [&](const Assignment& assignment) {
+    return assignment.pod->shape == assignments.front().pod->shape &&
+           offered.contains(assignment.node);
   });
-  if (partner == seats.end()) return false;
-  std::swap(seats.front().node, partner->node);
+  if (partner == assignments.end()) return false;
+  std::swap(assignments.front().node, partner->node);
   return true;
 }
 
 GangPlan plan_gang(Cluster& cluster, Pod& pod, const NodeSet* offered, Reason reason) {
   LiveMachine& machine = cluster.machine();
-  RollCall gang(cluster, pod);
+  Members gang(cluster, pod);
   GangPlan plan{.refusal = gang.shortfall(pod)};
   plan.fails_for_all = !plan.refusal.empty();
   if (plan.fails_for_all) return plan;
   if (!pod.gang.empty()) gang.ask_for(machine.recipe().catalog->gang_level);
 
-  Engine& engine = machine.instance().engine();
-  const Ledger::Transaction trial(engine.ledger());
-  const std::vector<Pod*> members = gang.party_of(pod);
-  Party party{{}, offered, gang.levels};
-  if (gang.anchor != nullptr) party.anchor = machine.vertex_of(gang.anchor->node);
+  Engine& engine = machine.site().live_engine();
+  const Engine::Trial trial(engine);
+  const std::vector<Pod*> members = gang.to_place_with(pod);
+  PodsToPlace together{{}, offered, gang.levels};
+  if (gang.anchor != nullptr) together.anchor = machine.vertex_of(gang.anchor->node);
   for (const Pod* const member : members) {
-    party.pods.push_back({member->name, member->shape.get()});
-    if (member->job != 0) engine.ledger().release(member->job);
+    together.pods.push_back({member->name, member->shape.get()});
+    if (member->job != 0) engine.cancel(member->job);
   }
 
   plan.has_searched = true;
   std::string cause;
   try {
-    Seating seating(engine, party);
-    for (const VertexId node : seating.find()) {
-      plan.seats.push_back({members[plan.seats.size()], node});
+    GangRequest request(engine, together);
+    for (const VertexId node : request.find()) {
+      plan.assignments.push_back({members[plan.assignments.size()], node});
     }
-    if (!plan.seats.empty() || reason == Reason::kUnwanted) return plan;
+    if (!plan.assignments.empty() || reason == Reason::kUnwanted) return plan;
     cause = offered != nullptr ? "there is room only on nodes that were not offered for this pod"
-                               : seating.reason();
+                               : request.reason();
   } catch (const Error& error) {
     cause = error.what();
   }
@@ -123,12 +124,14 @@ GangPlan plan_gang(Cluster& cluster, Pod& pod, const NodeSet* offered, Reason re
 GangPlan booked_plan(Cluster& cluster, Pod& pod) {
   GangPlan plan;
   const auto add = [&](Pod* member) {
-    plan.seats.push_back({member, cluster.machine().vertex_of(member->node)});
+    plan.assignments.push_back({member, cluster.machine().vertex_of(member->node)});
   };
   add(&pod);
-  std::ranges::for_each(RollCall(cluster, pod).held, add);
-  const auto has_gone = [](const GangPlan::Seat& seat) { return seat.node == kNoVertex; };
-  if (std::ranges::any_of(plan.seats, has_gone)) plan.seats.clear();
+  std::ranges::for_each(Members(cluster, pod).held, add);
+  const auto has_gone = [](const GangPlan::Assignment& assignment) {
+    return assignment.node == kNoVertex;
+  };
+  if (std::ranges::any_of(plan.assignments, has_gone)) plan.assignments.clear();
   return plan;
 }
 

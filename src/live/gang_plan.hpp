@@ -4,18 +4,18 @@
 #include <vector>
 
 #include "live/cluster.hpp"
-#include "live/seating.hpp"
+#include "live/gang_request.hpp"
 
 namespace rq::service {
 
 /// Where a pod would go, and with it as many of its gang as must.
 struct GangPlan {
-  struct Seat {
+  struct Assignment {
     Pod* pod;
     VertexId node;
   };
   /// That pod's is first. Empty if there is no plan.
-  std::vector<Seat> seats = {};
+  std::vector<Assignment> assignments = {};
   /// Why not, if that was asked for.
   std::string refusal = {};
   /// The gang is complete, so that room was looked for.

@@ -105,7 +105,7 @@ Verdict Gangs::steer(Pod& pod, std::span<const std::string_view> offered, Clock:
 
   pod.is_refused = false;
   if (!pod.is_planned() || pod.job == 0 || !is_offered) {
-    if (std::optional<Verdict> refusal = find_seat(pod, offered, now)) return std::move(*refusal);
+    if (std::optional<Verdict> refusal = find_node(pod, offered, now)) return std::move(*refusal);
   }
   cluster_.move(pod, PodState::kSteered, pod.node);
   renew(pod.group(), now);
@@ -139,48 +139,48 @@ bool Gangs::awaits_victims(const Pod& pod, Clock::time_point now) const {
 bool Gangs::fits_after_eviction(Pod& pod, const Candidate& candidate) {
   const VertexId node = cluster_.machine().vertex_of(candidate.node);
   if (node == kNoVertex || candidate.victims.empty()) return false;
-  Ledger& ledger = cluster_.instance().engine().ledger();
-  const Ledger::Transaction trial(ledger);
+  Engine& engine = cluster_.site().live_engine();
+  const Engine::Trial trial(engine);
   for (const std::string& uid : candidate.victims) {
     const Pod* const victim = cluster_.find(uid);
     if (victim == nullptr) continue;
     if (victim->group() == pod.group()) return false;
-    if (victim->job != 0) ledger.release(victim->job);
+    if (victim->job != 0) engine.cancel(victim->job);
   }
   NodeSet freed;
   freed.insert(node);
-  return !plan_among(pod, freed, Reason::kUnwanted).seats.empty();
+  return !plan_among(pod, freed, Reason::kUnwanted).assignments.empty();
 }
 
-std::optional<Verdict> Gangs::find_seat(Pod& pod, std::span<const std::string_view> offered,
+std::optional<Verdict> Gangs::find_node(Pod& pod, std::span<const std::string_view> offered,
                                         Clock::time_point now) {
   const auto last = refusals_.find(pod.group());
   if (!pod.is_planned() && last != refusals_.end() && last->second.holds_for_all &&
       last->second.room_version == cluster_.room_version()) {
     return refuse(pod, last->second.reason, true);
   }
-  Instance& instance = cluster_.instance();
-  const double load = instance.engine().load();
+  Site& site = cluster_.site();
+  const double load = site.engine().load();
   const Stopwatch stopwatch;
   const GangPlan plan = plan_for(pod, offered);
-  if (plan.seats.empty()) {
-    if (plan.has_searched) instance.statistics().failed.add(stopwatch.seconds());
+  if (plan.assignments.empty()) {
+    if (plan.has_searched) site.statistics().failed.add(stopwatch.seconds());
     if (pod.state == PodState::kSteered) cluster_.move(pod, PodState::kHeld, pod.node);
     abandon_unless_begun(pod.group());
     return refuse(pod, plan.refusal, plan.fails_for_all);
   }
   hold(plan, now);
-  instance.statistics().add_placed(stopwatch.seconds(), load);
+  site.statistics().add_placed(stopwatch.seconds(), load);
   return std::nullopt;
 }
 
 GangPlan Gangs::plan_for(Pod& pod, std::span<const std::string_view> offered) {
   GangPlan plan = pod.is_planned() ? booked_plan(cluster_, pod) : GangPlan();
-  if (plan.seats.empty()) plan = plan_gang(cluster_, pod, nullptr, Reason::kWanted);
-  if (plan.seats.empty()) return plan;
+  if (plan.assignments.empty()) plan = plan_gang(cluster_, pod, nullptr, Reason::kWanted);
+  if (plan.assignments.empty()) return plan;
 
-  Engine& engine = cluster_.instance().engine();
-  const std::string chosen = engine.graph().name(plan.seats.front().node);
+  const Engine& engine = cluster_.site().engine();
+  const std::string chosen = engine.graph().name(plan.assignments.front().node);
   if (std::ranges::find(offered, chosen) != offered.end()) return plan;
   NodeSet nodes;
   for (const std::string_view name : offered) {
@@ -195,7 +195,7 @@ GangPlan Gangs::plan_among(Pod& pod, const NodeSet& nodes, Reason reason) {
   // The matcher keeps notes on each request, and few sets of nodes are offered twice.
   constexpr std::size_t kPlansToRemember = 64;
   if (++plans_among_offered_ % kPlansToRemember == 0) {
-    cluster_.instance().engine().matcher().forget();
+    cluster_.site().live_engine().forget_requests();
   }
   return plan_gang(cluster_, pod, &nodes, reason);
 }
@@ -208,12 +208,12 @@ Verdict Gangs::refuse(Pod& pod, std::string reason, bool holds_for_all) {
 }
 
 void Gangs::hold(const GangPlan& plan, Clock::time_point now) {
-  const Graph& graph = cluster_.instance().engine().graph();
-  for (const GangPlan::Seat& seat : plan.seats) {
-    cluster_.move(*seat.pod, PodState::kHeld, graph.name(seat.node));
-    if (seat.pod->is_refused) retry(*seat.pod);
+  const Graph& graph = cluster_.site().engine().graph();
+  for (const GangPlan::Assignment& assignment : plan.assignments) {
+    cluster_.move(*assignment.pod, PodState::kHeld, graph.name(assignment.node));
+    if (assignment.pod->is_refused) retry(*assignment.pod);
   }
-  const std::string_view group = plan.seats.front().pod->group();
+  const std::string_view group = plan.assignments.front().pod->group();
   note_change(group);
   renew(group, now);
 }
@@ -253,7 +253,7 @@ void Gangs::resume(Clock::time_point now) {
         members, [](const Pod* pod) { return pod->is_present && pod->state < PodState::kHeld; });
     if (waiting == members.end() || std::ranges::none_of(members, is_running)) continue;
     const GangPlan plan = plan_gang(cluster_, **waiting, nullptr, Reason::kUnwanted);
-    if (!plan.seats.empty()) hold(plan, now);
+    if (!plan.assignments.empty()) hold(plan, now);
   }
 }
 
@@ -297,7 +297,7 @@ bool Gangs::reconsider(std::string_view group, Refusal& refusal, Clock::time_poi
   Pod& pod = **refused;
   if (!pod.is_planned()) {
     const GangPlan plan = plan_gang(cluster_, pod, nullptr, Reason::kUnwanted);
-    if (plan.seats.empty()) return true;
+    if (plan.assignments.empty()) return true;
     // Which gang begins next is for the scheduler to say, but one that has begun comes first.
     if (std::ranges::any_of(members, has_begun)) hold(plan, now);
   }

@@ -79,7 +79,7 @@ class Gangs {
   bool awaits_victims(const Pod& pod, Clock::time_point now) const;
   bool fits_after_eviction(Pod& pod, const Candidate& candidate);
   /// Books a plan that has the pod on one of these nodes. Returns the refusal if there is none.
-  std::optional<Verdict> find_seat(Pod& pod, std::span<const std::string_view> offered,
+  std::optional<Verdict> find_node(Pod& pod, std::span<const std::string_view> offered,
                                    Clock::time_point now);
   GangPlan plan_for(Pod& pod, std::span<const std::string_view> offered);
   GangPlan plan_among(Pod& pod, const NodeSet& nodes, Reason reason);

@@ -15,10 +15,15 @@ std::string lasting_name(const Graph& graph, VertexId v) {
   return graph.name(parent) + '/' + graph.name(v);
 }
 
-std::unordered_map<std::string, VertexId> by_lasting_name(const Graph& graph) {
-  std::unordered_map<std::string, VertexId> vertices;
-  for (VertexId v = 0; v < graph.size(); ++v) vertices.emplace(lasting_name(graph, v), v);
-  return vertices;
+std::vector<VertexId> ids_in(const Graph& graph, const Graph& old) {
+  std::unordered_map<std::string, VertexId> by_name;
+  for (VertexId v = 0; v < graph.size(); ++v) by_name.emplace(lasting_name(graph, v), v);
+  std::vector<VertexId> ids(old.size(), kNoVertex);
+  for (VertexId v = 0; v < old.size(); ++v) {
+    if (const auto found = by_name.find(lasting_name(old, v)); found != by_name.end())
+      ids[v] = found->second;
+  }
+  return ids;
 }
 
 /// A label that no node has yet must not stop the pods that do not need it.
@@ -59,7 +64,7 @@ Graph LiveMachine::make_graph() const {
   nodes.reserve(nodes_.size());
   for (const auto& [name, known] : nodes_) nodes.push_back(known.node);
 
-  LoadOptions options = recipe_.load;
+  LoadOptions options = recipe_.options.load;
   Warnings warnings;
   drop_unknown_levels(options.topology, nodes, warnings);
   Graph graph = kube::make_cluster(nodes, options, warnings);
@@ -67,50 +72,26 @@ Graph LiveMachine::make_graph() const {
   return graph;
 }
 
-void LiveMachine::rebuild() {
-  auto next = std::make_unique<Instance>(make_graph(), recipe_.settings, recipe_.match_format);
-  next->jobspecs().use_catalog(recipe_.catalog);
-  if (instance_) hand_jobs_to(*next);
-  instance_ = std::move(next);
+void LiveMachine::rebuild(Graph next) {
+  if (site_) {
+    const Graph& old = site_->engine().graph();
+    // Matching names takes time, and is only for the sake of jobs.
+    const bool has_jobs = !site_->engine().ledger().bookings().empty();
+    const std::vector<VertexId> ids =
+        has_jobs ? ids_in(next, old) : std::vector(old.size(), kNoVertex);
+    for (const std::string& warning : site_->replace_machine(std::move(next), ids).warnings)
+      log_.warn(warning);
+  } else {
+    site_ = std::make_unique<Site>(std::move(next), recipe_.options, recipe_.catalog);
+  }
 
-  const Graph& graph = instance_->engine().graph();
+  const Graph& graph = site_->engine().graph();
   pools_.emplace(graph);
   vertices_.clear();
   for (VertexId v = 0; v < graph.size(); ++v) {
     if (graph.type(v) == kNode) vertices_.emplace(nodes_.find(graph.name(v))->first, v);
   }
   is_stale_ = false;
-}
-
-void LiveMachine::hand_jobs_to(Instance& next) {
-  const Engine& old = instance_->engine();
-  Engine& engine = next.engine();
-  engine.continue_ids_after(old.next_job_id() - 1);
-  next.statistics() = instance_->statistics();
-  next.history() = instance_->history();
-
-  std::unordered_map<std::string, VertexId> by_name;
-  for (const auto& job : instance_->history().records()) {
-    const Booking* const booking = old.ledger().find(job.first);
-    if (booking == nullptr) continue;
-    if (by_name.empty()) by_name = by_lasting_name(engine.graph());
-    std::vector<Claim> claims = claims_of(old.tree(), booking->placement);
-    for (Claim& claim : claims) {
-      const auto found = by_name.find(lasting_name(old.graph(), claim.vertex));
-      claim.vertex = found == by_name.end() ? kNoVertex : found->second;
-    }
-    if (std::erase_if(claims, [](const Claim& claim) { return claim.vertex == kNoVertex; }) > 0) {
-      log_.warn(fmt::format("job {} lost resources that have left the cluster", job.first));
-    }
-    Placement placement = engine.placement_of(claims);
-    if (placement.empty() ||
-        !engine.ledger().holds().vertices_are_free(placement, booking->window)) {
-      log_.warn(fmt::format("job {} has ended, since the nodes have changed under it", job.first));
-      next.history().end(job.first, "CANCELED");
-    } else {
-      engine.ledger().book(job.first, {booking->window, std::move(placement)});
-    }
-  }
 }
 
 VertexId LiveMachine::vertex_of(std::string_view node) const {
@@ -121,9 +102,9 @@ VertexId LiveMachine::vertex_of(std::string_view node) const {
 JobId LiveMachine::book(const std::string& node, const std::vector<kube::Units>& request) {
   const std::vector<Claim> claims = pools_->claims_of(node, request);
   if (claims.empty()) return 0;
-  Engine& engine = instance_->engine();
+  Engine& engine = site_->live_engine();
   const JobId id = engine.take_job_id();
-  engine.ledger().book(id, {Window::from(engine.now(), 0), engine.placement_of(claims)});
+  engine.hold(id, {Window::from(engine.now(), 0), engine.placement_of(claims)});
   return id;
 }
 

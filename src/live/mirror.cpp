@@ -10,7 +10,7 @@ namespace rq::service {
 
 Mirror::Mirror(MachineRecipe recipe, Clock::duration patience, Log& log)
     : log_(log), cluster_(std::move(recipe), log), gangs_(cluster_, patience) {
-  const std::string& policy = cluster_.machine().recipe().settings.policy;
+  const std::string& policy = cluster_.machine().recipe().options.settings.policy;
   if (parse_policy(policy).whole_nodes) {
     throw Error(fmt::format("the policy {} takes whole nodes, which pods share", policy));
   }

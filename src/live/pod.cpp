@@ -71,7 +71,7 @@ PodReport read_pod(const kube::Field& object) {
     report.state = PodState::kBound;
     return report;
   }
-  report.shape.rules = kube::make_predicate(kube::NodeRules::read(spec));
+  report.shape.rules = kube::NodeRules::read(spec).filter();
   report.was_refused = shows_our_refusal(status);
   report.node = status["nominatedNodeName"].text();
   if (!report.node.empty()) report.state = PodState::kNominated;

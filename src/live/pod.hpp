@@ -17,7 +17,7 @@ inline constexpr std::string_view kRefusalMark = "resource-query: ";
 struct PodShape {
   std::vector<kube::Units> request = {};
   /// Null once it is bound.
-  std::shared_ptr<const NodeFilter> rules = {};
+  FilterPtr rules = {};
   /// The label of the level that its gang must lie within one of, or "".
   std::string level = {};
 

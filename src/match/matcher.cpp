@@ -1,5 +1,6 @@
 #include "match/matcher.hpp"
 
+#include "match/search/itemize.hpp"
 #include "match/search/openings.hpp"
 
 namespace rq {
@@ -39,10 +40,14 @@ bool has_countable_nodes(const NodeNeed& need, const Tree& tree) {
   return true;
 }
 
-/// With more units of its type in use than this, the demand cannot be met.
-Amount most_in_use_beside(const Demand& demand, const Ledger& ledger) {
-  const Amount total = ledger.filters().total(demand.type);
-  return saturating_add(total, ledger.holds().overdraft(demand.type)) - demand.units;
+bool slots_are_admitted(const Tree& tree, const Step& step, std::span<const Grant> grants) {
+  return std::ranges::all_of(grants, [&](const Grant& grant) {
+    const auto own = std::ranges::find(step.with, grant.entry, &Step::entry);
+    if (own == step.with.end()) return true;
+    if (!own->rejections) return slots_are_admitted(tree, *own, grant.with);
+    const Place node = tree.place_of(node_of(tree, grant));
+    return !has(own->rejections->in(node.word), node.bit);
+  });
 }
 
 /// Stops counting at `enough`.
@@ -82,6 +87,10 @@ std::shared_ptr<Shape> Matcher::shape_of(const Request& request, Warnings& warni
     add_variants(*shape, std::move(plan));
   }
   shape->has_warnings = warnings.size() > earlier_warnings;
+  if (request.constraint) shape->filters.push_back(request.constraint);
+  for (const Entry* entry : entries_of(request)) {
+    if (entry->constraint) shape->filters.push_back(entry->constraint);
+  }
   make_room_for_a_shape();
   return shapes_[std::move(key)] = shape;
 }
@@ -128,9 +137,42 @@ void Matcher::make_room_for_a_shape() {
   if (shapes_.size() >= kMaxShapes || bytes > kMaxBytes) shapes_.clear();
 }
 
-void Matcher::forget() {
-  shapes_.clear();
-  workspace_.ranking.forget();
+void Matcher::property_changed(std::string_view property) {
+  const bool ranks_by_it = !workspace_.ranking.by_id();
+  if (ranks_by_it) workspace_.ranking.forget();
+  std::erase_if(shapes_, [&](const auto& known) {
+    return ranks_by_it || std::ranges::any_of(known.second->filters, [&](const FilterPtr& filter) {
+             return filter->depends_on(property);
+           });
+  });
+}
+
+bool Matcher::is_usable(Shape& shape, const Placement& placement) const {
+  const auto is_closed = [&](const Cut& cut) {
+    return ((ledger_.holds().down(cut.word) | shape.rejections.in(cut.word)) & cut.shown) != 0;
+  };
+  return std::ranges::none_of(placement.cuts, is_closed) &&
+         std::ranges::all_of(shape.variants, [&](const PlanVariant& variant) {
+           return slots_are_admitted(ledger_.tree(), variant.plan.top, placement.grants);
+         });
+}
+
+std::optional<Placement> Matcher::shrink(Shape& smaller, const Placement& placement) {
+  const Tree& tree = ledger_.tree();
+  for (const PlanVariant& variant : smaller.variants) {
+    std::vector<Grant> grants = placement.grants;
+    if (!trim_grants(tree.graph(), variant.plan.top, grants)) continue;
+    for_each_grant(grants, [&](const Grant& grant) {
+      if (grant.claim.vertex == kNoVertex) return;
+      builder_.add_claims({&grant.claim, 1});
+      const Place place = tree.place_of(grant.claim.vertex);
+      if (!grant.claim.exclusive) add_to_placement({only(place.bit), 0, place.word, {}});
+    });
+    Placement part = builder_.finish(variant.plan.whole_types);
+    part.grants = std::move(grants);
+    return part;
+  }
+  return std::nullopt;
 }
 
 bool Matcher::too_few_nodes_are_up(Shape& shape) const {
@@ -140,29 +182,36 @@ bool Matcher::too_few_nodes_are_up(Shape& shape) const {
   });
 }
 
-std::optional<Placement> Matcher::place(Shape& shape, Window window) {
+std::optional<Placement> Matcher::place(Shape& shape, std::optional<Window> window,
+                                        std::span<const Place> avoid) {
   for (PlanVariant& variant : shape.variants) {
-    if (auto placement = place(shape, variant, window)) return placement;
+    if (auto placement = place(shape, variant, window, avoid)) return placement;
   }
   return std::nullopt;
 }
 
-std::optional<Placement> Matcher::place(Shape& shape, PlanVariant& variant, Window window) {
+std::optional<Placement> Matcher::place(Shape& shape, PlanVariant& variant,
+                                        std::optional<Window> window,
+                                        std::span<const Place> avoid) {
   const Plan& plan = variant.plan;
-  if (window.start >= window.end || (plan.monotone && !variant.satisfiable)) return std::nullopt;
-  for (const Demand& demand : plan.top.demands) {
-    const Amount used = window.start == ledger_.now() ? ledger_.filters().used(demand.type) : 0;
-    if (used > most_in_use_beside(demand, ledger_)) return std::nullopt;
+  if (plan.monotone && !variant.satisfiable) return std::nullopt;
+  if (window && window->start >= window->end) return std::nullopt;
+  if (window && window->start == ledger_.now()) {
+    for (const Demand& demand : plan.top.demands) {
+      if (ledger_.is_short_of(demand.type, demand.units)) return std::nullopt;
+    }
   }
-
   Search search(workspace_, plan, variant.cache, shape.rejections, window);
   if (search.caches && variant.cache.has_failed()) return std::nullopt;
+  for (const Place place : avoid) search.tentative.rule_out(place);
   if (!place_plan(search)) {
-    if (search.caches) variant.cache.has_failed() = !effort().gave_up;
+    if (search.caches && avoid.empty()) variant.cache.has_failed() = !effort().gave_up;
     return std::nullopt;
   }
   for (const Pick& pick : search.picks) add_to_placement(pick);
-  return builder_.finish(plan.whole_types);
+  Placement placement = builder_.finish(plan.whole_types);
+  if (plan.is_itemized) placement.grants = grants_of(search);
+  return placement;
 }
 
 void Matcher::add_to_placement(const Pick& pick) {
@@ -231,7 +280,7 @@ std::optional<Booking> Matcher::place_later(Shape& shape, PlanVariant& variant, 
     }
     ++t;
     // What is down can keep a job out for good, which one look past the last job shows.
-    if (++tries == 8 && variant.plan.monotone && !place(shape, variant, {kHorizon, kHorizon + 1})) {
+    if (++tries == 8 && variant.plan.monotone && !place(shape, variant, kAfterAllJobs)) {
       return std::nullopt;
     }
   }
@@ -239,7 +288,7 @@ std::optional<Booking> Matcher::place_later(Shape& shape, PlanVariant& variant, 
 
 Time Matcher::first_with_enough_units(const Plan& plan, Time t, Time duration) const {
   for (const Demand& demand : plan.top.demands) {
-    const Amount spare = most_in_use_beside(demand, ledger_);
+    const Amount spare = ledger_.most_in_use_beside(demand.type, demand.units);
     if (spare < 0) return kHorizon;
     t = ledger_.timetable().use(demand.type).first_within(spare, t, duration);
   }

@@ -20,14 +20,21 @@ class Matcher {
   /// The shape is shared with like requests, and is the matcher's to drop at the next call: keep a
   /// weak pointer. Throws if the request means nothing on this machine.
   std::shared_ptr<Shape> shape_of(const Request& request, Warnings& warnings);
-  /// Drops all shapes. Call when a property has changed.
-  void forget();
+  void forget() { shapes_.clear(); }
+  /// Drops what was learnt from that property of any vertex.
+  void property_changed(std::string_view property);
 
-  /// The window must not start before now.
-  std::optional<Placement> place(Shape& shape, Window window);
+  /// The window must not start before now. Without one, it is the empty machine with everything up.
+  /// Nothing is taken at or below the places to `avoid`.
+  std::optional<Placement> place(Shape& shape, std::optional<Window> window,
+                                 std::span<const Place> avoid = {});
   /// Now, or else at the first end of a job at which it fits.
   std::optional<Booking> place_earliest(Shape& shape, Time duration);
 
+  /// Whether nothing in a placement for the shape is down, or is refused by a filter.
+  bool is_usable(Shape& shape, const Placement& placement) const;
+  /// The part of an itemized placement that meets a shape with lower counts, if one does.
+  std::optional<Placement> shrink(Shape& smaller, const Placement& placement);
   /// Whether the request's least number of nodes exceeds those that are up and that it admits.
   bool too_few_nodes_are_up(Shape& shape) const;
 
@@ -41,7 +48,8 @@ class Matcher {
   bool add_variant(Shape& shape, Plan plan);
   void make_room_for_a_shape();
 
-  std::optional<Placement> place(Shape& shape, PlanVariant& variant, Window window);
+  std::optional<Placement> place(Shape& shape, PlanVariant& variant, std::optional<Window> window,
+                                 std::span<const Place> avoid = {});
   void add_to_placement(const Pick& pick);
   /// Only starts before `limit` are tried.
   std::optional<Booking> place_earliest(Shape& shape, PlanVariant& variant, Time duration,

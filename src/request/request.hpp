@@ -7,19 +7,10 @@
 
 #include "base/error.hpp"
 #include "base/idset.hpp"
-#include "graph/graph.hpp"
 #include "request/count.hpp"
+#include "request/filter.hpp"
 
 namespace rq {
-
-/// Decides which nodes a job may use. The answer depends on the graph alone.
-class NodeFilter {
- public:
-  virtual ~NodeFilter() = default;
-  virtual bool admits(const Graph& graph, VertexId node) const = 0;
-  /// Predicates with equal keys admit the same nodes.
-  virtual const std::string& key() const = 0;
-};
 
 /// One item of a jobspec's `resources`, or of a `with`.
 struct Entry {
@@ -34,14 +25,16 @@ struct Entry {
   std::vector<Entry> with = {};
   /// Where it was written, for messages.
   int line = 0;
-  /// For a pod: each slot lies on one node, anywhere below the entry above. Several may share one.
+  /// For a task: each slot lies on one node, anywhere below the entry above. Several may share one.
   bool on_one_node = false;
   /// For such a slot: the nodes that it may use, beyond what the whole request allows. May be null.
-  std::shared_ptr<const NodeFilter> constraint = {};
+  FilterPtr constraint = {};
   /// For such a slot beside others: its quorum is 0, so that it is left out if `count` has no room.
   bool is_optional = false;
   /// What a running job may be resized to, if that is not told by `count`.
   std::optional<Count> resize_range = {};
+  /// From 1, depth first, once the request is itemized. It stays when other entries are dropped.
+  std::uint16_t number = 0;
 };
 
 /// What a job wants, whichever kind of file it came from.
@@ -52,14 +45,41 @@ struct Request {
   /// 0 means until the horizon, which it never exceeds.
   Time duration = 0;
   /// Null if any node will do.
-  std::shared_ptr<const NodeFilter> constraint = {};
-  /// `attributes.system.queue`, or "".
+  FilterPtr constraint = {};
+  /// "" for the default.
   std::string queue = {};
   Warnings warnings = {};
   /// In a queue: an integer, the name of a priority class, or "".
   std::string priority = {};
   /// Whether it may evict jobs of lower priority, where its queue allows that.
   bool may_preempt = true;
+  /// What its owner calls it, or "".
+  std::string name = {};
 };
+
+/// Appends pointers to the entries, depth first.
+template <typename Entries, typename Pointer>
+void list_entries(Entries& entries, std::vector<Pointer>& list) {
+  for (auto& entry : entries) {
+    list.push_back(&entry);
+    list_entries(entry.with, list);
+  }
+}
+
+inline std::vector<const Entry*> entries_of(const Request& request) {
+  std::vector<const Entry*> list;
+  list_entries(request.resources, list);
+  return list;
+}
+
+/// Numbers the entries, so that a placement says which got what. That rules out the shortcuts
+/// which treat many slots as one, so it is done only where it is wanted.
+inline Request itemized(Request request) {
+  std::vector<Entry*> entries;
+  list_entries(request.resources, entries);
+  if (entries.size() > UINT16_MAX) throw Error(request.source, 0, "it has over 65535 entries");
+  for (std::size_t i = 0; i < entries.size(); ++i) entries[i]->number = i + 1;
+  return request;
+}
 
 }  // namespace rq

@@ -8,14 +8,57 @@ constexpr std::uint64_t kEffortOfEarliest = 1024;
 
 }  // namespace
 
+bool Calendar::admits(std::size_t queue, const Need& need, Window window) {
+  if (!quotas_.limits(queue)) return true;
+  // What is asked for but shared, and so not booked, counts against no quota.
+  const std::vector<Amount>& most = cheapest(queue, need).units;
+  std::vector<Amount> least(most.size());
+  for (const auto& [type, units] : need.least) {
+    if (type < most.size()) least[type] = std::min(units, most[type]);
+  }
+  return quotas_.allows(queue, least, window, Borrowing::kAllowed);
+}
+
+const Allotment& Calendar::cheapest(std::size_t queue, const Need& need) {
+  if (need.cheapest) return *need.cheapest;
+  const std::vector<Amount> limits = quotas_.headroom(queue, kAfterAllJobs, Borrowing::kAllowed);
+  const auto is_allowed = [&](const Allotment& allotment) {
+    return quotas_.allows(queue, allotment.units, kAfterAllJobs, Borrowing::kAllowed);
+  };
+  need.cheapest = allotment_of(
+      queue, need, supply_->fit_cheaply(need, std::nullopt, limits).value_or(Booking()));
+  if (is_allowed(*need.cheapest)) return *need.cheapest;
+  // With several limits the search can miss what the match policy hits upon.
+  if (std::optional<Booking> chosen = supply_->fit(need, kAfterAllJobs)) {
+    Allotment allotment = allotment_of(queue, need, std::move(*chosen));
+    if (is_allowed(allotment)) need.cheapest = std::move(allotment);
+  }
+  return *need.cheapest;
+}
+
+std::optional<Allotment> Calendar::fit_cheaply(std::size_t queue, const Need& need, Window window,
+                                               Borrowing borrowing) {
+  const Allotment& least = cheapest(queue, need);
+  if (!quotas_.allows(queue, least.units, window, borrowing)) return std::nullopt;
+  effort_ += kEffortOfEarliest;
+  if (auto booking =
+          supply_->fit_cheaply(need, window, quotas_.headroom(queue, window, borrowing))) {
+    Allotment allotment = allotment_of(queue, need, std::move(*booking));
+    if (quotas_.allows(queue, allotment.units, window, borrowing)) return allotment;
+  }
+  // So a job that its queue accepted starts, at the latest, when the machine is idle.
+  Allotment known{{window, least.booking.placement}, least.units};
+  return supply_->is_free(need, known.booking) ? std::optional(std::move(known)) : std::nullopt;
+}
+
 std::optional<Allotment> Calendar::fit(std::size_t queue, const Need& need, Window window,
                                        Borrowing borrowing) {
   effort_ += kEffortOfFit;
   std::optional<Booking> booking = supply_->fit(need, window);
   if (!booking) return std::nullopt;
   Allotment allotment = allotment_of(queue, need, std::move(*booking));
-  if (!quotas_.allows(queue, allotment.units, window, borrowing)) return std::nullopt;
-  return allotment;
+  if (quotas_.allows(queue, allotment.units, window, borrowing)) return allotment;
+  return fit_cheaply(queue, need, window, borrowing);
 }
 
 std::optional<Allotment> Calendar::earliest(const QueuedJob& job, Time from) {
@@ -30,8 +73,15 @@ std::optional<Allotment> Calendar::earliest(const QueuedJob& job, Time from) {
     const Window window = booking->window = job.window_from(booking->window.start, job.estimate);
     if (window.end <= window.start) break;
     Allotment allotment = allotment_of(job.queue, *job.need, std::move(*booking));
-    from = quotas_.earliest(job.queue, allotment.units, window.start, window.end - window.start);
+    const auto allowed_from = [&](const Allotment& one) {
+      return quotas_.earliest(job.queue, one.units, window.start, window.end - window.start);
+    };
+    from = allowed_from(allotment);
     if (from == window.start) return allotment;
+    if (auto cheaper = fit_cheaply(job.queue, *job.need, window, Borrowing::kAllowed))
+      return cheaper;
+    from = std::min(from, std::max(allowed_from(cheapest(job.queue, *job.need)),
+                                   supply_->next_end_after(window.start)));
   }
   return std::nullopt;
 }
@@ -60,15 +110,12 @@ void Calendar::on_trial(const std::function<void()>& trial) {
 
 std::string Calendar::quota_objection(std::size_t queue, const Need& need, Window window) {
   if (!quotas_.limits(queue)) return "";
-  std::optional<Booking> booking = supply_->fit(need, window);
-  if (!booking) booking = supply_->fit(need, kAfterAllJobs);
-  if (booking) return quotas_.objection(queue, supply_->units_of(need, *booking), window);
-  std::vector<Amount> units;
-  for (const auto& [type, least] : need.least) {
-    units.resize(std::max<std::size_t>(units.size(), type + 1));
-    units[type] = least;
-  }
-  return quotas_.objection(queue, units, window);
+  std::string objection = quotas_.objection(queue, cheapest(queue, need).units, window);
+  if (window == kAfterAllJobs) return objection;
+  if (fit(queue, need, window)) return "";
+  const std::optional<Booking> booking =
+      objection.empty() ? supply_->fit(need, window) : std::nullopt;
+  return booking ? quotas_.objection(queue, supply_->units_of(need, *booking), window) : objection;
 }
 
 Allotment Calendar::allotment_of(std::size_t queue, const Need& need, Booking booking) const {

@@ -9,12 +9,6 @@
 
 namespace rq {
 
-/// Resources over a window, and what they count against quotas.
-struct Allotment {
-  Booking booking;
-  std::vector<Amount> units;
-};
-
 /// The supply and the quotas as one: a job fits where both have room. It changes no job.
 class Calendar {
  public:
@@ -25,6 +19,9 @@ class Calendar {
   Calendar(const Calendar& original, std::unique_ptr<Supply> supply)
       : supply_(std::move(supply)), quotas_(original.quotas_) {}
 
+  /// Whether the quotas leave room for the least that the need could take. It makes no search.
+  bool admits(std::size_t queue, const Need& need, Window window);
+  /// The match policy's choice or, if the quotas forbid that, a cheaper one.
   std::optional<Allotment> fit(std::size_t queue, const Need& need, Window window,
                                Borrowing borrowing = Borrowing::kAllowed);
   std::optional<Allotment> earliest(const QueuedJob& job, Time from);
@@ -38,7 +35,7 @@ class Calendar {
   void on_trial(const std::function<void()>& trial);
 
   /// Why the queue's quotas keep the need from the window, or "". If the machine has no room then
-  /// either, it is judged by what it would take of an idle one, or else by the least it could.
+  /// either, it is judged by the least that it would take of the empty one.
   std::string quota_objection(std::size_t queue, const Need& need, Window window);
 
   Allotment allotment_of(std::size_t queue, const Need& need, Booking booking) const;
@@ -49,12 +46,13 @@ class Calendar {
   void add_effort(std::uint64_t glances) { effort_ += glances; }
 
  private:
+  const Allotment& cheapest(std::size_t queue, const Need& need);
+  std::optional<Allotment> fit_cheaply(std::size_t queue, const Need& need, Window window,
+                                       Borrowing borrowing);
+
   std::unique_ptr<Supply> supply_;
   Accounts quotas_;
   std::uint64_t effort_ = 0;
 };
-
-/// Later than every hold, so that the machine and the quotas are idle.
-inline constexpr Window kAfterAllJobs = {kHorizon, kHorizon + 1};
 
 }  // namespace rq

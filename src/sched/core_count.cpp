@@ -26,6 +26,16 @@ class CoreCount final : public Supply {
     return Booking{Window::from(start, duration), {}};
   }
 
+  /// One core is as good as another.
+  std::optional<Booking> fit_cheaply(const Need& need, std::optional<Window> window,
+                                     std::span<const Amount>) override {
+    return window ? fit(need, *window) : Booking{};
+  }
+  bool is_free(const Need& need, const Booking& booking) override {
+    return fit(need, booking.window).has_value();
+  }
+  Time next_end_after(Time t) const override { return t + 1; }
+
   void hold(const QueuedJob& job, Booking booking) override {
     use_.add(booking.window, job.need->cores);
   }

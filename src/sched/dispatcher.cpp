@@ -27,8 +27,9 @@ Dispatcher::Dispatcher(const QueueConfig& config, std::unique_ptr<Supply> supply
       listener_(std::move(listener)),
       lines_(config.queues.size()) {}
 
-Dispatcher::Dispatcher(const Dispatcher& original, Engine& twin, JobListener listener)
-    : config_(original.config_),
+Dispatcher::Dispatcher(const Dispatcher& original, const QueueConfig& config, Engine& twin,
+                       JobListener listener)
+    : config_(config),
       calendar_(original.calendar_, make_engine_supply(twin)),
       engine_(&twin),
       listener_(std::move(listener)),
@@ -47,7 +48,7 @@ void Dispatcher::adopt(QueuedJob& job) {
   }
 }
 
-bool Dispatcher::start(QueuedJob& job) {
+bool Dispatcher::place(QueuedJob& job) {
   std::optional<Allotment> allotment;
   if (!job.is_reserved) {
     allotment = calendar_.fit(job.queue, *job.need, job.window_from(now_, job.estimate));
@@ -59,7 +60,7 @@ bool Dispatcher::start(QueuedJob& job) {
   return allotment.has_value();
 }
 
-bool Dispatcher::start_by_evicting(QueuedJob& job) {
+bool Dispatcher::preempt(QueuedJob& job) {
   if (!may_evict(job)) return false;
   std::optional<Eviction> eviction = plan_eviction(*this, job, job.estimate);
   if (!eviction) return false;
@@ -108,7 +109,7 @@ void Dispatcher::unreserve(QueuedJob& job) {
   forget_reservation(job);
   job.planned_at = 0;
   ++releases_;
-  request_pass();
+  request_cycle();
 }
 
 void Dispatcher::unreserve_if(std::size_t queue,
@@ -170,7 +171,7 @@ void Dispatcher::finish(QueuedJob& job, JobState how) {
   }
   job.state = how;
   job.end = now_;
-  request_pass();
+  request_cycle();
   if (job.parent != nullptr) {
     job.parent->growth = nullptr;
   } else {
@@ -241,7 +242,7 @@ void Dispatcher::launch(QueuedJob& job, Allotment allotment, Borrowing borrowing
 
 void Dispatcher::fill_ranges(QueuedJob& job, Allotment& allotment, Borrowing borrowing) {
   const Window window = allotment.booking.window;
-  job.counts = largest_counts(*engine_, *job.need->request, [&](const Need& need) {
+  job.counts = largest_counts(*job.need->request, [&](const Need& need) {
     std::optional<Allotment> larger = calendar_.fit(job.queue, need, window, borrowing);
     if (larger) allotment = std::move(*larger);
     return larger.has_value();
@@ -253,7 +254,9 @@ void Dispatcher::join_parent(QueuedJob& growth, const Placement& placement) {
   growth.state = JobState::kCompleted;
   parent.growth = nullptr;
   const Placement held = calendar_.supply().booking_of(parent).placement;
-  reshape(parent, united(*engine_, held, placement), std::move(growth.counts));
+  const std::vector<Amount> before = counts_of(parent);
+  const std::size_t grown = std::ranges::mismatch(before, growth.counts).in1 - before.begin();
+  reshape(parent, united(*engine_, held, placement, grown + 1), std::move(growth.counts));
 }
 
 void Dispatcher::stop(QueuedJob& job) {
@@ -265,7 +268,7 @@ void Dispatcher::stop(QueuedJob& job) {
 
 void Dispatcher::evict(QueuedJob& job) {
   stop(job);
-  request_pass();
+  request_cycle();
   const RetryPolicy& retry = config_.queues[job.queue].retry;
   const Time backoff = backoff_after(++job.preemptions, retry);
   job.end = now_;

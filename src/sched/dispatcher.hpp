@@ -24,7 +24,7 @@ enum class JobEvent {
 using JobListener = std::function<void(JobEvent event, const QueuedJob& job)>;
 
 /// Moves jobs between waiting, reserved, running and ended, and keeps the calendar in step. Queue
-/// policies choose which job to try; the calls from `now` to `wants_pass` are all that they need.
+/// policies choose which job to try; the calls from `now` to `wants_cycle` are all that they need.
 class Dispatcher {
  public:
   /// Jobs by a time, and then by their stamps.
@@ -35,15 +35,22 @@ class Dispatcher {
              JobListener listener);
   /// Goes on where the original is, on an engine with the same bookings. Copies of the original's
   /// jobs are then to be adopted.
-  Dispatcher(const Dispatcher& original, Engine& twin, JobListener listener);
+  Dispatcher(const Dispatcher& original, const QueueConfig& config, Engine& twin,
+             JobListener listener);
   void adopt(QueuedJob& job);
 
   Time now() const { return now_; }
   const WaitingLine& line(std::size_t queue) const { return lines_[queue]; }
-  /// Starts a waiting job if it fits beside every hold, or if its reservation is due.
-  bool start(QueuedJob& job);
+  /// The steps of a cycle. A waiting job is admitted if its quotas may have room for it.
+  bool admit(const QueuedJob& job) {
+    return job.is_reserved ||
+           calendar_.admits(job.queue, *job.need, job.window_from(now_, job.estimate));
+  }
+  /// Starts it if it fits beside every hold, or if its reservation is due.
+  bool place(QueuedJob& job);
   /// Starts it if its queue lets it evict enough. Never while ends are due, which may make room.
-  bool start_by_evicting(QueuedJob& job);
+  bool preempt(QueuedJob& job);
+  bool start(QueuedJob& job) { return admit(job) && place(job); }
   /// Promises it the earliest start, unless it already has one as early. There may be none.
   void reserve(QueuedJob& job);
   /// Takes back the promise, if there is one.
@@ -58,12 +65,12 @@ class Dispatcher {
   bool has_room_before(const QueuedJob& job, const QueuedJob& other);
   /// Whether a job that ends now is yet to be handled. A pass follows each.
   bool ends_are_due() const { return room_appeared_ || due(running_) != nullptr; }
-  void request_pass() { wants_pass_ = true; }
-  bool wants_pass() const { return wants_pass_; }
+  void request_cycle() { wants_cycle_ = true; }
+  bool wants_cycle() const { return wants_cycle_; }
 
   void set_now(Time now) { now_ = now; }
   void announce(JobEvent event, const QueuedJob& job) const { listener_(event, job); }
-  void begin_pass() { wants_pass_ = room_appeared_ = false; }
+  void begin_cycle() { wants_cycle_ = room_appeared_ = false; }
   /// For resources that were freed or added behind its back.
   void note_new_room();
   /// For queues that were added to the config.
@@ -116,7 +123,7 @@ class Dispatcher {
   std::uint64_t releases_ = 1;
   /// Of any job so far. A job that is no higher has none to preempt.
   Priority lowest_priority_ = kUnbounded;
-  bool wants_pass_ = false;
+  bool wants_cycle_ = false;
   bool room_appeared_ = false;
 };
 

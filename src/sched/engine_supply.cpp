@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "engine/engine.hpp"
+#include "sched/quota/cheapest.hpp"
 #include "sched/quota/holdings.hpp"
 #include "sched/supply.hpp"
 
@@ -15,8 +16,7 @@ class EngineSupply final : public Supply {
   /// a deep queue has more kinds of request than it remembers.
   bool is_short_of(const Need& need, Time /*now*/) const override {
     return std::ranges::any_of(need.least, [&](const auto& least) {
-      const PruneFilters& filters = engine_.ledger().filters();
-      return least.second > filters.total(least.first) - filters.used(least.first);
+      return engine_.ledger().is_short_of(least.first, least.second);
     });
   }
 
@@ -30,23 +30,40 @@ class EngineSupply final : public Supply {
   std::optional<Booking> earliest(const Need& need, Time from, Time duration) override {
     std::optional<Booking> booking = engine_.place_earliest(*need.quorum, duration);
     if (!booking || booking->window.start >= from) return booking;
-    for (std::optional<Time> t = from; t && *t < kHorizon;
-         t = engine_.ledger().timetable().first_end_from(*t + 1)) {
-      if (auto later = fit(need, Window::from(*t, duration))) return later;
+    for (Time t = from; t < kHorizon; t = next_end_after(t)) {
+      if (auto later = fit(need, Window::from(t, duration))) return later;
     }
     return std::nullopt;
   }
 
+  std::optional<Booking> fit_cheaply(const Need& need, std::optional<Window> window,
+                                     std::span<const Amount> limits) override {
+    std::optional<Placement> placement = place_cheaply(engine_, *need.quorum, window, limits);
+    if (!placement) return std::nullopt;
+    return Booking{window.value_or(kAfterAllJobs), std::move(*placement)};
+  }
+
+  bool is_free(const Need& need, const Booking& booking) override {
+    const Holds& holds = engine_.ledger().holds();
+    return !booking.placement.empty() && engine_.is_usable(*need.quorum, booking.placement) &&
+           holds.vertices_are_free(booking.placement, booking.window) &&
+           holds.pools_have_room(booking.placement, booking.window);
+  }
+
+  Time next_end_after(Time t) const override {
+    return engine_.ledger().timetable().first_end_from(t + 1).value_or(kHorizon);
+  }
+
   void hold(const QueuedJob& job, Booking booking) override {
-    engine_.ledger().book(job.id, std::move(booking));
+    engine_.hold(job.id, std::move(booking));
   }
   void release(const QueuedJob& job) override {
-    if (engine_.ledger().find(job.id) != nullptr) engine_.ledger().release(job.id);
+    if (engine_.ledger().find(job.id) != nullptr) engine_.cancel(job.id);
   }
   Booking booking_of(const QueuedJob& job) const override { return *engine_.ledger().find(job.id); }
 
   void on_trial(const std::function<void()>& trial) override {
-    const Ledger::Transaction transaction(engine_.ledger());
+    const Engine::Trial undone(engine_);
     trial();
   }
 
@@ -61,7 +78,7 @@ class EngineSupply final : public Supply {
       }
       unit = &kind.unit;
     }
-    return Stock{*type, unit == nullptr ? "" : *unit};
+    return Stock{*type, unit == nullptr ? "" : *unit, engine_.settings().vocabulary};
   }
 
   std::vector<Amount> units_of(const Need& /*need*/, const Booking& booking) const override {

@@ -7,25 +7,10 @@
 
 #include "base/spelling.hpp"
 #include "engine/engine.hpp"
-#include "engine/subgraph.hpp"
-#include "sched/node_predicates.hpp"
+#include "request/subtree_filter.hpp"
 
 namespace rq {
 namespace {
-
-template <typename Entries, typename Pointer>
-void list_entries(Entries& entries, std::vector<Pointer>& list) {
-  for (auto& entry : entries) {
-    list.push_back(&entry);
-    list_entries(entry.with, list);
-  }
-}
-
-std::vector<const Entry*> entries_of(const Request& request) {
-  std::vector<const Entry*> list;
-  list_entries(request.resources, list);
-  return list;
-}
 
 bool can_vary(const Entry* entry) { return entry->is_optional || !entry->count.is_fixed(); }
 
@@ -48,30 +33,30 @@ bool find_way(const std::vector<Entry>& entries, const Entry* goal,
 /// The one vertex that a placement has for an entry, which must leave room below it for more.
 VertexId vertex_for(const Tree& tree, const Placement& held, const Entry& entry) {
   std::vector<VertexId> found;
-  bool is_closed = false;
-  for (const Cut& cut : held.cuts) {
-    for (const unsigned bit : Bits{cut.shown}) {
-      const VertexId v = tree.vertex_at({cut.word, bit});
-      if (tree.graph().type_name(tree.graph().type(v)) != entry.type) continue;
-      found.push_back(v);
-      is_closed |= cut.covered || has(cut.exclusive, bit);
-    }
-  }
-  if (found.size() == 1 && !is_closed) return found.front();
+
+  for_each_grant(held.grants, [&](const Grant& grant) {
+    if (grant.entry == entry.number) found.push_back(grant.claim.vertex);
+  });
+  if (found.size() == 1 && !held.closes(tree, tree.place_of(found.front()))) return found.front();
   throw Error(
       fmt::format("what is to grow must lie at the top of the request or below one shared "
                   "vertex, and '{}' on line {} is not one",
                   entry.type, entry.line));
 }
 
-}  // namespace
-
-std::shared_ptr<const Query> quiet_query(Engine& engine, Request request) {
-  auto query = std::make_shared<const Query>(std::move(request));
-  engine.shape_of(*query);
-  engine.take_warnings();
-  return query;
+/// On the way down to the entry that has grown, `more` repeats what `grants` has.
+void merge_grants(std::vector<Grant>& grants, std::span<const Grant> more, std::size_t grown) {
+  for (const Grant& grant : more) {
+    const auto same = std::ranges::find(grants, grant.entry, &Grant::entry);
+    if (grant.entry == grown || same == grants.end()) {
+      grants.push_back(grant);
+    } else {
+      merge_grants(same->with, grant.with, grown);
+    }
+  }
 }
+
+}  // namespace
 
 std::vector<Amount> least_counts(const Request& request) {
   std::vector<Amount> counts;
@@ -98,13 +83,13 @@ void set_counts(Request& request, std::span<const Amount> counts) {
   }
 }
 
-Need need_at(Engine& engine, Request request, std::span<const Amount> counts) {
+Need need_at(Request request, std::span<const Amount> counts) {
   set_counts(request, counts);
   drop_optional(request.resources);
-  return {.quorum = quiet_query(engine, std::move(request))};
+  return {.quorum = std::make_shared<const Query>(std::move(request))};
 }
 
-std::vector<Amount> largest_counts(Engine& engine, const Request& request,
+std::vector<Amount> largest_counts(const Request& request,
                                    const std::function<bool(const Need&)>& fits) {
   const std::vector<const Entry*> entries = entries_of(request);
   std::vector<Amount> counts = least_counts(request);
@@ -113,7 +98,7 @@ std::vector<Amount> largest_counts(Engine& engine, const Request& request,
     const auto raise_within = [&](Amount limit) {
       std::vector<Amount> larger = counts;
       larger[i] = range.largest_within(limit);
-      if (larger[i] > counts[i] && !fits(need_at(engine, request, larger))) return false;
+      if (larger[i] > counts[i] && !fits(need_at(request, larger))) return false;
       counts = std::move(larger);
       return true;
     };
@@ -189,39 +174,22 @@ Need need_to_grow(Engine& engine, const Request& request, std::span<const Amount
       const Graph& graph = engine.graph();
       const VertexId v = vertex_for(engine.tree(), held, above);
       if (graph.id(v) >= 0) above.ids.emplace().insert(graph.id(v));
-      more.constraint = both(more.constraint, in_line_with(graph, engine.tree().dominant(), v));
+      const SubsystemId dominant = engine.tree().dominant();
+      more.constraint =
+          both(more.constraint, std::make_shared<SubtreeFilter>(dominant, graph.path(dominant, v)));
     }
     more.resources = {std::move(above)};
   }
-  return {.quorum = quiet_query(engine, std::move(more))};
+  return {.quorum = std::make_shared<const Query>(std::move(more))};
 }
 
-Placement part_that_meets(Engine& engine, const Placement& held, const Need& need) {
-  // A placement does not say which resources make which slot, so the smaller request is matched on
-  // a machine that is just what the job has.
-  Graph own = subgraph(engine, held);
-  for (VertexId v = 0; v < own.size(); ++v) own.set_down(v, false);
-  Engine inside(std::move(own), engine.inherited_settings());
-  const Query query(need.quorum->request());
-  const std::optional<Placement> kept = inside.place(query, Window::from(0, 0));
-  if (!kept) throw Error("no part of what the job holds has that shape");
-
-  std::unordered_map<std::int64_t, VertexId> by_serial;
-  for (VertexId v = 0; v < inside.graph().size(); ++v) by_serial[inside.graph().serial(v)];
-  for (VertexId v = 0; v < engine.graph().size(); ++v) {
-    const auto found = by_serial.find(engine.graph().serial(v));
-    if (found != by_serial.end()) found->second = v;
-  }
-  std::vector<Claim> claims = claims_of(inside.tree(), *kept);
-  for (Claim& claim : claims) claim.vertex = by_serial.at(inside.graph().serial(claim.vertex));
-  return engine.placement_of(claims);
-}
-
-Placement united(Engine& engine, const Placement& a, const Placement& b) {
-  std::vector<Claim> claims = claims_of(engine.tree(), a);
-  const std::vector<Claim> more = claims_of(engine.tree(), b);
-  claims.insert(claims.end(), more.begin(), more.end());
-  return engine.placement_of(claims);
+Placement united(Engine& engine, const Placement& held, const Placement& more, std::size_t grown) {
+  std::vector<Claim> claims = claims_of(engine.tree(), held);
+  std::ranges::copy(claims_of(engine.tree(), more), std::back_inserter(claims));
+  Placement all = engine.placement_of(claims);
+  all.grants = held.grants;
+  merge_grants(all.grants, more.grants, grown);
+  return all;
 }
 
 }  // namespace rq

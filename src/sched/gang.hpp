@@ -13,9 +13,6 @@ namespace rq {
 
 class Engine;
 
-/// For a variant of a user's request, whose warnings would only repeat the original's.
-std::shared_ptr<const Query> quiet_query(Engine& engine, Request request);
-
 std::vector<Amount> least_counts(const Request& request);
 /// Those that a running job has.
 std::vector<Amount> counts_of(const QueuedJob& job);
@@ -23,11 +20,11 @@ bool has_ranges(const Request& request);
 /// An entry whose count is 0 stays, and is the only kind to stay optional.
 void set_counts(Request& request, std::span<const Amount> counts);
 /// The need for exactly these counts. An optional entry is left out where its count is 0.
-Need need_at(Engine& engine, Request request, std::span<const Amount> counts);
+Need need_at(Request request, std::span<const Amount> counts);
 
 /// Raises each range in turn as far as `fits` allows, from the least counts, which must fit. The
 /// last need that it accepted is the one for the result.
-std::vector<Amount> largest_counts(Engine& engine, const Request& request,
+std::vector<Amount> largest_counts(const Request& request,
                                    const std::function<bool(const Need&)>& fits);
 
 /// The entry that `resize` changes, and its index in `counts`.
@@ -46,8 +43,7 @@ SizedEntry sized_entry(const Request& request, std::string_view label);
 Need need_to_grow(Engine& engine, const Request& request, std::span<const Amount> counts,
                   std::size_t index, Amount extra, const Placement& held);
 
-/// The part of `held` that meets a smaller need. Throws if none does.
-Placement part_that_meets(Engine& engine, const Placement& held, const Need& need);
-Placement united(Engine& engine, const Placement& a, const Placement& b);
+/// `more` was placed for such a need, of the entry with that number.
+Placement united(Engine& engine, const Placement& held, const Placement& more, std::size_t grown);
 
 }  // namespace rq

@@ -19,6 +19,12 @@ struct Size {
   std::array<Amount, 8> counts = {};
 };
 
+/// Resources over a window, and what they count against quotas, by type.
+struct Allotment {
+  Booking booking;
+  std::vector<Amount> units;
+};
+
 /// What a job must have to start, whatever its duration. Like jobs of one queue share one, so that
 /// a pass can rule them out together.
 struct Need {
@@ -32,6 +38,8 @@ struct Need {
   /// A lower bound on the units of some types.
   std::vector<std::pair<TypeId, Amount>> least = {};
   Size size = {};
+  /// What takes least of its queue's quotas on the empty machine. The calendar finds it.
+  mutable std::optional<Allotment> cheapest = {};
 
   bool may_preempt() const { return !quorum || quorum->request().may_preempt; }
 };
@@ -92,14 +100,6 @@ struct QueuedJob {
     Window needed = Window::from(start, duration);
     if (parent != nullptr) needed.end = std::min(needed.end, parent->window.end);
     return needed;
-  }
-};
-
-/// The order of a queue, and of the heads of several.
-struct GoesBefore {
-  /// For pointers to jobs, or to what copies their priorities and turns.
-  bool operator()(const auto* a, const auto* b) const {
-    return a->priority != b->priority ? a->priority > b->priority : a->turn < b->turn;
   }
 };
 

@@ -52,7 +52,7 @@ struct QueueSpec {
   /// Other names that lead to it.
   std::vector<std::string> aliases = {};
   /// Null if it may use any node.
-  std::shared_ptr<const NodeFilter> nodes = {};
+  FilterPtr nodes = {};
   std::vector<Quota> quotas = {};
   /// Queues with the same cohort lend each other idle quota. "" for none.
   std::string cohort = {};
@@ -93,9 +93,5 @@ struct QueueConfig {
 
 /// The queues that are alone in their cohorts, where another cohort has nearly that name.
 Warnings caveats_of(const QueueConfig& config);
-
-/// Both throw with file, line and cause.
-QueueConfig read_queue_file(const std::string& path, std::size_t max_bytes);
-QueueConfig parse_queue_file(const Input& input);
 
 }  // namespace rq

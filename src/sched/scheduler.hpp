@@ -8,8 +8,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "sched/backfill/policy.hpp"
-#include "sched/dispatcher.hpp"
+#include "sched/cycle.hpp"
 
 namespace rq {
 
@@ -45,12 +44,13 @@ class Scheduler {
   Scheduler(QueueConfig config, Engine& engine, Listeners listeners);
   Scheduler(QueueConfig config, Amount cores, Listeners listeners);
   /// A rehearsal: it goes on where the settled original is, on an engine with the same graph and
-  /// bookings. Only its clock may be moved, and the original must outlive it.
+  /// bookings. The original must outlive it.
   Scheduler(const Scheduler& original, Engine& twin, JobListener listener);
   Scheduler(const Scheduler&) = delete;
   Scheduler& operator=(const Scheduler&) = delete;
 
   /// With an engine, and by count. Both throw Refusal, and the first also whatever `match` would.
+  /// Only a job whose request is itemized can be resized.
   const Need* need_for(const Request& request, std::size_t queue);
   const Need* need_for(Amount cores, std::size_t queue);
   const QueuedJob& submit(const Submission& submission);
@@ -62,15 +62,17 @@ class Scheduler {
   /// Once a job has been submitted, the queues that there are must stay as they are, but for their
   /// aliases; more may follow them. Throws as the constructors do.
   void reconfigure(QueueConfig config);
-  /// To be called when the engine's graph, or a booking that is not the scheduler's, has changed.
+  /// For when a vertex has gone up or down, or a booking that is not the scheduler's has changed.
   void notice_changes();
+  /// For when the engine's graph has been replaced, or a property has changed.
+  void notice_new_machine();
 
   void settle();
   /// When something will next happen, once all is settled; empty if never.
   std::optional<Time> next_event() const;
-  /// Settles each instant before `t`, which must lie before the horizon, and leaves that one open
-  /// for arrivals.
-  void run_until(Time t);
+  /// From a settled instant to one no later than the next event. That one is then open for
+  /// arrivals.
+  void set_clock(Time t);
 
   Time now() const { return dispatcher_.now(); }
   const QueueConfig& config() const { return config_; }
@@ -78,29 +80,26 @@ class Scheduler {
   const std::deque<QueuedJob>& jobs() const { return jobs_; }
   /// Null if no such job was submitted.
   const QueuedJob* find(JobId id) const;
-  const QueuePolicy& policy(std::size_t queue) const { return *policies_[queue]; }
+  const QueuePolicy& policy(std::size_t queue) const { return cycle_.policy(queue); }
   Dispatcher& dispatcher() { return dispatcher_; }
   /// Null by count.
   Engine* engine() const { return engine_; }
 
  private:
-  void make_policies();
   void join_family(Need& need, std::size_t queue);
   void check_can_ever_run(const Need& need, std::size_t queue);
   QueuedJob& live_job(JobId id);
   JobId take_id();
-  void admit(QueuedJob& job);
+
   void ask_to_grow(QueuedJob& job, Need need, std::vector<Amount> counts);
-  void run_wanted_passes();
-  void run_pass();
-  void set_clock(Time t);
+  void bound_units(Need& need);
 
   QueueConfig config_;
   Engine* engine_ = nullptr;
   Amount cores_ = 0;
   std::function<void(JobId)> on_expired_;
   Dispatcher dispatcher_;
-  std::vector<std::unique_ptr<QueuePolicy>> policies_;
+  Cycle cycle_{dispatcher_};
 
   std::unordered_map<std::string, Need> needs_;
   std::unordered_map<std::string, std::uint32_t> families_;
@@ -109,8 +108,6 @@ class Scheduler {
   std::uint64_t turns_ = 0;
   /// The engine's vertices when it was last looked at.
   std::size_t graph_size_ = 0;
-  std::vector<std::size_t> open_queues_;
-  std::vector<std::size_t> blocked_queues_;
 };
 
 }  // namespace rq

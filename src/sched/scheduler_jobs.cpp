@@ -7,7 +7,6 @@
 #include "engine/explain.hpp"
 #include "match/plan/shape.hpp"
 #include "sched/gang.hpp"
-#include "sched/node_predicates.hpp"
 #include "sched/scheduler.hpp"
 
 namespace rq {
@@ -22,16 +21,10 @@ void append_labels(std::string& key, const std::vector<Entry>& entries) {
   }
 }
 
-Need make_need(Engine& engine, Request request) {
-  Need need = need_at(engine, request, least_counts(request));
+Need make_need(Request request) {
+  Need need = need_at(request, least_counts(request));
   need.has_ranges = has_ranges(request);
   need.request = std::make_shared<Request>(std::move(request));
-  const std::shared_ptr<Shape> shape = engine.shape_of(*need.quorum);
-  if (shape->variants.size() == 1) {
-    for (const Demand& demand : shape->variants.front().plan.top.demands) {
-      need.least.emplace_back(demand.type, demand.units);
-    }
-  }
   return need;
 }
 
@@ -58,24 +51,37 @@ const Need* Scheduler::need_for(const Request& request, std::size_t queue) {
     Request within = request;
     within.constraint = both(request.constraint, config_.queues[queue].nodes);
     within.warnings.clear();
-    known = needs_.emplace(std::move(key), make_need(*engine_, std::move(within))).first;
-    join_family(known->second, queue);
+    Need need = make_need(std::move(within));
+    bound_units(need);
+    join_family(need, queue);
+    known = needs_.emplace(std::move(key), std::move(need)).first;
   }
   check_can_ever_run(known->second, queue);
   return &known->second;
 }
 
 const Need* Scheduler::need_for(Amount cores, std::size_t queue) {
-  const Need& need = needs_[fmt::format("{} {}", queue, cores)] = {.cores = cores};
+  const Need& need =
+      needs_[fmt::format("{} {}", queue, cores)] = {.cores = cores, .least = {{kCore, cores}}};
   check_can_ever_run(need, queue);
   return &need;
+}
+
+void Scheduler::bound_units(Need& need) {
+  need.cheapest.reset();
+  need.least.clear();
+  const std::shared_ptr<const Shape> shape = engine_->shape_of(*need.quorum);
+  if (shape->variants.size() > 1) return;
+  for (const Demand& demand : shape->variants.front().plan.top.demands) {
+    need.least.emplace_back(demand.type, demand.units);
+  }
 }
 
 void Scheduler::join_family(Need& need, std::size_t queue) {
   Request pattern = need.quorum->request();
   const std::vector<Amount> counts = least_counts(pattern);
   // A request that is read more leniently than a smaller one can fit where that does not.
-  const std::shared_ptr<Shape> shape = engine_->shape_of(*need.quorum);
+  const std::shared_ptr<const Shape> shape = engine_->shape_of(*need.quorum);
   if (counts.size() > need.size.counts.size() || shape->variants.size() != 1 ||
       !shape->variants.front().plan.monotone) {
     return;
@@ -110,7 +116,7 @@ const QueuedJob& Scheduler::submit(const Submission& submission) {
       .estimate = std::min(first_given(submission.estimate, submission.runtime), kHorizon),
       .runtime = std::min(first_given(submission.runtime, submission.estimate), kHorizon + 1)});
   dispatcher_.announce(JobEvent::kSubmitted, job);
-  admit(job);
+  cycle_.arrive(job);
   return job;
 }
 
@@ -158,11 +164,12 @@ void Scheduler::resize(JobId id, Amount count, std::string_view label) {
   try {
     check_count(*sized.entry, count);
     if (extra > 0) {
-      check_can_ever_run(need_at(*engine_, request, after), job.queue);
+      check_can_ever_run(need_at(request, after), job.queue);
       more = need_to_grow(*engine_, request, before, sized.index, extra, held);
       check_can_ever_run(*more, job.queue);
     } else if (extra < 0) {
-      kept = part_that_meets(*engine_, held, need_at(*engine_, request, after));
+      kept = engine_->shrink(*need_at(request, after).quorum, held);
+      if (!kept) throw Error("no part of what the job holds has that shape");
     }
   } catch (const Error& error) {
     throw Error(fmt::format("job {} cannot be resized to {}: {}", id, count, error.what()));
@@ -171,9 +178,9 @@ void Scheduler::resize(JobId id, Amount count, std::string_view label) {
   if (job.growth != nullptr) dispatcher_.finish(*job.growth, JobState::kCanceled);
   if (kept) {
     dispatcher_.reshape(job, std::move(*kept), after);
-    dispatcher_.request_pass();
+    dispatcher_.request_cycle();
   }
-  run_wanted_passes();
+  cycle_.run();
   // Giving up an earlier wish can let a job start that evicts this one.
   if (more && job.state == JobState::kRunning) ask_to_grow(job, std::move(*more), std::move(after));
   settle();
@@ -192,7 +199,7 @@ void Scheduler::ask_to_grow(QueuedJob& job, Need need, std::vector<Amount> count
             .counts = std::move(counts),
             .parent = &job};
   job.growth = &growth;
-  admit(growth);
+  cycle_.arrive(growth);
 }
 
 }  // namespace rq

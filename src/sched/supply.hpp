@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/vocabulary.hpp"
 #include "sched/job.hpp"
 
 namespace rq {
@@ -23,6 +24,15 @@ class Supply {
   virtual std::optional<Booking> fit(const Need& need, Window window) = 0;
   /// The same for the first start at or after `from` that allows it.
   virtual std::optional<Booking> earliest(const Need& need, Time from, Time duration) = 0;
+  /// As `fit`, but as small a share of the `limits` as can be found, which are by type. Without a
+  /// window, on the empty machine.
+  virtual std::optional<Booking> fit_cheaply(const Need& need, std::optional<Window> window,
+                                             std::span<const Amount> limits) = 0;
+  /// Whether a booking that was found for the need earlier could be held as things are.
+  virtual bool is_free(const Need& need, const Booking& booking) = 0;
+  /// The first end of a hold after `t`, or kHorizon.
+  virtual Time next_end_after(Time t) const = 0;
+
   virtual void hold(const QueuedJob& job, Booking booking) = 0;
   /// Ends the hold over `job.window`, which may have run out already.
   virtual void release(const QueuedJob& job) = 0;
@@ -35,6 +45,7 @@ class Supply {
   struct Stock {
     TypeId type;
     std::string unit;
+    Vocabulary words = {};
   };
   /// Empty if the machine has no such type. Throws if it has, but cannot count it.
   virtual std::optional<Stock> find_stock(const std::string& type) const = 0;

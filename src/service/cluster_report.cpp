@@ -4,7 +4,6 @@
 #include <set>
 
 #include "live/http.hpp"
-#include "site/stat_report.hpp"
 
 namespace rq::service {
 namespace {
@@ -48,14 +47,14 @@ void write_pods_in_the_way(const Cluster& cluster, std::span<const JobId> jobs, 
   json.end_array();
 }
 
-void write_metrics(Instance& instance, Exposition& out) {
+void write_metrics(Site& site, Exposition& out) {
   out.metric("match_seconds", "summary", "The time to match a job, or to plan a pod or a gang.");
-  out.summary(instance.statistics().placed, Exposition::label("result", "placed"));
-  out.summary(instance.statistics().failed, Exposition::label("result", "failed"));
+  out.summary(site.statistics().placed, Exposition::label("result", "placed"));
+  out.summary(site.statistics().failed, Exposition::label("result", "failed"));
   out.metric("bookings", "gauge", "Jobs and pods that hold resources.");
-  out.sample(instance.engine().ledger().bookings().size());
+  out.sample(site.engine().ledger().bookings().size());
 
-  const std::vector<TypeUse> uses = use_by_type(instance.engine());
+  const std::vector<TypeUse> uses = use_by_type(site.engine());
   const auto write = [&](Amount TypeUse::*amount) {
     for (const TypeUse& use : uses) {
       out.sample(use.*amount,

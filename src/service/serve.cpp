@@ -31,8 +31,8 @@ void listen_until(const sigset_t& endings, const Options& options, Service& serv
 
 }  // namespace
 
-void serve_machine(const Options& options, Instance& instance, Log& log) {
-  Service service(instance, log);
+void serve_machine(const Options& options, Site& site, Log& log) {
+  Service service(site, log);
   listen_until(block_endings(), options, service, log);
 }
 

@@ -6,10 +6,9 @@
 
 #include "base/spelling.hpp"
 #include "base/stopwatch.hpp"
+#include "report/answers.hpp"
 #include "service/cluster_report.hpp"
 #include "service/extender.hpp"
-#include "service/jobs_api.hpp"
-#include "site/stat_report.hpp"
 
 namespace rq::service {
 namespace {
@@ -26,6 +25,13 @@ void check_parameters(const HttpRequest& request, const Service::Route& route) {
     check_choice("parameter", name, route.parameters);
     if (request.parameters.count(name) > 1) throw Error(fmt::format("'{}' is given twice", name));
   }
+}
+
+JobId job_in(const HttpRequest& request) {
+  const std::string* const text = request.parameter("id");
+  if (text == nullptr) throw Error("the parameter 'id' is missing");
+  if (const std::optional<JobId> id = parse_integer(*text)) return *id;
+  throw Error(fmt::format("'id' must be a whole number, not {}", quote_briefly(*text)));
 }
 
 HttpReply not_found(const std::string& path) {
@@ -71,6 +77,8 @@ HttpReply Service::answer(HttpRequest request) {
     }
   } catch (const HttpError& error) {
     reply = HttpReply::error(error.status(), error.what());
+  } catch (const NoSuchJob& error) {
+    reply = HttpReply::error(kNotFound, error.what());
   } catch (const Error& error) {
     reply = HttpReply::error(kBadRequest, error.what());
   } catch (const std::exception& error) {
@@ -81,10 +89,10 @@ HttpReply Service::answer(HttpRequest request) {
   return reply;
 }
 
-Instance& Service::instance() {
+Site& Service::site() {
   if (mirror_ == nullptr) return *loaded_;
   mirror_->make_ready();
-  return mirror_->cluster().instance();
+  return mirror_->cluster().site();
 }
 
 Mirror& Service::mirror() {
@@ -99,7 +107,7 @@ HttpReply Service::in_turn(Write write) {
   HttpReply reply;
   JsonWriter json(reply.body);
   const std::lock_guard lock(mutex_);
-  write(instance(), json.begin_object());
+  write(site(), json.begin_object());
   json.end_object();
   reply.body += '\n';
   return reply;
@@ -107,40 +115,52 @@ HttpReply Service::in_turn(Write write) {
 
 HttpReply Service::match(HttpRequest& request) {
   const Input body = jobspec_in(request);
-  return in_turn([&](Instance& own, JsonWriter& json) { answer_match(own, request, body, json); });
+  const std::string* const name = request.parameter("op");
+  const Operation operation = name == nullptr ? Operation::kAllocate : parse_operation(*name);
+  return in_turn([&](Site& own, JsonWriter& json) {
+    write_result(json, own.match(operation, {body.name, &body}));
+  });
 }
 
 HttpReply Service::cancel(HttpRequest& request) {
-  return in_turn([&](Instance& own, JsonWriter& json) {
-    answer_cancel(own, request, json);
+  return in_turn([&](Site& own, JsonWriter& json) {
+    write_result(json, own.cancel(job_in(request)));
     if (mirror_ != nullptr) mirror_->cluster().note_room();
   });
 }
 
 HttpReply Service::explain(HttpRequest& request) {
   const Input body = jobspec_in(request);
-  return in_turn([&](Instance& own, JsonWriter& json) {
-    const std::vector<JobId> in_the_way = answer_explain(own, body, json);
-    if (mirror_ != nullptr) write_pods_in_the_way(mirror_->cluster(), in_the_way, json);
+  return in_turn([&](Site& own, JsonWriter& json) {
+    const ExplainResult result = own.explain({body.name, &body});
+    write_result(json, result);
+    if (mirror_ != nullptr)
+      write_pods_in_the_way(mirror_->cluster(), result.explanation.in_the_way, json);
   });
 }
 
 HttpReply Service::status(HttpRequest& request) {
   if (request.parameters.size() > 1) throw Error("give 'id' or 'pod', and not both");
-  return in_turn([&](Instance& own, JsonWriter& json) {
-    if (request.parameter("id") != nullptr) return write_job(own, request, json);
+  return in_turn([&](Site& own, JsonWriter& json) {
+    // The service shows only the jobs that are booked.
+    if (request.parameter("id") != nullptr) {
+      const JobResult job = own.job(job_in(request), true);
+      if (job.holding.booking == nullptr)
+        throw NoSuchJob(fmt::format("nonexistent job {}", job.id));
+      return write_result(json, job);
+    }
     if (const std::string* const uid = request.parameter("pod")) {
       return write_pod(mirror().cluster(), *uid, json);
     }
-    write_jobs(own, json);
+    JobList list = own.jobs();
+    std::erase_if(list.jobs, [](const JobInfo& job) { return job.holding.booking == nullptr; });
+    write_members(json, list);
     if (mirror_ != nullptr) write_cluster(*mirror_, json);
   });
 }
 
 HttpReply Service::stat(HttpRequest& /*request*/) {
-  return in_turn([](Instance& own, JsonWriter& json) {
-    write_members(json, own.statistics(), use_by_type(own.engine()));
-  });
+  return in_turn([](Site& own, JsonWriter& json) { write_result(json, own.stat()); });
 }
 
 HttpReply Service::filter(HttpRequest& request) {
@@ -187,7 +207,7 @@ HttpReply Service::metrics(HttpRequest& /*request*/) {
   const std::lock_guard lock(mutex_);
   const bool is_ready = mirror_ == nullptr || mirror_->is_ready();
   out.metric("ready", "gauge", "1 if matches are answered.").sample(is_ready ? 1 : 0);
-  if (is_ready) write_metrics(instance(), out);
+  if (is_ready) write_metrics(site(), out);
   if (is_ready && mirror_ != nullptr) write_metrics(*mirror_, out);
   return {out.take(), kOk, "text/plain; version=0.0.4; charset=utf-8"};
 }

@@ -6,6 +6,7 @@
 #include "live/http.hpp"
 #include "live/mirror.hpp"
 #include "service/metrics.hpp"
+#include "site/site.hpp"
 
 namespace rq::service {
 
@@ -13,7 +14,7 @@ namespace rq::service {
 class Service {
  public:
   /// About a machine that was loaded.
-  Service(Instance& instance, Log& log) : log_(log), loaded_(&instance), mutex_(own_mutex_) {}
+  Service(Site& site, Log& log) : log_(log), loaded_(&site), mutex_(own_mutex_) {}
   /// About a running cluster.
   Service(Mirror& mirror, Log& log) : log_(log), mirror_(&mirror), mutex_(mirror.mutex()) {}
 
@@ -41,15 +42,15 @@ class Service {
   HttpReply metrics(HttpRequest& request);
 
   /// For the holder of the mutex. Throws unless the service is ready.
-  Instance& instance();
+  Site& site();
   /// Throws if there is none.
   Mirror& mirror();
-  /// Has `write(instance, json)` fill a JSON object in its turn.
+  /// Has `write(site, json)` fill a JSON object in its turn.
   template <class Write>
   HttpReply in_turn(Write write);
 
   Log& log_;
-  Instance* loaded_ = nullptr;
+  Site* loaded_ = nullptr;
   Mirror* mirror_ = nullptr;
   std::mutex own_mutex_;
   std::mutex& mutex_;

@@ -7,17 +7,11 @@ namespace rq {
 std::span<const Command* const> all_commands() {
   static const std::vector<const Command*> all = [] {
     std::vector<const Command*> commands;
-    for (const std::span<const Command> group : {
-             match_commands(),
-             explain_commands(),
-             job_commands(),
-             queue_commands(),
-             replay_commands(),
-             graph_commands(),
-             instance_commands(),
-             stat_commands(),
-             shell_commands(),
-         }) {
+    for (const std::span<const Command> group :
+         {match_commands(),
+
+          job_commands(), queue_commands(), replay_commands(), graph_commands(),
+          instance_commands(), shell_commands()}) {
       for (const Command& command : group) commands.push_back(&command);
     }
     return commands;

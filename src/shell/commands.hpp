@@ -26,15 +26,20 @@ class ReportedError : public Error {
   using Error::Error;
 };
 
+/// From --queue and --priority.
+inline QueueChoice take_queue_choice(Arguments& arguments) {
+  return {arguments.take_option("--queue"), arguments.take_option("--priority")};
+}
+
 /// Each group is one file.
 std::span<const Command> match_commands();
-std::span<const Command> explain_commands();
+
 std::span<const Command> job_commands();
 std::span<const Command> queue_commands();
 std::span<const Command> graph_commands();
 std::span<const Command> instance_commands();
 std::span<const Command> replay_commands();
-std::span<const Command> stat_commands();
+
 std::span<const Command> shell_commands();
 
 /// In the order of `help`.

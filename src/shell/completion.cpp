@@ -15,7 +15,7 @@ Words command_names() {
   return names;
 }
 
-Words paths_near(Engine& engine, std::string_view word) {
+Words paths_near(const Engine& engine, std::string_view word) {
   const Graph& graph = engine.graph();
   const std::size_t slash = word.rfind('/');
   Words paths;
@@ -35,16 +35,16 @@ Words paths_near(Engine& engine, std::string_view word) {
   return paths;
 }
 
-Words instance_names(const Instance& instance) {
+Words instance_names(const Site& site) {
   Words names;
-  for (const auto& child : instance.children()) names.push_back(child->name());
+  for (const auto& child : site.children()) names.push_back(child->name());
   return names;
 }
 
 /// The words of a usage line, apart from its options and their values.
 struct Usage {
   std::vector<std::string_view> positional;
-  Words options;
+  Words options = {"--json"};
 
   explicit Usage(std::string_view usage) {
     bool in_option = false;
@@ -57,8 +57,7 @@ struct Usage {
   }
 };
 
-std::optional<Words> possible_words(Instance& instance, std::string_view before,
-                                    std::string_view word) {
+std::optional<Words> possible_words(Site& site, std::string_view before, std::string_view word) {
   const std::vector<std::string_view> words = split(before.substr(before.rfind(';') + 1), " \t");
   if (words.empty()) return command_names();
   const Command* const command = find_command(words.front());
@@ -68,11 +67,11 @@ std::optional<Words> possible_words(Instance& instance, std::string_view before,
 
   if (command->usage == "EXPRESSION") return criterion_openings();
   const std::size_t position = words.size() - 1;
-  if (command->name == "instance" && position == 1) return instance_names(instance);
+  if (command->name == "instance" && position == 1) return instance_names(site);
   if (position >= usage.positional.size()) return std::nullopt;
   const std::string_view expected = usage.positional[position];
   if (expected == "OP") return Words(operation_names().begin(), operation_names().end());
-  if (expected == "PATH") return paths_near(instance.engine(), word);
+  if (expected == "PATH") return paths_near(site.engine(), word);
   if (expected == "COMMAND") return command_names();
   if (expected.front() < 'a' || expected.front() > 'z') return std::nullopt;
   const std::vector<std::string_view> choices = split(expected, "|");
@@ -81,8 +80,8 @@ std::optional<Words> possible_words(Instance& instance, std::string_view before,
 
 }  // namespace
 
-std::optional<Words> complete(Instance& instance, std::string_view before, std::string_view word) {
-  std::optional<Words> words = possible_words(instance, before, word);
+std::optional<Words> complete(Site& site, std::string_view before, std::string_view word) {
+  std::optional<Words> words = possible_words(site, before, word);
   if (words) std::erase_if(*words, [&](const std::string& one) { return !one.starts_with(word); });
   return words;
 }

@@ -1,13 +1,11 @@
 #include "shell/grug2dot.hpp"
 
 #include <boost/program_options.hpp>
-#include <cerrno>
-#include <cstring>
 #include <filesystem>
-#include <fstream>
 
 #include "base/version.hpp"
 #include "flux/grug.hpp"
+#include "io/output_file.hpp"
 
 namespace rq {
 namespace {
@@ -34,13 +32,9 @@ std::string dot_file_name(const std::string& recipe_path) {
 void save(const std::string& dot, std::filesystem::path output, const std::string& recipe_path) {
   std::error_code absent;
   if (std::filesystem::is_directory(output, absent)) output /= dot_file_name(recipe_path);
-  if (std::filesystem::equivalent(output, recipe_path, absent)) {
-    throw Error(output.string(), 0, "this is the recipe itself; choose another place with -o");
-  }
-  std::ofstream file(output);
-  file << dot;
-  file.close();
-  if (!file) throw Error(output.string(), 0, std::string("cannot write: ") + std::strerror(errno));
+  OutputFile file(output);
+  file.out().write(dot);
+  file.commit();
 }
 
 void run(const std::vector<std::string>& arguments, std::ostream& out, std::ostream& err) {

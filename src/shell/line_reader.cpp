@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "io/input.hpp"
@@ -11,12 +12,17 @@ namespace {
 
 constexpr std::size_t kMaxBytes = std::size_t{64} << 20;
 
+bool ends_line(char c) { return c == '\n' || c == '\r'; }
+
 }  // namespace
 
 std::optional<std::string> LineReader::read_line() {
-  std::size_t end = 0;
-  while ((end = buffer_.find_first_of("\r\n", next_)) == std::string::npos) {
+  std::size_t end = next_;
+  // Each byte is looked at once, however many reads the line takes.
+  while ((end = std::ranges::find_if(buffer_.begin() + end, buffer_.end(), ends_line) -
+                buffer_.begin()) == buffer_.size()) {
     buffer_.erase(0, std::exchange(next_, 0));
+    end = buffer_.size();
     if (!read_more()) {
       if (buffer_.empty()) return std::nullopt;
       buffer_ += '\n';

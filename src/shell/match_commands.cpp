@@ -1,71 +1,56 @@
-#include <numeric>
+// The commands that match a request, or ask about it.
 
-#include "base/spelling.hpp"
-#include "base/stopwatch.hpp"
+#include <charconv>
+
 #include "match/plan/plan.hpp"
-#include "shell/answers.hpp"
 #include "shell/commands.hpp"
-#include "site/caveats.hpp"
-#include "site/fill.hpp"
 
 namespace rq {
 namespace {
 
 /// Fluxion follows the error about a bad jobspec with an answer, unless the file cannot be read.
-TimedAnswer match_or_refuse(Session& session, Operation operation, const std::string& jobspec) {
-  const bool only_asks = operation == Operation::kSatisfiability;
-  TimedAnswer refusal{{.id = session.engine().next_job_id()}};
+MatchResult match_or_refuse(Session& session, Operation operation, const std::string& jobspec) {
+  const auto refuse = [&](bool is_unsatisfiable) {
+    if (session.wants_json) return;
+    const Answer none{.id = session.site().engine().next_job_id(),
+                      .is_unsatisfiable = is_unsatisfiable};
+    session.answer(session.results(), MatchResult{{}, operation, MatchResult::kNoMatch, none},
+                   session.times());
+  };
   try {
-    return session.instance().match(operation, jobspec, session.last_input());
+    return session.site().match(operation, session.jobspec(jobspec));
   } catch (const UnreadableFile&) {
     throw;
   } catch (const UnknownType&) {
-    refusal.is_unsatisfiable = only_asks;
-    (only_asks ? print_satisfiability : print_not_placed)(session, refusal);
+    refuse(operation == Operation::kSatisfiability);
     throw;
   } catch (const Error&) {
-    if (!only_asks) print_not_placed(session, refusal);
+    if (operation != Operation::kSatisfiability) refuse(false);
     throw;
   }
-}
-
-/// Returns whether it matched.
-bool match_one(Session& session, Operation operation, const std::string& jobspec) {
-  const TimedAnswer answer = match_or_refuse(session, operation, jobspec);
-  session.warn(session.engine().take_warnings());
-  const bool only_asks = operation == Operation::kSatisfiability;
-  const bool matched = only_asks ? !answer.is_unsatisfiable : answer.booking != nullptr;
-  (only_asks ? print_satisfiability : matched ? print_placed : print_not_placed)(session, answer);
-
-  if (answer.booking != nullptr) {
-    session.warn(
-        caveats_of(session.engine(), session.instance().last_query(), answer.booking->placement));
-  }
-  if (answer.gave_up) {
-    session.warn(
-        fmt::format("{}: the search among its competing entries gave up; {} placement may exist",
-                    jobspec, matched && !only_asks ? "an earlier" : "a"));
-  } else if (!matched && session.has_terminal()) {
-    const Query& query = session.instance().last_query();
-    session.write_to_stderr(
-        printable(fmt::format("{}: {}\n", jobspec, reason_for_refusal(session.engine(), query))));
-  }
-  return matched;
-}
-
-void match(Session& session, Arguments& arguments) {
-  // For whoever left out the operation, this error lists them.
-  if (arguments.size() == 1) parse_operation(arguments[0]);
-  arguments.expect(2);
-  match_one(session, parse_operation(arguments[0]), arguments[1]);
 }
 
 void multi_match(Session& session, Arguments& arguments) {
   arguments.expect_at_least(2);
   const Operation operation = parse_operation(arguments[0]);
   for (const std::string& jobspec : arguments.from(1)) {
-    if (Session::interrupted() || !match_one(session, operation, jobspec)) return;
+    if (Session::interrupted()) return;
+    const MatchResult result = match_or_refuse(session, operation, jobspec);
+    session.answer(session.results(), result, session.times());
+    if (result.succeeded()) continue;
+    if (session.has_terminal() && !result.answer.gave_up) {
+      session.write_to_stderr(
+          printable(fmt::format("{}: {}\n", jobspec, session.site().reason_for(result))));
+    }
+    return;
   }
+}
+
+void match(Session& session, Arguments& arguments) {
+  // For whoever left out the operation, this error lists them.
+  if (arguments.size() == 1) parse_operation(arguments[0]);
+  arguments.expect(2);
+  multi_match(session, arguments);
 }
 
 double parse_load(std::string_view text) {
@@ -79,45 +64,27 @@ double parse_load(std::string_view text) {
   return percent / 100;
 }
 
-void print_filled(Session& session, std::string_view where, std::size_t jobs, double load) {
-  session.results().print("INFO: {}Placed {}; the load is {:.1f}%\n", where, counted(jobs, "job"),
-                          load * 100);
-}
-
-void fill_in_parallel(Session& session, const FillOrder& order) {
-  const auto& children = session.instance().children();
-  if (children.empty()) {
-    throw Error(
-        "--parallel fills the instances below this one, and there are none; see `instance split`");
-  }
-  const std::vector<std::size_t> placed = fill_children(session.instance(), order);
-  session.warn(children.front()->engine().take_warnings());
-  for (std::size_t i = 0; i < children.size(); ++i) {
-    print_filled(session, children[i]->name() + ": ", placed[i], children[i]->engine().load());
-  }
-  session.results().print("INFO: Placed {} jobs in {} instances\n",
-                          std::accumulate(placed.begin(), placed.end(), std::size_t{0}),
-                          children.size());
-}
-
 void fill_machine(Session& session, Arguments& arguments) {
   const bool parallel = arguments.take_flag("--parallel");
   const std::optional<std::string> load = arguments.take_option("--to");
   arguments.expect_at_least(1);
-  FillOrder order{.jobspecs = arguments.from(0), .interrupted = &Session::interrupted()};
+  FillOrder order{.jobspecs = arguments.from(0),
+                  .is_parallel = parallel,
+                  .interrupted = &Session::interrupted()};
   if (load) order.load = parse_load(*load);
+  session.answer(session.results(), session.site().fill(order), session.times());
+}
 
-  const Stopwatch stopwatch;
-  if (parallel) {
-    fill_in_parallel(session, order);
-  } else {
-    const std::size_t placed = fill(session.instance(), order);
-    session.warn(session.engine().take_warnings());
-    print_filled(session, "", placed, session.engine().load());
-  }
-  if (session.options().shows_times) {
-    session.out().print("INFO: ELAPSE={:.9f}\n", stopwatch.seconds());
-  }
+void explain_jobspec(Session& session, Arguments& arguments) {
+  const QueueChoice choice = take_queue_choice(arguments);
+  arguments.expect(1);
+  session.answer(session.results(), session.site().explain({arguments[0]}, choice));
+}
+
+void list_candidates(Session& session, Arguments& arguments) {
+  const QueueChoice choice{arguments.take_option("--queue")};
+  arguments.expect(1);
+  session.answer(session.results(), session.site().candidates({arguments[0]}, choice));
 }
 
 constexpr Command kMatchCommands[] = {
@@ -131,6 +98,13 @@ constexpr Command kMatchCommands[] = {
      "Allocate jobspecs in turn until none fits. --to stops at that use of the most-used leaf\n"
      "type. --parallel fills the instances below this one, on threads.",
      "fill --to 80 data/pod.yaml", fill_machine},
+    {"explain", "", "JOBSPEC [--queue NAME] [--priority CLASS|N]",
+     "Say whether and when a jobspec fits, and what is in its way. Books nothing.\n"
+     "Where there are queues, it says what `submit` would do.",
+     "explain data/pod.yaml", explain_jobspec},
+    {"candidates", "", "JOBSPEC [--queue NAME]",
+     "Name each node that could take a jobspec, or its part of it, now.",
+     "candidates data/pod.yaml", list_candidates},
 };
 
 }  // namespace

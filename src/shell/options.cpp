@@ -6,14 +6,10 @@
 #include <sstream>
 
 #include "base/spelling.hpp"
-#include "base/split.hpp"
 #include "base/units.hpp"
 #include "base/version.hpp"
-#include "flux/result_writer.hpp"
-#include "match/score/policy.hpp"
 #include "report/graph_output.hpp"
 #include "shell/installation.hpp"
-#include "site/load.hpp"
 
 namespace rq {
 namespace {
@@ -44,14 +40,6 @@ po::typed_value<Words>* text(std::string& target, const char* name) {
       [&target](const Words& values) { target = values.back(); });
 }
 
-po::typed_value<Words>* list(Words& target, const char* name) {
-  return po::value<Words>()->value_name(name)->notifier([&target](const Words& values) {
-    for (const std::string& value : values) {
-      for (const std::string_view item : split(value, ", ")) target.emplace_back(item);
-    }
-  });
-}
-
 po::typed_value<Words>* number(std::size_t& target, const char* option, std::int64_t most) {
   return po::value<Words>()->value_name("N")->notifier(
       [&target, option, most](const Words& values) {
@@ -64,15 +52,25 @@ po::typed_value<Words>* flag(bool& target, bool value) {
   return po::value<Words>()->zero_tokens()->notifier([&target, value](auto&) { target = value; });
 }
 
-std::string one_of(std::span<const std::string_view> names, std::string_view rest) {
-  return fmt::format("{}{}", fmt::join(names, ", "), rest);
+void add_site_options(SiteOption::Topic topic, SiteOptions& target,
+                      po::options_description& group) {
+  for (const SiteOption& option : site_options()) {
+    if (option.topic != topic) continue;
+    const auto set = [&target, &option](Words values) {
+      if (option.repeats == SiteOption::kLastCounts) values = {values.back()};
+      if (option.repeats == SiteOption::kListsJoin)
+        values = {fmt::format("{}", fmt::join(values, ","))};
+      const std::string letter = option.letter.empty() ? "" : fmt::format(" (-{})", option.letter);
+      check(fmt::format("--{}{}", option.name, letter), [&] {
+        for (const std::string& value : values) option.set(target, value);
+      });
+    };
+    group.add_options()(
+        fmt::format("{}{}{}", option.name, option.letter.empty() ? "" : ",", option.letter).c_str(),
+        po::value<Words>()->value_name(std::string(option.value_name))->notifier(set),
+        option.help.c_str());
+  }
 }
-
-/// Values that are put into Options only after parsing.
-struct Loose {
-  std::string grug;
-  Words prune_filters;
-};
 
 po::options_description describe_service(service::Options& options) {
   constexpr std::int64_t kMostBodyBytes = 1 << 30;
@@ -108,72 +106,41 @@ void check_service(const service::Options& options, const po::variables_map& giv
            "needs --serve");
     return;
   }
-  refuse({"execute", "queues", "test-output", "graph-output"}, "does not go with --serve");
+  refuse({"execute", "json", "test-output", "graph-output"}, "does not go with --serve");
   if (options.kubeconfig.empty()) refuse({"kubeconfig"}, "needs a file");
   if (options.tls_certificate.empty()) refuse({"tls-cert"}, "needs a file");
   if (options.tls_client_authority.empty()) refuse({"tls-client-ca"}, "needs a file");
   if (options.is_in_cluster) refuse({"kubeconfig"}, "does not go with --in-cluster");
   if (options.follows_a_cluster()) {
-    refuse({"grug", "load-file", "load-format", "pods"},
+    refuse({"grug", "load-file", "load-format", "pods", "queues"},
            "does not go with a cluster that is followed");
   } else {
     refuse({"booking-timeout"}, "needs --kubeconfig or --in-cluster");
   }
 }
 
-po::options_description describe(Options& options, Loose& loose) {
-  Settings& settings = options.settings;
+po::options_description describe(Options& options, std::string& grug) {
   po::options_description machine("The machine", 80, 46);
-  auto add = machine.add_options();
-  add("grug,G", text(loose.grug, "FILE"), "load a GRUG recipe");
-  add("load-file,L", text(options.load_file, "FILE"), "load a machine; - is standard input");
-  add("load-format,f", text(options.load_format, "FORMAT"),
-      one_of(load_format_names(), "; by default told from the content").c_str());
-  add("load-allowlist,W", list(options.load.allowlist, "TYPES"), "load only these types");
-  add("divisible", list(settings.divisible, "TYPES"), "share out these types' pools by the unit");
-  add("reserve-vtx-vec,r",
-      number(options.load.expected_vertices, "reserve-vtx-vec", kHighestVertexLimit),
-      "a hint of the graph's size");
-  add("max-vertices", number(options.load.max_vertices, "max-vertices", kHighestVertexLimit),
-      fmt::format("refuse a larger graph ({})", options.load.max_vertices).c_str());
-  add("max-file-size", number(options.max_file_bytes, "max-file-size", kUnbounded),
-      fmt::format("refuse a file of more bytes ({} GiB)", options.max_file_bytes >> 30).c_str());
-
+  machine.add_options()("grug,G", text(grug, "FILE"), "load a GRUG recipe");
+  machine.add_options()("load-file,L", text(options.site.load_file, "FILE"),
+                        "load a machine; - is standard input");
+  add_site_options(SiteOption::kMachine, options.site, machine);
   po::options_description kubernetes("Kubernetes, with -L NODES", 80, 46);
-  auto add_kubernetes = kubernetes.add_options();
-  add_kubernetes("topology", list(options.load.topology, "LABELS"),
-                 "make levels of these node labels, widest first");
-  add_kubernetes("pods", text(options.pods_file, "FILE"), "book the running pods");
-  add_kubernetes("objects", po::value(&options.object_files)->value_name("FILE"),
-                 "read classes and queues; may be repeated");
-  add_kubernetes("gang-within", text(options.gang_level, "LEVEL"),
-                 "place all of a manifest's pods in one zone, say");
-
+  add_site_options(SiteOption::kKubernetes, options.site, kubernetes);
   po::options_description matching("Matching", 80, 46);
-  auto add_matching = matching.add_options();
-  add_matching("match-policy,P", text(settings.policy, "POLICY"),
-               one_of(policy_names(), "; by default first").c_str());
-  add_matching("match-subsystems,S", text(settings.subsystems, "NAMES"),
-               "CA (the default), PA, C+PA, ALL and the like, or subsystems joined by +");
-  add_matching("traverser-policy,T", text(settings.traverser, "NAME"),
-               "simple (the default), flexible");
-  add_matching("prune-filters,p", list(loose.prune_filters, "HIGH:LOW"),
-               "count free LOW at each HIGH (ALL:core,ALL:node); may be repeated");
-  add_matching("queues", text(options.queue_file, "FILE"),
-               "declare queues, quotas and priority classes");
+  add_site_options(SiteOption::kMatching, options.site, matching);
 
   po::options_description running("Input and output", 80, 46);
   auto add_running = running.add_options();
   add_running("execute", po::value(&options.scripts)->value_name("SCRIPT"),
               "or -e SCRIPT: run a file of commands, or commands joined by ;");
   add_running("elapse-time,e", flag(options.shows_times, true), "print times and visit counts");
-  add_running("match-format,F", text(options.match_format, "FORMAT"),
-              one_of(match_format_names(), "; by default simple").c_str());
+  add_running("json", flag(options.json, true), "answer each command with one line of JSON");
   add_running("test-output,t", text(options.test_output, "FILE"), "write results to this file");
   add_running("graph-output,o", text(options.graph_output, "BASE"),
               "on exit, write the graph to BASE.FORMAT");
   add_running("graph-format,g", text(options.graph_format, "FORMAT"),
-              one_of(graph_format_names(), "; by default dot").c_str());
+              fmt::format("{}; by default dot", fmt::join(graph_format_names(), ", ")).c_str());
   add_running("disable-prompt,d", flag(options.has_prompt, false), "print no prompt");
   add_running("help,h", "print this help");
   add_running("version", "print the version");
@@ -206,22 +173,6 @@ Words disambiguate(const Words& arguments) {
   return plain;
 }
 
-void check_format(std::string_view option, std::string_view value,
-                  std::span<const std::string_view> names) {
-  check(option, [&] { check_choice("format", value, names); });
-}
-
-/// Before a large graph is loaded for nothing.
-void check_values(const Options& options) {
-  check("--match-policy (-P)", [&] { parse_policy(options.settings.policy); });
-  check("--traverser-policy (-T)", [&] { is_flexible(options.settings); });
-  check_format("--match-format (-F)", options.match_format, match_format_names());
-  check_format("--graph-format (-g)", options.graph_format, graph_format_names());
-  if (!options.load_format.empty()) {
-    check_format("--load-format (-f)", options.load_format, load_format_names());
-  }
-}
-
 [[noreturn]] void reject_unknown(const std::string& option, const po::options_description& all) {
   Words names;
   for (const auto& known : all.options()) names.push_back("--" + known->long_name());
@@ -235,8 +186,8 @@ void check_values(const Options& options) {
 
 Options parse_options(const Words& arguments) {
   Options options;
-  Loose loose;
-  const po::options_description all = describe(options, loose);
+  std::string grug;
+  const po::options_description all = describe(options, grug);
   po::variables_map given;
   try {
     const po::parsed_options parsed =
@@ -263,17 +214,17 @@ Options parse_options(const Words& arguments) {
   }
   if (given.count("grug") != 0) {
     if (given.count("load-file") != 0) throw Error("-G and -L each load a machine; give only one");
-    if (!options.load_format.empty() && options.load_format != "grug") {
-      throw Error(fmt::format("-G loads GRUG, not {}; use -L", options.load_format));
+    if (!options.site.load_format.empty() && options.site.load_format != "grug") {
+      throw Error(fmt::format("-G loads GRUG, not {}; use -L", options.site.load_format));
     }
-    options.load_file = loose.grug;
-    options.load_format = "grug";
+    options.site.load_file = grug;
+    options.site.load_format = "grug";
   }
-  if (options.load_file.empty() && given.count("grug") + given.count("load-file") != 0) {
+  if (options.site.load_file.empty() && given.count("grug") + given.count("load-file") != 0) {
     throw Error("the name of the machine's file is empty");
   }
-  options.settings.prune_filters = fmt::format("{}", fmt::join(loose.prune_filters, ","));
-  check_values(options);
+  check("--graph-format (-g)",
+        [&] { check_choice("format", options.graph_format, graph_format_names()); });
   check_service(options.service, given);
   return options;
 }

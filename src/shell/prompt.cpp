@@ -71,8 +71,7 @@ Prompt::~Prompt() {
 }
 
 std::optional<std::string> Prompt::read_line() {
-  const std::string place =
-      session_.instance().parent() == nullptr ? "" : " " + session_.instance().path();
+  const std::string place = session_.site().parent() == nullptr ? "" : " " + session_.site().path();
   const std::string prompt =
       session_.options().has_prompt ? "resource-query" + printable(place) + "> " : "";
   has_line_ = false;
@@ -113,7 +112,7 @@ void Prompt::take_line(char* line) {
 }
 
 char** Prompt::complete_word(const char* word, int start, int /*end*/) {
-  auto found = complete(active_prompt->session_.instance(),
+  auto found = complete(active_prompt->session_.site(),
                         {rl_line_buffer, static_cast<std::size_t>(start)}, word);
   if (!found) return nullptr;
   completions = std::move(*found);

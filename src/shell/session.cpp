@@ -1,12 +1,9 @@
+// Opens the site and the output files, and closes them.
 #include "shell/session.hpp"
 
 #include <sstream>
 
-#include "base/stopwatch.hpp"
 #include "report/graph_output.hpp"
-#include "shell/kube.hpp"
-#include "site/caveats.hpp"
-#include "site/load.hpp"
 
 namespace rq {
 
@@ -14,34 +11,39 @@ Session::Session(Options options, Output& out, Output& err)
     : options_(std::move(options)), out_(out), err_(err) {
   const Stopwatch stopwatch;
   Warnings warnings;
-  Graph graph =
-      options_.load_file.empty()
-          ? built_in_machine()
-          : load_graph(read(options_.load_file), options_.load_format, options_.load, warnings);
-  warn(warnings);
-  root_ = std::make_unique<Instance>(std::move(graph), options_.settings, options_.match_format);
+  root_ = Site::open(options_.site, nullptr, warnings);
   current_ = root_.get();
-  warn(caveats_of(engine()));
-  queues_ = std::make_unique<QueueDesk>(*this);
-  load_kubernetes_objects(*this);
-  warn(caveats_of(queues_->config()));
+  for (const std::string& warning : warnings) warn(warning);
   if (options_.shows_times) print_load_figures(stopwatch.seconds());
 
-  if (!options_.test_output.empty()) results_file_.emplace(options_.test_output);
-  if (!options_.graph_output.empty()) {
-    // Opened now, so that a bad name does not show only after a long session.
-    graph_file_.emplace(options_.graph_output + "." + options_.graph_format);
+  // Opened now, so that a bad name does not show only after a long session.
+  if (!options_.test_output.empty() && options_.test_output != "-")
+    results_file_.emplace(options_.test_output);
+  if (const std::string& base = options_.graph_output; !base.empty()) {
+    graph_file_.emplace(base == "-" ? base : base + "." + options_.graph_format);
   }
 }
 
 void Session::print_load_figures(double seconds) {
-  const Graph& graph = engine().graph();
+  const Graph& graph = root_->engine().graph();
   std::size_t edges = 0;
   for (SubsystemId s = 0; s < graph.subsystem_count(); ++s) {
     for (const EdgeRun& run : graph.edges(s)) edges += run.count;
   }
-  out_.print("INFO: Graph Load Time: {:.6f}\nINFO: Vertex Count: {}\nINFO: Edge Count: {}\n",
-             seconds, graph.size(), edges);
+  if (options_.json) {
+    out_.print("{{\"load_seconds\": {:.6f}, \"vertices\": {}, \"edges\": {}}}\n", seconds,
+               graph.size(), edges);
+  } else {
+    out_.print("INFO: Graph Load Time: {:.6f}\nINFO: Vertex Count: {}\nINFO: Edge Count: {}\n",
+               seconds, graph.size(), edges);
+  }
+}
+
+void Session::say(Output& to, std::string_view member, std::string_view text) {
+  std::string json;
+  if (wants_json) JsonWriter(json).begin_object().member(member, text).end_object();
+  to.write(wants_json ? json : text);
+  if (wants_json || (!text.empty() && !text.ends_with('\n'))) to.write("\n");
 }
 
 void Session::write_to_stderr(std::string_view text) {
@@ -54,19 +56,9 @@ void Session::warn(std::string_view text) {
   write_to_stderr(fmt::format("WARNING: {}\n", printable(text)));
 }
 
-void Session::warn(const Warnings& warnings) {
-  for (const std::string& warning : warnings) warn(warning);
-}
-
 void Session::flush() {
   results().flush();
   out_.flush();
-}
-
-Input Session::read(const std::string& path) {
-  Input input = read_input(path, options_.max_file_bytes);
-  note_input();
-  return input;
 }
 
 std::atomic<bool>& Session::interrupted() {
@@ -74,14 +66,18 @@ std::atomic<bool>& Session::interrupted() {
   return flag;
 }
 
-void Session::finish() {
+void Session::finish(bool has_succeeded) {
+  flush();
   if (graph_file_) {
     std::ostringstream text;
-    write_graph(root().engine().graph(), root().engine().subsystems(), options_.graph_format, text);
-    graph_file_->write(text.view());
-    graph_file_->flush();
+    write_graph(root_->engine().graph(), root_->engine().subsystems(), options_.graph_format, text);
+    graph_file_->out().write(text.view());
+    graph_file_->finish();
   }
-  flush();
+  bool are_in_place = !results_file_ || results_file_->commit(has_succeeded);
+  are_in_place &= !graph_file_ || graph_file_->commit(has_succeeded);
+  if (!are_in_place)
+    warn("the run did not end well, so the files that it would replace stay as they were");
 }
 
 }  // namespace rq

@@ -1,63 +1,74 @@
+// What commands work on: the site with its instance in use, and where answers go.
 #pragma once
 
-#include <atomic>
-#include <memory>
-#include <optional>
-#include <vector>
+#include <unordered_set>
 
-#include "io/output.hpp"
+#include "io/output_file.hpp"
+#include "report/answers.hpp"
 #include "shell/options.hpp"
-#include "shell/queue_desk.hpp"
-#include "site/instance.hpp"
+#include "site/site.hpp"
 
 namespace rq {
 
-/// All that commands work on: the instances, and where text goes.
 class Session {
  public:
   /// Loads the machine. Throws if that fails.
   Session(Options options, Output& out, Output& err);
 
   const Options& options() const { return options_; }
-  /// The one in use.
-  Instance& instance() { return *current_; }
-  Engine& engine() { return current_->engine(); }
-  Instance& root() { return *root_; }
-  void use(Instance& instance) {
+  /// The instance in use.
+  Site& site() { return *current_; }
+  void use(Site& instance) {
     current_ = &instance;
     note_input();  // It does not know which pipes the others have waited for.
   }
-  QueueDesk& queues() { return *queues_; }
 
   /// For placements and other answers: the -t file, or else standard output.
-  Output& results() { return results_file_ ? *results_file_ : out_; }
+  Output& results() { return results_file_ ? results_file_->out() : out_; }
   bool results_go_to_a_file() const { return results_file_.has_value(); }
   /// For timings, statistics, lists and help.
   Output& out() { return out_; }
+  /// Null unless -e asks for times.
+  Output* times() { return options_.shows_times ? &out_ : nullptr; }
+
+  /// Prints a result as text or as JSON, with its events and warnings. `how` is for `print`.
+  template <typename Result, typename... How>
+  void answer(Output& to, const Result& result, How... how) {
+    for (const std::string& warning : result.request_warnings) {
+      if (shown_.insert(warning).second) warn(warning);
+    }
+    if (wants_json) {
+      to.print("{}\n", json_of(result));
+    } else {
+      for (const Event& event : result.events) print(results(), event);
+      if constexpr (!std::is_same_v<Result, Notes>) print(to, result, how...);
+    }
+    for (const std::string& warning : result.warnings) warn(warning);
+  }
+  void answer(const Notes& notes) { answer(results(), notes); }
+  /// As a line of its own or, in JSON, as that member of an object.
+  void say(Output& to, std::string_view member, std::string_view text);
+
   /// Flushes the others first, so that a message appears where it belongs.
   void write_to_stderr(std::string_view text);
   void warn(std::string_view text);
-  void warn(const Warnings& warnings);
   bool has_terminal() const { return err_.is_terminal(); }
   void flush();
 
-  /// Reads a file under the limit on size.
-  Input read(const std::string& path);
-  /// When a file or a command was last read. No command that is yet to run was given after that,
-  /// so one look at a jobspec since then serves them all.
-  Instant last_input() const { return last_input_; }
+  /// No command that is yet to run was given after the last input, so one look at a jobspec since
+  /// then serves them all.
+  Jobspec jobspec(const std::string& file) const { return {file, nullptr, last_input_}; }
   void note_input() { last_input_ = this_instant(); }
 
   /// Set by Ctrl-C. A long command looks at it, stops where the state is whole, and says so.
   static std::atomic<bool>& interrupted();
 
-  /// Called after a command has freed or added resources in the instance in use.
-  void resources_were_freed() { queues_->notice_changes_in(instance()); }
+  /// Writes the graph, and puts the output files in their places.
+  void finish(bool has_succeeded);
 
-  void quit() { has_quit_ = true; }
-  bool has_quit() const { return has_quit_; }
-  /// Writes what is due on exit.
-  void finish();
+  /// Of the command that is running.
+  bool wants_json = false;
+  bool has_quit = false;
 
  private:
   void print_load_figures(double seconds);
@@ -65,13 +76,12 @@ class Session {
   Options options_;
   Output& out_;
   Output& err_;
-  std::optional<Output> results_file_;
-  std::optional<Output> graph_file_;
-  std::unique_ptr<Instance> root_;
-  Instance* current_ = nullptr;
-  std::unique_ptr<QueueDesk> queues_;
+  std::optional<OutputFile> results_file_;
+  std::optional<OutputFile> graph_file_;
+  std::unique_ptr<Site> root_;
+  Site* current_ = nullptr;
+  std::unordered_set<std::string> shown_;
   Instant last_input_ = this_instant();
-  bool has_quit_ = false;
 };
 
 }  // namespace rq

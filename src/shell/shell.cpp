@@ -38,6 +38,9 @@ void report(Session& session, const Origin& origin, std::string_view message) {
   const std::string text = origin.name.empty() ? std::string(message)
                                                : Error::located(origin.name, origin.line, message);
   session.write_to_stderr(fmt::format("ERROR: {}\n", printable(text)));
+  // So that a program which reads an object for each command is not left waiting.
+  session.wants_json = session.options().json;
+  if (session.wants_json) session.say(session.results(), "error", text);
 }
 
 /// Returns whether it succeeded.
@@ -48,6 +51,7 @@ bool run_command(Session& session, const Origin& origin, std::vector<std::string
     command = &command_named(words.front());
     words.erase(words.begin());
     Arguments arguments(std::move(words));
+    session.wants_json = arguments.take_flag("--json") || session.options().json;
     command->run(session, arguments);
     return true;
   } catch (const ReportedError& error) {
@@ -71,7 +75,7 @@ bool run_line(Session& session, const Origin& origin, std::string_view line) {
     return false;
   }
   for (std::vector<std::string>& words : commands) {
-    if (session.has_quit() || Session::interrupted()) break;
+    if (session.has_quit || Session::interrupted()) break;
     if (!run_command(session, origin, std::move(words))) return false;
   }
   return true;
@@ -79,7 +83,9 @@ bool run_line(Session& session, const Origin& origin, std::string_view line) {
 
 Input script_named(Session& session, const std::string& script) {
   struct stat status {};
-  if (::stat(script.c_str(), &status) == 0 && !S_ISDIR(status.st_mode)) return session.read(script);
+  if (::stat(script.c_str(), &status) == 0 && !S_ISDIR(status.st_mode)) {
+    return read_input(script, session.options().site.max_file_bytes);
+  }
   if (script.find_first_of(" \t\n;") == std::string::npos &&
       script.find_first_of("./") != std::string::npos) {
     throw Error(script, 0, "there is no such file of commands");
@@ -92,10 +98,11 @@ int run_scripts(Session& session) {
   for (const std::string& script : session.options().scripts) {
     scripts.push_back(script_named(session, script));
   }
+  session.note_input();
   for (const Input& script : scripts) {
     Origin origin{script.name, 0, true};
     for (std::size_t at = 0;
-         at < script.text.size() && !session.has_quit() && !Session::interrupted();) {
+         at < script.text.size() && !session.has_quit && !Session::interrupted();) {
       const std::size_t end = std::min(script.text.find('\n', at), script.text.size());
       ++origin.line;
       if (!run_line(session, origin, std::string_view(script.text).substr(at, end - at))) {
@@ -108,9 +115,10 @@ int run_scripts(Session& session) {
 }
 
 void run_piped(Session& session) {
+  if (const auto file = FileVersion::of("/dev/stdin")) note_input("standard input", *file);
   LineReader reader([&] { session.flush(); }, [&] { session.note_input(); });
   Origin origin{"standard input"};
-  while (!session.has_quit() && !Session::interrupted()) {
+  while (!session.has_quit && !Session::interrupted()) {
     const std::optional<std::string> line = reader.read_line();
     if (!line) return;
     ++origin.line;
@@ -119,8 +127,8 @@ void run_piped(Session& session) {
 }
 
 void greet(Session& session) {
-  const Engine& engine = session.engine();
-  const std::string& file = session.options().load_file;
+  const Engine& engine = session.site().engine();
+  const std::string& file = session.options().site.load_file;
   session.write_to_stderr(
       fmt::format("{} has {}. `help` lists the commands.\n",
                   file.empty() ? "With no -L FILE, the built-in machine" : printable(file),
@@ -130,7 +138,7 @@ void greet(Session& session) {
 void run_prompt(Session& session) {
   if (session.options().has_prompt) greet(session);
   Prompt prompt(session);
-  while (!session.has_quit()) {
+  while (!session.has_quit) {
     session.flush();
     const std::optional<std::string> line = prompt.read_line();
     if (!line) return;
@@ -150,7 +158,7 @@ int run(Session& session) {
   } else {
     run_piped(session);
   }
-  session.finish();
+  session.finish(status == 0 && !Session::interrupted());
   if (!Session::interrupted()) return status;
   session.write_to_stderr("Interrupted.\n");
   return kInterrupted;

@@ -1,14 +1,25 @@
+// The commands about the program itself.
+
 #include "shell/commands.hpp"
 #include "shell/installation.hpp"
 
 namespace rq {
 namespace {
 
+void stat(Session& session, Arguments& arguments) {
+  const bool resets = arguments.take_flag("reset");
+  arguments.expect(0);
+  if (resets) return session.answer(session.site().reset_statistics());
+  session.answer(session.out(), session.site().stat());
+}
+
 void cat(Session& session, Arguments& arguments) {
   arguments.expect(1);
-  const Input input = session.read(arguments[0]);
-  session.out().write(session.out().is_terminal() ? printable(input.text) : input.text);
-  if (!input.text.empty() && input.text.back() != '\n') session.out().write("\n");
+  // To look at an output does not make it an input.
+  const Input input = read_input(arguments[0], session.options().site.max_file_bytes, Guarded::kNo);
+  session.note_input();
+  const bool is_shown_raw = session.wants_json || !session.out().is_terminal();
+  session.say(session.out(), "text", is_shown_raw ? input.text : printable(input.text));
 }
 
 std::string both_names(const Command& command) {
@@ -23,27 +34,31 @@ std::string_view first_sentence(std::string_view text) {
 
 void help(Session& session, Arguments& arguments) {
   arguments.expect(0, 1);
+  std::string text;
   if (arguments.size() == 1) {
     const Command& command = command_named(arguments[0]);
-    session.out().print("{} {}\n\n{}\n\nExample: {}\n", both_names(command), command.usage,
-                        command.summary, command.example);
-    if (command.example.find("data/") != std::string_view::npos) {
-      session.out().write(note_on_examples());
+    text = fmt::format("{} {}\n\n{}\n\nExample: {}\n", both_names(command), command.usage,
+                       command.summary, command.example);
+    if (command.example.find("data/") != std::string_view::npos) text += note_on_examples();
+  } else {
+    for (const Command* command : all_commands()) {
+      text += fmt::format("{:<20} {}\n", both_names(*command), first_sentence(command->summary));
     }
-    return;
+    text += "\n`help COMMAND` gives its arguments and an example. Every command takes --json.\n";
   }
-  for (const Command* command : all_commands()) {
-    session.out().print("{:<20} {}\n", both_names(*command), first_sentence(command->summary));
-  }
-  session.out().write("\n`help COMMAND` gives its arguments and an example.\n");
+  session.say(session.out(), "text", text);
 }
 
 void quit(Session& session, Arguments& arguments) {
   arguments.expect(0);
-  session.quit();
+  session.has_quit = true;
 }
 
 constexpr Command kShellCommands[] = {
+    {"stat", "s", "[reset]",
+     "Print match times in seconds, use by type and peak memory. The times cover the instances\n"
+     "below this one too; `reset` forgets them.",
+     "stat --json", stat},
     {"cat", "a", "FILE", "Print a file.", "cat data/pod.yaml", cat},
     {"help", "h", "[COMMAND]", "List the commands, or describe one.", "help match", help},
     {"quit", "q", "", "Leave. So does Ctrl-D, or the end of the input.", "quit", quit},

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "engine/explain.hpp"
-#include "sched/gang.hpp"
+#include "sim/event_loop.hpp"
 
 namespace rq {
 namespace {
@@ -22,9 +22,10 @@ std::string obstacle(Scheduler& scheduler, const QueuedJob& job) {
   }
   Request request = job.need->quorum->request();
   request.duration = 1;
-  Engine& engine = *scheduler.engine();
-  return reason_for_refusal(engine, *quiet_query(engine, std::move(request)));
+  return reason_for_refusal(*scheduler.engine(), Query(std::move(request)));
 }
+
+}  // namespace
 
 void find_reasons(Scheduler& scheduler, Prospects& prospects) {
   std::unordered_map<const Need*, std::string> obstacles;
@@ -44,39 +45,25 @@ void find_reasons(Scheduler& scheduler, Prospects& prospects) {
   }
 }
 
-/// An engine that answers as this one does. Equal graphs have equal trees, so placements carry
-/// over.
-std::unique_ptr<Engine> twin_of(const Engine& engine) {
-  auto twin = std::make_unique<Engine>(engine.graph(), engine.inherited_settings());
-  Ledger& ledger = twin->ledger();
-  ledger.advance_to(engine.now());
-  for (const auto& [id, booking] : engine.ledger().bookings()) ledger.book(id, booking);
-  for (BranchId b = Tree::kTop + 1; b < engine.tree().outside(); ++b) {
-    const Amount weight = engine.ledger().weights().of(b);
-    if (ledger.weights().of(b) != weight) ledger.set_weight(b, weight);
-  }
-  return twin;
-}
+Rehearsal::Rehearsal(const Scheduler& original)
+    : engine_(original.engine()->snapshot(), original.engine()->settings()),
+      scheduler_(original, engine_, [this](JobEvent event, const QueuedJob& job) {
+        if (event == JobEvent::kEvicted) evicted_.push_back(job.id);
+        if (event != JobEvent::kStarted && event != JobEvent::kResized) return;
+        const auto found = unstarted_.extract(event == JobEvent::kStarted ? job.id : -job.id);
+        if (found) found.mapped()->start = engine_.now();
+      }) {}
 
-/// Runs a copy of the queues ahead, so that the answer is that of the policies themselves.
-void find_starts(const Scheduler& scheduler, Prospects& prospects) {
-  std::unordered_map<JobId, Prospect*> unknown;
-  for (auto& [job, prospect] : prospects) unknown[job->id] = &prospect;
-  const std::unique_ptr<Engine> twin = twin_of(*scheduler.engine());
-  Scheduler rehearsal(scheduler, *twin, [&](JobEvent event, const QueuedJob& job) {
-    if (event != JobEvent::kStarted && event != JobEvent::kResized) return;
-    const auto found = unknown.extract(event == JobEvent::kStarted ? job.id : -job.id);
-    if (found) found.mapped()->start = twin->now();
+void Rehearsal::find_starts(Prospects& prospects) {
+  for (auto& [job, prospect] : prospects) unstarted_[job->id] = &prospect;
+  SchedulerEvents events(scheduler_);
+  const bool has_run_dry = run_events(std::array<EventSource*, 1>{&events}, kNoEvent, [&] {
+    return !unstarted_.empty() &&
+           scheduler_.dispatcher().calendar().effort() < kMaxEffortOfRehearsal;
   });
-  while (!unknown.empty() && rehearsal.dispatcher().calendar().effort() < kMaxEffortOfRehearsal) {
-    const std::optional<Time> next = rehearsal.next_event();
-    if (!next) return;
-    rehearsal.run_until(*next);
-    rehearsal.settle();
-  }
+  for (const auto& [id, prospect] : std::exchange(unstarted_, {}))
+    prospect->is_too_far_ahead = !has_run_dry;
 }
-
-}  // namespace
 
 Prospects forecast(Scheduler& scheduler, std::span<const QueuedJob* const> jobs) {
   Prospects prospects;
@@ -86,7 +73,7 @@ Prospects forecast(Scheduler& scheduler, std::span<const QueuedJob* const> jobs)
   }
   if (prospects.empty()) return prospects;
   find_reasons(scheduler, prospects);
-  find_starts(scheduler, prospects);
+  Rehearsal(scheduler).find_starts(prospects);
   return prospects;
 }
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <unordered_map>
 
+#include "engine/engine.hpp"
 #include "sched/scheduler.hpp"
 
 namespace rq {
@@ -13,10 +14,33 @@ struct Prospect {
   /// When it starts if nothing more is asked of the queues. Empty if that is never, or is too far
   /// ahead to work out in about a second.
   std::optional<Time> start;
+  bool is_too_far_ahead = false;
   /// Why it waits, in a user's words.
   std::string reason;
 };
 using Prospects = std::unordered_map<const QueuedJob*, Prospect>;
+
+/// A copy of settled queues and of their machine, on which things can be tried. The original must
+/// outlive it.
+class Rehearsal {
+ public:
+  explicit Rehearsal(const Scheduler& original);
+
+  Scheduler& scheduler() { return scheduler_; }
+  /// The jobs that have been evicted so far.
+  const std::vector<JobId>& evicted() const { return evicted_; }
+  /// Runs ahead until these jobs have started, so that the answers are the policies' own.
+  void find_starts(Prospects& prospects);
+
+ private:
+  Engine engine_;
+  Scheduler scheduler_;
+  std::unordered_map<JobId, Prospect*> unstarted_;
+  std::vector<JobId> evicted_;
+};
+
+/// For jobs that wait or back off.
+void find_reasons(Scheduler& scheduler, Prospects& prospects);
 
 /// For those of the jobs that wait or back off, and for the growth of those that run. The scheduler
 /// must be settled and have an engine, and is left as it was.

@@ -8,13 +8,10 @@
 namespace rq {
 namespace {
 
-constexpr double kNever = std::numeric_limits<double>::infinity();
-constexpr std::size_t kEventsPerReport = 1024;
-
 /// Ends that differ only by rounding are one instant.
 bool is_due(double time, double now) { return time <= now + 1e-9 + now * 1e-14; }
 
-class PoolRun {
+class PoolRun final : public Pool {
  public:
   PoolRun(const PoolSpec& spec, std::span<const Worker> workers, std::span<const PoolTask> tasks,
           std::uint64_t seed)
@@ -26,21 +23,25 @@ class PoolRun {
     history_.tasks.resize(tasks.size());
   }
 
-  PoolHistory run(const std::function<bool(std::size_t)>& goes_on) {
-    for (std::size_t events = 0; arrived_ < tasks_.size() || !ends_.empty(); ++events) {
-      if (events % kEventsPerReport == 0 && goes_on && !goes_on(ended_)) break;
-      const double arrival = arrived_ < tasks_.size() ? tasks_[arrived_].submit : kNever;
-      const double end = ends_.empty() ? kNever : ends_.begin()->first;
-      now_ = is_due(arrival, end) ? arrival : end;
-      while (!ends_.empty() && is_due(ends_.begin()->first, now_)) end_tasks(ends_.begin()->second);
-      for (; arrived_ < tasks_.size() && tasks_[arrived_].submit <= now_; ++arrived_) {
-        waiting_.emplace(-std::int64_t{tasks_[arrived_].priority}, arrived_);
-      }
-      dispatch();
-      for (const std::uint32_t node : changed_) settle(node);
-      changed_.clear();
+  const PoolHistory& history() const override { return history_; }
+  std::size_t ended() const override { return ended_; }
+
+  double next_event() const override {
+    const double arrival = arrived_ < tasks_.size() ? tasks_[arrived_].submit : kNoEvent;
+    const double end = ends_.empty() ? kNoEvent : ends_.begin()->first;
+    return is_due(arrival, end) ? arrival : end;
+  }
+
+  void act(double now) override {
+    if (next_event() > now) return;
+    now_ = now;
+    while (!ends_.empty() && is_due(ends_.begin()->first, now_)) end_tasks(ends_.begin()->second);
+    for (; arrived_ < tasks_.size() && tasks_[arrived_].submit <= now_; ++arrived_) {
+      waiting_.emplace(-std::int64_t{tasks_[arrived_].priority}, arrived_);
     }
-    return std::move(history_);
+    dispatch();
+    for (const std::uint32_t node : changed_) settle(node);
+    changed_.clear();
   }
 
  private:
@@ -52,7 +53,7 @@ class PoolRun {
     double left;
     double since;
     double cpus = 0;
-    double end = kNever;
+    double end = kNoEvent;
   };
   struct Node {
     /// By rising `wanted`.
@@ -61,7 +62,7 @@ class PoolRun {
     Amount memory_mib = 0;
     /// The latest task to start while the memory was enough.
     std::uint32_t last_straw = 0;
-    double next_end = kNever;
+    double next_end = kNoEvent;
     /// The one that is going on, as an index into the history's.
     std::optional<std::size_t> overrun;
     bool has_changed = false;
@@ -140,7 +141,7 @@ class PoolRun {
   void settle(std::uint32_t index) {
     Node& node = nodes_[index];
     node.has_changed = false;
-    node.next_end = kNever;
+    node.next_end = kNoEvent;
     double spare = cap(index);
     auto sharers = static_cast<double>(node.running.size());
     for (Running& task : node.running) {
@@ -190,10 +191,9 @@ class PoolRun {
 
 }  // namespace
 
-PoolHistory run_pool(const PoolSpec& spec, std::span<const Worker> workers,
-                     std::span<const PoolTask> tasks, std::uint64_t seed,
-                     const std::function<bool(std::size_t)>& goes_on) {
-  return PoolRun(spec, workers, tasks, seed).run(goes_on);
+std::unique_ptr<Pool> make_pool(const PoolSpec& spec, std::span<const Worker> workers,
+                                std::span<const PoolTask> tasks, std::uint64_t seed) {
+  return std::make_unique<PoolRun>(spec, workers, tasks, seed);
 }
 
 }  // namespace rq

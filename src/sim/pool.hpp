@@ -1,11 +1,11 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <span>
 #include <vector>
 
 #include "sched/scenario_spec.hpp"
+#include "sim/event_loop.hpp"
 
 namespace rq {
 
@@ -55,12 +55,17 @@ struct PoolHistory {
   std::vector<Overrun> overruns;
 };
 
-/// Runs the tasks, which are in order of submission and within the pool's bounds on memory. They
-/// start by priority and then in order, each as soon as a worker has room. Each runs at the least
-/// of its demand, the limit and its max-min fair share of its worker's cap. `goes_on` is given the
-/// number of tasks that have ended now and then, and may stop the run.
-PoolHistory run_pool(const PoolSpec& spec, std::span<const Worker> workers,
-                     std::span<const PoolTask> tasks, std::uint64_t seed,
-                     const std::function<bool(std::size_t)>& goes_on = {});
+/// Runs tasks, which are in order of submission and within the pool's bounds on memory. They start
+/// by priority and then in order, each as soon as a worker has room. Each runs at the least of its
+/// demand, the limit and its max-min fair share of its worker's cap.
+class Pool : public EventSource {
+ public:
+  virtual const PoolHistory& history() const = 0;
+  virtual std::size_t ended() const = 0;
+};
+
+/// The spec, the workers and the tasks must outlive it.
+std::unique_ptr<Pool> make_pool(const PoolSpec& spec, std::span<const Worker> workers,
+                                std::span<const PoolTask> tasks, std::uint64_t seed);
 
 }  // namespace rq

@@ -3,9 +3,9 @@
 #include <map>
 
 #include "engine/engine.hpp"
-#include "sched/scheduler.hpp"
+#include "sim/event_loop.hpp"
 #include "sim/leaf_numbers.hpp"
-#include "traces/trace.hpp"
+#include "sim/trace.hpp"
 
 namespace rq {
 namespace {
@@ -20,7 +20,8 @@ State outcome_of(JobState state) {
   return state == JobState::kFailed ? State::kFailed : State::kUnfinished;
 }
 
-class Replay {
+/// The source of a trace's arrivals, and the record of what becomes of them.
+class Replay final : public EventSource {
  public:
   Replay(const Trace& trace, const QueueConfig& config, const ReplayOptions& options)
       : trace_(trace),
@@ -59,6 +60,14 @@ class Replay {
     return std::move(result_);
   }
 
+  double next_event() const override {
+    return next_ < trace_.jobs.size() ? static_cast<double>(trace_.jobs[next_].submit) : kNoEvent;
+  }
+
+  void act(double now) override {
+    while (next_event() <= now && !options_.is_interrupted()) submit(*scheduler_, next_++);
+  }
+
  private:
   /// The need of one demand in one queue, or why there is none.
   struct Admission {
@@ -72,27 +81,9 @@ class Replay {
 
   void play(Scheduler& scheduler) {
     scheduler_ = &scheduler;
-    std::size_t next = 0;
-    for (std::size_t step = 0;; ++step) {
-      if (options_.is_interrupted()) {
-        result_.was_interrupted = true;
-        return;
-      }
-      if (options_.progress && step % kStepsBetweenReports == 0) {
-        options_.progress(ended_, trace_.jobs.size());
-      }
-      const Time arrival =
-          next < trace_.jobs.size() ? trace_.jobs[next].submit - origin_ : kHorizon;
-      if (arrival <= scheduler.now()) {
-        submit(scheduler, next++);
-        continue;
-      }
-      scheduler.settle();
-      const Time then = std::min(arrival, scheduler.next_event().value_or(kHorizon));
-      if (then == kHorizon) break;
-      scheduler.run_until(then);
-    }
-    if (options_.progress) options_.progress(ended_, trace_.jobs.size());
+    SchedulerEvents ends(scheduler, origin_);
+    // An instant's arrivals come before its ends, as in the literature's simulators.
+    result_.was_interrupted = !run_to_end({this, &ends}, options_, ended_, trace_.jobs.size());
   }
 
   void submit(Scheduler& scheduler, std::size_t index) {
@@ -157,10 +148,11 @@ class Replay {
   std::map<std::pair<std::uint32_t, std::uint32_t>, Admission> admissions_;
   /// The trace's index of each job that was admitted, in turn.
   std::vector<std::size_t> indexes_;
+  std::size_t next_ = 0;
   std::size_t ended_ = 0;
   ReplayResult result_;
 
-  const Scheduler* scheduler_ = nullptr;
+  Scheduler* scheduler_ = nullptr;
   /// These are unused by count.
   Engine* engine_ = nullptr;
   std::vector<Request> requests_;
@@ -168,6 +160,18 @@ class Replay {
 };
 
 }  // namespace
+
+bool run_to_end(std::vector<EventSource*> sources, const ReplayOptions& options,
+                const std::size_t& ended, std::size_t total) {
+  sources.insert(sources.end(), options.sources.begin(), options.sources.end());
+  std::size_t steps = 0;
+  const bool has_ended = run_events(sources, kNoEvent, [&] {
+    if (options.progress && steps++ % kStepsBetweenReports == 0) options.progress(ended, total);
+    return !options.is_interrupted();
+  });
+  if (options.progress && has_ended) options.progress(ended, total);
+  return has_ended;
+}
 
 ReplayResult replay(const Trace& trace, const QueueConfig& config, Amount cores,
                     const ReplayOptions& options) {

@@ -15,6 +15,7 @@
 namespace rq {
 
 class Engine;
+class EventSource;
 struct Trace;
 
 /// What became of one job of a trace. Times are on the trace's clock.
@@ -83,9 +84,16 @@ struct ReplayOptions {
   const std::atomic<bool>* interrupted = nullptr;
   /// Whether to fill in `leaves`.
   bool numbers_leaves = true;
+  /// Others that run on the same clock, which is the trace's.
+  std::vector<EventSource*> sources = {};
 
   bool is_interrupted() const { return interrupted != nullptr && interrupted->load(); }
 };
+
+/// Runs these sources and then the options' to their end. Returns false if it was interrupted.
+/// Progress is reported as `ended` of `total`.
+bool run_to_end(std::vector<EventSource*> sources, const ReplayOptions& options,
+                const std::size_t& ended, std::size_t total);
 
 /// Runs a trace on interchangeable cores: holds and reservations are counts. Throws if the config
 /// needs more than that, as node selection does. Replays share nothing, and may run on threads.

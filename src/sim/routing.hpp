@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "sched/queue_config.hpp"
-#include "traces/trace.hpp"
+#include "sim/trace.hpp"
 
 namespace rq {
 

@@ -6,7 +6,6 @@
 
 #include "base/spelling.hpp"
 #include "sim/scenario_machine.hpp"
-#include "site/load.hpp"
 
 namespace rq {
 namespace {
@@ -25,56 +24,7 @@ std::string pool_description(const PoolSpec& pool) {
   return pool.dispatch == Dispatch::kLeastLoaded ? text + ", least loaded" : text;
 }
 
-std::optional<Graph> graph_for(const MachineSpec& machine, const Site& site, Warnings& warnings) {
-  if (!machine.file.empty()) {
-    return load_graph(read_input(machine.file, site.max_file_bytes), "",
-                      {.allowlist = {}, .max_vertices = site.max_vertices}, warnings);
-  }
-  if (machine.nodes > 0) return uniform_machine(machine, site.max_vertices);
-  if (machine.cores > 0 || site.cores > 0 || site.graph == nullptr) return std::nullopt;
-  return *site.graph;
-}
-
-Amount cores_for(const MachineSpec& machine, const Site& site, const Trace& trace) {
-  if (machine.cores > 0) return machine.cores;
-  if (site.cores == 0 && trace.machine_cores == 0) {
-    throw Error(trace.source, 0,
-                "it does not say what machine to run on: load one with -L, or give --cores N");
-  }
-  const Amount cores = site.cores > 0 ? site.cores : trace.machine_cores;
-  if (machine.added_nodes == 0) return cores;
-  if (trace.machine_nodes == 0) {
-    throw Error("`add-nodes` needs a machine with nodes, or MaxNodes in the trace's header");
-  }
-  const Amount added = saturating_multiply(machine.added_nodes, trace.machine_cores);
-  return saturating_add(cores, added / trace.machine_nodes);
-}
-
 }  // namespace
-
-Scenario make_scenario(std::string name, QueueConfig config, const Site& site, const Trace& trace) {
-  Scenario scenario{
-      .name = std::move(name), .config = std::move(config), .settings = site.settings};
-  const MachineSpec& machine = scenario.config.machine;
-  if (!machine.match_policy.empty()) scenario.settings.policy = machine.match_policy;
-  std::optional<Graph> graph = graph_for(machine, site, scenario.warnings);
-  scenario.reserve = site.reserve.value_or(graph ? Reserve::kResources : Reserve::kCount);
-  if (graph) {
-    if (machine.added_nodes > 0) add_nodes(*graph, machine.added_nodes, site.max_vertices);
-    scenario.cores = std::llround(std::floor(total_holdings(*graph).cpus + 1e-6));
-    if (scenario.cores == 0) throw Error("the machine has no cores that are up");
-  } else {
-    scenario.cores = cores_for(machine, site, trace);
-    if (scenario.reserve == Reserve::kResources) {
-      graph = uniform_machine({.cores = scenario.cores}, site.max_vertices);
-    }
-  }
-  if (!machine.match_policy.empty() && scenario.reserve == Reserve::kCount) {
-    scenario.warnings.emplace_back("`match-policy` has no effect on a replay by count");
-  }
-  if (graph) scenario.graph = std::make_shared<const Graph>(std::move(*graph));
-  return scenario;
-}
 
 bool Scenario::is_random() const {
   return std::ranges::any_of(config.queues, [](const QueueSpec& queue) {

@@ -7,28 +7,13 @@
 #include <vector>
 
 #include "engine/settings.hpp"
-#include "graph/load_options.hpp"
 #include "sim/replay.hpp"
-#include "traces/trace.hpp"
+#include "sim/trace.hpp"
 
 namespace rq {
 
 /// What holds and reservations are of: a count of cores, or particular resources.
 enum class Reserve { kCount, kResources };
-
-/// What the session gives a scenario: above all a machine, for a queue file that brings none.
-struct Site {
-  /// Null if none was loaded.
-  const Graph* graph = nullptr;
-  /// A bare count of cores, which comes before the graph and the trace's header. 0 for none.
-  Amount cores = 0;
-  Settings settings = {};
-  /// By default, resources if there is a graph.
-  std::optional<Reserve> reserve = {};
-  /// For a machine that a scenario loads, makes or enlarges.
-  std::size_t max_vertices = LoadOptions().max_vertices;
-  std::size_t max_file_bytes = kDefaultMaxFileBytes;
-};
 
 /// A way to set a cluster up: queues, and the machine that they share.
 struct Scenario {
@@ -41,16 +26,14 @@ struct Scenario {
   Reserve reserve = Reserve::kCount;
   /// From loading its own machine.
   Warnings warnings = {};
+  /// The nodes that a trace's jobs may use. The others are down in the graph.
+  FilterPtr filter = {};
 
   /// Whether the seed matters.
   bool is_random() const;
   /// The machine and how it is scheduled, in a few words.
   std::string description() const;
 };
-
-/// The machine is the queue file's, or else the site's, or else that of the trace's header. Throws
-/// if there is none.
-Scenario make_scenario(std::string name, QueueConfig config, const Site& site, const Trace& trace);
 
 /// What came of a trace under a scenario, whether the scheduler or a pool served each job.
 struct ScenarioRun {

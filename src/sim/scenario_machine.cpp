@@ -6,7 +6,7 @@
 
 #include "base/units.hpp"
 #include "graph/children.hpp"
-#include "traces/trace.hpp"
+#include "sim/trace.hpp"
 
 namespace rq {
 namespace {

@@ -80,36 +80,43 @@ ScenarioPools::Measure ScenarioPools::add_capacity_of(const std::string& type,
   return {static_cast<std::uint32_t>(found - run_.capacity.begin()), scale};
 }
 
-std::size_t ScenarioPools::serve(std::uint32_t queue, std::uint64_t seed,
-                                 const ReplayOptions& options) {
-  const PoolSpec& pool = *queues_[queue].pool;
-  Part part;
-  add_workers(queue, part);
-  add_tasks(queue, part);
-  if (memory_.scale == 0 && std::ranges::any_of(part.tasks, &PoolTask::memory_mib)) {
-    run_.warnings.emplace_back("the machine describes no memory, so overruns cannot show");
+std::vector<EventSource*> ScenarioPools::start(std::uint64_t seed) {
+  std::vector<EventSource*> sources;
+  for (std::uint32_t queue = 0; queue < queues_.size(); ++queue) {
+    if (!queues_[queue].pool) continue;
+    Part& part = parts_.emplace_back(Part{queue});
+    part.first_worker = run_.workers.size();
+    for (const Holdings& node : nodes_by_queue_[queue]) {
+      part.workers.push_back({node.cpus, node.memory_mib > 0 ? node.memory_mib : kUnbounded});
+      run_.workers.push_back(scenario_.graph->name(node.vertex));
+    }
+    add_tasks(queue, part);
+    // Each pool draws from a stream of its own, which no other seed repeats.
+    const std::uint64_t stream = seed + (std::uint64_t{queue} << 40);
+    part.pool = make_pool(*queues_[queue].pool, part.workers, part.tasks, stream);
+    sources.push_back(part.pool.get());
   }
-  const auto goes_on = [&](std::size_t ended) {
-    if (options.progress) options.progress(ended, part.tasks.size());
-    run_.was_interrupted |= options.is_interrupted();
-    return !run_.was_interrupted;
-  };
-  // Each pool draws from a stream of its own, which no other seed repeats.
-  const std::uint64_t stream = seed + (std::uint64_t{queue} << 40);
-  const PoolHistory history = run_pool(pool, part.workers, part.tasks, stream, goes_on);
-  record_stays(part, history, pool.concurrency, options.numbers_leaves);
-  record_paces_and_overruns(part, history);
-  return part.tasks.size();
+  return sources;
 }
 
-void ScenarioPools::add_workers(std::uint32_t queue, Part& part) {
-  part.first_worker = run_.workers.size();
-  for (const Holdings& node : nodes_by_queue_[queue]) {
-    part.workers.push_back({node.cpus, node.memory_mib > 0 ? node.memory_mib : kUnbounded});
-    run_.workers.push_back(scenario_.graph->name(node.vertex));
+std::size_t ScenarioPools::ended() const {
+  std::size_t ended = 0;
+  for (const Part& part : parts_) ended += part.pool->ended();
+  return ended;
+}
+
+void ScenarioPools::record(bool has_scheduler, bool numbers_lanes) {
+  add_capacity(has_scheduler);
+  for (Part& part : parts_) {
+    const QueueSpec& queue = queues_[part.queue];
+    if (memory_.scale == 0 && std::ranges::any_of(part.tasks, &PoolTask::memory_mib)) {
+      run_.warnings.emplace_back("the machine describes no memory, so overruns cannot show");
+    }
+    part.first_lane = run_.add_band("slots of the pool " + quote_briefly(queue.name),
+                                    std::ssize(part.workers) * queue.pool->concurrency);
+    record_stays(part, part.pool->history(), queue.pool->concurrency, numbers_lanes);
+    record_paces_and_overruns(part, part.pool->history());
   }
-  part.first_lane = run_.add_band("slots of the pool " + quote_briefly(queues_[queue].name),
-                                  std::ssize(part.workers) * queues_[queue].pool->concurrency);
 }
 
 /// Refuses the jobs that the pool could never run.

@@ -21,10 +21,11 @@ class ScenarioPools {
   const std::vector<VertexId>& nodes() const { return nodes_; }
   Holdings holdings() const;
 
-  /// Adds the pools' nodes to the run's capacity, after any scheduler has put its own there.
-  void add_capacity(bool has_scheduler);
-  /// Then runs one pool's jobs, and returns how many it took.
-  std::size_t serve(std::uint32_t queue, std::uint64_t seed, const ReplayOptions& options);
+  /// The pools, for the event loop, with their jobs.
+  std::vector<EventSource*> start(std::uint64_t seed);
+  std::size_t ended() const;
+  /// Adds the pools' nodes and what they did to the run, after any scheduler has put its own there.
+  void record(bool has_scheduler, bool numbers_lanes);
 
  private:
   /// One of the run's types, and how many of its units a cpu or a MiB is.
@@ -34,16 +35,18 @@ class ScenarioPools {
   };
   /// One pool's input, and where its tasks, workers and slots are in the run.
   struct Part {
-    std::vector<PoolTask> tasks;
-    std::vector<std::uint32_t> jobs;
-    std::vector<Worker> workers;
+    std::uint32_t queue;
+    std::vector<PoolTask> tasks = {};
+    std::vector<std::uint32_t> jobs = {};
+    std::vector<Worker> workers = {};
+    std::unique_ptr<Pool> pool = {};
     std::uint32_t first_worker = 0;
     std::int64_t first_lane = 0;
   };
 
   void take_nodes(std::size_t queue, std::vector<Holdings>& spare);
   Measure add_capacity_of(const std::string& type, const std::string& unit, double amount);
-  void add_workers(std::uint32_t queue, Part& part);
+  void add_capacity(bool has_scheduler);
   void add_tasks(std::uint32_t queue, Part& part);
   void record_stays(const Part& part, const PoolHistory& history, Amount concurrency,
                     bool numbers_lanes);
@@ -56,6 +59,7 @@ class ScenarioPools {
   ScenarioRun& run_;
   std::vector<std::vector<Holdings>> nodes_by_queue_;
   std::vector<VertexId> nodes_;
+  std::vector<Part> parts_;
   Measure cpu_;
   Measure memory_;
 };

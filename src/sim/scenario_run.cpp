@@ -15,20 +15,28 @@ constexpr std::size_t kMaxTraceQueues = 16;
 
 class Runner {
  public:
-  Runner(const Trace& trace, const Scenario& scenario, const ReplayOptions& options)
-      : trace_(trace), scenario_(scenario), queues_(scenario.config.queues), options_(options) {}
+  Runner(const Trace& trace, const Scenario& scenario)
+      : trace_(trace), scenario_(scenario), queues_(scenario.config.queues) {}
 
-  ScenarioRun run(std::uint64_t seed) {
+  ScenarioRun run(std::uint64_t seed, const ReplayOptions& options) {
     run_.warnings = scenario_.warnings;
     route();
     ScenarioPools pools(trace_, scenario_, routes_, run_);
+    options_ = options;
+    options_.sources = pools.start(seed);
+    if (options.progress) {
+      options_.progress = [&](std::size_t ended, std::size_t) {
+        options.progress(ended + pools.ended(), trace_.jobs.size());
+      };
+    }
     const bool has_scheduler =
         std::ranges::any_of(queues_, [](const QueueSpec& queue) { return !queue.pool; });
-    if (has_scheduler) run_scheduler(pools);
-    pools.add_capacity(has_scheduler);
-    for (std::uint32_t queue = 0; queue < queues_.size(); ++queue) {
-      if (queues_[queue].pool) ended_ += pools.serve(queue, seed, options_for_part());
+    if (has_scheduler) {
+      run_scheduler(pools);
+    } else {
+      run_.was_interrupted = !run_to_end({}, options_, 0, 0);
     }
+    pools.record(has_scheduler, options.numbers_leaves);
     std::ranges::stable_sort(run_.overruns, {}, &ScenarioRun::Overrun::start);
     return std::move(run_);
   }
@@ -71,13 +79,13 @@ class Runner {
     return part;
   }
 
-  ReplayResult schedule(const Trace& part, const QueueConfig& config, const ScenarioPools& pools) {
-    const ReplayOptions options = options_for_part();
+  ReplayResult schedule(const Trace& part, QueueConfig& config, const ScenarioPools& pools) {
     if (scenario_.reserve == Reserve::kResources) {
+      for (QueueSpec& queue : config.queues) queue.nodes = both(scenario_.filter, queue.nodes);
       const Graph& graph = *scenario_.graph;
       Engine engine(pools.nodes().empty() ? graph : without_nodes(graph, pools.nodes()),
                     scenario_.settings);
-      ReplayResult result = replay(part, config, engine, options);
+      ReplayResult result = replay(part, config, engine, options_);
       for (Capacity& capacity : result.capacity) {
         capacity.units -= units_down(engine.graph(), capacity.type);
       }
@@ -90,7 +98,7 @@ class Runner {
           part.source, 0, "by count only cores matter: jobs' nodes, memory and gpus are ignored"));
     }
     const Amount in_pools = std::llround(pools.holdings().cpus);
-    return replay(part, config, scenario_.cores - in_pools, options);
+    return replay(part, config, scenario_.cores - in_pools, options_);
   }
 
   void run_scheduler(const ScenarioPools& pools) {
@@ -101,7 +109,6 @@ class Runner {
     record_capacity(std::move(result.capacity));
     run_.was_interrupted = result.was_interrupted;
     run_.warnings.insert(run_.warnings.end(), result.warnings.begin(), result.warnings.end());
-    ended_ += originals.size();
   }
 
   void record_jobs(ReplayResult& result, const std::vector<std::uint32_t>& originals) {
@@ -141,31 +148,19 @@ class Runner {
     }
   }
 
-  /// For one part of the jobs, whose progress goes on from that of the parts before it.
-  ReplayOptions options_for_part() const {
-    ReplayOptions options = options_;
-    if (!options.progress) return options;
-    options.progress = [this](std::size_t ended, std::size_t) {
-      options_.progress(ended_ + ended, trace_.jobs.size());
-    };
-    return options;
-  }
-
   const Trace& trace_;
   const Scenario& scenario_;
   const std::vector<QueueSpec>& queues_;
-  const ReplayOptions& options_;
+  ReplayOptions options_;
   ScenarioRun run_;
   std::vector<std::uint32_t> routes_;
-  /// The jobs of the parts that are done.
-  std::size_t ended_ = 0;
 };
 
 }  // namespace
 
 ScenarioRun run_scenario(const Trace& trace, const Scenario& scenario, std::uint64_t seed,
                          const ReplayOptions& options) {
-  return Runner(trace, scenario, options).run(seed);
+  return Runner(trace, scenario).run(seed, options);
 }
 
 }  // namespace rq

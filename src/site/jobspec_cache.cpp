@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "engine/engine.hpp"
 #include "kube/manifest.hpp"
+#include "site/load.hpp"
 
 namespace rq {
 namespace {
@@ -11,15 +11,20 @@ namespace {
 constexpr std::size_t kMaxFiles = 8192;
 constexpr std::size_t kMaxBytes = std::size_t{32} << 20;
 
+bool has_labels(const std::vector<Entry>& entries) {
+  return std::ranges::any_of(entries, [](const Entry& entry) {
+    return (!entry.label.empty() && !entry.type.ends_with("slot")) || has_labels(entry.with);
+  });
+}
+
 }  // namespace
 
-JobspecCache::JobspecCache(const Engine& engine)
-    : engine_(engine), catalog_(std::make_shared<const kube::Catalog>()) {}
-
-const std::shared_ptr<const Query>& JobspecCache::get(const std::string& path, Instant since) {
+const JobspecCache::Parsed& JobspecCache::get(const Jobspec& jobspec) {
+  if (jobspec.text != nullptr) return last_text_ = parse(*jobspec.text);
+  const std::string& path = jobspec.name;
   const auto found = files_.find(path);
   File* file = found == files_.end() ? nullptr : &found->second;
-  if (file != nullptr && file->looked_at > std::max(since, waited_until_)) return file->query;
+  if (file != nullptr && file->looked_at > std::max(jobspec.asked_at, waited_until_)) return *file;
 
   const Instant now = this_instant();
   if (file == nullptr || !file->version || !file->text.empty() ||
@@ -27,15 +32,15 @@ const std::shared_ptr<const Query>& JobspecCache::get(const std::string& path, I
     file = &read(path, file);
   }
   file->looked_at = now;
-  return file->query;
+  return *file;
 }
 
 JobspecCache::File& JobspecCache::read(const std::string& path, File* known) {
   Input input = read_input(path, kMaxJobspecBytes);
-  if (!input.version) waited_until_ = this_instant();
+  if (!input.version) note_wait();
   const bool is_settled = input.version && !input.version->may_change_unnoticed();
   if (known == nullptr || input.text.empty() || known->text != input.text) {
-    File file = parse(input);
+    File file{parse(input)};
     bytes_ += input.text.size();
     if (files_.size() >= kMaxFiles || bytes_ > kMaxBytes) {
       files_.clear();
@@ -55,12 +60,7 @@ void JobspecCache::use_catalog(std::shared_ptr<const kube::Catalog> catalog) {
   catalog_ = std::move(catalog);
 }
 
-std::shared_ptr<const kube::Catalog> JobspecCache::catalog_with(const std::string& path) const {
-  const auto file = files_.find(path);
-  return file == files_.end() ? nullptr : file->second.catalog;
-}
-
-JobspecCache::File JobspecCache::parse(const Input& input) {
+JobspecCache::Parsed JobspecCache::parse(const Input& input) {
   const Graph& graph = engine_.graph();
   if (input.text.find("kind") != std::string::npos) {
     if (const Document& document = manifests_.parse(input); kube::has_objects(document)) {
@@ -70,7 +70,9 @@ JobspecCache::File JobspecCache::parse(const Input& input) {
     }
   }
   Request request = reader_.parse(input);
-  if (kube::is_cluster(graph)) kube::adapt_to_cluster(request);
+  system_of(graph).adapt(request);
+  // JGF gives each vertex the label of the entry that got it.
+  if (has_labels(request.resources)) request = itemized(std::move(request));
   return {std::make_shared<const Query>(std::move(request))};
 }
 

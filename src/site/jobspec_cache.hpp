@@ -1,44 +1,48 @@
+// Reads jobspecs and Kubernetes manifests, and keeps those of files. A file is read again if it has
+// changed, which costs one look at it.
 #pragma once
 
-#include <cstdint>
-#include <memory>
-#include <string>
 #include <unordered_map>
 
 #include "base/stopwatch.hpp"
-#include "engine/query.hpp"
+#include "engine/engine.hpp"
 #include "flux/jobspec.hpp"
+#include "kube/catalog.hpp"
 
 namespace rq {
 
-class Engine;
-namespace kube {
-struct Catalog;
-}
+/// A request as a front end has it: the name of a file, or text that is in none.
+struct Jobspec {
+  const std::string& name;
+  const Input* text = nullptr;
+  /// The file is taken as it was then or later, so that a look at it since need not be repeated.
+  Instant asked_at = this_instant();
+};
 
-/// Jobspecs and Kubernetes manifests by file name. A file is read again if it has changed, which
-/// costs one look at it.
 class JobspecCache {
  public:
-  /// For requests to that engine, which must outlive it.
-  explicit JobspecCache(const Engine& engine);
+  struct Parsed {
+    std::shared_ptr<const Query> query;
+    /// `catalog()` and the classes and queues that the file declares. Null if it declares none.
+    std::shared_ptr<const kube::Catalog> catalog = {};
+  };
 
-  /// The file as it was at `since` or later, so that a look at it since then need not be repeated.
-  /// Throws if it cannot be read or parsed.
-  const std::shared_ptr<const Query>& get(const std::string& path, Instant since = this_instant());
-  /// For text that is in no file, and is not kept.
-  std::shared_ptr<const Query> get(const Input& input) { return parse(input).query; }
+  /// For requests to that engine, which must outlive it.
+  explicit JobspecCache(const Engine& engine) : engine_(engine) {}
+
+  /// Valid until the next call. Throws if it cannot be read or parsed.
+  const Parsed& get(const Jobspec& jobspec);
+  /// Whoever feeds a pipe may change other files while we wait for it.
+  void note_wait() { waited_until_ = this_instant(); }
+  /// What a manifest means depends on the graph.
+  void forget() { files_.clear(); }
 
   /// The classes and queues that manifests may name. Never null.
   const std::shared_ptr<const kube::Catalog>& catalog() const { return catalog_; }
   void use_catalog(std::shared_ptr<const kube::Catalog> catalog);
-  /// `catalog()` and those declared in a file that was just got. Null if it declares none.
-  std::shared_ptr<const kube::Catalog> catalog_with(const std::string& path) const;
 
  private:
-  struct File {
-    std::shared_ptr<const Query> query;
-    std::shared_ptr<const kube::Catalog> catalog = {};
+  struct File : Parsed {
     /// Empty for a pipe, which is read every time.
     std::optional<FileVersion> version = {};
     Instant looked_at = 0;
@@ -47,15 +51,15 @@ class JobspecCache {
   };
 
   File& read(const std::string& path, File* known);
-  File parse(const Input& input);
+  Parsed parse(const Input& input);
 
   const Engine& engine_;
-  std::shared_ptr<const kube::Catalog> catalog_;
+  std::shared_ptr<const kube::Catalog> catalog_ = std::make_shared<kube::Catalog>();
   JobspecReader reader_;
   DocumentCache manifests_{kMaxJobspecValues};
   std::unordered_map<std::string, File> files_;
+  Parsed last_text_;
   std::size_t bytes_ = 0;
-  /// Whoever feeds a pipe may change other files while we wait for it.
   Instant waited_until_ = 0;
 };
 

@@ -9,6 +9,8 @@
 #include "flux/jgf.hpp"
 #include "flux/loading.hpp"
 #include "flux/rv1.hpp"
+#include "kube/filter/taints.hpp"
+#include "kube/manifest.hpp"
 #include "kube/nodes.hpp"
 #include "traces/readers.hpp"
 
@@ -119,6 +121,16 @@ Graph load_graph(const Input& input, std::string_view format, const LoadOptions&
   warn_of_absent_types(graph, options, input, warnings);
   warn_of_shared_path(graph, 0, input.name, warnings);
   return graph;
+}
+
+const System& system_of(const Graph& graph) {
+  static const System plain;
+  static const System kubernetes{
+      .vocabulary = {"pod", kube::kPodsType, "cluster", "allocatable", kube::resource_name,
+                     kube::amount_text, kube::rough_amount_text},
+      .filter = [] { return kube::taint_filter({}); },
+      .adapt = kube::adapt_to_cluster};
+  return kube::is_cluster(graph) ? kubernetes : plain;
 }
 
 Graph built_in_machine() {

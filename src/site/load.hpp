@@ -3,9 +3,11 @@
 #include <span>
 #include <string_view>
 
+#include "engine/vocabulary.hpp"
 #include "graph/graph.hpp"
 #include "graph/load_options.hpp"
 #include "io/input.hpp"
+#include "request/request.hpp"
 
 namespace rq {
 
@@ -18,5 +20,16 @@ Graph load_graph(const Input& input, std::string_view format, const LoadOptions&
 
 /// The small machine that serves when no file is given.
 Graph built_in_machine();
+
+/// What an outside system asks of all work on a machine of its kind.
+struct System {
+  Vocabulary vocabulary = {};
+  /// The nodes that a job may use which knows nothing of the system.
+  FilterPtr (*filter)() = [] { return FilterPtr(); };
+  /// Makes a jobspec mean there what it does elsewhere.
+  void (*adapt)(Request& jobspec) = [](Request&) {};
+};
+
+const System& system_of(const Graph& graph);
 
 }  // namespace rq

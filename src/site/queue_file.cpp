@@ -10,7 +10,7 @@
 #include "base/units.hpp"
 #include "flux/constraint.hpp"
 #include "sched/backfill/policy.hpp"
-#include "sched/queue_config.hpp"
+#include "site/queue_file.hpp"
 
 namespace rq {
 namespace {

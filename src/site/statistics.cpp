@@ -1,5 +1,7 @@
 #include "site/statistics.hpp"
+#include "engine/outline.hpp"
 
+#include <sys/resource.h>
 #include <algorithm>
 #include <cmath>
 
@@ -53,6 +55,34 @@ void Statistics::add(const Statistics& other) {
   for (std::size_t i = 0; i < placed_by_load.size(); ++i) {
     placed_by_load[i].add(other.placed_by_load[i]);
   }
+}
+
+std::vector<TypeUse> use_by_type(const Engine& engine) {
+  const Graph& graph = engine.graph();
+  const PruneFilters& filters = engine.ledger().filters();
+  std::vector<TypeUse> uses;
+  for (TypeId type = 0; type < graph.type_count(); ++type) {
+    const bool is_leaf = engine.tree().facts(type).leaves > 0;
+    if (engine.tree().facts(type).vertices == 0) continue;
+    if (filters.total(type) == 0 || (!is_leaf && type != kNode && filters.used(type) == 0)) {
+      continue;
+    }
+    const auto kind = std::ranges::find(graph.kinds(), type, &Kind::type);
+    uses.push_back({graph.type_name(type), kind->unit, filters.used(type), filters.total(type)});
+  }
+  for (const SubsystemId s : engine.subsystems().subspan(1)) {
+    for (const Outline::Use& use : outline_of(engine, s, graph.root(s)).uses) {
+      if (engine.tree().facts(use.type).vertices > 0 || use.total == 0) continue;
+      uses.push_back({graph.type_name(use.type), use.unit, use.used, use.total});
+    }
+  }
+  return uses;
+}
+
+std::int64_t peak_memory_bytes() {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  return std::int64_t{usage.ru_maxrss} * 1024;
 }
 
 }  // namespace rq

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <map>
 
+#include "engine/engine.hpp"
+
 namespace rq {
 
 /// A summary of times in seconds, in bounded memory. Percentiles are good to one part in 200.
@@ -41,5 +43,19 @@ struct Statistics {
   void add_placed(double seconds, double load);
   void add(const Statistics& other);
 };
+
+struct TypeUse {
+  std::string_view type;
+  std::string unit;
+  Amount used;
+  Amount total;
+};
+
+/// Of the types that jobs could be given: leaves, whatever is held, and what is drawn from the
+/// auxiliary subsystems.
+std::vector<TypeUse> use_by_type(const Engine& engine);
+
+/// Of the whole process.
+std::int64_t peak_memory_bytes();
 
 }  // namespace rq

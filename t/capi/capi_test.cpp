@@ -178,7 +178,7 @@ TEST(CApi, EachOperationGivesItsStatusIdAndStart) {
 TEST(CApi, ExplainsAManifestBesideRunningPods) {
   Caller caller({}, kNodes);
   const std::string ray = contents_of(kRay);
-  expect_within(caller.explain("json", ray), R"({"fits": "now")");
+  expect_within(caller.explain("json", ray), R"("fits": "now")");
   EXPECT_EQ(caller.load(contents_of(kPods), rq_load_pods), "");
   const Outcome program =
       run_program(std::string("-L ") + kNodes + " --pods " + kPods + " -e 'explain " + kRay + "'");
@@ -205,7 +205,7 @@ TEST(CApi, ObjectsGiveManifestsTheirClasses) {
   EXPECT_EQ(caller.warnings(), "");
   expect_within(caller.explain("text", with(pod, "2500m", "900")), "900500m cpu");
   EXPECT_EQ(caller.load(contents_of("data/kubernetes/queues.yaml"), rq_load_objects), "");
-  expect_within(caller.warnings(), "their quotas do not apply");
+  expect_within(caller.explain("text", pod), "the queue '");
 }
 
 TEST(CApi, WarningsAreThoseOfTheLastCall) {

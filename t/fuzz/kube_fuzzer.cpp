@@ -6,9 +6,9 @@
 #include "engine/explain.hpp"
 #include "kube/manifest.hpp"
 #include "kube/nodes.hpp"
+#include "kube/queues.hpp"
+#include "kube/running_pods.hpp"
 #include "sched/scheduler.hpp"
-#include "site/kube_pods.hpp"
-#include "site/kube_queues.hpp"
 
 namespace {
 
@@ -47,8 +47,8 @@ void as_manifest(const Input& input, Warnings& /*warnings*/) {
   const Query query(kube::read_manifest(Document::parse(input), {}, example_cluster()).request);
   Engine engine(example_cluster());
   const Explanation explanation = explain(engine, query);
-  if (explanation.pod_sets.size() != 1) return;
-  const Explanation::PodSet& pods = explanation.pod_sets.front();
+  if (explanation.task_sets.size() != 1) return;
+  const Explanation::TaskSet& pods = explanation.task_sets.front();
   if ((pods.room >= pods.least) != (explanation.verdict == Explanation::Verdict::kNow)) {
     std::abort();
   }

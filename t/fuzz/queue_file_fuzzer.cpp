@@ -7,6 +7,8 @@
 #include "sched/scheduler.hpp"
 #include "sim/forecast.hpp"
 #include "site/load.hpp"
+#include "site/queue_file.hpp"
+#include "t/queue/fixtures.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace rq;
@@ -23,13 +25,13 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
         scheduler.submit({scheduler.need_for({"job", {cores}}, queue), queue, i % 3, 10 + i});
       } catch (const Refusal&) {
       }
-      scheduler.run_until(i + 1);
+      test::run_until(scheduler, i + 1);
     }
     scheduler.settle();
     std::vector<const QueuedJob*> jobs;
     for (const QueuedJob& job : scheduler.jobs()) jobs.push_back(&job);
     forecast(scheduler, jobs);
-    scheduler.run_until(kHorizon - 1);
+    test::run_until(scheduler, kHorizon - 1);
     scheduler.settle();
     if (!engine.ledger().bookings().empty() && scheduler.dispatcher().running().empty()) {
       std::abort();

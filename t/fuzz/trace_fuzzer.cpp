@@ -6,6 +6,8 @@
 #include "report/jobs_csv.hpp"
 #include "report/report.hpp"
 #include "site/load.hpp"
+#include "site/queue_file.hpp"
+#include "site/scenarios.hpp"
 #include "traces/readers.hpp"
 
 namespace rq {

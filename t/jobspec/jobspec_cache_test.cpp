@@ -17,8 +17,8 @@ std::string write_jobspec_for(int cores) {
                                 "}]\ntasks: []\nattributes: {}\n");
 }
 
-Amount cores_asked(const std::shared_ptr<const Query>& query) {
-  return query->request().resources.front().count.min();
+Amount cores_asked(const JobspecCache::Parsed& parsed) {
+  return parsed.query->request().resources.front().count.min();
 }
 
 TEST(JobspecCache, SeesEveryEditMadeBeforeItWasAsked) {
@@ -27,7 +27,7 @@ TEST(JobspecCache, SeesEveryEditMadeBeforeItWasAsked) {
   // These are of one size, and most fall within one tick of the file system's clock.
   for (int cores = 1; cores < 10; ++cores) {
     const std::string path = write_jobspec_for(cores);
-    EXPECT_EQ(cores_asked(cache.get(path)), cores);
+    EXPECT_EQ(cores_asked(cache.get({path})), cores);
   }
 }
 
@@ -36,10 +36,10 @@ TEST(JobspecCache, LooksOnceForWhatWasAskedTogether) {
   JobspecCache cache(engine);
   const std::string path = write_jobspec_for(3);
   const Instant asked_at = this_instant() - 1;
-  EXPECT_EQ(cores_asked(cache.get(path, asked_at)), 3);
+  EXPECT_EQ(cores_asked(cache.get({path, nullptr, asked_at})), 3);
   ASSERT_EQ(std::remove(path.c_str()), 0);
-  EXPECT_EQ(cores_asked(cache.get(path, asked_at)), 3);
-  EXPECT_THROW(cache.get(path), UnreadableFile);
+  EXPECT_EQ(cores_asked(cache.get({path, nullptr, asked_at})), 3);
+  EXPECT_THROW(cache.get({path}), UnreadableFile);
 }
 
 }  // namespace

@@ -222,5 +222,33 @@ TEST(OptionalPods, AreLeftOutOnlyWhereThereIsNoRoom) {
   EXPECT_TRUE(engine.is_satisfiable(query_for({head, huge})));
 }
 
+TEST(Snapshot, AnEngineMadeFromOneAnswersAsTheOriginal) {
+  for (const char* policy : {"first", "low", "pack"}) {
+    Engine original(racks_of_nodes(1), settings_with(policy));
+    const Query with_grants(itemized(gpu_job().request()));
+    for (int job = 0; job < 30; ++job) original.match(kAllocate, with_grants);
+    original.advance_to(40);
+    original.match(kAllocateOrElseReserve, all_gpus_of(45));
+    // What is cancelled leaves its weights behind, and its id is not used again.
+    const JobId last = original.match(kAllocate, gpu_job()).id;
+    for (const JobId id : {JobId{3}, JobId{17}, last}) original.cancel(id);
+    original.set_down(nodes_of(original.tree(), original.ledger().find(2)->placement)[0], true);
+
+    Engine copy(original.snapshot(), original.settings());
+    EXPECT_EQ(copy.now(), 40);
+    EXPECT_TRUE(copy.ledger().bookings() == original.ledger().bookings()) << policy;
+    for (int job = 0; job < 40; ++job) {
+      const Query query = job % 4 == 3 ? all_gpus_of(job) : gpu_job();
+      const Answer expected = original.match(kAllocateOrElseReserve, query);
+      const Answer answer = copy.match(kAllocateOrElseReserve, query);
+      ASSERT_TRUE(expected.is_booked && answer.is_booked) << policy << job;
+      EXPECT_EQ(answer.id, expected.id);
+      EXPECT_TRUE(*answer.booking == *expected.booking) << policy << job;
+    }
+    copy.cancel(1);
+    EXPECT_NE(original.ledger().find(1), nullptr);
+  }
+}
+
 }  // namespace
 }  // namespace rq

@@ -44,6 +44,8 @@ struct Want {
   bool on_one_node = false;
   /// Of a pod's own; may be null.
   const NodeFilter* constraint = nullptr;
+  /// As Entry::number.
+  std::uint16_t number = 0;
   std::vector<Want> with = {};
 };
 using Wants = std::vector<Want>;

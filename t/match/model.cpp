@@ -44,7 +44,8 @@ Want Model::want_of(const Entry& entry, bool exclusive) const {
             .whole = entry.exclusive.value_or(false),
             .ids = entry.ids,
             .on_one_node = entry.on_one_node,
-            .constraint = entry.constraint.get()};
+            .constraint = entry.constraint.get(),
+            .number = entry.number};
   if (want.is_slot) return want;
   want.type = *graph.find_type(entry.type);
   for (const Kind& kind : graph.kinds()) {

@@ -12,7 +12,7 @@
 namespace rq::model {
 namespace {
 
-void expect_agreement(const Theme& theme, int rounds) {
+void expect_trials_to_pass(const Theme& theme, int rounds) {
   const Tally tally = run_trials(theme, rounds);
   EXPECT_TRUE(tally.failures.empty()) << tally.failures;
   if (std::getenv("RQ_SEED") != nullptr) return;
@@ -20,6 +20,13 @@ void expect_agreement(const Theme& theme, int rounds) {
   EXPECT_GT(tally.placed, tally.refused / 10);
   EXPECT_GT(tally.reserved, 0);
   EXPECT_GT(tally.refused, 0);
+}
+
+void expect_agreement(Theme theme, int rounds) {
+  expect_trials_to_pass(theme, rounds);
+  SCOPED_TRACE("itemized");
+  theme.itemizes = true;
+  expect_trials_to_pass(theme, rounds / 4);
 }
 
 TEST(Model, PlainMachines) {

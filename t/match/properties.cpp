@@ -62,7 +62,7 @@ void check_candidates(Engine& engine, const Query& query, const std::set<VertexI
 }
 
 void check_jobs_in_the_way(Engine& engine, const Query& query, const std::vector<JobId>& jobs) {
-  const Ledger::Transaction trial(engine.ledger());
+  const Engine::Trial trial(engine);
   for (const JobId id : jobs) engine.cancel(id);
   require(engine.match(Operation::kWithoutAllocating, query).booking != nullptr,
           "it does not fit with the jobs in the way cancelled");
@@ -169,7 +169,7 @@ void check_explanation(Engine& engine, const Query& query) {
   const Explanation explanation = explain(engine, query);
 
   const Answer answer = [&] {
-    const Ledger::Transaction keeps_the_weights(engine.ledger());
+    const Engine::Trial keeps_the_weights(engine);
     return engine.match(Operation::kWithoutAllocatingFuture, query);
   }();
   const bool fits_now = answer.booking != nullptr && answer.booking->window.start == engine.now();

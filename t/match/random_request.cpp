@@ -8,14 +8,12 @@ namespace {
 /// Admits the nodes that have the property `fast`, or those that lack it.
 class Speed : public NodeFilter {
  public:
-  explicit Speed(bool fast) : key_(fast ? "fast" : "^fast") {}
+  explicit Speed(bool fast) : NodeFilter(fast ? "fast" : "^fast") {}
   bool admits(const Graph& graph, VertexId node) const override {
-    return graph.properties(node).contains("fast") == (key_ == "fast");
+    return graph.properties(node).contains("fast") == (key() == "fast");
   }
-  const std::string& key() const override { return key_; }
-
- private:
-  std::string key_;
+  std::string reason(const Graph&, VertexId) const override { return "of another speed"; }
+  bool depends_on(std::string_view property) const override { return property == "fast"; }
 };
 
 class RequestMaker {

@@ -69,6 +69,8 @@ struct Theme {
   bool explains = false;
   bool round_trips = false;
   bool transactions = false;
+  /// Requests are itemized, and each is also put plainly to an engine made from a snapshot.
+  bool itemizes = false;
 };
 
 struct Scenario {

@@ -8,6 +8,7 @@
 
 #include "t/match/describe.hpp"
 #include "t/match/disjoint.hpp"
+#include "t/match/grants.hpp"
 #include "t/match/properties.hpp"
 
 namespace rq::model {
@@ -36,7 +37,7 @@ class Trial {
       for (const Time duration :
            {dice_.pick({10, 20}), dice_.between(1, 60), dice_.pick({0, 35, 90})}) {
         request.duration = duration;
-        queries_.emplace_back(request);
+        queries_.emplace_back(theme.itemizes ? itemized(request) : request);
       }
     }
   }
@@ -97,6 +98,7 @@ class Trial {
     if (theme_.explains) check_explanation(engine_, query);
 
     const Expected expected = model_.answer(operation, query.request());
+    const std::string plain = theme_.itemizes ? plain_outcome(operation, query.request()) : "";
     const Answer answer = engine_.match(operation, query);
     std::optional<Job> job;
     if (answer.booking != nullptr) job = job_of(engine_, *answer.booking, world());
@@ -111,11 +113,37 @@ class Trial {
       const std::string wanted = outcome(expected.job, expected.is_unsatisfiable);
       require(outcome(job, answer.is_unsatisfiable) == wanted, "should be " + wanted);
     }
+    if (theme_.itemizes) {
+      require(outcome(job, answer.is_unsatisfiable) == plain,
+              "a copy gives the plain one " + plain);
+    }
+    if (job && theme_.itemizes) {
+      const Booking& booking = *answer.booking;
+      check_grants(model_, query.request(), engine_.tree(), booking.placement.grants, job->holding);
+      check_shrinking(engine_, model_, query.request(), booking);
+    }
     if (job && theme_.round_trips) check_round_trips(engine_, *answer.booking, world());
 
     count(job);
     if (allocates(operation)) model_.use_up(answer.id);
     if (job) model_.note_match(answer.id, *job, answer.is_booked);
+  }
+
+  /// What an engine made from a snapshot gives the request when it is not itemized.
+  std::string plain_outcome(Operation operation, Request request) {
+    std::vector<Entry*> entries;
+    list_entries(request.resources, entries);
+    for (Entry* const entry : entries) entry->number = 0;
+    Engine copy(engine_.snapshot(), engine_.settings());
+    check_same_jobs(copy, world());
+    for (const auto& [id, booking] : engine_.ledger().bookings()) {
+      require(copy.ledger().find(id)->placement.grants == booking.placement.grants,
+              "a snapshot changes grants");
+    }
+    const Answer answer = copy.match(operation, Query(std::move(request)));
+    require(answer.id == engine_.next_job_id(), "a snapshot changes the next id");
+    if (answer.booking == nullptr) return outcome(std::nullopt, answer.is_unsatisfiable);
+    return outcome(job_of(copy, *answer.booking, world()), answer.is_unsatisfiable);
   }
 
   void count(const std::optional<Job>& job) {
@@ -139,7 +167,7 @@ class Trial {
     const bool commits = dice_.percent(30);
     {
       note("begin");
-      Ledger::Transaction transaction(engine_.ledger());
+      Engine::Trial transaction(engine_);
       for (int commands = dice_.between(1, 5); commands > 0; --commands) {
         if (depth > 0 && dice_.percent(25)) this->transaction(depth - 1);
         match_or_cancel();
@@ -195,7 +223,7 @@ class Trial {
   void advance() {
     const Time t = model_.now() + dice_.pick({1, 5, 10, 10, 25});
     note(fmt::format("advance to {}", t));
-    require(engine_.ledger().advance_to(t) == model_.advance_to(t), "other jobs should have ended");
+    require(engine_.advance_to(t) == model_.advance_to(t), "other jobs should have ended");
   }
 
   void grow() {

@@ -286,5 +286,27 @@ TEST(Interplay, InstancesShareTheClock) {
   expect_in(outcome.err, {"the queues belong to the first instance"});
 }
 
+TEST(Explain, SaysWhatTheQueueWouldDo) {
+  const std::string queues = "queues: [{name: q, preempt: own-queue, quota: {core: 5}}]";
+  const auto verdict = [&](const std::string& commands) {
+    const std::string out = session(commands, queues).out;
+    const std::size_t start = out.find(".yaml: ") + 7;
+    return out.substr(start, out.find('\n', out.find("the queue '", start)) - start);
+  };
+  EXPECT_EQ(verdict("explain W5"), "fits now\n  the queue 'q' starts it");
+  EXPECT_TRUE(verdict("explain W10").starts_with("would be refused\n  the queue 'q' refuses it"));
+  EXPECT_TRUE(verdict("submit W5; explain W5")
+                  .starts_with("fits from time 3600\n  the queue 'q' has it wait: quota"));
+  EXPECT_EQ(verdict("submit W5; explain W5 --priority 1"),
+            "fits now\n  the queue 'q' starts it, and evicts 1 (data/queues/5-workers.yaml)");
+}
+
+TEST(Quotas, AJobBeyondThemIsRefusedWhileNodesAreDown) {
+  const Outcome outcome =
+      session("set-status node0 down; set-status node1 down\nsubmit W10\nsubmit W5",
+              "queues: [{name: q, quota: {core: 5}}]");
+  EXPECT_TRUE(events_in(outcome).starts_with("0: 1 started; ERROR: ")) << events_in(outcome);
+}
+
 }  // namespace
 }  // namespace rq::test

@@ -1,11 +1,15 @@
 #pragma once
 
+#include <array>
+#include <cstdlib>
 #include <random>
 #include <string>
 
+#include "base/numbers.hpp"
 #include "engine/engine.hpp"
-#include "sched/queue_config.hpp"
+#include "sim/event_loop.hpp"
 #include "site/load.hpp"
+#include "site/queue_file.hpp"
 
 namespace rq::test {
 
@@ -34,5 +38,17 @@ inline const Graph& fifteen_cores() {
 }
 
 inline QueueConfig config_of(const std::string& text) { return parse_queue_file({"q.yaml", text}); }
+
+/// Handles all that happens up to and at that time.
+inline void run_until(Scheduler& scheduler, Time t) {
+  SchedulerEvents events(scheduler);
+  run_events(std::array<EventSource*, 1>{&events}, static_cast<double>(t));
+}
+
+/// RQ_SEEDS asks for a longer run.
+inline int seed_count() {
+  const char* const asked = std::getenv("RQ_SEEDS");
+  return static_cast<int>(parse_integer(asked == nullptr ? "" : asked).value_or(100));
+}
 
 }  // namespace rq::test

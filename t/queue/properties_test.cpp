@@ -42,8 +42,7 @@ class Watch {
       if (job->id > 0) expected_[job->id] = prospect.start.value_or(-1);
     }
     while (const std::optional<Time> next = scheduler_.next_event()) {
-      scheduler_.run_until(*next);
-      scheduler_.settle();
+      run_until(scheduler_, *next);
       check_all();
     }
     for (const QueuedJob& job : scheduler_.jobs()) EXPECT_EQ(ends_[job.id], 1) << job.id;
@@ -53,6 +52,7 @@ class Watch {
 
   int evictions = 0;
   int promises_kept = 0;
+  int resizes = 0;
 
  private:
   struct Limits {
@@ -97,7 +97,7 @@ class Watch {
         dice_.from(std::max<JobId>(engine_.next_job_id() - 8, 1), engine_.next_job_id());
     try {
       if (choice < 5) return submit();
-      if (choice < 7) return scheduler_.run_until(scheduler_.now() + dice_.from(1, 8));
+      if (choice < 7) return run_until(scheduler_, scheduler_.now() + dice_.from(1, 8));
       if (choice < 9) return scheduler_.resize(some_job, dice_.from(1, 8));
       scheduler_.cancel(some_job);
     } catch (const Error& error) {
@@ -114,7 +114,7 @@ class Watch {
         .label = "worker",
         .with = {{"core", Count(width)}}};
     const std::size_t queue = dice_.from(0, std::ssize(limits_) - 1);
-    scheduler_.submit({scheduler_.need_for({"job", {workers}}, queue), queue,
+    scheduler_.submit({scheduler_.need_for(itemized({"job", {workers}}), queue), queue,
                        mix_.has_evictions ? dice_.from(0, 2) : 0, dice_.from(1, 30),
                        dice_.from(0, 1) * dice_.from(1, 35)});
   }
@@ -127,7 +127,10 @@ class Watch {
       ++evictions;
       victims_.emplace_back(&job, cores_.at(&job));
     }
-    if (event == JobEvent::kResized) check_victims(job, cores_booked(job) - cores_.at(&job));
+    if (event == JobEvent::kResized) {
+      ++resizes;
+      check_victims(job, cores_booked(job) - cores_.at(&job));
+    }
     if (event == JobEvent::kStarted) {
       check_victims(job, job.need->request->resources[0].count.min());
       check_start(job);
@@ -192,6 +195,9 @@ class Watch {
       const Amount count = job.state == JobState::kRunning ? counts_of(job)[0] : 0;
       EXPECT_TRUE(job.state != JobState::kRunning || count >= workers.count.min());
       EXPECT_EQ(cores_booked(job), count * workers.with[0].count.min()) << "job " << job.id;
+      if (job.state == JobState::kRunning) {
+        EXPECT_EQ(std::ssize(engine_.ledger().find(job.id)->placement.grants), count) << job.id;
+      }
       if (job.is_reserved && !mix_.has_evictions) {
         Time& promise = promises_.try_emplace(job.id, job.window.start).first->second;
         promise = std::min(promise, job.window.start);
@@ -212,12 +218,6 @@ class Watch {
   std::map<JobId, int> ends_;
 };
 
-/// RQ_SEEDS asks for a longer run.
-int seed_count() {
-  const char* const asked = std::getenv("RQ_SEEDS");
-  return static_cast<int>(parse_integer(asked == nullptr ? "" : asked).value_or(100));
-}
-
 /// Returns the sum of that tally, to show that the seeds reach what is to be tested.
 int watch_seeds(Mix mix, int Watch::*tally) {
   int sum = 0;
@@ -236,6 +236,10 @@ TEST(Properties, QuotasHoldGangsStayWholeAndEveryJobEndsAsForecast) {
 
 TEST(Properties, NoVictimCouldBeSpared) {
   EXPECT_GT(watch_seeds({.is_plain = true}, &Watch::evictions), 50);
+}
+
+TEST(Properties, AResizedJobHasAGrantForEachWorker) {
+  EXPECT_GT(watch_seeds({.is_plain = true, .has_evictions = false}, &Watch::resizes), 50);
 }
 
 TEST(Properties, BackfillNeverDelaysAReservation) {
@@ -264,8 +268,7 @@ TEST(Properties, APassMissesNoJobAmongManyShapes) {
       scheduler.submit({scheduler.need_for({"job", {nodes}}, 0), 0, 0, dice.from(1, 500)});
     }
     for (int pass = 0; pass < 25; ++pass) {
-      scheduler.run_until(scheduler.next_event().value());
-      scheduler.settle();
+      run_until(scheduler, scheduler.next_event().value());
       for (const QueuedJob& job : scheduler.jobs()) {
         if (!job.is_pending()) continue;
         ASSERT_FALSE(engine.place(*job.need->quorum, Window::from(engine.now(), job.estimate)))

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "sim/replay.hpp"
+#include "sim/trace.hpp"
 #include "t/queue/fixtures.hpp"
-#include "traces/trace.hpp"
 
 namespace rq::test {
 namespace {

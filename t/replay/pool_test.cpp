@@ -3,12 +3,20 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <array>
 #include <random>
 
 namespace rq {
 namespace {
 
 constexpr double kSlack = 1e-6;
+
+PoolHistory run_pool(const PoolSpec& spec, std::span<const Worker> workers,
+                     std::span<const PoolTask> tasks, std::uint64_t seed) {
+  const std::unique_ptr<Pool> pool = make_pool(spec, workers, tasks, seed);
+  run_events(std::array<EventSource*, 1>{pool.get()});
+  return pool->history();
+}
 
 TEST(Pool, SharesTheCapAnewAsTasksComeAndGo) {
   const Worker node{16, kUnbounded};

@@ -6,6 +6,9 @@
 
 #include "sim/compare.hpp"
 #include "site/load.hpp"
+#include "site/queue_file.hpp"
+#include "site/scenarios.hpp"
+#include "traces/trace.hpp"
 
 namespace rq::test {
 
@@ -13,8 +16,9 @@ inline Trace trace_of(const std::string& text, const TraceOptions& options = {})
   return read_trace(decode_input("t", text, kMaxTraceBytes), options);
 }
 
-inline Scenario scenario_of(const std::string& yaml, const Trace& trace, const Site& site = {}) {
-  return make_scenario("s", parse_queue_file({"s", yaml}), site, trace);
+inline Scenario scenario_of(const std::string& yaml, const Trace& trace,
+                            const ReplayBasis& basis = {}) {
+  return make_scenario("s", parse_queue_file({"s", yaml}), basis, trace);
 }
 
 inline Graph machine_of(const std::string& text) {

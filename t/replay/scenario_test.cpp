@@ -11,9 +11,10 @@ namespace {
 const std::string kOneQueue = "queues: [{name: q, policy: easy}]";
 
 /// "START-END" or "refused" for each job, after its queue if the scenario has several.
-std::string schedule_of(const std::string& jobs, const std::string& yaml, const Site& site = {}) {
+std::string schedule_of(const std::string& jobs, const std::string& yaml,
+                        const ReplayBasis& basis = {}) {
   const Trace trace = trace_of(jobs);
-  const Scenario scenario = scenario_of(yaml, trace, site);
+  const Scenario scenario = scenario_of(yaml, trace, basis);
   const ScenarioRun run = run_scenario(trace, scenario, 1);
   std::string text;
   for (const ScenarioRun::Job& job : run.jobs) {
@@ -204,11 +205,11 @@ TEST(Compare, GivesForEachScenarioWhatItGivesAlone) {
   for (unsigned seed = 1; seed <= 6; ++seed) {
     std::mt19937 random(seed);
     const Trace trace = trace_of(random_jobs(random, 60));
-    const Site site{.reserve = seed % 2 == 0 ? Reserve::kCount : Reserve::kResources};
+    const ReplayBasis basis{.reserve = seed % 2 == 0 ? Reserve::kCount : Reserve::kResources};
     std::vector<Scenario> scenarios;
     for (const std::string& list : queues) {
       scenarios.push_back(
-          scenario_of("machine: {nodes: 3, cores: 8}\nqueues: [" + list + "]", trace, site));
+          scenario_of("machine: {nodes: 3, cores: 8}\nqueues: [" + list + "]", trace, basis));
     }
     const auto results =
         compare(trace, scenarios, {.first_seed = seed, .seeds = 3, .threads = seed});

@@ -41,8 +41,8 @@ struct Api : testing::Test {
   }
 
   Log log{[](std::string_view text) { ADD_FAILURE() << text; }};
-  Instance instance{built_in_machine(), {.policy = "low"}, "rv1_nosched"};
-  Service service{instance, log};
+  Site site{built_in_machine(), {.settings = {.policy = "low"}, .match_format = "rv1_nosched"}};
+  Service service{site, log};
 };
 
 TEST_F(Api, MatchesReservesExplainsAndCancels) {

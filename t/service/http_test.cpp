@@ -57,8 +57,8 @@ struct Served : testing::Test {
   }
 
   Log log{[](std::string_view text) { ADD_FAILURE() << text; }};
-  Instance instance{built_in_machine(), {}, "rv1_nosched"};
-  Service service{instance, log};
+  Site site{built_in_machine(), {.match_format = "rv1_nosched"}};
+  Service service{site, log};
   Options options;
   std::optional<HttpServer> server;
   std::string job = TestPod{"p", 2}.json();
@@ -163,8 +163,8 @@ TEST_F(Served, EightClientsNeverGetTheSameCore) {
   EXPECT_GT(placed, 0);
   EXPECT_GT(refused, 0);
   server.reset();
-  EXPECT_TRUE(instance.engine().ledger().bookings().empty());
-  EXPECT_EQ(instance.statistics().placed.count(), placed);
+  EXPECT_TRUE(site.engine().ledger().bookings().empty());
+  EXPECT_EQ(site.statistics().placed.count(), placed);
 }
 
 TEST(Program, ServesUntilSigterm) {

@@ -55,7 +55,7 @@ TEST(Commands, CancelFreesWhatAJobHolds) {
   EXPECT_FITS(
       on_four("M allocate core core\ncancel 1 stats\nc 1\nc x\nc 2 fast\nl\nm allocate core"),
       "core0 #1\ncore1 #2\nCANCEL PREORDER COUNT=\"3\" CANCEL POSTORDER COUNT=\"3\"\n"
-      "ERROR: nonexistent job 1\nERROR: a job id must be a whole number ...\n"
+      "ERROR: nonexistent job 1\nERROR: no job has the id or name 'x'\n"
       "ERROR: unexpected argument 'fast'; usage: cancel ID [stats]\n"
       "INFO: 1, CANCELED ...\nINFO: 2, ALLOCATED ...\ncore0 #3\n");
 }

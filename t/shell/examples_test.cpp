@@ -94,7 +94,7 @@ TEST(Examples, TheFilesThatTheManualShowsAreRead) {
       {"jgf", "json", "-L shown -e show", "...\n... elm7 ...\n"},
       {"rv1", "json", "-L shown -e show", "... core 0 used, 24 free; gpu 0 used, 6 free\n...\n"},
       {"jobspec", "yaml", "-L data/kube-high-lod.graphml -e 'explain shown'",
-       "...\n  29 nodes: 29 fail the constraint\n"},
+       "...\n  29 nodes: 29 are ruled out by a constraint\n"},
       {"queues", "yaml", "-L data/kube-high-lod.graphml --queues shown -e 'submit data/pod.yaml'",
        "... joined the queue research\n...\n"},
       {"compare", "yaml", "-e 'replay data/traces/small.swf --queues shown'",

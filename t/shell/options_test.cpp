@@ -26,7 +26,7 @@ TEST(Options, BadOnesAreNamedAndEndTheRun) {
       {"-f yaml", "--load-format (-f): unknown format 'yaml' ..."},
       {"-g png", "--graph-format (-g): unknown format 'png' (valid: dot, graphml)"},
       {"-p core", "the prune filter 'core' is not HIGH:LOW, such as ALL:core"},
-      {"-r many", "--reserve-vtx-vec: 'many' is not a whole number ..."},
+      {"-r many", "--reserve-vtx-vec (-r): 'many' is not a whole number ..."},
       {"--divisible mem", "--divisible: unknown type 'mem' ..."},
       {"--divisible socket", "/tiny0/rack0/node0/socket0 has children, so it cannot be divisible"},
       {"-t no/out", "no/out: cannot write: No such file or directory"},

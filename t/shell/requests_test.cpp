@@ -193,7 +193,7 @@ TEST(Explain, NamesTheLevelThatFails) {
       "  2 nodes: 2 could take their part\n"
       "host: can never fit\n"
       "  needs 1 node with 1 core; the machine has none (counting the nodes that it may use)\n"
-      "  2 nodes: 2 fail the constraint\n"
+      "  2 nodes: 2 are ruled out by a constraint\n"
       "type: can never fit\n  type:2: the machine has no resource of type 'fpga'\n");
 }
 
@@ -210,7 +210,8 @@ TEST(Explain, NamesTheJobsInTheWayAndBooksNothing) {
       R"({"jobspec": "gpus", "fits": "later", "start": 100, "in_the_way": [1], )"
       R"("reason": "needs 2 nodes with 1 gpu; the machine has 1 free", )"
       R"("level": {"type": "node", "unit": "", "scope": "", "needed": 2, "most": 1}, )"
-      R"("nodes": 2, "fitting_nodes": 1, "causes": [{"nodes": 1, "cause": "lacks a free gpu"}]})"
+      R"("nodes": 2, "fitting_nodes": 1, "causes": [{"nodes": 1, "cause": "lacks a free gpu"}], )"
+      R"("warnings": []})"
       "\ngpu0 gpu1 #3\ngpus: does not fit while jobs without an end hold resources\n"
       "  in the way: jobs 1,3\n...\n"
       "gpus: does not fit while resources are down\n...\n"

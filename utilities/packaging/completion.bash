@@ -58,8 +58,8 @@ _resource_query() {
         --reserve-vtx-vec --max-vertices --max-file-size --topology --pods --objects \
         --gang-within --match-policy --match-subsystems --traverser-policy --prune-filters \
         --queues --execute --elapse-time --match-format --test-output --graph-output \
-        --graph-format --disable-prompt --help --version --serve --kubeconfig --in-cluster \
-        --booking-timeout --max-body-size --tls-cert --tls-key --tls-client-ca
+        --graph-format --json --disable-prompt --help --version --serve --kubeconfig \
+        --in-cluster --booking-timeout --max-body-size --tls-cert --tls-key --tls-client-ca
     ;;
   esac
 }

@@ -15,13 +15,14 @@ struct NodePart {
 
 class Census {
  public:
+  Census(Search& s, const Step& slot) : s_(s), parts_{{&slot, {}}} {}
   explicit Census(Search& s) : s_(s) {
     std::vector<const Step*> above;
     find_parts(s.plan.top, above);
   }
 
   std::vector<NodeVerdict> take() {
-    if (!parts_.empty()) visit(Tree::kTop, kFits);
+    if (!parts_.empty()) visit(Tree::kTop, {{}, kFits});
     return std::move(verdicts_);
   }
 
@@ -46,15 +47,17 @@ class Census {
     }
   }
 
-  NodeVerdict::Kind closure_of(Place place, NodeVerdict::Kind inherited) const {
-    if (inherited == kDown || has(s_.vacancy.down(place.word), place.bit)) return kDown;
-    if (inherited == kFailsConstraint || has(s_.vacancy.rejected(place.word), place.bit)) {
-      return kFailsConstraint;
+  NodeVerdict closure_of(Place place, NodeVerdict above) const {
+    above.place = place;
+    if (above.kind == kDown || has(s_.vacancy.down(place.word), place.bit)) return {place, kDown};
+    if (above.kind == kRefused) return above;
+    if (has(s_.vacancy.rejected(place.word), place.bit)) {
+      return {place, kRefused, {}, s_.vacancy.reason_for_rejecting(place)};
     }
-    return has(s_.vacancy.held(place.word), place.bit) ? kHeld : inherited;
+    return has(s_.vacancy.held(place.word), place.bit) ? NodeVerdict{place, kHeld} : above;
   }
 
-  void visit(BranchId b, NodeVerdict::Kind inherited) {
+  void visit(BranchId b, const NodeVerdict& inherited) {
     for (WordId w = s_.tree.branch(b).first_word; w < s_.tree.branch(b).end_word; ++w) {
       for (const Run& run : s_.tree.runs(w)) {
         const Mask worth_a_look =
@@ -62,11 +65,11 @@ class Census {
         for (const unsigned bit :
              Bits{worth_a_look & ~(s_.tentative.empty() ? 0 : s_.tentative.closed(w))}) {
           const Place place{w, bit};
-          const NodeVerdict::Kind closure = closure_of(place, inherited);
+          const NodeVerdict closure = closure_of(place, inherited);
           if (run.type != kNode) {
             visit(s_.tree.branch_at(place), closure);
           } else {
-            verdicts_.push_back(closure == kFits ? judge(place) : NodeVerdict{place, closure});
+            verdicts_.push_back(closure.kind == kFits ? judge(place) : closure);
           }
         }
       }
@@ -98,11 +101,11 @@ class Census {
   }
 
   NodeVerdict judge_below(Place node, const Step& step) {
+    if (step.rejections && has(step.rejections->in(node.word), node.bit)) {
+      return {node, kRefused, {}, step.rejections->reason(node)};
+    }
     if (!s_.tree.is_branch(node)) return {node, kLacks, {&step, 1, 0, kNode}};
     const BranchId b = s_.tree.branch_at(node);
-    if (step.rejections && has(step.rejections->in(node.word), node.bit)) {
-      return {node, kFailsConstraint};
-    }
     if (!s_.may_pass(s_.tree.branch(b))) return {node, kInUse};
     const std::optional<Shortfall> lack = find_lack_below(s_, b, step);
     return lack ? NodeVerdict{node, kLacks, *lack} : NodeVerdict{node, kFits};
@@ -130,5 +133,7 @@ class Census {
 }  // namespace
 
 std::vector<NodeVerdict> take_census(Search& s) { return Census(s).take(); }
+
+std::vector<NodeVerdict> take_census(Search& s, const Step& slot) { return Census(s, slot).take(); }
 
 }  // namespace rq

@@ -11,7 +11,8 @@ struct NodeVerdict {
   enum class Kind {
     kFits,
     kDown,
-    kFailsConstraint,
+    /// By a filter; see `reason`.
+    kRefused,
     /// It, or something above it, is held exclusively.
     kHeld,
     /// It is wanted exclusively, and another job has some of it.
@@ -26,9 +27,12 @@ struct NodeVerdict {
   Place place;
   Kind kind;
   Shortfall shortfall = {};
+  std::string reason = {};
 };
 
 /// Every node in graph order, or none if the request asks nothing of nodes.
 std::vector<NodeVerdict> take_census(Search& s);
+/// The same for just one of its slots that lie on one node each, whatever lies above it.
+std::vector<NodeVerdict> take_census(Search& s, const Step& slot);
 
 }  // namespace rq

@@ -36,14 +36,6 @@ Scopes candidates_for(const Search& s, const Scopes& scopes, const Step& step) {
   return found;
 }
 
-Amount slots_of(Search& s, BranchId holder, const Step& slot, Amount wanted) {
-  const Search::Mark start = s.mark();
-  offer_slots(s, holder, slot, wanted);
-  const auto slots = static_cast<Amount>(s.offers_since(start).size());
-  s.rewind(start);
-  return slots;
-}
-
 std::optional<Shortfall> in_entries(Search& s, const Scopes& scopes, const Step& parent);
 
 /// If nothing offers the step at all, the cause lies deeper.
@@ -135,6 +127,14 @@ std::optional<Shortfall> in_draws(Search& s) {
 }
 
 }  // namespace
+
+Amount slots_of(Search& s, BranchId holder, const Step& slot, Amount wanted) {
+  const Search::Mark start = s.mark();
+  offer_slots(s, holder, slot, wanted);
+  const auto slots = static_cast<Amount>(s.offers_since(start).size());
+  s.rewind(start);
+  return slots;
+}
 
 Shortfall find_shortfall(Search& s) {
   if (const auto shortfall = s.plan.draws ? in_draws(s) : std::nullopt) return *shortfall;

@@ -33,6 +33,9 @@ Shortfall find_shortfall_at(Search& s, BranchId vertex, const Step& step);
 /// Why not even one offer of an entry or slot arises below the branch; empty if one does.
 std::optional<Shortfall> find_lack_below(Search& s, BranchId scope, const Step& step);
 
+/// How many slots the holder can make, up to about `wanted`.
+Amount slots_of(Search& s, BranchId holder, const Step& slot, Amount wanted);
+
 /// Whether the vertex, taken to lie below nothing closed, offers itself for the step.
 bool would_offer(Search& s, Place place, const Step& step);
 

@@ -12,12 +12,16 @@ namespace rq {
 /// a time, when a search first comes by.
 class Rejections {
  public:
-  Rejections(const Tree& tree, std::shared_ptr<const NodeFilter> constraint)
+  Rejections(const Tree& tree, FilterPtr constraint)
       : tree_(tree),
         constraint_(std::move(constraint)),
         known_(constraint_ ? tree.upper_word_count() : 0) {}
 
   Mask in(WordId word) { return constraint_ ? look_up(word) : 0; }
+  /// For one of those.
+  std::string reason(Place node) const {
+    return constraint_->reason(tree_.graph(), tree_.vertex_at(node));
+  }
 
  private:
   [[gnu::noinline]] Mask look_up(WordId word) {
@@ -41,7 +45,7 @@ class Rejections {
   }
 
   const Tree& tree_;
-  std::shared_ptr<const NodeFilter> constraint_;
+  FilterPtr constraint_;
   std::vector<std::optional<Mask>> known_;
 };
 

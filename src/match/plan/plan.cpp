@@ -13,6 +13,15 @@
 namespace rq {
 namespace {
 
+void set_depths(Step& parent, std::uint8_t depth) {
+  for (std::vector<Step>* steps : {&parent.with, &parent.draws, &parent.shapes}) {
+    for (Step& step : *steps) {
+      step.depth = depth;
+      set_depths(step, step.shapes.empty() ? depth + 1 : depth);
+    }
+  }
+}
+
 class Planner {
  public:
   Planner(const Request& request, const Tree& tree, const Rules& rules, Warnings& warnings)
@@ -24,6 +33,8 @@ class Planner {
     if (plan.top.with.empty()) {
       fail(resources.front(), "nothing is asked of the dominant subsystem");
     }
+    plan.is_itemized = resources.front().number != 0;
+    if (plan.is_itemized) set_depths(plan.top, 0);
     analyse(plan, tree_, rules_.policy);
     plan.detours = find_detours(plan.top, tree_);
     return plan;
@@ -56,6 +67,7 @@ class Planner {
 
   void add_slot(Step& parent, const Entry& entry, Context context) {
     Step slot{.role = Step::Role::kSlot,
+              .entry = entry.number,
               .count = entry.count,
               .on_one_node = entry.on_one_node,
               .is_optional = entry.is_optional};
@@ -102,7 +114,7 @@ class Planner {
   }
 
   Step vertex_step(const Entry& entry, Context context) {
-    Step step{.type = type_of(entry), .ids = entry.ids};
+    Step step{.entry = entry.number, .type = type_of(entry), .ids = entry.ids};
     set_count_and_unit(step, entry, graph_, request_.source, warnings_);
     if (const auto subsystem = drawn_from(step.type)) {
       if (!entry.with.empty()) {

@@ -44,6 +44,9 @@ struct Step {
   enum class Role { kVertex, kSlot, kDraw };
 
   Role role = Role::kVertex;
+  /// As Entry::number, and how many steps lie above it.
+  std::uint16_t entry = 0;
+  std::uint8_t depth = 0;
   /// Not for a slot.
   TypeId type = kNone;
   /// In the pools' unit.
@@ -58,10 +61,10 @@ struct Step {
   bool exclusive = false;
   /// Taken with everything below.
   bool whole = false;
-  /// As in Entry. The nodes that such a slot's own constraint rejects, or null.
+  /// Each of its slots lies on one node, and not on one that `rejections` has, if it is not null.
   bool on_one_node = false;
   std::shared_ptr<Rejections> rejections = {};
-  /// As in Entry.
+  /// It is left out if there is no room for it.
   bool is_optional = false;
   /// A draw's subsystem.
   SubsystemId subsystem = kNone;
@@ -106,8 +109,10 @@ struct Plan {
   bool entries_are_monotone = true;
   bool competes = false;
   bool draws = false;
+  /// Its entries have numbers, and every slot and vertex must leave a pick of its own.
+  bool is_itemized = false;
 
-  /// Readings for a request that fits nowhere literally: a node holds a top slot that is too wide
+  /// Variants for a request that fits nowhere literally: a node holds a top slot that is too wide
   /// for its sockets, and the slots share out a range.
   bool nodes_hold_slots = false;
   bool slots_share_ranges = false;

@@ -3,23 +3,17 @@
 namespace rq {
 namespace {
 
-/// It is the user's text, so its length says where it ends.
-void append_text(std::string& key, const std::string& text) {
-  append_number(key, static_cast<std::int64_t>(text.size()));
-  key += ':';
-  key += text;
-}
-
 void append_key(std::string& key, const std::vector<Entry>& entries) {
   for (const Entry& entry : entries) {
-    append_text(key, entry.type);
-    append_text(key, entry.unit);
+    append_to_key(key, entry.type);
+    append_to_key(key, entry.unit);
     key.append(entry.count.text());
     if (entry.exclusive) key += *entry.exclusive ? 'x' : 's';
     if (entry.ids) key.append("#").append(entry.ids->text());
     if (entry.on_one_node) key += '@';
     if (entry.is_optional) key += '?';
-    if (entry.constraint) append_text(key, entry.constraint->key());
+    if (entry.constraint) append_to_key(key, entry.constraint->key());
+    if (entry.number != 0) append_number(key += '=', entry.number);
     key += '(';
     append_key(key, entry.with);
     key += ')';

@@ -27,6 +27,8 @@ struct Shape {
   bool gave_up = false;
   /// Making the plans gave warnings, which name lines of one particular file.
   bool has_warnings = false;
+  /// Those of the request and of its slots.
+  std::vector<FilterPtr> filters = {};
 
   bool satisfiable() const {
     return std::ranges::any_of(variants, [](const PlanVariant& r) { return r.satisfiable; });

@@ -24,7 +24,7 @@ Extent extent_of(const Search& s, const Offer& offer) {
   };
   const std::span<const Pick> picks = s.picks_of(offer);
   const auto is_own = [&](const Pick& pick) {
-    return pick.hold != Pick::Hold::kDraw && pick.place() == offer.place;
+    return pick.has_vertices() && pick.place() == offer.place;
   };
   if (std::ranges::any_of(picks, is_own)) return {position(offer.place), position(offer.place)};
 
@@ -32,7 +32,7 @@ Extent extent_of(const Search& s, const Offer& offer) {
   TypeId type = kNone;
   std::uint32_t depth = kNone;
   for (const Pick& pick : picks) {
-    if (pick.hold == Pick::Hold::kDraw) continue;
+    if (!pick.has_vertices()) continue;
     const std::uint32_t its_depth = s.tree.branch(s.tree.word(pick.word).parent).child_depth;
     if (its_depth < depth) {
       extent = {};

@@ -33,7 +33,7 @@ Amount left_in(const Search& s, Place pool, const Step& step) {
 }
 
 /// Pushes picks for one draw, and takes them tentatively.
-bool take_pools(Search& s, const Draws::Draw& draw) {
+bool take_pools(Search& s, Draws::Draw& draw) {
   const Step& step = draw.step;
   const Search::Mark start = s.mark();
   Amount missing = step.count.min();
@@ -49,6 +49,8 @@ bool take_pools(Search& s, const Draws::Draw& draw) {
     missing -= std::min(missing, saturating_multiply(amount, scale));
   }
   s.tentative.take(s.picks_since(start));
+  draw.first_pick = start.picks;
+  draw.end_pick = s.mark().picks;
   return missing == 0;
 }
 
@@ -66,7 +68,7 @@ bool take_pools_for(Search& s, std::uint32_t first_pick, std::uint32_t end_pick)
 std::set<VertexId> levels_above_picks(const Search& s, SubsystemId subsystem, Search::Mark start) {
   std::set<VertexId> levels;
   for (const Pick& pick : s.picks_since(start)) {
-    if (pick.hold == Pick::Hold::kDraw) continue;
+    if (!pick.has_vertices()) continue;
     for (const unsigned bit : Bits{pick.mask}) walk_up(s.tree, {pick.word, bit}, subsystem, levels);
   }
   return levels;
@@ -88,7 +90,7 @@ bool add_draws(Search& s, Place matched, const Step& step, Search::Mark start) {
       const Place place = s.tree.place_of(level);
       if (has(s.vacancy.down(place.word) | s.vacancy.held(place.word), place.bit)) return false;
       const std::span<const Place> pools = s.draws.pools_at(level, draw);
-      if (!pools.empty()) s.picks.push_back({0, 0, s.draws.add({pools, draw}), Pick::Hold::kDraw});
+      if (!pools.empty()) s.push_pick(draw, s.draws.add({pools, draw}), 0, 0, Pick::Hold::kDraw);
     }
     if (s.picks.size() == first) return false;
   }

@@ -17,6 +17,9 @@ class Draws {
     std::span<const Place> pools;
     /// A copy, since a search may try steps of its own making.
     Step step;
+    /// The pools that it was last given.
+    std::uint32_t first_pick = 0;
+    std::uint32_t end_pick = 0;
   };
 
   explicit Draws(const Tree& tree) : tree_(tree) {}
@@ -29,7 +32,7 @@ class Draws {
     draws_.push_back(std::move(draw));
     return draws_.size() - 1;
   }
-  const Draw& operator[](std::uint32_t index) const { return draws_[index]; }
+  Draw& operator[](std::uint32_t index) { return draws_[index]; }
   void clear() { draws_.clear(); }
 
  private:

@@ -17,7 +17,7 @@ bool grants_below(Search& s, Place place, const Step& step) {
   if (!s.tree.is_branch(place)) return step.with.empty();
   const BranchId b = s.tree.branch_at(place);
   if (step.exclusive && !s.vacancy.idle_below(s.tree.branch(b))) return false;
-  if (!step.leaf_orders.empty()) {
+  if (!step.leaf_orders.empty() && !s.plan.is_itemized) {
     if (const std::optional<bool> filled = fill_orders(s, b, step)) return *filled;
   }
   return !s.vacancy.lacks(b, step.demands) && grant_all(s, b, step).has_value();
@@ -79,9 +79,10 @@ bool make_offer(Search& s, Place place, const Step& step, Merit node_score) {
     s.note_failed(place.word, only(place.bit));
     return false;
   }
-  if (step.whole && !s.plan.draws) s.rewind(start);  // Its own pick takes all below it.
-  s.picks.push_back(
-      {only(place.bit), amount, place.word, divisible ? Pick::Hold::kPart : hold_for(step)});
+  // Its own pick takes all below it.
+  if (step.whole && !s.plan.draws && !s.plan.is_itemized) s.rewind(start);
+  s.push_pick(step, place.word, only(place.bit), amount,
+              divisible ? Pick::Hold::kPart : hold_for(step));
   if (!step.draws.empty() && !add_draws(s, place, step, start)) {
     s.rewind(start);
     return false;

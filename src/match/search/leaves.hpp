@@ -80,7 +80,7 @@ class Leaves {
   Merit take(Amount count, Merit node_score) {
     s_.effort.count_taken(group_.is_one_pool ? 1 : count);
     if (group_.is_one_pool) {
-      s_.picks.push_back({parts_[0].mask, count, parts_[0].word, Pick::Hold::kPart});
+      s_.push_pick(step_, parts_[0].word, parts_[0].mask, count, Pick::Hold::kPart);
       return s_.ranking.merit(parts_[0].word, parts_[0].mask, node_score);
     }
 
@@ -95,7 +95,7 @@ class Leaves {
         continue;
       }
       const Mask taken = best_bits(s_, open_, count);
-      s_.picks.push_back({taken, 0, word_, hold_for(step_)});
+      s_.push_pick(step_, word_, taken, 0, hold_for(step_));
       merit += s_.ranking.merit(word_, taken, node_score);
       open_ ^= taken;
       count -= count_bits(taken);

@@ -18,13 +18,19 @@ struct Pick {
     kPart,
     /// A draw that is yet to be given pools. `word` is its index in Search::draws.
     kDraw,
+    /// No vertex: it follows the picks that make one slot of an itemized request.
+    kSlot,
   };
 
   Mask mask;
   Amount amount;
   WordId word;
   Hold hold;
+  /// Of the step that it is for.
+  std::uint8_t depth = 0;
+  std::uint16_t entry = 0;
 
+  bool has_vertices() const { return hold < Hold::kDraw; }
   Place place() const { return {word, lowest_bit(mask)}; }
 };
 

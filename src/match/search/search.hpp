@@ -71,6 +71,9 @@ struct Search {
     picks.erase(picks.begin() + to.picks, picks.end());
     offers.erase(offers.begin() + to.offers, offers.end());
   }
+  void push_pick(const Step& step, WordId word, Mask mask, Amount amount, Pick::Hold hold) {
+    picks.push_back({mask, amount, word, hold, step.depth, step.entry});
+  }
   std::span<Offer> offers_since(Mark m) { return std::span(offers).subspan(m.offers); }
   std::span<const Pick> picks_since(Mark m) const { return std::span(picks).subspan(m.picks); }
   std::span<const Pick> picks_of(const Offer& offer) const {

@@ -188,7 +188,7 @@ class Solver {
   std::vector<Place> choices_in(const Step& step, std::span<const Pick> picks) const {
     std::vector<Place> choices;
     for (const Pick& pick : picks) {
-      if (pick.hold == Pick::Hold::kDraw) continue;
+      if (!pick.has_vertices()) continue;
       const TypeId type = s_.tree.run_at(pick.place()).type;
       if (!takes_itself(step, type)) continue;
       const BranchId parent = s_.tree.word(pick.word).parent;

@@ -147,7 +147,7 @@ void cut_offers(Search& s, BranchId holder, const Step& slot, Amount wanted) {
 bool is_one_vertex(const Search& s, const Step& slot) {
   const Step& member = slot.with.front();
   return slot.with.size() == 1 && member.count.max() == 1 && slot.draws.empty() &&
-         s.policy.basis == Policy::Basis::kId && !s.policy.by_load() &&
+         !s.plan.is_itemized && s.policy.basis == Policy::Basis::kId && !s.policy.by_load() &&
          !s.tree.facts(member.type).any_divisible;
 }
 
@@ -196,7 +196,7 @@ void rank_by_load(const Search& s, BranchId node, const Step& slot, std::span<Of
 /// With fixed counts and bundles that are alike, a slot merely multiplies its members' counts.
 bool merely_multiplies(const Search& s, BranchId holder, const Step& slot, const Count& count) {
   return count.is_fixed() && !s.needs_all_offers && s.policy.sample == 0 && s.ranking.by_id() &&
-         !slot.with_competes && slot.shapes.empty() && !slot.on_one_node &&
+         !slot.with_competes && slot.shapes.empty() && !slot.on_one_node && !s.plan.is_itemized &&
          std::ranges::all_of(slot.with, [&](const Step& member) {
            const Group* const group = s.tree.group(holder, member.type);
            return group != nullptr && group->even && member.count.is_fixed() &&
@@ -277,6 +277,7 @@ Granted grant_slots(Search& s, BranchId holder, const Step& slot, const Count& c
 }
 
 bool finish_slot(Search& s, BranchId holder, const Step& shape, Search::Mark start, Merit members) {
+  if (s.plan.is_itemized) s.push_pick(shape, 0, 0, 1, Pick::Hold::kSlot);
   if (!shape.draws.empty() && !add_draws(s, s.tree.branch(holder).place, shape, start)) {
     s.rewind(start);
     return false;

@@ -23,6 +23,7 @@ void Tentative::take(std::span<const Pick> picks) {
         shares_[pick.place()] += pick.amount;
         break;
       case Pick::Hold::kDraw:
+      case Pick::Hold::kSlot:
         break;
     }
   }

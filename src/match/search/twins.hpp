@@ -66,7 +66,7 @@ class OfferMaker {
       s_.picks.back().word += shift;
     }
     const Run& run = s_.tree.run_at(place);
-    s_.picks.push_back({only(place.bit), run.size, place.word, hold_for(step_)});
+    s_.push_pick(step_, place.word, only(place.bit), run.size, hold_for(step_));
     s_.offers.push_back({s_.ranking.merit(place, run, node_score_), run.size, 0, first_pick,
                          s_.mark().picks, place});
     return true;

@@ -31,6 +31,7 @@ class Vacancy {
 
   Mask down(WordId word) const { return is_empty_machine_ ? 0 : holds_.down(word); }
   Mask rejected(WordId word) const { return rejections_.in(word); }
+  std::string reason_for_rejecting(Place node) const { return rejections_.reason(node); }
   Mask held(WordId word) const { return is_empty_machine_ ? 0 : holds_.held(word, window_); }
 
   /// The children at and below which nothing is offered.

@@ -13,7 +13,7 @@ class BestEffortPolicy final : public QueuePolicy {
   void arrive(QueuedJob& job) override {
     // What ends now goes to older jobs first.
     if (dispatcher_.ends_are_due()) return;
-    if (!dispatcher_.start(job)) dispatcher_.start_by_evicting(job);
+    if (!dispatcher_.start(job)) dispatcher_.preempt(job);
   }
   void backfill() override { start_all_that_fit(dispatcher_, queue_, Evicting::kAllowed); }
 };

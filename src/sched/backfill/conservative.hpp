@@ -24,16 +24,16 @@ class ConservativePolicy final : public QueuePolicy {
       });
     }
     if (is_in_front) {
-      start_head(job);
+      if (prepare(job) == Attempt::kPreempt) dispatcher_.preempt(job);
     } else if (!dispatcher_.ends_are_due()) {
       dispatcher_.start(job);
     }
   }
 
-  bool start_head(QueuedJob& head) override {
+  Attempt prepare(QueuedJob& head) override {
     promise(head);
     const bool is_due = head.is_reserved && head.window.start <= dispatcher_.now();
-    return !is_due && dispatcher_.start_by_evicting(head);
+    return is_due ? Attempt::kNothing : Attempt::kPreempt;
   }
 
   void reserve(QueuedJob& /*head*/) override {

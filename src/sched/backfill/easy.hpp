@@ -16,20 +16,20 @@ class EasyPolicy final : public QueuePolicy {
     const bool ends_are_due = dispatcher_.ends_are_due();
     // Estimates that run out now may have made room for older jobs too.
     if (&head == &job || (ends_are_due && dispatcher_.has_room_before(job, head))) {
-      dispatcher_.request_pass();
+      dispatcher_.request_cycle();
     } else if (!ends_are_due) {
       dispatcher_.start(job);
     }
   }
 
-  bool start_head(QueuedJob& head) override {
+  Attempt prepare(QueuedJob& head) override {
     if (head.is_reserved) {
       dispatcher_.reserve(head);
     } else {
       // It may have passed the last head, which is of lower priority.
       dispatcher_.unreserve_if(queue_, [](const QueuedJob&) { return true; });
     }
-    return QueuePolicy::start_head(head);
+    return Attempt::kPlaceOrPreempt;
   }
 
   void reserve(QueuedJob& head) override { dispatcher_.reserve(head); }

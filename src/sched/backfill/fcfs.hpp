@@ -11,7 +11,7 @@ class FcfsPolicy final : public QueuePolicy {
   using QueuePolicy::QueuePolicy;
 
   void arrive(QueuedJob& job) override {
-    if (dispatcher_.line(queue_).head() == &job) dispatcher_.request_pass();
+    if (dispatcher_.line(queue_).head() == &job) dispatcher_.request_cycle();
   }
   bool lets_jobs_pass() const override { return false; }
 };

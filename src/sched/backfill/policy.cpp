@@ -37,10 +37,6 @@ constexpr auto kNames = [] {
 
 }  // namespace
 
-bool QueuePolicy::start_head(QueuedJob& head) {
-  return dispatcher_.start(head) || dispatcher_.start_by_evicting(head);
-}
-
 std::span<const std::string_view> queue_policy_names() { return kNames; }
 
 std::unique_ptr<QueuePolicy> make_queue_policy(std::string_view name, Dispatcher& dispatcher,

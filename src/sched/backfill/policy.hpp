@@ -10,8 +10,10 @@ namespace rq {
 class Dispatcher;
 struct QueuedJob;
 
-/// Chooses which of one queue's waiting jobs to try. A pass offers the heads of all queues, best
-/// first, to `start_head`; calls `reserve` when a queue's head stays; and then `backfill`.
+/// The steps of a cycle that a queue's head is to go through.
+enum class Attempt { kNothing, kPreempt, kPlaceOrPreempt };
+
+/// Chooses which of one queue's waiting jobs a cycle tries, and what is reserved for the others.
 class QueuePolicy {
  public:
   QueuePolicy(Dispatcher& dispatcher, std::size_t queue) : dispatcher_(dispatcher), queue_(queue) {}
@@ -19,8 +21,9 @@ class QueuePolicy {
 
   /// The job has just joined the line. Unless ends are due, no other job's chances have changed.
   virtual void arrive(QueuedJob& job) = 0;
-  /// Returns whether it started. By default it starts if it fits, or can evict enough.
-  virtual bool start_head(QueuedJob& head);
+  /// It is the head's turn.
+  virtual Attempt prepare(QueuedJob& /*head*/) { return Attempt::kPlaceOrPreempt; }
+  /// The head has not started. These are the last calls of a cycle.
   virtual void reserve(QueuedJob& /*head*/) {}
   virtual void backfill() {}
   /// Whether a job may start before one that is ahead of it.

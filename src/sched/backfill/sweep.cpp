@@ -83,7 +83,7 @@ class Sweep {
 
   void run() {
     gather();
-    while (!contenders_.empty() && !dispatcher_.wants_pass()) {
+    while (!contenders_.empty() && !dispatcher_.wants_cycle()) {
       std::pop_heap(contenders_.begin(), contenders_.end());
       Contender contender = contenders_.back();
       contenders_.pop_back();
@@ -129,7 +129,7 @@ class Sweep {
       ++ruled_out_;
       return;
     }
-    if (dispatcher_.start(job) || (evicts_ && dispatcher_.start_by_evicting(job))) return;
+    if (dispatcher_.start(job) || (evicts_ && dispatcher_.preempt(job))) return;
     contender.too_long = least_too_long(job, is_compared(size) ? 1 : contender.first.shortest,
                                         ++contender.failures >= kFailuresBeforeBisecting);
     if (is_compared(size)) failures_.add(size, contender.too_long);

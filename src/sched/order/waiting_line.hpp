@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "sched/job.hpp"
+#include "sched/order/order.hpp"
 
 namespace rq {
 

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "base/units.hpp"
-#include "kube/resources.hpp"
 
 namespace rq {
 namespace {
@@ -86,11 +85,24 @@ bool Accounts::allows(std::size_t queue, std::span<const Amount> units, Window w
                       Borrowing borrowing) const {
   return std::ranges::all_of(accounts_[queue], [&](const Account& account) {
     const Amount wanted = account.part_of(units);
-    const Amount limit = borrowing == Borrowing::kAllowed ? account.most : account.own;
-    const Shared& shared = shared_[account.cohort];
-    return wanted == 0 || (account.use.peak(window) <= limit - wanted &&
-                           shared.use.peak(window) <= open_to(account, window) - wanted);
+    return wanted == 0 || wanted <= headroom(account, window, borrowing);
   });
+}
+
+Amount Accounts::headroom(const Account& account, Window window, Borrowing borrowing) const {
+  const Amount limit = borrowing == Borrowing::kAllowed ? account.most : account.own;
+  return std::min(limit - account.use.peak(window),
+                  open_to(account, window) - shared_[account.cohort].use.peak(window));
+}
+
+std::vector<Amount> Accounts::headroom(std::size_t queue, Window window,
+                                       Borrowing borrowing) const {
+  std::vector<Amount> room;
+  for (const Account& account : accounts_[queue]) {
+    room.resize(std::max<std::size_t>(room.size(), account.stock.type + 1), kUnbounded);
+    room[account.stock.type] = std::max<Amount>(headroom(account, window, borrowing), 0);
+  }
+  return room;
 }
 
 Time Accounts::earliest(std::size_t queue, std::span<const Amount> units, Time from,
@@ -121,15 +133,12 @@ bool Accounts::is_borrowing(std::size_t queue, std::span<const Amount> held, Win
 
 std::string Accounts::Account::shortage(Amount wanted, std::string_view holder, Amount limit,
                                         Amount used) const {
-  // Millicores and bytes are those of a cluster, and read best as Kubernetes writes them.
-  const bool is_fine = stock.unit == kube::kMilliCpuUnit || stock.unit == "B";
-  const auto text = [&](Amount amount) { return kube::amount_text(amount, stock.unit); };
-  const std::string suffix = stock.unit.empty() || is_fine ? "" : " " + stock.unit;
+  const auto text = [&](Amount amount) { return stock.words.amount(amount, stock.unit); };
   return fmt::format(
-      "quota: it takes {}{} of {}, and {} {} {}{}", text(wanted), suffix,
-      is_fine ? kube::resource_name(type_name) : type_name, holder,
+      "quota: it takes {} of {}, and {} {} {}", text(wanted), stock.words.resource(type_name),
+      holder,
       used == 0 ? "may hold" : "has " + text(std::max<Amount>(limit - used, 0)) + " left of",
-      text(limit), suffix);
+      text(limit));
 }
 
 std::string Accounts::objection(std::size_t queue, std::span<const Amount> units,

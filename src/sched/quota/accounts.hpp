@@ -25,6 +25,8 @@ class Accounts {
 
   bool allows(std::size_t queue, std::span<const Amount> units, Window window,
               Borrowing borrowing) const;
+  /// By type: the most that one more hold may take, or kUnbounded.
+  std::vector<Amount> headroom(std::size_t queue, Window window, Borrowing borrowing) const;
   /// The first start at or after `from` that is allowed, or kHorizon.
   Time earliest(std::size_t queue, std::span<const Amount> units, Time from, Time duration) const;
   /// Whether, at some time in the window, the queue is beyond its own quota of a type that both
@@ -70,6 +72,7 @@ class Accounts {
   /// For the last queue of `accounts_`.
   void open_account(const QueueSpec& queue, const Quota& quota, const Supply::Stock& stock,
                     Cohorts& cohorts);
+  Amount headroom(const Account& account, Window window, Borrowing borrowing) const;
   /// The cohort's total, less the idle quota that the other queues keep.
   Amount open_to(const Account& account, Window window) const;
 

@@ -1,0 +1,153 @@
+#include "kube/filter/node_affinity.hpp"
+
+#include <algorithm>
+
+namespace rq::kube {
+namespace {
+
+using Test = Requirement::Test;
+
+std::optional<std::int64_t> as_integer(std::string_view text) {
+  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
+  return parse_integer(text);
+}
+
+Test read_test(const Field& name) {
+  const std::initializer_list<std::string_view> names = {"In",           "NotIn", "Exists",
+                                                         "DoesNotExist", "Gt",    "Lt"};
+  return static_cast<Test>(std::ranges::find(names, name.choice(names)) - names.begin());
+}
+
+Requirement read_requirement(const Field& item) {
+  Requirement requirement{std::string(item.required("key").text()),
+                          read_test(item.required("operator"))};
+  if (requirement.label.empty()) item["key"]->fail("'key' is empty");
+  item["values"].for_each_item([&](const Field& v) { requirement.values.emplace_back(v.text()); });
+  std::ranges::sort(requirement.values);
+
+  const std::size_t values = requirement.values.size();
+  if (requirement.test == Test::kIn || requirement.test == Test::kNotIn) {
+    if (values == 0) item->fail("the operators In and NotIn need values");
+  } else if (requirement.test == Test::kGreater || requirement.test == Test::kLess) {
+    if (values != 1) item->fail("the operators Gt and Lt need exactly one value");
+  } else if (values != 0) {
+    item->fail("the operators Exists and DoesNotExist take no values");
+  }
+  return requirement;
+}
+
+Requirement read_name_requirement(const Field& item) {
+  Requirement requirement = read_requirement(item);
+  item["key"].choice({"metadata.name"});
+  item["operator"].choice({"In", "NotIn"});
+  if (requirement.values.size() != 1) item->fail("matchFields takes exactly one value");
+  requirement.label.clear();
+  return requirement;
+}
+
+void append_term(std::string& key, const Term& term) {
+  for (const Requirement& requirement : term) {
+    key += static_cast<char>('a' + static_cast<char>(requirement.test));
+    append_to_key(key, requirement.label);
+    for (const std::string& value : requirement.values) append_to_key(key, value);
+  }
+  key += ';';
+}
+
+bool holds_on(const Requirement& requirement, const Graph& graph, VertexId node) {
+  if (requirement.label.empty()) {
+    const std::string name = graph.name(node);
+    return requirement.holds(&name);
+  }
+  const Properties& labels = graph.properties(node);
+  const auto label = labels.find(requirement.label);
+  return requirement.holds(label == labels.end() ? nullptr : &label->second);
+}
+
+/// Null if all hold.
+const Requirement* first_unmet(const Term& term, const Graph& graph, VertexId node) {
+  const auto unmet =
+      std::ranges::find_if(term, [&](const Requirement& r) { return !holds_on(r, graph, node); });
+  return unmet == term.end() ? nullptr : &*unmet;
+}
+
+class NodeAffinityFilter final : public NodeFilter {
+ public:
+  NodeAffinityFilter(std::string key, Term selector, std::vector<Term> terms)
+      : NodeFilter(std::move(key)), selector_(std::move(selector)), terms_(std::move(terms)) {}
+
+  bool admits(const Graph& graph, VertexId node) const override {
+    const auto holds = [&](const Term& term) { return first_unmet(term, graph, node) == nullptr; };
+    return holds(selector_) && std::ranges::any_of(terms_, holds);
+  }
+  std::string reason(const Graph& graph, VertexId node) const override {
+    const Requirement* const unmet = first_unmet(selector_, graph, node);
+    if (unmet == nullptr) return "outside its node affinity";
+    if (unmet->label.empty()) return "other than its nodeName";
+    return "without the label " + unmet->label + '=' + unmet->values.front();
+  }
+  /// The key spells out every label that it tests.
+  bool depends_on(std::string_view property) const override {
+    return key().find(property) != std::string::npos;
+  }
+
+ private:
+  Term selector_;
+  std::vector<Term> terms_;
+};
+
+}  // namespace
+
+bool Requirement::holds(const std::string* value) const {
+  if (value == nullptr) return test == Test::kNotIn || test == Test::kDoesNotExist;
+  if (test == Test::kExists || test == Test::kDoesNotExist) return test == Test::kExists;
+  if (test == Test::kIn || test == Test::kNotIn) {
+    return std::ranges::binary_search(values, *value) == (test == Test::kIn);
+  }
+  const std::optional<std::int64_t> has = as_integer(*value);
+  const std::optional<std::int64_t> bound = as_integer(values.front());
+  return has && bound && (test == Test::kGreater ? *has > *bound : *has < *bound);
+}
+
+Term read_equalities(const Field& map) {
+  Term term;
+  for (const auto& [label, value] : map.strings()) {
+    if (label.empty()) map->fail("a label's name is empty");
+    term.push_back({label, Test::kIn, {value}});
+  }
+  return term;
+}
+
+Term read_expressions(const Field& list) {
+  Term term;
+  list.for_each_item([&](const Field& item) { term.push_back(read_requirement(item)); });
+  return term;
+}
+
+std::vector<Term> read_node_selector(const Field& required) {
+  constexpr std::string_view kTermKeys[] = {"matchExpressions", "matchFields"};
+  const Field list = required.required("nodeSelectorTerms");
+  if (!list.has_content()) list->fail("'nodeSelectorTerms' needs at least one term");
+  std::vector<Term> terms;
+  list.for_each_item([&](const Field& item) {
+    item->allow_keys(kTermKeys);
+    Term term = read_expressions(item["matchExpressions"]);
+    item["matchFields"].for_each_item(
+        [&](const Field& field) { term.push_back(read_name_requirement(field)); });
+    // An empty term matches no node.
+    if (!term.empty()) terms.push_back(std::move(term));
+  });
+  return terms;
+}
+
+FilterPtr node_affinity_filter(Term selector, std::optional<std::vector<Term>> affinity) {
+  if (selector.empty() && !affinity) return nullptr;
+  std::vector<Term> terms = std::move(affinity).value_or(std::vector<Term>(1));
+  std::string key = "labels ";
+  append_term(key, selector);
+  for (const Term& term : terms) append_term(key, term);
+  return std::make_shared<NodeAffinityFilter>(std::move(key), std::move(selector),
+                                              std::move(terms));
+}
+
+}  // namespace rq::kube

@@ -1,0 +1,39 @@
+// A pod's nodeName, nodeSelector and required node affinity, and the label tests that they share.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "kube/fields.hpp"
+#include "request/filter.hpp"
+
+namespace rq::kube {
+
+/// A test of one label, or of a node's name.
+struct Requirement {
+  enum class Test : char { kIn, kNotIn, kExists, kDoesNotExist, kGreater, kLess };
+
+  /// Empty for the node's name.
+  std::string label;
+  Test test;
+  std::vector<std::string> values = {};
+
+  /// `value` is null if the label is absent.
+  bool holds(const std::string* value) const;
+};
+
+/// Requirements that must all hold.
+using Term = std::vector<Requirement>;
+
+/// From a map of labels to their values, such as a `nodeSelector`.
+Term read_equalities(const Field& map);
+/// From a list of `matchExpressions`.
+Term read_expressions(const Field& list);
+
+/// From a `NodeSelector`: one of its terms must hold.
+std::vector<Term> read_node_selector(const Field& required);
+
+/// Admits the nodes that meet the selector and, if there is an affinity, one of its terms.
+FilterPtr node_affinity_filter(Term selector, std::optional<std::vector<Term>> affinity);
+
+}  // namespace rq::kube

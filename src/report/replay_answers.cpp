@@ -1,0 +1,100 @@
+// The figures of a replay or a comparison.
+
+#include "report/answers.hpp"
+#include "report/summary_tables.hpp"
+#include "report/text_table.hpp"
+
+namespace rq {
+namespace {
+
+constexpr std::size_t kMaxOverrunsPrinted = 5;
+
+void print_line(Output& out, std::string text) { out.print("{}\n", on_one_line(std::move(text))); }
+
+void print_table(Output& out, TextTable table) {
+  if (!table.rows.empty()) out.print("\n{}", in_columns(std::move(table)));
+}
+
+void write_trace(JsonWriter& json, const Trace& trace) {
+  json.key("trace").begin_object().member("file", trace.source).member("format", trace.format);
+  json.member("jobs", trace.jobs.size()).key("left_out").begin_object();
+  for (const Trace::LeftOut& rows : trace.left_out) json.member(rows.reason, rows.rows);
+  json.end_object().end_object();
+}
+
+void write_spreads(JsonWriter& json, const Compared& scenario) {
+  json.key("overall").begin_object();
+  for (const Figure& figure : scenario.runs.front().overall.figures) {
+    const Spread spread = spread_of(scenario, figure.key);
+    json.key(figure.key).begin_object().member("mean", spread.mean);
+    json.member("deviation", spread.deviation).member("min", spread.least);
+    json.member("max", spread.most).end_object();
+  }
+  json.end_object();
+}
+
+}  // namespace
+
+void print(Output& out, const Replayed& result) {
+  const Trace& trace = result.trace;
+  const ScenarioRun& run = result.run;
+  for (const std::string& note : trace_notes(trace)) print_line(out, note);
+  print_line(out, "Machine: " + result.scenario.description());
+  for (const ScenarioRun::Refusal& refusal : run.refusals) print_line(out, refusal.text(trace));
+  print_table(out, figures_table(result.summary));
+  if (run.overruns.empty()) return;
+  out.print("\n{} memory overruns:",
+            run.overruns.size() > kMaxOverrunsPrinted ? "The first" : "The");
+  print_table(out, overruns_table(trace, run, kMaxOverrunsPrinted));
+}
+
+void write_members(JsonWriter& json, const Replayed& result) {
+  const Trace& trace = result.trace;
+  const ScenarioRun& run = result.run;
+  write_trace(json, trace);
+  json.member("machine", result.scenario.description()).member("interrupted", run.was_interrupted);
+  write_json_members(json, result.summary);
+  json.key("refusals").begin_array();
+  for (const ScenarioRun::Refusal& refusal : run.refusals) {
+    json.begin_object().member("reason", refusal.reason).member("jobs", refusal.jobs);
+    json.member("first", trace.name(refusal.first_job)).end_object();
+  }
+  json.end_array().key("overruns").begin_array();
+  for (const ScenarioRun::Overrun& overrun : run.overruns) {
+    json.begin_object().member("node", run.workers[overrun.worker]).member("start", overrun.start);
+    json.member("end", overrun.end).member("peak_mib", overrun.peak_mib);
+    json.member("node_mib", overrun.node_mib).member("job", trace.name(overrun.job)).end_object();
+  }
+  json.end_array();
+}
+
+void print(Output& out, const Comparison& result) {
+  const std::span<const Compared> scenarios = result.scenarios;
+  if (scenarios.empty()) return;
+  for (const std::string& note : trace_notes(result.trace)) print_line(out, note);
+  for (const Compared& scenario : scenarios) {
+    print_line(out, scenario.name + ": " + scenario.description);
+  }
+  if (const std::string note = seeds_note(scenarios); !note.empty()) print_line(out, note);
+  print_table(out, figures_table(scenarios));
+  print_table(out, queues_table(scenarios));
+}
+
+void write_members(JsonWriter& json, const Comparison& result) {
+  write_trace(json, result.trace);
+  json.key("scenarios").begin_array();
+  for (const Compared& scenario : result.scenarios) {
+    json.begin_object().member("name", scenario.name).member("machine", scenario.description);
+    write_spreads(json, scenario);
+    json.key("runs").begin_array();
+    for (std::size_t run = 0; run < scenario.runs.size(); ++run) {
+      write_json_members(json.begin_object().member("seed", result.first_seed + run),
+                         scenario.runs[run]);
+      json.end_object();
+    }
+    json.end_array().end_object();
+  }
+  json.end_array();
+}
+
+}  // namespace rq

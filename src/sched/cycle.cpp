@@ -1,0 +1,56 @@
+// The heads of all queues take their turns. A queue whose head stays is blocked, and backfills
+// last.
+#include "sched/cycle.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace rq {
+
+void Cycle::run_once() {
+  dispatcher_.begin_cycle();
+  open_.resize(policies_.size());
+  std::iota(open_.begin(), open_.end(), 0);
+  blocked_.clear();
+  // An eviction frees room and refills lines, so it asks for a new cycle.
+  while (!dispatcher_.wants_cycle()) {
+    // 1. Order
+    QueuedJob* const job = next_in_order();
+    if (job == nullptr) break;
+    const Attempt attempt = policies_[job->queue]->prepare(*job);
+    // 2. Admit
+    const bool is_admitted = attempt == Attempt::kPlaceOrPreempt && dispatcher_.admit(*job);
+    // 3. Place
+    if (is_admitted && dispatcher_.place(*job)) continue;
+    // 4. Preempt
+    if (attempt != Attempt::kNothing && dispatcher_.preempt(*job)) continue;
+
+    policies_[job->queue]->reserve(*job);
+    std::erase(open_, job->queue);
+    blocked_.push_back(job->queue);
+  }
+  for (const std::size_t queue : blocked_) {
+    if (!dispatcher_.wants_cycle()) policies_[queue]->backfill();
+  }
+}
+
+QueuedJob* Cycle::next_in_order() {
+  const auto head_of = [&](std::size_t queue) { return dispatcher_.line(queue).head(); };
+  std::erase_if(open_, [&](std::size_t queue) { return head_of(queue) == nullptr; });
+  return open_.empty() ? nullptr : head_of(*std::ranges::min_element(open_, GoesBefore(), head_of));
+}
+
+void Cycle::arrive(QueuedJob& job) {
+  dispatcher_.enqueue(job);
+  policies_[job.queue]->arrive(job);
+  run();
+}
+
+void Cycle::add_queues(bool anew) {
+  if (anew) policies_.clear();
+  for (const QueueSpec& queue : std::span(dispatcher_.config().queues).subspan(policies_.size())) {
+    policies_.push_back(make_queue_policy(queue.policy, dispatcher_, policies_.size()));
+  }
+}
+
+}  // namespace rq

@@ -1,0 +1,46 @@
+// The one table of options, which the command line and the C API both set.
+#pragma once
+
+#include <span>
+
+#include "engine/settings.hpp"
+#include "graph/load_options.hpp"
+
+namespace rq {
+
+struct SiteOptions {
+  /// "" for the built-in machine, or for one that comes from no file.
+  std::string load_file = {};
+  /// "" to tell it from the content.
+  std::string load_format = {};
+  LoadOptions load = {};
+  std::size_t max_file_bytes = kDefaultMaxFileBytes;
+  Settings settings = {};
+  std::string match_format = "simple";
+  /// "" for one queue.
+  std::string queue_file = {};
+  /// Kubernetes: the running pods, the files of classes and queues, and the level for all gangs.
+  std::string pods_file = {};
+  std::vector<std::string> object_files = {};
+  std::string gang_level = {};
+};
+
+struct SiteOption {
+  enum Topic { kMachine, kKubernetes, kMatching };
+  /// What a command line means that gives it several times.
+  enum Repeats { kLastCounts, kListsJoin, kEachCounts };
+
+  Topic topic;
+  std::string_view name;
+  /// Its short form, or "".
+  std::string_view letter;
+  std::string_view value_name;
+  std::string help;
+  /// Throws, and changes nothing, if the value is bad on any machine.
+  void (*set)(SiteOptions& options, std::string_view value);
+  Repeats repeats = kLastCounts;
+};
+
+std::span<const SiteOption> site_options();
+
+}  // namespace rq

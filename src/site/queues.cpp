@@ -1,0 +1,236 @@
+// Submits and resizes jobs, moves the clock, and keeps the job table in step with the scheduler.
+#include "site/queues.hpp"
+
+#include <fmt/core.h>
+
+#include "kube/queues.hpp"
+#include "sched/gang.hpp"
+#include "sim/event_loop.hpp"
+
+namespace rq {
+namespace {
+
+constexpr std::int64_t kInteractiveDepth = 100;
+
+std::string_view how_it_ended(JobState state) {
+  if (state == JobState::kCompleted) return "completed";
+  return state == JobState::kTimedOut ? "was stopped at the end of its duration" : "was canceled";
+}
+
+std::string after_eviction(const QueuedJob& job) {
+  if (job.state == JobState::kFailed) return "was evicted, and failed: it has no retry left";
+  if (job.state == JobState::kWaiting) return "was evicted, and is back in the queue";
+  return fmt::format("was evicted, and backs off until t={}", job.end);
+}
+
+const QueuedJob& submitted_job(const Scheduler& scheduler, JobId id) {
+  if (const QueuedJob* const job = scheduler.find(id)) return *job;
+  throw NoSuchJob(fmt::format("no job {} was submitted", id));
+}
+
+}  // namespace
+
+QueueConfig with_interactive_depth(QueueConfig config) {
+  for (QueueSpec& queue : config.queues)
+    queue.reservations = queue.reservations.value_or(kInteractiveDepth);
+  return config;
+}
+
+std::string_view state_name(const QueuedJob& job) {
+  // In the order of the enumeration.
+  constexpr std::string_view kNames[] = {"WAITING", "BACKOFF", "RUNNING", "COMPLETED",
+                                         "TIMEOUT", "FAILED",  "CANCELED"};
+  return kNames[static_cast<std::size_t>(job.state)];
+}
+
+std::string counts_text(const QueuedJob& job) {
+  const std::vector<Amount> counts = counts_of(job);
+  std::string text;
+  for (const auto& [entry, index] : sized_entries(*job.need->request)) {
+    text += fmt::format("{}{} of {}", text.empty() ? "" : ", ", counts[index],
+                        entry->label.empty() ? entry->type : entry->label);
+  }
+  return text;
+}
+
+Site::Route::Route(QueueConfig queues, const Request& request, const QueueChoice& choice)
+    : config(std::move(queues)) {
+  submission.estimate = request.duration;
+  if (choice.queue) submission.queue = config.queue_index(*choice.queue);
+  if (choice.priority) submission.priority = config.priority(*choice.priority);
+  try {
+    if (!choice.queue) submission.queue = config.queue_index(request.queue);
+    if (!choice.priority) submission.priority = config.priority(request.priority);
+  } catch (const Error& error) {
+    fault = error.what();
+  }
+}
+
+Scheduler& Site::scheduler() {
+  if (parent_ != nullptr) {
+    throw Error("the queues belong to the first instance; go back to it with `instance use /`");
+  }
+  if (scheduler_) return *scheduler_;
+  const auto on_job = [this](JobEvent event, const QueuedJob& job) { record(event, job); };
+  const auto on_expired = [this](JobId id) {
+    jobs_.end(id, "COMPLETED");
+    events_.push_back({engine_.now(), id, "ended", "completed"});
+  };
+  scheduler_ = std::make_unique<Scheduler>(with_interactive_depth(queues_), engine_,
+                                           Scheduler::Listeners{on_job, on_expired});
+  return *scheduler_;
+}
+
+void Site::declare_queues(QueueConfig config) {
+  if (scheduler_) scheduler_->reconfigure(with_interactive_depth(config));
+  queues_ = std::move(config);
+}
+
+QueueConfig Site::queues_with(const JobspecCache::Parsed& parsed, Warnings& warnings) const {
+  QueueConfig config = queues_;
+  const std::string& file = parsed.query->request().source;
+  if (parsed.catalog)
+    kube::add_new_queues(*parsed.catalog, file, engine_.graph(), config, warnings);
+  return config;
+}
+
+void Site::record(JobEvent event, const QueuedJob& job) {
+  const auto add = [&](std::string_view kind, std::string_view text) {
+    events_.push_back({engine_.now(), job.id, kind, std::string(text)});
+  };
+  switch (event) {
+    case JobEvent::kSubmitted:
+      jobs_.add(job.id, std::move(arriving_));
+      add("submitted", "joined the queue " + queues_.queues[job.queue].name);
+      break;
+    case JobEvent::kStarted:
+      add("started", job.need->has_ranges ? "started with " + counts_text(job) : "started");
+      break;
+    case JobEvent::kResized:
+      return add("resized", "now has " + counts_text(job));
+    case JobEvent::kEvicted:
+      add("evicted", after_eviction(job));
+      break;
+    case JobEvent::kEnded:
+      add("ended", how_it_ended(job.state));
+  }
+  if (job.has_ended()) return jobs_.end(job.id, state_name(job));
+  jobs_.at(job.id).start = engine_.now();
+  jobs_.at(job.id).state = job.is_pending() ? "WAITING" : "";
+}
+
+Notes Site::with_events(Notes notes) {
+  notes.events = std::exchange(events_, {});
+  return notes;
+}
+
+Notes Site::settled(Notes notes) {
+  if (scheduler_) scheduler_->notice_changes();
+  return with_events(std::move(notes));
+}
+
+QueueResult Site::submit(const Jobspec& jobspec, const QueueChoice& choice, Time runtime) {
+  Scheduler& queues = scheduler();
+  const JobspecCache::Parsed parsed = jobspecs_.get(jobspec);
+  const Request& request = parsed.query->request();
+  Notes notes;
+  Route route(queues_with(parsed, notes.warnings), request, choice);
+  if (!route.fault.empty()) throw Error(jobspec.name, 0, route.fault);
+  engine_.shape_of(*parsed.query);
+  notes.request_warnings = parsed.query->warnings();
+  if (parsed.catalog) {
+    // As applying the manifest would, even if its workload is then refused.
+    declare_queues(route.config);
+    jobspecs_.use_catalog(parsed.catalog);
+  }
+
+  const QueueSpec& queue = route.queue();
+  Submission& submission = route.submission;
+  submission.runtime = runtime;
+  try {
+    submission.need = queues.need_for(itemized(request), submission.queue);
+  } catch (const Refusal& refusal) {
+    throw Error(jobspec.name, 0,
+                fmt::format("refused, since it can never run in the queue '{}': {}", queue.name,
+                            refusal.what()));
+  }
+  arriving_ = {.start = 0, .source = jobspec.name, .name = request.name, .is_submitted = true};
+  const QueuedJob& job = queues.submit(submission);
+  queues.settle();
+
+  const auto depth = std::ssize(queues.dispatcher().line(submission.queue).in_order());
+  if (queue.policy == "conservative" && !queue.reservations && depth > kInteractiveDepth &&
+      !std::exchange(has_warned_of_depth_, true)) {
+    notes.warnings.push_back(fmt::format(
+        "only the first {} jobs in the queue '{}' get reservations; `reservations: all` in the "
+        "queue file gives them to all, and is slower",
+        kInteractiveDepth, queue.name));
+  }
+  return {with_events(std::move(notes)), engine_.now(), &job};
+}
+
+QueueResult Site::resize(JobId id, Amount count, bool is_relative, std::string_view label) {
+  const QueuedJob& job = submitted_job(scheduler(), id);
+  if (is_relative) {
+    const Amount present = counts_of(job)[sized_entry(*job.need->request, label).index];
+    count = count > 0 ? saturating_add(present, count) : present + count;
+  }
+  scheduler_->resize(id, count, label);
+  return {with_events(), engine_.now(), &job,
+          job.growth == nullptr ? std::nullopt : std::optional(count)};
+}
+
+QueueList Site::queue(std::span<const JobId> ids) {
+  Scheduler& queues = scheduler();
+  std::vector<const QueuedJob*> jobs;
+  for (const JobId id : ids) jobs.push_back(&submitted_job(queues, id));
+  if (ids.empty()) {
+    for (const QueuedJob& job : queues.jobs()) jobs.push_back(&job);
+  }
+  return {{}, engine_.now(), jobs, forecast(queues, jobs), &queues_, &jobs_};
+}
+
+/// The jobs of nested instances, which have no queues and so only end.
+class Site::ChildClocks final : public EventSource {
+ public:
+  explicit ChildClocks(Site& site) : site_(site) {}
+
+  double next_event() const override {
+    double next = kNoEvent;
+    for (const auto& child : site_.children_) {
+      const Time end = child->engine_.ledger().timetable().first_end_from(0).value_or(kHorizon);
+      next = std::min({next, end < kHorizon ? static_cast<double>(end) : kNoEvent,
+                       ChildClocks(*child).next_event()});
+    }
+    return next;
+  }
+
+  void act(double now) override {
+    for (const auto& child : site_.children_) {
+      for (const JobId id : child->engine_.advance_to(static_cast<Time>(now)))
+        child->jobs_.end(id, "COMPLETED");
+      ChildClocks(*child).act(now);
+    }
+  }
+
+ private:
+  Site& site_;
+};
+
+ClockResult Site::advance(std::optional<Time> duration, const std::atomic<bool>& interrupted) {
+  if (parent_ != nullptr) return root().advance(duration, interrupted);
+  const Time goal = engine_.now() + duration.value_or(0);
+  if (goal >= kHorizon) throw Error("the clock stops short of a hundred years");
+  SchedulerEvents own(scheduler());
+  ChildClocks children(*this);
+  run_events(std::array<EventSource*, 2>{&own, &children},
+             duration ? static_cast<double>(goal) : kNoEvent, [&] { return !interrupted; });
+
+  const Dispatcher& dispatcher = scheduler_->dispatcher();
+  std::size_t waiting = dispatcher.backing_off().size();
+  for (std::size_t q = 0; q < queues_.queues.size(); ++q)
+    waiting += dispatcher.line(q).in_order().size();
+  return {with_events(), engine_.now(), dispatcher.running().size(), waiting};
+}
+
+}  // namespace rq

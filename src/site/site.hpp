@@ -1,0 +1,205 @@
+// The front door: a machine with its jobs, queues, clock and nested instances. Each operation is
+// one function, which prints nothing and returns a value with its warnings. One that throws an
+// Error has changed neither the machine nor the jobs. A site is for one thread at a time.
+#pragma once
+
+#include <atomic>
+
+#include "flux/result_writer.hpp"
+#include "kube/pods.hpp"
+#include "sched/scheduler.hpp"
+#include "site/jobspec_cache.hpp"
+#include "site/options.hpp"
+#include "site/results.hpp"
+
+namespace rq {
+
+/// Where a job is to wait. What is not given is taken from its file.
+struct QueueChoice {
+  std::optional<std::string> queue = {};
+  std::optional<std::string> priority = {};
+};
+
+struct FillOrder {
+  std::span<const std::string> jobspecs;
+  /// Stop once the load is this high; above 1, only when nothing fits.
+  double load = 2;
+  /// Fill the instances below, on threads.
+  bool is_parallel = false;
+  /// Stop after the match under way when this becomes true.
+  const std::atomic<bool>* interrupted = nullptr;
+};
+
+struct ReplayOrder {
+  std::string trace;
+  /// Those of sacct output that has no header.
+  std::string columns = {};
+  /// A bare count of cores, which comes before the loaded machine and the trace's header; or 0.
+  Amount cores = 0;
+  /// By default, resources if there is a graph.
+  std::optional<Reserve> reserve = {};
+  /// A single replay takes the first seed.
+  CompareOptions options = {};
+};
+
+class NoSuchResource : public Error {
+ public:
+  using Error::Error;
+};
+
+/// A placement that was given could not be booked.
+class NotBooked : public Error {
+ public:
+  using Error::Error;
+};
+
+class Site {
+ public:
+  /// Reads no file.
+  explicit Site(Graph graph, SiteOptions options = {},
+                std::shared_ptr<const kube::Catalog> catalog = {});
+  /// Reads the files that the options name. The machine is `machine` if that is not null.
+  static std::unique_ptr<Site> open(const SiteOptions& options, const Input* machine,
+                                    Warnings& warnings);
+  /// Kubernetes objects: running pods become jobs, and classes and queues are declared.
+  Notes load_pods(const Input& input);
+  Notes load_objects(const Input& input);
+
+  // Matching, which goes past the queues.
+  MatchResult match(Operation operation, const Jobspec& jobspec);
+  /// One line on why the last match found nothing.
+  std::string reason_for(const MatchResult& result) {
+    return reason_for_refusal(engine_, *result.query);
+  }
+  /// Allocates the jobspecs in turn until none fits. Throws if one would fit for ever.
+  FillResult fill(const FillOrder& order);
+  /// Books a placement that was written earlier. `reader` is as for `read_claims`.
+  MatchResult update(JobId id, std::string_view reader, const std::string& file, Window window);
+
+  // Questions. Where queues are declared or in use, they are about submitting the job.
+  ExplainResult explain(const Jobspec& jobspec, const QueueChoice& choice = {});
+  NodeList candidates(const Jobspec& jobspec, const QueueChoice& choice = {});
+
+  // Jobs, however they came.
+  JobId job_id(std::string_view id_or_name) const { return jobs_.id_of(id_or_name); }
+  JobResult job(JobId id, bool with_placement);
+  JobList jobs() const;
+  Released cancel(JobId id);
+  Released cancel_part(JobId id, std::string_view reader, const std::string& file);
+
+  // The queues, which belong to the first instance. All instances share its clock.
+  /// A `runtime` of 0 is the jobspec's duration.
+  QueueResult submit(const Jobspec& jobspec, const QueueChoice& choice = {}, Time runtime = 0);
+  /// `count` is that of the entry with the label or, if `is_relative`, what to add to it.
+  QueueResult resize(JobId id, Amount count, bool is_relative, std::string_view label);
+  /// Without ids, of all that were submitted.
+  QueueList queue(std::span<const JobId> ids);
+  /// Without a duration, until nothing more will happen.
+  ClockResult advance(std::optional<Time> duration, const std::atomic<bool>& interrupted);
+
+  // The machine. A `path` may also be the name of a resource, if no other has it.
+  FindResult find(const std::string& expression);
+  /// Without a path, of each subsystem that is matched on.
+  Outlines show(const std::optional<std::string>& path) const;
+  Resources resources(const std::string& path) const;
+  Resources resources(const Idset& ranks) const {
+    return {{}, ranks.text(), &engine_.graph(), engine_.vertices_of(ranks)};
+  }
+  Notes set_status(const Resources& resources, bool down);
+  Notes set_property(const Resources& resources, const std::string& key, const std::string& value);
+  Notes remove(const Resources& resources);
+  Notes attach(const std::string& file);
+  /// As Engine::replace_graph.
+  Notes replace_machine(Graph graph, std::span<const VertexId> new_ids);
+
+  // Nested instances, each of which is one job without an end to its parent.
+  InstanceList create_instance(const std::string& name, const Jobspec& jobspec,
+                               const std::string& policy);
+  /// Divides the idle nodes evenly.
+  InstanceList split(std::size_t parts, const std::string& policy);
+  /// Ends a child with all its jobs and children, and takes its resources back.
+  Notes destroy(Site& child);
+  InstanceList instances();
+  /// Paths are as in a file system: "a/b", "..", "/".
+  Site& instance_at(std::string_view path);
+  std::string path() const;
+  const std::string& name() const { return name_; }
+  Site* parent() const { return parent_; }
+  const std::vector<std::unique_ptr<Site>>& children() const { return children_; }
+
+  // Replays, on an empty copy of the machine.
+  /// Without a queue file, through the site's own queues. A policy replaces that of each.
+  Replayed replay(const ReplayOrder& order, const std::optional<std::string>& queue_file,
+                  const std::optional<std::string>& policy);
+  /// Each scenario is a queue file or the name of a queue policy.
+  Comparison compare(const ReplayOrder& order, std::span<const std::string> scenarios);
+
+  // The match times here and in the instances below.
+  StatResult stat() const;
+  Notes reset_statistics();
+
+  const Engine& engine() const { return engine_; }
+  /// For a live cluster, which books its own pods and times their plans.
+  Engine& live_engine() { return engine_; }
+  Statistics& statistics() { return statistics_; }
+
+ private:
+  struct Route;
+
+  Input read(const std::string& path);
+  void book_pods(std::span<const kube::BoundPod> pods, const std::string& file, Warnings& warnings);
+  std::string_view format(const Booking& booking, const Request* request = nullptr);
+  std::size_t fill_here(const FillOrder& order);
+  JobInfo info(JobId id, const Job& job) const;
+  bool is_submitted(JobId id) const {
+    return scheduler_ && scheduler_->find(std::abs(id)) != nullptr;
+  }
+
+  Scheduler& scheduler();
+  void declare_queues(QueueConfig config);
+  QueueConfig queues_with(const JobspecCache::Parsed& parsed, Warnings& warnings) const;
+  std::optional<Route> route(const JobspecCache::Parsed& parsed, const QueueChoice& choice,
+                             Notes& notes);
+  Admission rehearse(const Route& route, const Request& request, Explanation& explanation);
+  void record(JobEvent event, const QueuedJob& job);
+  /// Lets the queues act on what was freed or taken by other means, and adds what they did.
+  Notes settled(Notes notes = {});
+  Notes with_events(Notes notes = {});
+  Notes on_new_graph(std::span<const JobId> ended);
+
+  std::string path_of(std::string_view text) const;
+
+  Site& root() { return parent_ == nullptr ? *this : parent_->root(); }
+  Site* child(std::string_view name) const;
+  void adopt(std::string name, Placement placement, const std::string& policy, InstanceList& list);
+  void list_instances(const Site& asked, InstanceList& list) const;
+  /// Both throw if a child has the job's resources, or any at or below the vertex.
+  void check_not_lent(JobId id) const;
+  void check_not_lent_at(VertexId v) const;
+  class ChildClocks;
+
+  SiteOptions options_;
+  Engine engine_;
+  JobspecCache jobspecs_{engine_};
+  JobTable jobs_;
+  Statistics statistics_;
+  std::unique_ptr<ResultWriter> writer_;
+  std::string written_;
+
+  QueueConfig queues_ = QueueConfig::single();
+  /// Made on first use, so that a site that only matches does not pay for it.
+  std::unique_ptr<Scheduler> scheduler_;
+  /// Since the last result.
+  std::vector<Event> events_;
+  /// The table's row for the job that is being submitted.
+  Job arriving_ = {};
+  bool has_warned_of_depth_ = false;
+
+  std::string name_;
+  Site* parent_ = nullptr;
+  /// The parent's job that holds this instance's resources.
+  JobId lease_ = 0;
+  std::vector<std::unique_ptr<Site>> children_;
+};
+
+}  // namespace rq

@@ -1,0 +1,111 @@
+// What every command shares: JSON on request, names for jobs and nodes, and sizes for people.
+
+#include <gtest/gtest.h>
+
+#include <set>
+
+#include "base/split.hpp"
+#include "t/shell/transcript.hpp"
+
+namespace rq::test {
+namespace {
+
+const std::string kCluster = "-L data/kubernetes/nodes.yaml --pods data/kubernetes/pods.yaml";
+
+std::vector<std::string> lines_of(const std::string& text) {
+  std::vector<std::string> lines;
+  for (const std::string_view line : split(text, "\n")) {
+    if (!line.empty()) lines.emplace_back(line);
+  }
+  return lines;
+}
+
+TEST(Json, EveryCommandAnswersWithOneObjectOnALine) {
+  scratch_file("trace.csv", "submit,run,cores\n0,5,1\n");
+  run_there(
+      "resource-query -L data/queues/15-cpus.graphml -F jgf -e 'find names=node0' |"
+      " head -1 >node0.json");
+  const std::string job = " data/queues/5-workers.yaml";
+  const std::vector<std::string> commands = {"update allocate jgf node0.json 1 0 60",
+                                             "partial-cancel 1 jgf node0.json",
+                                             "match allocate" + job,
+                                             "explain" + job,
+                                             "candidates" + job,
+                                             "list",
+                                             "info 2",
+                                             "cancel 2",
+                                             "multi-match satisfiability" + job,
+                                             "submit" + job,
+                                             "resize 3 6",
+                                             "queue",
+                                             "advance --idle",
+                                             "show",
+                                             "find names=node0",
+                                             "set-status node0 up",
+                                             "get-status node0",
+                                             "set-property node0 a=b",
+                                             "get-property node0",
+                                             "attach node0.json",
+                                             "remove node2 true",
+                                             "instance split 2",
+                                             "fill" + job,
+                                             "replay trace.csv",
+                                             "compare trace.csv fcfs easy",
+                                             "stat",
+                                             "cat trace.csv",
+                                             "help"};
+  std::set<std::string> tried = {"quit"};
+  std::string plain;
+  std::string each;
+  for (const std::string& command : commands) {
+    tried.insert(command.substr(0, command.find(' ')));
+    plain += command + "\n";
+    each += command + " --json\n";
+  }
+  for (const std::string& line : lines_of(transcript("", "help"))) {
+    if (line.front() != '`') {
+      EXPECT_TRUE(tried.contains(line.substr(0, line.find(' ')))) << line;
+    }
+  }
+  const std::string program = "resource-query -L data/queues/15-cpus.graphml";
+  for (const Outcome& outcome : {run_there(program + " --json", plain), run_there(program, each)}) {
+    EXPECT_EQ(outcome.err.find("ERROR"), std::string::npos) << outcome.err;
+    EXPECT_EQ(lines_of(outcome.out).size(), commands.size()) << outcome.out;
+    const Outcome parsed =
+        run_there("python3 -c 'import json, sys; [json.loads(line).keys() for line in sys.stdin]'",
+                  outcome.out);
+    EXPECT_EQ(parsed.err, "");
+  }
+}
+
+TEST(Json, AnErrorIsAnObjectToo) {
+  EXPECT_EQ(run_there("resource-query --json", "cancel 7\n").out,
+            "{\"error\": \"standard input:1: nonexistent job 7\"}\n");
+}
+
+TEST(Names, StandForJobsAndNodes) {
+  EXPECT_FITS(transcript(kCluster,
+                         "info shop/inference --nodes\ncancel shop/inference\n"
+                         "info 2\ncancel shop/nothing\n"
+                         "set-status cpu-east-1 down\nget-status cpu-east-1\n"),
+              "INFO: 2, ALLOCATED, ... gpu-west-1\nINFO: 2, CANCELED, ...\n"
+              "ERROR: ... no job has the id or name 'shop/nothing'\n... is down\n");
+}
+
+TEST(Names, OneThatSeveralHaveIsRefused) {
+  EXPECT_FITS(transcript("", "set-status core0 down"), "ERROR: ... 'core0' ... path ...\n");
+}
+
+TEST(Sizes, ArePrintedForPeople) {
+  EXPECT_FITS(transcript(kCluster, "stat"),
+              "...\nINFO: Use of memory: 88 GiB of 664 GiB ...\n...\n");
+}
+
+TEST(Explain, HeedsTheMatchPolicy) {
+  EXPECT_FITS(transcript(kCluster + " -P lonodex",
+                         "fill data/kubernetes/pod.yaml; explain data/kubernetes/pod.yaml"),
+              "...\n... does not fit ...\n...\n... nodes: 0 with room, ...\n");
+}
+
+}  // namespace
+}  // namespace rq::test
