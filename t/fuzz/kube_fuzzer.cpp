@@ -6,9 +6,7 @@
 #include "engine/explain.hpp"
 #include "kube/manifest.hpp"
 #include "kube/nodes.hpp"
-#include "kube/queues.hpp"
-#include "kube/running_pods.hpp"
-#include "sched/scheduler.hpp"
+#include "site/site.hpp"
 
 namespace {
 
@@ -27,19 +25,15 @@ void as_nodes(const Input& input, Warnings& warnings) {
   const Engine engine(kube::read_cluster(input, {}, warnings));
 }
 
-void as_pods(const Input& input, Warnings& warnings) {
-  const std::vector<kube::BoundPod> pods = kube::read_bound_pods(input, warnings);
-  Instance instance(example_cluster(), {}, "simple");
-  kube::book_pods(instance, pods, input.name, warnings);
+void as_pods(const Input& input, Warnings& /*warnings*/) {
+  Site(example_cluster()).load_pods(input);
 }
 
-void as_objects(const Input& input, Warnings& warnings) {
-  kube::Catalog catalog;
-  catalog.add_file(input, warnings);
-  QueueConfig config = QueueConfig::single();
-  kube::add_queues(catalog, example_cluster(), config, warnings);
-  Engine engine(example_cluster());
-  const Scheduler scheduler(std::move(config), engine, {});
+/// Asking for the queue makes the site set up its scheduler.
+void as_objects(const Input& input, Warnings& /*warnings*/) {
+  Site site(example_cluster());
+  site.load_objects(input);
+  site.queue({});
 }
 
 /// The matcher must find room for one set of pods exactly when counting node by node does.

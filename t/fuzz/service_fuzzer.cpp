@@ -32,7 +32,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   });
 
   Log log([](std::string_view) {});
-  Mirror mirror({{.allowlist = {}, .topology = {"zone"}}}, std::chrono::seconds(3), log);
+  Mirror mirror({{.load = {.allowlist = {}, .topology = {"zone"}}}}, std::chrono::seconds(3), log);
   Service service(mirror, log);
   WatchStream nodes(Resource::kNodes, mirror);
   WatchStream pods(Resource::kPods, mirror);

@@ -47,7 +47,8 @@ TestPod nominated(TestPod pod, std::string_view node) {
 struct Rig {
   explicit Rig(const std::vector<int>& cpus, const std::string& policy = "low",
                const Pods& listed = {})
-      : mirror({{.allowlist = {}, .topology = {"zone"}}, {.policy = policy}}, 60s, log) {
+      : mirror({{.load = {.allowlist = {}, .topology = {"zone"}}, .settings = {.policy = policy}}},
+               60s, log) {
     for (std::size_t i = 0; i < cpus.size(); ++i) {
       const std::string name = fmt::format("n{}", i);
       nodes.read_events(
