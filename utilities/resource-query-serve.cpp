@@ -7,8 +7,8 @@
 #include <malloc.h>
 #endif
 
-#include "live/endpoint.hpp"
-#include "service/serve.hpp"
+#include "live/options.hpp"
+#include "service/service.hpp"
 #include "shell/session.hpp"
 #include "shell/shell.hpp"
 

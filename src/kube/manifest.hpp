@@ -1,3 +1,4 @@
+// Turns a file of workloads into one request, with a slot for each set of pods.
 #pragma once
 
 #include "kube/catalog.hpp"

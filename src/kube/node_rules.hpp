@@ -3,9 +3,18 @@
 
 #include "kube/filter/node_affinity.hpp"
 #include "kube/filter/taints.hpp"
-#include "kube/filter/veto.hpp"
 
 namespace rq::kube {
+
+/// Admits no node, for a pod that is known beforehand to fit none.
+class VetoFilter final : public NodeFilter {
+ public:
+  explicit VetoFilter(const std::string& reason) : NodeFilter(reason) {}
+
+  bool admits(const Graph&, VertexId) const override { return false; }
+  std::string reason(const Graph&, VertexId) const override { return key(); }
+  bool depends_on(std::string_view) const override { return false; }
+};
 
 struct NodeRules {
   Term selector = {};

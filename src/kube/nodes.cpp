@@ -5,8 +5,7 @@
 #include <unordered_set>
 
 #include "kube/filter/taints.hpp"
-#include "kube/json_pieces.hpp"
-#include "kube/object.hpp"
+#include "kube/json_list.hpp"
 
 namespace rq::kube {
 namespace {
@@ -23,11 +22,11 @@ Field allocatable_of(const Field& node) {
 
 /// Nothing if there is anything to say about the file, for which its lines are needed.
 std::optional<std::vector<Node>> skim_nodes(const Input& input) {
-  auto nodes = skim_objects<Node>(source_of_text(input.text), "Node", kNodeParts,
-                                  [](const Field& item) -> std::optional<Node> {
-                                    if (!allocatable_of(item)) throw Error("no resources");
-                                    return read_node(item);
-                                  });
+  const auto read = [](const Field& item) -> std::optional<Node> {
+    if (!allocatable_of(item)) throw Error("no resources");
+    return read_node(item);
+  };
+  auto nodes = skim_objects<Node>(source_of_text(input.text), "Node", kNodeParts, read);
   if (!nodes || nodes->empty()) return std::nullopt;
   std::unordered_set<std::string_view> names;
   for (const Node& node : *nodes) {

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <map>
-
 #include "kube/unmodelled.hpp"
 
 namespace rq::kube {

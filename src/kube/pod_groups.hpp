@@ -1,7 +1,5 @@
+// Gangs of pods that name a PodGroup, or a group of Kueue's.
 #pragma once
-
-#include <span>
-#include <vector>
 
 #include "kube/workloads.hpp"
 

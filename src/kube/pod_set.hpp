@@ -1,13 +1,20 @@
+// What a pod's spec asks for, as admission completes it and kube-scheduler counts it.
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "kube/catalog.hpp"
-#include "kube/pod_request.hpp"
 
 namespace rq::kube {
+
+/// The `resources` of one container, with limits standing in for absent requests. Throws for what
+/// the API server would refuse.
+ResourceList container_request(const Field& resources);
+
+/// What kube-scheduler counts for a pod with this spec, 1 of `pods` included. `status` may be
+/// absent; it matters while a pod is being resized. `added` are the requests of containers that an
+/// operator adds. The overhead of its RuntimeClass counts unless the spec has one.
+ResourceList effective_request(const Field& spec, const Field& status,
+                               const ResourceList& added = {},
+                               const ResourceList& class_overhead = {});
 
 /// Pods that are all alike: those of one template.
 struct PodSet {
@@ -27,8 +34,7 @@ struct PodSet {
   std::string name = {};
 };
 
-/// From a Pod or a pod template, as admission would complete it. `added` are the requests of
-/// containers that an operator adds.
+/// From a Pod or a pod template, as admission would complete it.
 PodSet read_pod_set(const Field& pod, const Classes& classes, Warnings& warnings,
                     const ResourceList& added = {});
 

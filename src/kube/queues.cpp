@@ -7,10 +7,73 @@
 namespace rq::kube {
 namespace {
 
-class Converter {
+bool have_the_same_terms(const QueueSpec& a, const QueueSpec& b) {
+  const auto of_quota = [](const Quota& q) {
+    return std::tie(q.type, q.amount, q.unit, q.borrow, q.lend);
+  };
+  return std::tie(a.policy, a.cohort, a.preemption, a.reclaim) ==
+             std::tie(b.policy, b.cohort, b.preemption, b.reclaim) &&
+         std::ranges::equal(a.quotas, b.quotas, {}, of_quota, of_quota);
+}
+
+/// Takes the queues of a catalog into a config.
+class Adoption {
  public:
-  Converter(const QueueObjects& objects, const Graph& graph, Warnings& warnings)
-      : objects_(objects), graph_(graph), warnings_(warnings) {}
+  /// With a `file`, it takes only what was declared there, and replaces nothing.
+  Adoption(const Catalog& catalog, const std::string* file, const Graph& graph, QueueConfig& config,
+           Warnings& warnings)
+      : catalog_(catalog), file_(file), graph_(graph), config_(config), warnings_(warnings) {}
+
+  void carry_out() {
+    for (const auto& [name, value] : catalog_.classes.priorities()) {
+      config_.priority_classes[name] = value;
+    }
+    for (const auto& [name, queue] : catalog_.volcano_queues) {
+      if (takes(queue.origin)) put(convert(name, queue));
+    }
+    for (const auto& [name, queue] : catalog_.cluster_queues) {
+      if (catalog_.volcano_queues.contains(name)) {
+        throw Error(
+            queue.origin.located("a Volcano Queue is named " + quote_briefly(name) + " too"));
+      }
+      if (takes(queue.origin)) put(convert(name, queue));
+    }
+    add_aliases();
+  }
+
+ private:
+  bool takes(const Origin& origin) const { return file_ == nullptr || origin.file == *file_; }
+
+  void put(QueueSpec spec) {
+    const auto namesake = std::ranges::find(config_.queues, spec.name, &QueueSpec::name);
+    if (namesake == config_.queues.end()) {
+      config_.queues.push_back(std::move(spec));
+    } else if (file_ == nullptr) {
+      *namesake = std::move(spec);
+    } else if (!have_the_same_terms(*namesake, spec)) {
+      warn(spec, fmt::format("the queue {} exists already, and keeps its terms; only --objects "
+                             "replaces a queue",
+                             quote_briefly(spec.name)));
+    }
+  }
+
+  void add_aliases() {
+    ByName<std::vector<std::size_t>> by_short_name;
+    for (const auto& [name, local] : catalog_.local_queues) {
+      const auto queue = std::ranges::find(config_.queues, local.cluster_queue, &QueueSpec::name);
+      const bool is_new =
+          takes(local.origin) || (queue != config_.queues.end() && queue->source == *file_);
+      if (!is_new || config_.find_queue(name) || !is_usable(name, local)) continue;
+      queue->aliases.push_back(name);
+      by_short_name[name.substr(name.find('/') + 1)].push_back(queue - config_.queues.begin());
+    }
+    for (const auto& [name, queues] : by_short_name) {
+      if (std::ranges::count(queues, queues.front()) == std::ssize(queues) &&
+          !config_.find_queue(name)) {
+        config_.queues[queues.front()].aliases.push_back(name);
+      }
+    }
+  }
 
   QueueSpec convert(const std::string& name, const VolcanoQueue& queue) {
     QueueSpec spec = named(name, queue.origin, queue.is_fifo);
@@ -37,7 +100,7 @@ class Converter {
 
   /// Whether work can reach its ClusterQueue through it. Says why not.
   bool is_usable(const std::string& name, const LocalQueue& local) {
-    const ClusterQueue* const queue = objects_.behind(name);
+    const ClusterQueue* const queue = catalog_.behind(name);
     std::string fault;
     if (queue == nullptr) {
       fault = fmt::format("its ClusterQueue {} was not given", quote_briefly(local.cluster_queue));
@@ -52,7 +115,6 @@ class Converter {
     return false;
   }
 
- private:
   static QueueSpec named(const std::string& name, const Origin& origin, bool is_strict) {
     return {.name = name,
             .policy = is_strict ? "fcfs" : "best-effort",
@@ -86,8 +148,8 @@ class Converter {
       }
       spec.quotas.push_back(std::move(quota));
     }
-    const auto flavor = objects_.flavors.find(group.flavor);
-    if (flavor == objects_.flavors.end()) {
+    const auto flavor = catalog_.flavors.find(group.flavor);
+    if (flavor == catalog_.flavors.end()) {
       warn(spec, fmt::format("the ResourceFlavor {} was not given, and is taken to be any node",
                              quote_briefly(group.flavor)));
     } else if (queue.groups.size() == 1 && !flavor->second.rules.selector.empty()) {
@@ -123,10 +185,10 @@ class Converter {
   }
 
   bool admits_namespace(const ClusterQueue& queue, const std::string& name) {
-    const auto given = objects_.namespaces.find(name);
+    const auto given = catalog_.namespaces.find(name);
     return std::ranges::all_of(queue.namespaces.value_or(Term()), [&](const Requirement& test) {
       if (test.label == "kubernetes.io/metadata.name") return test.holds(&name);
-      if (given == objects_.namespaces.end()) {
+      if (given == catalog_.namespaces.end()) {
         warnings_.push_back(queue.origin.located(fmt::format(
             "the Namespace {} was not given, and is taken to meet the namespaceSelector",
             quote_briefly(name))));
@@ -137,92 +199,13 @@ class Converter {
     });
   }
 
-  const QueueObjects& objects_;
+  const Catalog& catalog_;
+  const std::string* file_;
   const Graph& graph_;
+  QueueConfig& config_;
   Warnings& warnings_;
   /// By cohort and resource.
   std::map<std::pair<std::string, std::string>, std::string> flavors_;
-};
-
-bool have_the_same_terms(const QueueSpec& a, const QueueSpec& b) {
-  const auto of_quota = [](const Quota& q) {
-    return std::tie(q.type, q.amount, q.unit, q.borrow, q.lend);
-  };
-  return std::tie(a.policy, a.cohort, a.preemption, a.reclaim) ==
-             std::tie(b.policy, b.cohort, b.preemption, b.reclaim) &&
-         std::ranges::equal(a.quotas, b.quotas, {}, of_quota, of_quota);
-}
-
-/// Takes the queues of a catalog into a config.
-class Adoption {
- public:
-  /// With a `file`, it takes only what was declared there, and replaces nothing.
-  Adoption(const Catalog& catalog, const std::string* file, const Graph& graph, QueueConfig& config,
-           Warnings& warnings)
-      : catalog_(catalog),
-        file_(file),
-        converter_(catalog.queues, graph, warnings),
-        config_(config),
-        warnings_(warnings) {}
-
-  void carry_out() {
-    for (const auto& [name, value] : catalog_.classes.priorities()) {
-      config_.priority_classes.insert_or_assign(name, value);
-    }
-    for (const auto& [name, queue] : catalog_.queues.volcano_queues) {
-      if (takes(queue.origin)) put(converter_.convert(name, queue));
-    }
-    for (const auto& [name, queue] : catalog_.queues.cluster_queues) {
-      if (catalog_.queues.volcano_queues.contains(name)) {
-        throw Error(
-            queue.origin.located("a Volcano Queue is named " + quote_briefly(name) + " too"));
-      }
-      if (takes(queue.origin)) put(converter_.convert(name, queue));
-    }
-    add_aliases();
-  }
-
- private:
-  bool takes(const Origin& origin) const { return file_ == nullptr || origin.file == *file_; }
-
-  void put(QueueSpec spec) {
-    const auto namesake = std::ranges::find(config_.queues, spec.name, &QueueSpec::name);
-    if (namesake == config_.queues.end()) {
-      config_.queues.push_back(std::move(spec));
-    } else if (file_ == nullptr) {
-      *namesake = std::move(spec);
-    } else if (!have_the_same_terms(*namesake, spec)) {
-      warnings_.push_back(Error::located(
-          spec.source, spec.line,
-          fmt::format("the queue {} exists already, and keeps its terms; only --objects replaces "
-                      "a queue",
-                      quote_briefly(spec.name))));
-    }
-  }
-
-  void add_aliases() {
-    ByName<std::vector<std::size_t>> by_short_name;
-    for (const auto& [name, local] : catalog_.queues.local_queues) {
-      const auto queue = std::ranges::find(config_.queues, local.cluster_queue, &QueueSpec::name);
-      const bool is_new =
-          takes(local.origin) || (queue != config_.queues.end() && queue->source == *file_);
-      if (!is_new || config_.find_queue(name) || !converter_.is_usable(name, local)) continue;
-      queue->aliases.push_back(name);
-      by_short_name[name.substr(name.find('/') + 1)].push_back(queue - config_.queues.begin());
-    }
-    for (const auto& [name, queues] : by_short_name) {
-      if (std::ranges::count(queues, queues.front()) == std::ssize(queues) &&
-          !config_.find_queue(name)) {
-        config_.queues[queues.front()].aliases.push_back(name);
-      }
-    }
-  }
-
-  const Catalog& catalog_;
-  const std::string* file_;
-  Converter converter_;
-  QueueConfig& config_;
-  Warnings& warnings_;
 };
 
 }  // namespace

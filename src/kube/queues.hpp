@@ -1,3 +1,4 @@
+// Turns the queues of Volcano and Kueue into ours.
 #pragma once
 
 #include "kube/catalog.hpp"

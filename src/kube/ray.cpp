@@ -1,4 +1,5 @@
-#include "kube/ray.hpp"
+// The pods that KubeRay makes for a RayCluster or a RayJob.
+#include "kube/workloads.hpp"
 
 #include <algorithm>
 

@@ -4,12 +4,58 @@
 
 #include <algorithm>
 
+#include "base/split.hpp"
 #include "base/units.hpp"
 
 namespace rq::kube {
 namespace {
 
-bool precedes(const ResourceList::Item& item, std::string_view name) { return item.name < name; }
+/// What a suffix multiplies by: 10^tens * 1024^kibis.
+struct Scale {
+  std::int64_t tens = 0;
+  std::size_t kibis = 0;
+};
+
+std::optional<Scale> scale_of(std::string_view suffix) {
+  constexpr std::size_t kAbsent = std::string_view::npos;
+  if (suffix.empty()) return Scale{};
+  if (suffix.size() == 1) {
+    if (const std::size_t at = std::string_view("mun").find(suffix[0]); at != kAbsent) {
+      return Scale{-3 * static_cast<std::int64_t>(at + 1)};
+    }
+    if (const std::size_t at = std::string_view("kMGTPE").find(suffix[0]); at != kAbsent) {
+      return Scale{3 * static_cast<std::int64_t>(at + 1)};
+    }
+    return std::nullopt;
+  }
+  if (suffix.substr(1) == "i") {
+    const std::size_t at = std::string_view("KMGTPE").find(suffix[0]);
+    return at == kAbsent ? std::nullopt : std::optional(Scale{0, at + 1});
+  }
+  if (suffix[0] != 'e' && suffix[0] != 'E') return std::nullopt;
+  suffix.remove_prefix(suffix[1] == '+' && !suffix.substr(2).starts_with('-') ? 2 : 1);
+  const std::optional<std::int64_t> exponent = parse_integer(suffix);
+  if (!exponent) return std::nullopt;
+  return Scale{std::clamp<std::int64_t>(*exponent, -(1LL << 40), 1LL << 40)};
+}
+
+std::string_view take_digits(std::string_view& text) {
+  const auto* const end = std::ranges::find_if(text, [](char c) { return c < '0' || c > '9'; });
+  const std::string_view digits(text.begin(), end);
+  text.remove_prefix(digits.size());
+  return digits;
+}
+
+/// In decimal, so that a fraction of any length is rounded only once.
+void multiply_by_1024(std::string& digits) {
+  int carry = 0;
+  for (std::size_t i = digits.size(); i-- > 0;) {
+    carry += (digits[i] - '0') * 1024;
+    digits[i] = static_cast<char>('0' + carry % 10);
+    carry /= 10;
+  }
+  if (carry > 0) digits.insert(0, std::to_string(carry));
+}
 
 bool is_in_bytes(std::string_view resource) {
   return resource == "memory" || resource == "ephemeral-storage" || is_hugepages(resource);
@@ -26,6 +72,42 @@ std::string bytes_text(Amount bytes, Amount base) {
 
 }  // namespace
 
+Quantity Quantity::parse(std::string_view text) {
+  std::string_view rest = trim(text, " \t");
+  const bool is_empty = rest.empty();
+  const bool negative = rest.starts_with('-');
+  if (negative || rest.starts_with('+')) rest.remove_prefix(1);
+  std::string digits(take_digits(rest));
+  std::int64_t whole_digits = std::ssize(digits);
+  if (rest.starts_with('.')) {
+    rest.remove_prefix(1);
+    digits += take_digits(rest);
+  }
+  const std::optional<Scale> scale = scale_of(rest);
+  if (is_empty || !scale) {
+    throw Error(
+        fmt::format("{} is not a quantity: expected a number, then perhaps one of m, k, M, "
+                    "G, T, P, E, Ki, Mi, Gi, Ti, Pi, Ei or an exponent",
+                    quote_briefly(text)));
+  }
+  if (digits.find_first_not_of('0') == std::string::npos) return {};
+  if (negative) throw Error(fmt::format("the quantity {} is negative", quote_briefly(text)));
+
+  whole_digits -= std::ssize(digits);
+  for (std::size_t i = 0; i < scale->kibis; ++i) multiply_by_1024(digits);
+  whole_digits += std::ssize(digits);
+
+  // The digits down to the thousandths count, and any beyond them round up.
+  const std::int64_t counted = std::max<std::int64_t>(whole_digits + scale->tens + 3, 0);
+  Wide thousandths = 0;
+  for (std::int64_t i = 0; i < counted && thousandths < kLargest; ++i) {
+    thousandths = thousandths * 10 + (i < std::ssize(digits) ? digits[i] - '0' : 0);
+  }
+  if (digits.find_first_not_of('0', counted) != std::string::npos) ++thousandths;
+  const Quantity quantity(thousandths);
+  return scale->kibis > 0 ? std::min(quantity, of(kUnbounded)) : quantity;
+}
+
 ResourceList ResourceList::read(const Field& map) {
   ResourceList list;
   if (!map) return list;
@@ -38,12 +120,12 @@ ResourceList ResourceList::read(const Field& map) {
 }
 
 const Quantity* ResourceList::find(std::string_view name) const {
-  const auto found = std::lower_bound(items_.begin(), items_.end(), name, precedes);
+  const auto found = std::ranges::lower_bound(items_, name, {}, &Item::name);
   return found != items_.end() && found->name == name ? &found->quantity : nullptr;
 }
 
 Quantity& ResourceList::operator[](std::string_view name) {
-  auto found = std::lower_bound(items_.begin(), items_.end(), name, precedes);
+  auto found = std::ranges::lower_bound(items_, name, {}, &Item::name);
   if (found == items_.end() || found->name != name) {
     found = items_.insert(found, {std::string(name), {}});
   }
@@ -51,10 +133,7 @@ Quantity& ResourceList::operator[](std::string_view name) {
 }
 
 void ResourceList::add(const ResourceList& other) {
-  for (const Item& item : other.items_) {
-    Quantity& own = (*this)[item.name];
-    own = own + item.quantity;
-  }
+  for (const Item& item : other.items_) (*this)[item.name] += item.quantity;
 }
 
 void ResourceList::raise_to(const ResourceList& other) {

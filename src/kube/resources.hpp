@@ -1,13 +1,40 @@
+// Kubernetes' resources and quantities, and the types and units that they have in a graph.
 #pragma once
 
-#include <string>
-#include <string_view>
-#include <vector>
+#include <compare>
 
-#include "kube/fields.hpp"
-#include "kube/quantity.hpp"
+#include "base/numbers.hpp"
+#include "kube/object.hpp"
 
 namespace rq::kube {
+
+/// An amount as Kubernetes keeps it: not negative, and exact to a thousandth.
+class Quantity {
+ public:
+  Quantity() = default;
+  static Quantity of(Amount whole) { return Quantity(Wide{whole} * 1000); }
+  /// Reads "100m", "1.5Gi", "129e6" and the like, rounding up. Throws with the cause alone.
+  static Quantity parse(std::string_view text);
+
+  /// Both round up, and stop at kUnbounded.
+  Amount thousandths() const { return clamped(thousandths_); }
+  Amount whole() const { return clamped((thousandths_ + 999) / 1000); }
+  bool is_whole() const { return thousandths_ % 1000 == 0; }
+
+  void operator+=(Quantity other) { *this = Quantity(thousandths_ + other.thousandths_); }
+  auto operator<=>(const Quantity&) const = default;  // NOLINT(modernize-use-nullptr)
+
+ private:
+  using Wide = __int128;
+  /// Beyond any 64-bit amount, with room left to add two.
+  static constexpr Wide kLargest = Wide{1} << 100;
+
+  explicit Quantity(Wide thousandths)
+      : thousandths_(thousandths < kLargest ? thousandths : kLargest) {}
+  static Amount clamped(Wide n) { return n < kUnbounded ? static_cast<Amount>(n) : kUnbounded; }
+
+  Wide thousandths_ = 0;
+};
 
 /// The unit of a cluster's `core` pools: a thousandth of kCpuUnit.
 inline constexpr std::string_view kMilliCpuUnit = "mCPU";

@@ -88,9 +88,8 @@ bool has_containers(Value value) {
       if (has_containers(item)) return true;
     }
   } else if (value.is_map()) {
-    for (const Member member : value.members()) {
-      if (member.key.text() == "containers" && member.value.is_list()) return true;
-      if (has_containers(member.value)) return true;
+    for (const auto [key, below] : value.members()) {
+      if ((key.text() == "containers" && below.is_list()) || has_containers(below)) return true;
     }
   }
   return false;

@@ -1,9 +1,9 @@
+// Warns, by name, of the fields that bind in Kubernetes and that we pass over. Preferences, which
+// only rank the nodes that fit, do not bind.
 #pragma once
 
 #include "kube/object.hpp"
 
-// Each of these warns, by name, of the fields that bind in Kubernetes and that we pass over.
-// Preferences, which only rank the nodes that fit, do not bind.
 namespace rq::kube {
 
 /// Also of keys that no pod has, since a misspelt one may have been meant to bind.

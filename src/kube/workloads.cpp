@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "kube/ray.hpp"
 #include "kube/unmodelled.hpp"
 
 namespace rq::kube {
@@ -87,12 +86,12 @@ Field find_in_metadata(const Object& object, const Workload& workload, std::stri
 }
 
 /// A Kueue flavor narrows down the nodes of each pod that asks for a resource of its group.
-void apply_flavors(const QueueObjects& queues, Workload& workload, Warnings& warnings) {
-  const ClusterQueue* const queue = queues.behind(workload.queue);
+void apply_flavors(const Catalog& catalog, Workload& workload, Warnings& warnings) {
+  const ClusterQueue* const queue = catalog.behind(workload.queue);
   if (queue == nullptr) return;
   for (const ResourceGroup& group : queue->groups) {
-    const auto flavor = queues.flavors.find(group.flavor);
-    if (flavor == queues.flavors.end()) continue;
+    const auto flavor = catalog.flavors.find(group.flavor);
+    if (flavor == catalog.flavors.end()) continue;
     const auto is_covered = [&](const ResourceList::Item& item) {
       return item.quantity > Quantity() && group.nominal.find(item.name) != nullptr;
     };
@@ -125,7 +124,7 @@ void read_queue_and_priority(const Object& object, const Catalog& catalog, Workl
                                                            "scheduling.volcano.sh/queue-name"));
   if (const Field of_kueue = label(kKueueLabel)) {
     // Where there is no LocalQueue, the name may be that of a queue in a queue file.
-    workload.queue = catalog.queues.local_queues.empty() ? "" : object.name_space() + '/';
+    workload.queue = catalog.local_queues.empty() ? "" : object.name_space() + '/';
     workload.queue += of_kueue.text();
   } else if (workload.queue.empty()) {
     workload.queue = of_volcano.text();
@@ -189,7 +188,7 @@ std::optional<Workload> read_workload(const Object& object, const Catalog& catal
   kind->read(object, catalog.classes, workload, warnings);
   name_sets(object, workload);
   read_queue_and_priority(object, catalog, workload, warnings);
-  apply_flavors(catalog.queues, workload, warnings);
+  apply_flavors(catalog, workload, warnings);
 
   warn_of_unmodelled_in_workload(spec, warnings);
   warn_of_other_starts(object, workload, warnings);

@@ -1,9 +1,5 @@
+// Reads the objects that make pods, with their quorums, queues and priorities.
 #pragma once
-
-#include <optional>
-#include <span>
-#include <string>
-#include <vector>
 
 #include "kube/pod_set.hpp"
 
@@ -44,5 +40,13 @@ void read_gang_spec(const Field& spec, const Classes& classes, Workload& workloa
 /// Raises the sets' quorums, in order, until they add up to `pods`, which was written at `place`.
 void share_out_quorum(std::span<PodSet* const> sets, Amount pods, const Field& place,
                       Warnings& warnings);
+
+/// Adds the head and each group of workers, whose quorum is `minReplicas`.
+void read_ray_cluster(const Object& object, const Classes& classes, Workload& workload,
+                      Warnings& warnings);
+
+/// The same for the job's own cluster, along with what submits the job.
+void read_ray_job(const Object& object, const Classes& classes, Workload& workload,
+                  Warnings& warnings);
 
 }  // namespace rq::kube

@@ -5,7 +5,6 @@
 #include "base/version.hpp"
 #include "live/http.hpp"
 #include "live/http_library.hpp"
-#include "live/tls.hpp"
 
 namespace rq::service {
 namespace {
@@ -100,24 +99,5 @@ int ApiClient::merge_patch(const std::string& target, const std::string& patch) 
 }
 
 void ApiClient::interrupt() { client_->stop(); }
-
-std::string percent_encoded(std::string_view text) {
-  std::string encoded;
-  for (const unsigned char c : text) {
-    if (std::isalnum(c) != 0 || c == '-' || c == '_' || c == '.') {
-      encoded += static_cast<char>(c);
-    } else {
-      encoded += fmt::format("%{:02X}", c);
-    }
-  }
-  return encoded;
-}
-
-std::string describe_status(int status) {
-  return fmt::format("the API server answered {}{}", status,
-                     status == kUnauthorized ? "; it does not accept the credentials"
-                     : status == kForbidden  ? "; the role must allow that"
-                                             : "");
-}
 
 }  // namespace rq::service

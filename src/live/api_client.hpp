@@ -1,10 +1,8 @@
+// HTTPS calls to the API server.
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <mutex>
-#include <string>
-#include <string_view>
 
 #include "live/kubeconfig.hpp"
 
@@ -55,11 +53,5 @@ class ApiClient {
   std::string certificate_fault_;
   std::unique_ptr<httplib::SSLClient> client_;
 };
-
-/// As part of a URL.
-std::string percent_encoded(std::string_view text);
-
-/// "the API server answered 403", and what may help.
-std::string describe_status(int status);
 
 }  // namespace rq::service

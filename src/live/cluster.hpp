@@ -1,11 +1,5 @@
+// The pods of a running cluster, and their bookings.
 #pragma once
-
-#include <array>
-#include <map>
-#include <optional>
-#include <string>
-#include <unordered_map>
-#include <vector>
 
 #include "live/live_machine.hpp"
 #include "live/pod.hpp"

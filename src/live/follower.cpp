@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "io/document_builder.hpp"
 #include "live/http.hpp"
 
 namespace rq::service {
@@ -18,6 +19,26 @@ constexpr Clock::duration kShortestPause = 50ms;
 constexpr Clock::duration kLongestPause = 3s;
 constexpr Clock::duration kReviewInterval = 100ms;
 
+/// As part of a URL.
+std::string percent_encoded(std::string_view text) {
+  std::string encoded;
+  for (const unsigned char c : text) {
+    if (std::isalnum(c) != 0 || c == '-' || c == '_' || c == '.') {
+      encoded += static_cast<char>(c);
+    } else {
+      encoded += fmt::format("%{:02X}", c);
+    }
+  }
+  return encoded;
+}
+
+std::string describe_status(int status) {
+  return fmt::format("the API server answered {}{}", status,
+                     status == kUnauthorized ? "; it does not accept the credentials"
+                     : status == kForbidden  ? "; the role must allow that"
+                                             : "");
+}
+
 void expect_ok(int status) {
   if (status == kGone) throw VersionExpired();
   if (status != kOk) throw Error(describe_status(status));
@@ -25,16 +46,67 @@ void expect_ok(int status) {
 
 }  // namespace
 
+Document WatchStream::parse(std::string text) const {
+  const Input input{std::string(name_of(resource_)), std::move(text)};
+  try {
+    if (starts_like_json(input.text)) return read_json(input, kMaxBytes);
+  } catch (const NotJson&) {
+    // Its message would show the text, and a pod's environment may hold secrets.
+  }
+  throw Error("the API server's answer is not JSON");
+}
+
+std::string WatchStream::read_page(std::string text) {
+  const Document document = parse(std::move(text));
+  const kube::Field list = document.roots().items()[0];
+  version_ = list.required("metadata").required("resourceVersion").text();
+  list["items"].for_each_item([&](const kube::Field& item) { mirror_.update(resource_, item); });
+  return std::string(list["metadata"]["continue"].text());
+}
+
+void WatchStream::read_events(std::string_view bytes) {
+  for (std::size_t end = 0; (end = bytes.find('\n')) != bytes.npos; bytes.remove_prefix(end + 1)) {
+    partial_line_ += bytes.substr(0, end);
+    if (!partial_line_.empty()) read_event(std::exchange(partial_line_, {}));
+  }
+  partial_line_ += bytes;
+  if (partial_line_.size() > kMaxBytes) throw Error("an event is too long");
+}
+
+void WatchStream::end_events() {
+  if (!partial_line_.empty()) throw Error("the watch ended within an event");
+}
+
+void WatchStream::read_event(std::string line) {
+  const Document document = parse(std::move(line));
+  const kube::Field event = document.roots().items()[0];
+  const kube::Field object = event.required("object");
+  const std::string_view type =
+      event.required("type").choice({"ERROR", "ADDED", "MODIFIED", "DELETED", "BOOKMARK"});
+  if (type == "ERROR") {
+    const Amount code = object["code"].count(0);
+    if (code == kGone) throw VersionExpired();
+    throw Error(fmt::format("the API server ended the watch with the code {}", code));
+  }
+  const std::string_view version = object.required("metadata").required("resourceVersion").text();
+  if (type == "DELETED") {
+    mirror_.remove(resource_, object);
+  } else if (type != "BOOKMARK") {
+    mirror_.update(resource_, object);
+  }
+  version_ = version;
+}
+
 Follower::Follower(const ApiAccess& access, Mirror& mirror, Log& log)
     : mirror_(mirror), log_(log), token_(access) {
+  // Every client is made before any thread starts, since making one can throw.
   Task& nodes = tasks_.emplace_back(access, token_);
   Task& pods = tasks_.emplace_back(access, token_);
   Task& retries = tasks_.emplace_back(access, token_);
-  nodes.work =
-      std::async(std::launch::async, [this, &nodes] { follow(Resource::kNodes, nodes.client); });
-  pods.work =
-      std::async(std::launch::async, [this, &pods] { follow(Resource::kPods, pods.client); });
-  retries.work = std::async(std::launch::async, [this, &retries] { tend(retries.client); });
+  constexpr auto kAtOnce = std::launch::async;
+  nodes.work = std::async(kAtOnce, [this, &nodes] { follow(Resource::kNodes, nodes.client); });
+  pods.work = std::async(kAtOnce, [this, &pods] { follow(Resource::kPods, pods.client); });
+  retries.work = std::async(kAtOnce, [this, &retries] { tend(retries.client); });
 }
 
 Follower::~Follower() {

@@ -1,12 +1,26 @@
+// Finds nodes for all of a gang's pods at once, and books nothing.
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include "live/cluster.hpp"
-#include "live/gang_request.hpp"
 
 namespace rq::service {
+
+/// Some of a graph's nodes.
+class NodeSet {
+ public:
+  void insert(VertexId node) {
+    if (bits_.size() <= node / 8) bits_.resize(node / 8 + 1);
+    bits_[node / 8] |= 1 << node % 8;
+  }
+  bool contains(VertexId node) const {
+    return node / 8 < bits_.size() && (bits_[node / 8] >> node % 8 & 1) != 0;
+  }
+  /// Equal for sets that are.
+  const std::string& key() const { return bits_; }
+
+ private:
+  std::string bits_;
+};
 
 /// Where a pod would go, and with it as many of its gang as must.
 struct GangPlan {

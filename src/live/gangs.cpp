@@ -3,10 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <set>
 
 #include "base/stopwatch.hpp"
-#include "match/matcher.hpp"
 
 namespace rq::service {
 namespace {
@@ -20,19 +18,9 @@ bool evicted_unasked(const Pod* pod) {
 }
 
 /// All of a pod that bears on whether its gang can be placed.
-struct Bearing {
-  std::string gang;
-  std::int32_t gang_size = 0;
-  PodState state = PodState::kGone;
-  bool is_present = false;
-  bool is_watched = false;
-  std::shared_ptr<const PodShape> shape;
-
-  bool operator==(const Bearing&) const = default;
-};
-
-Bearing bearing_of(const Pod& pod) {
-  return {pod.gang, pod.gang_size, pod.state, pod.is_present, pod.is_watched(), pod.shape};
+auto bearing_of(const Pod& pod) {
+  return std::tuple(pod.gang, pod.gang_size, pod.state, pod.is_present, pod.is_watched(),
+                    pod.shape);
 }
 
 }  // namespace
@@ -43,13 +31,12 @@ void Gangs::observe(PodReport report, Clock::time_point now) {
     if (known != nullptr) forget(*known);
     return;
   }
-  const Bearing before = known != nullptr ? bearing_of(*known) : Bearing();
-  const bool was_planned = known != nullptr && known->is_planned();
+  const Pod before = known != nullptr ? *known : Pod();
   const bool was_refused = report.was_refused;
   Pod& pod = cluster_.update(std::move(report), true);
-  if (bearing_of(pod) == before) return;
+  if (bearing_of(pod) == bearing_of(before)) return;
 
-  if (was_planned && pod.state == PodState::kBound) renew(pod.group(), now);
+  if (before.is_planned() && pod.state == PodState::kBound) renew(pod.group(), now);
   // Only an earlier run of the service can have refused a pod that is new to this one.
   if (known == nullptr && was_refused) {
     pod.is_refused = true;
@@ -322,7 +309,5 @@ std::optional<Gangs::Retry> Gangs::take_retry() {
   }
   return std::nullopt;
 }
-
-void Gangs::put_back(const Retry& retry) { retries_.push_back(retry.uid); }
 
 }  // namespace rq::service

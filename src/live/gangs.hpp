@@ -1,13 +1,8 @@
 // Decides what kube-scheduler may do for a pod: where to bind it, and where to evict for it.
-
 #pragma once
 
 #include <deque>
-#include <map>
-#include <optional>
 #include <set>
-#include <span>
-#include <string>
 
 #include "live/gang_plan.hpp"
 
@@ -60,7 +55,7 @@ class Gangs {
   /// A pod that the scheduler should be made to try again.
   std::optional<Retry> take_retry();
   /// If that could not be done.
-  void put_back(const Retry& retry);
+  void put_back(const Retry& retry) { retries_.push_back(retry.uid); }
 
   struct Refusal {
     /// The cluster's room_version at the time, or 0 if the gang has changed since.

@@ -1,8 +1,7 @@
+// Requests, replies and statuses, apart from any HTTP library.
 #pragma once
 
 #include <map>
-#include <string>
-#include <string_view>
 
 #include "base/error.hpp"
 #include "io/json_writer.hpp"

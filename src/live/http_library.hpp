@@ -1,3 +1,4 @@
+// The one way to include cpp-httplib.
 #pragma once
 
 // cpp-httplib's classes differ with these, which must be as when its shared library was built.

@@ -1,11 +1,9 @@
+// Finds the API server and our credentials, in a kubeconfig or in a pod.
 #pragma once
 
 #include <functional>
-#include <optional>
-#include <string>
 
-#include "io/input.hpp"
-#include "live/endpoint.hpp"
+#include "live/options.hpp"
 #include "live/tls.hpp"
 
 namespace rq::service {

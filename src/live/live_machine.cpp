@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "kube/topology.hpp"
-
 namespace rq::service {
 namespace {
 
@@ -20,8 +18,8 @@ std::vector<VertexId> ids_in(const Graph& graph, const Graph& old) {
   for (VertexId v = 0; v < graph.size(); ++v) by_name.emplace(lasting_name(graph, v), v);
   std::vector<VertexId> ids(old.size(), kNoVertex);
   for (VertexId v = 0; v < old.size(); ++v) {
-    if (const auto found = by_name.find(lasting_name(old, v)); found != by_name.end())
-      ids[v] = found->second;
+    const auto found = by_name.find(lasting_name(old, v));
+    if (found != by_name.end()) ids[v] = found->second;
   }
   return ids;
 }
@@ -52,8 +50,6 @@ void LiveMachine::update(kube::Node node) {
   is_stale_ = true;
 }
 
-void LiveMachine::remove(const std::string& name) { is_stale_ |= nodes_.erase(name) > 0; }
-
 void LiveMachine::end_list() {
   is_stale_ |=
       std::erase_if(nodes_, [&](const auto& node) { return node.second.list != list_; }) > 0;
@@ -68,7 +64,7 @@ Graph LiveMachine::make_graph() const {
   Warnings warnings;
   drop_unknown_levels(options.topology, nodes, warnings);
   Graph graph = kube::make_cluster(nodes, options, warnings);
-  for (const std::string& warning : warnings) log_.warn(warning);
+  log_.warn(warnings);
   return graph;
 }
 
@@ -79,8 +75,7 @@ void LiveMachine::rebuild(Graph next) {
     const bool has_jobs = !site_->engine().ledger().bookings().empty();
     const std::vector<VertexId> ids =
         has_jobs ? ids_in(next, old) : std::vector(old.size(), kNoVertex);
-    for (const std::string& warning : site_->replace_machine(std::move(next), ids).warnings)
-      log_.warn(warning);
+    log_.warn(site_->replace_machine(std::move(next), ids).warnings);
   } else {
     site_ = std::make_unique<Site>(std::move(next), recipe_.options, recipe_.catalog);
   }

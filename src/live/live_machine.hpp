@@ -1,14 +1,11 @@
+// The nodes of a running cluster, as a site.
 #pragma once
 
 #include <map>
 #include <memory>
-#include <optional>
-#include <string>
-#include <unordered_map>
 
-#include "kube/catalog.hpp"
 #include "kube/nodes.hpp"
-#include "kube/running_pods.hpp"
+#include "kube/pods.hpp"
 #include "live/log.hpp"
 #include "site/site.hpp"
 
@@ -27,7 +24,7 @@ class LiveMachine {
   LiveMachine(MachineRecipe recipe, Log& log) : recipe_(std::move(recipe)), log_(log) {}
 
   void update(kube::Node node);
-  void remove(const std::string& name);
+  void remove(const std::string& name) { is_stale_ |= nodes_.erase(name) > 0; }
   /// The nodes that are not updated between these two are removed.
   void begin_list() { ++list_; }
   void end_list();

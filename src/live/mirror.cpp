@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "kube/object.hpp"
 #include "live/http.hpp"
 #include "match/score/policy.hpp"
 

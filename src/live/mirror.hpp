@@ -1,7 +1,5 @@
+// Where the threads that watch a cluster meet those that answer about it.
 #pragma once
-
-#include <array>
-#include <mutex>
 
 #include "live/gangs.hpp"
 

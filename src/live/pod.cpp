@@ -2,9 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "kube/object.hpp"
 #include "kube/pod_groups.hpp"
-#include "kube/pod_request.hpp"
 
 namespace rq::service {
 namespace {
@@ -18,15 +16,6 @@ void read_gang(const kube::Object& pod, PodReport& report) {
   const std::int64_t size =
       parse_integer(pod.metadata()["annotations"][kube::kGangSizeAnnotation].text()).value_or(0);
   if (size > 0 && size <= std::numeric_limits<std::int32_t>::max()) report.gang_size = size;
-}
-
-bool shows_our_refusal(const kube::Field& status) {
-  bool shows = false;
-  status["conditions"].for_each_item([&](const kube::Field& condition) {
-    shows |= condition["type"].text() == "PodScheduled" &&
-             condition["message"].text().find(kRefusalMark) != std::string_view::npos;
-  });
-  return shows;
 }
 
 }  // namespace
@@ -72,7 +61,8 @@ PodReport read_pod(const kube::Field& object) {
     return report;
   }
   report.shape.rules = kube::NodeRules::read(spec).filter();
-  report.was_refused = shows_our_refusal(status);
+  const std::string_view message = kube::condition_of(status, "PodScheduled")["message"].text();
+  report.was_refused = message.find(kRefusalMark) != std::string_view::npos;
   report.node = status["nominatedNodeName"].text();
   if (!report.node.empty()) report.state = PodState::kNominated;
   return report;

@@ -1,9 +1,9 @@
+// Reads a pod as a watch or kube-scheduler shows it.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
-#include <string>
-#include <vector>
 
 #include "kube/resources.hpp"
 #include "request/request.hpp"
@@ -38,6 +38,10 @@ enum class PodState : std::uint8_t {
   /// It takes no room and never will.
   kGone,
 };
+
+/// In the same order, without kGone.
+inline constexpr std::array<std::string_view, 6> kPodStateNames = {
+    "waiting", "nominated", "held", "steered", "bound", "succeeded"};
 
 /// All that matters of one version of a Pod object.
 struct PodReport {

@@ -5,9 +5,8 @@
 #include <openssl/ssl.h>
 
 #include <memory>
-#include <vector>
 
-#include "live/endpoint.hpp"
+#include "live/options.hpp"
 
 namespace rq::service {
 namespace {

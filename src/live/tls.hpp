@@ -1,12 +1,9 @@
+// Sets up OpenSSL from PEM text. Errors name the input, and never show any of it.
 #pragma once
-
-#include <string>
 
 #include "io/input.hpp"
 
 struct ssl_ctx_st;
-
-// Setting up OpenSSL from PEM text. Errors name the input, and never show any of it.
 
 namespace rq::service {
 

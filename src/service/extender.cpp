@@ -2,7 +2,6 @@
 
 #include "io/document_builder.hpp"
 #include "io/json_writer.hpp"
-#include "kube/object.hpp"
 #include "kube/unmodelled.hpp"
 
 namespace rq::service {
@@ -15,26 +14,26 @@ Document parse_call(const Input& body) {
 
 }  // namespace
 
-FilterCall::FilterCall(const Input& body) : document_(parse_call(body)) {
-  const kube::Field call = document_.roots().items()[0];
-  object_ = call.required("Pod");
-  pod_ = read_pod(object_);
-  has_whole_nodes_ = !call["NodeNames"];
-  if (has_whole_nodes_) {
+FilterCall::FilterCall(const Input& body) : document(parse_call(body)) {
+  const kube::Field call = document.roots().items()[0];
+  object = call.required("Pod");
+  pod = read_pod(object);
+  has_whole_nodes = !call["NodeNames"];
+  if (has_whole_nodes) {
     if (!call["Nodes"]) call->fail("expected 'NodeNames' or 'Nodes'");
     call["Nodes"]["items"].for_each_item([&](const kube::Field& node) {
-      offered_.push_back(node.required("metadata").required("name").text());
+      offered.push_back(node.required("metadata").required("name").text());
     });
   } else {
-    offered_.reserve(call["NodeNames"]->items().size());
-    for (const Value name : call["NodeNames"]->items()) offered_.push_back(name.text());
+    offered.reserve(call["NodeNames"]->items().size());
+    for (const Value name : call["NodeNames"]->items()) offered.push_back(name.text());
   }
-  std::erase(offered_, "");
+  std::erase(offered, "");
 }
 
 Warnings FilterCall::unmodelled() const {
   Warnings warnings;
-  kube::warn_of_unmodelled_in_pod(object_["metadata"], object_["spec"], warnings);
+  kube::warn_of_unmodelled_in_pod(object["metadata"], object["spec"], warnings);
   return warnings;
 }
 
@@ -42,7 +41,7 @@ std::string FilterCall::reply(const Verdict& verdict) const {
   std::string text;
   JsonWriter json(text);
   json.begin_object();
-  if (has_whole_nodes_) {
+  if (has_whole_nodes) {
     json.key("Nodes").begin_object().key("items").begin_array();
     if (!verdict.node.empty()) {
       json.begin_object().key("metadata").begin_object().member("name", verdict.node);
@@ -59,7 +58,7 @@ std::string FilterCall::reply(const Verdict& verdict) const {
   if (verdict.node.empty()) {
     std::string reason;
     JsonWriter(reason).value(verdict.refusal);
-    for (const std::string_view node : offered_) json.key(node).raw(reason);
+    for (const std::string_view node : offered) json.key(node).raw(reason);
   }
   // After a plain refusal the scheduler looks for victims on the other nodes. After an error it
   // does not.

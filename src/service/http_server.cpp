@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "live/endpoint.hpp"
 #include "live/http_library.hpp"
 #include "live/tls.hpp"
 

@@ -1,9 +1,9 @@
+// Listens for HTTP or HTTPS, and turns away what no handler should see.
 #pragma once
 
 #include <functional>
 #include <future>
 #include <memory>
-#include <string>
 
 #include "live/http.hpp"
 #include "live/options.hpp"
@@ -23,8 +23,6 @@ class HttpServer {
   HttpServer(const Options& options, Handler handler);
   /// Waits for the requests that are under way.
   ~HttpServer();
-  HttpServer(const HttpServer&) = delete;
-  HttpServer& operator=(const HttpServer&) = delete;
 
   /// With the port that was chosen, if the options left that open.
   const std::string& url() const { return url_; }

@@ -56,4 +56,34 @@ void Traffic::write(Exposition& out) const {
   }
 }
 
+void write_metrics(Site& site, Exposition& out) {
+  out.metric("match_seconds", "summary", "The time to match a job, or to plan a pod or a gang.");
+  out.summary(site.statistics().placed, Exposition::label("result", "placed"));
+  out.summary(site.statistics().failed, Exposition::label("result", "failed"));
+  out.metric("bookings", "gauge", "Jobs and pods that hold resources.");
+  out.sample(site.engine().ledger().bookings().size());
+
+  const std::vector<TypeUse> uses = use_by_type(site.engine());
+  const auto write = [&](Amount TypeUse::*amount) {
+    for (const TypeUse& use : uses) {
+      out.sample(use.*amount,
+                 Exposition::label("type", use.type) + ',' + Exposition::label("unit", use.unit));
+    }
+  };
+  out.metric("resource_used", "gauge", "Units that are booked now.");
+  write(&TypeUse::used);
+  out.metric("resource_capacity", "gauge", "Units that exist.");
+  write(&TypeUse::total);
+}
+
+void write_metrics(Mirror& mirror, Exposition& out) {
+  out.metric("pods", "gauge", "Pods by state.");
+  for (std::size_t state = 0; state < kPodStateNames.size(); ++state) {
+    out.sample(mirror.cluster().count(static_cast<PodState>(state)),
+               Exposition::label("state", kPodStateNames[state]));
+  }
+  out.metric("refused_gangs", "gauge", "Gangs, and pods without one, that wait to be retried.");
+  out.sample(mirror.gangs().refusals().size());
+}
+
 }  // namespace rq::service

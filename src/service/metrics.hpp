@@ -1,11 +1,7 @@
+// What the service tells Prometheus of its requests, machine and pods.
 #pragma once
 
-#include <map>
-#include <mutex>
-#include <string>
-#include <string_view>
-
-#include "site/statistics.hpp"
+#include "live/mirror.hpp"
 
 namespace rq::service {
 
@@ -42,5 +38,8 @@ class Traffic {
   mutable std::mutex mutex_;
   std::map<std::string_view, Tally> by_path_;
 };
+
+void write_metrics(Site& site, Exposition& out);
+void write_metrics(Mirror& mirror, Exposition& out);
 
 }  // namespace rq::service

@@ -1,10 +1,10 @@
-#include "service/serve.hpp"
+// Starts the service's threads, and ends them on a signal.
+#include "service/service.hpp"
 
 #include <csignal>
 
 #include "live/follower.hpp"
 #include "service/http_server.hpp"
-#include "service/service.hpp"
 
 namespace rq::service {
 namespace {

@@ -7,7 +7,6 @@
 #include "base/spelling.hpp"
 #include "base/stopwatch.hpp"
 #include "report/answers.hpp"
-#include "service/cluster_report.hpp"
 #include "service/extender.hpp"
 
 namespace rq::service {
@@ -32,6 +31,35 @@ JobId job_in(const HttpRequest& request) {
   if (text == nullptr) throw Error("the parameter 'id' is missing");
   if (const std::optional<JobId> id = parse_integer(*text)) return *id;
   throw Error(fmt::format("'id' must be a whole number, not {}", quote_briefly(*text)));
+}
+
+void write_cluster(Mirror& mirror, JsonWriter& json) {
+  json.member("nodes", mirror.cluster().machine().size()).key("pods").begin_object();
+  for (std::size_t state = 0; state < kPodStateNames.size(); ++state) {
+    json.member(kPodStateNames[state], mirror.cluster().count(static_cast<PodState>(state)));
+  }
+  json.end_object().key("refused").begin_object();
+  for (const auto& [group, refusal] : mirror.gangs().refusals()) json.member(group, refusal.reason);
+  json.end_object();
+}
+
+void write_pod(Cluster& cluster, const std::string& uid, JsonWriter& json) {
+  const Pod* const pod = cluster.find(uid);
+  if (pod == nullptr) throw HttpError(kNotFound, "no pod has the UID " + quote_briefly(uid));
+  json.member("name", pod->name).member("state", kPodStateNames[static_cast<int>(pod->state)]);
+  if (!pod->gang.empty()) json.member("gang", pod->gang);
+  if (!pod->node.empty()) json.member("node", pod->node);
+}
+
+/// Names the pods among these jobs, which are in order.
+void write_pods_in_the_way(const Cluster& cluster, std::span<const JobId> jobs, JsonWriter& json) {
+  std::set<std::string_view> names;
+  for (const auto& [uid, pod] : cluster.pods()) {
+    if (std::ranges::binary_search(jobs, pod.job)) names.insert(pod.name);
+  }
+  json.key("pods_in_the_way").begin_array();
+  for (const std::string_view name : names) json.value(name);
+  json.end_array();
 }
 
 HttpReply not_found(const std::string& path) {
@@ -134,8 +162,8 @@ HttpReply Service::explain(HttpRequest& request) {
   return in_turn([&](Site& own, JsonWriter& json) {
     const ExplainResult result = own.explain({body.name, &body});
     write_result(json, result);
-    if (mirror_ != nullptr)
-      write_pods_in_the_way(mirror_->cluster(), result.explanation.in_the_way, json);
+    if (mirror_ == nullptr) return;
+    write_pods_in_the_way(mirror_->cluster(), result.explanation.in_the_way, json);
   });
 }
 
@@ -145,9 +173,8 @@ HttpReply Service::status(HttpRequest& request) {
     // The service shows only the jobs that are booked.
     if (request.parameter("id") != nullptr) {
       const JobResult job = own.job(job_in(request), true);
-      if (job.holding.booking == nullptr)
-        throw NoSuchJob(fmt::format("nonexistent job {}", job.id));
-      return write_result(json, job);
+      if (job.holding.booking != nullptr) return write_result(json, job);
+      throw NoSuchJob(fmt::format("nonexistent job {}", job.id));
     }
     if (const std::string* const uid = request.parameter("pod")) {
       return write_pod(mirror().cluster(), *uid, json);
@@ -166,13 +193,13 @@ HttpReply Service::stat(HttpRequest& /*request*/) {
 HttpReply Service::filter(HttpRequest& request) {
   Gangs& gangs = mirror().gangs();
   const FilterCall call({"request", std::move(request.body)});
-  const Warnings unmodelled = call.pod().gang.empty() ? Warnings() : call.unmodelled();
+  const Warnings unmodelled = call.pod.gang.empty() ? Warnings() : call.unmodelled();
   std::unique_lock lock(mutex_);
   mirror().make_ready();
-  const Verdict verdict = gangs.filter(call.pod(), call.offered(), Clock::now());
+  const Verdict verdict = gangs.filter(call.pod, call.offered, Clock::now());
   lock.unlock();
   for (const std::string& warning : unmodelled) {
-    log_.warn(fmt::format("the gang {}: {}", call.pod().gang, warning));
+    log_.warn(fmt::format("the gang {}: {}", call.pod.gang, warning));
   }
   if (verdict.evicts_unasked) {
     log_.warn(

@@ -1,12 +1,9 @@
+// The service's routes: the JSON API, kube-scheduler's extender, health and metrics.
 #pragma once
 
-#include <mutex>
-#include <span>
-
 #include "live/http.hpp"
-#include "live/mirror.hpp"
+#include "live/options.hpp"
 #include "service/metrics.hpp"
-#include "site/site.hpp"
 
 namespace rq::service {
 
@@ -56,5 +53,10 @@ class Service {
   std::mutex& mutex_;
   Traffic traffic_;
 };
+
+/// Each serves until SIGTERM or SIGINT, and must be called before any thread is started. They throw
+/// if the service cannot start.
+void serve_machine(const Options& options, Site& site, Log& log);
+void serve_cluster(const Options& options, MachineRecipe recipe, Log& log);
 
 }  // namespace rq::service

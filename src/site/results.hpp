@@ -4,7 +4,7 @@
 
 #include "engine/explain.hpp"
 #include "engine/outline.hpp"
-#include "kube/running_pods.hpp"
+#include "kube/pods.hpp"
 #include "sim/compare.hpp"
 #include "sim/forecast.hpp"
 #include "site/job_table.hpp"

@@ -3,9 +3,9 @@
 
 #include <fmt/core.h>
 
+#include "kube/nodes.hpp"
+#include "kube/pods.hpp"
 #include "kube/queues.hpp"
-#include "kube/running_pods.hpp"
-#include "kube/topology.hpp"
 #include "site/load.hpp"
 #include "site/queue_file.hpp"
 

@@ -5,8 +5,8 @@
 #include <cstdlib>
 
 #include "base/split.hpp"
+#include "live/follower.hpp"
 #include "live/kubeconfig.hpp"
-#include "live/watch_stream.hpp"
 #include "service/service.hpp"
 
 namespace {

@@ -4,7 +4,7 @@
 
 #include <atomic>
 
-#include "kube/json_pieces.hpp"
+#include "kube/json_list.hpp"
 #include "t/kubernetes/yaml.hpp"
 #include "t/support/program.hpp"
 

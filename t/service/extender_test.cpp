@@ -6,7 +6,7 @@
 #include <random>
 
 #include "base/split.hpp"
-#include "live/watch_stream.hpp"
+#include "live/follower.hpp"
 #include "service/service.hpp"
 #include "t/service/objects.hpp"
 

@@ -118,11 +118,7 @@ Term read_equalities(const Field& map) {
   return term;
 }
 
-Term read_expressions(const Field& list) {
-  Term term;
-  list.for_each_item([&](const Field& item) { term.push_back(read_requirement(item)); });
-  return term;
-}
+Term read_expressions(const Field& list) { return list.read_items(read_requirement); }
 
 std::vector<Term> read_node_selector(const Field& required) {
   constexpr std::string_view kTermKeys[] = {"matchExpressions", "matchFields"};

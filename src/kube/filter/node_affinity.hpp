@@ -1,10 +1,7 @@
 // A pod's nodeName, nodeSelector and required node affinity, and the label tests that they share.
 #pragma once
 
-#include <optional>
-#include <vector>
-
-#include "kube/fields.hpp"
+#include "kube/object.hpp"
 #include "request/filter.hpp"
 
 namespace rq::kube {

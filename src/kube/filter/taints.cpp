@@ -11,6 +11,11 @@ std::string read_effect(const Field& effect) {
   return std::string(effect.choice({"NoSchedule", "PreferNoSchedule", "NoExecute"}));
 }
 
+Taint read_taint(const Field& item) {
+  return {std::string(item.required("key").text()), std::string(item["value"].text()),
+          read_effect(item.required("effect"))};
+}
+
 Toleration read_toleration(const Field& item) {
   Toleration toleration{std::string(item["key"].text())};
   if (!item["effect"].text().empty()) toleration.effect = read_effect(item["effect"]);
@@ -78,19 +83,10 @@ class TaintFilter final : public NodeFilter {
 
 }  // namespace
 
-std::vector<Taint> read_taints(const Field& list) {
-  std::vector<Taint> taints;
-  list.for_each_item([&](const Field& item) {
-    taints.push_back({std::string(item.required("key").text()), std::string(item["value"].text()),
-                      read_effect(item.required("effect"))});
-  });
-  return taints;
-}
+std::vector<Taint> read_taints(const Field& list) { return list.read_items(read_taint); }
 
 std::vector<Toleration> read_tolerations(const Field& list) {
-  std::vector<Toleration> tolerations;
-  list.for_each_item([&](const Field& item) { tolerations.push_back(read_toleration(item)); });
-  return tolerations;
+  return list.read_items(read_toleration);
 }
 
 bool tolerates(std::span<const Toleration> tolerations, const Taint& taint) {

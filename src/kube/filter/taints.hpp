@@ -1,10 +1,7 @@
+// The taints of nodes, and the tolerations that let pods past them.
 #pragma once
 
-#include <span>
-#include <string>
-#include <vector>
-
-#include "kube/fields.hpp"
+#include "kube/object.hpp"
 #include "request/filter.hpp"
 
 namespace rq::kube {
@@ -16,8 +13,6 @@ struct Taint {
   std::string key;
   std::string value;
   std::string effect;
-
-  bool operator==(const Taint&) const = default;
 };
 
 struct Toleration {

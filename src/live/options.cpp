@@ -1,12 +1,12 @@
-#include "live/endpoint.hpp"
+#include "live/options.hpp"
 
 #include <arpa/inet.h>
 #include <fmt/core.h>
 
 #include <algorithm>
 
+#include "base/error.hpp"
 #include "base/numbers.hpp"
-#include "io/document.hpp"
 
 namespace rq::service {
 namespace {
