@@ -207,8 +207,12 @@ TEST(VolcanoQueue, HoldsBackWhatIsBeyondItsCapability) {
                                       "labels: {volcano.sh/queue-name: q}");
   const std::string twice = "submit b --runtime 60; submit b --runtime 60; advance --idle";
   EXPECT_EQ(starts_in(session("--objects a", twice, {queue, ray})), "0: job 1, 60: job 2");
-  expect_has(session("--objects a", "submit b; explain b", {queue, ray}),
-             "would wait in its queue: quota: it takes 3 of cpu, and queue 'q' has 2 left of 5");
+  expect_has(
+      session("--objects a", "submit b; explain b", {queue, ray}),
+      "b: would wait for ever, as things are\n"
+      "  the queue 'q' has it wait: quota: it takes 3 of cpu, and queue 'q' has 2 left of 5");
+  expect_has(session("--objects a", "submit b --runtime 60; explain b", {queue, ray}),
+             "b: fits from time 60\n");
   const std::string piped = "resource-query -L data/kubernetes/nodes.yaml -e 'submit -'";
   expect_has(run_shell(piped, queue + ray).out, "joined the queue q");
   // The manifest brings its queue along, after other jobs have started.
