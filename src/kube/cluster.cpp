@@ -213,8 +213,8 @@ std::optional<std::size_t> depth_of(std::string_view name, std::span<const Level
 void check_level(const Graph& graph, std::string_view name) {
   const std::vector<Level> levels = levels_of(graph);
   if (depth_of(name, levels)) return;
-  std::vector<std::string_view> types;
-  for (const Level& level : levels) types.push_back(level.type);
+  std::vector<std::string_view> types(levels.size());
+  std::ranges::transform(levels, types.begin(), &Level::type);
   throw Error(unknown_choice("level", name, types) + "; --topology makes more");
 }
 

@@ -107,8 +107,9 @@ Request request_for(const Graph& graph, std::span<const Group> groups, TypeId le
                     VertexId anchor) {
   const VertexId top = level == kNone ? kNoVertex : domain_of(graph, anchor, level);
   FilterPtr domain;
-  if (top != kNoVertex)
+  if (top != kNoVertex) {
     domain = std::make_shared<SubtreeFilter>(kContainment, graph.path(kContainment, top));
+  }
   std::vector<Entry> slots;
   for (const Group& group : groups) slots.push_back(slot_of(group, domain));
   if (level != kNone) slots = {{.type = graph.type_name(level), .with = slots}};
