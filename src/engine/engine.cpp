@@ -2,11 +2,9 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "base/spelling.hpp"
 #include "engine/machine.hpp"
-#include "ledger/placement_listing.hpp"
+#include "ledger/placement_walk.hpp"
 
 namespace rq {
 namespace {

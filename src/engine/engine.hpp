@@ -1,12 +1,9 @@
+// One machine with its bookings, which nothing else changes. Every call either does all that it
+// says or throws an Error and changes nothing. An engine is for one thread at a time, and shares
+// nothing with any other.
 #pragma once
 
 #include <functional>
-#include <memory>
-#include <optional>
-#include <span>
-#include <string>
-#include <string_view>
-#include <vector>
 
 #include "engine/query.hpp"
 #include "engine/settings.hpp"
@@ -59,9 +56,6 @@ struct Snapshot {
   std::vector<std::pair<VertexId, Amount>> weights = {};
 };
 
-/// One machine with its bookings, which nothing else changes. Every call either does all that it
-/// says or throws an Error and changes nothing. An engine is for one thread at a time, and shares
-/// nothing with any other.
 class Engine {
  public:
   /// Undoes the bookings and cancels of its lifetime, unless it is committed. Trials nest. During
@@ -87,7 +81,7 @@ class Engine {
   /// Moves the clock forward. Returns the jobs that have ended, by their ends.
   std::vector<JobId> advance_to(Time t) { return own_ledger().advance_to(t); }
 
-  /// These book nothing, and are as the Matcher has them.
+  /// Searches that book nothing. Each has the contract of the Matcher's function of that name.
   std::optional<Placement> place(const Query& query, std::optional<Window> window,
                                  std::span<const Place> avoid = {});
   std::optional<Booking> place_earliest(const Query& query, Time duration);

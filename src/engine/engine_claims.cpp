@@ -1,9 +1,5 @@
 // Booking and releasing resources that are named, and not searched for.
-
 #include <fmt/core.h>
-
-#include <algorithm>
-#include <map>
 
 #include "engine/machine.hpp"
 
@@ -94,11 +90,8 @@ void Engine::release_ranks(JobId id, const Idset& ranks) {
 
 void Engine::keep_only(JobId id, std::span<const Claim> claims) {
   Booking rest{booking_of(id).window, placement_of(claims)};
-  if (rest.placement.empty()) {
-    own_ledger().release(id);
-  } else {
-    own_ledger().amend(id, std::move(rest));
-  }
+  if (rest.placement.empty()) return own_ledger().release(id);
+  own_ledger().amend(id, std::move(rest));
 }
 
 std::vector<VertexId> Engine::vertices_of(const Idset& ranks) const {

@@ -1,9 +1,7 @@
 // Snapshots, and changing the graph under running jobs. The new machine is built beside the old
 // one, which stays if anything fails.
-
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <numeric>
 
 #include "engine/machine.hpp"

@@ -2,12 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <map>
-
-#include "engine/blame.hpp"
 #include "engine/inquiry.hpp"
-#include "engine/task_survey.hpp"
 #include "engine/wording.hpp"
 
 namespace rq {
@@ -27,13 +22,6 @@ Explanation::Level level_of(const Graph& graph, const Shortfall& shortfall) {
   if (shortfall.scope != kNone) level.scope = graph.type_name(shortfall.scope);
   if (shortfall.level != kNoVertex) level.scope = graph.path(step.subsystem, shortfall.level);
   return level;
-}
-
-/// Leaves in the step and below it only the draws of one type.
-void keep_draws(Step& step, TypeId type) {
-  std::erase_if(step.draws, [&](const Step& draw) { return draw.type != type; });
-  for (Step& below : step.with) keep_draws(below, type);
-  for (Step& shape : step.shapes) keep_draws(shape, type);
 }
 
 void collect_draws(const Step& step, std::map<TypeId, const Step*>& draws) {
@@ -99,8 +87,8 @@ std::string reason_of(const Engine& engine, const Query& query, const Shortfall&
 void count_causes(const Graph& graph, const std::vector<NodeVerdict>& verdicts, bool of_free,
                   Explanation& explanation) {
   std::map<std::string, std::pair<Amount, NodeVerdict>> by_cause;
+  explanation.nodes = std::ssize(verdicts);
   for (const NodeVerdict& verdict : verdicts) {
-    ++explanation.nodes;
     if (verdict.kind == NodeVerdict::Kind::kFits) {
       ++explanation.fitting_nodes;
     } else {
@@ -113,6 +101,51 @@ void count_causes(const Graph& graph, const std::vector<NodeVerdict>& verdicts, 
     explanation.causes.push_back({nodes, describe(graph, verdict, of_free, nodes != 1)});
   }
   std::ranges::stable_sort(explanation.causes, std::greater(), &Explanation::Cause::nodes);
+}
+
+/// The jobs that run in the window on any of the placement or, if that is null, on anything.
+std::vector<JobId> jobs_on(const Engine& engine, Window window, const Placement* placement) {
+  std::vector<JobId> jobs;
+  for (const auto& [id, booking] : engine.ledger().bookings()) {
+    if (booking.window.overlaps(window) &&
+        (placement == nullptr || conflict(engine.tree(), *placement, booking.placement))) {
+      jobs.push_back(id);
+    }
+  }
+  std::ranges::sort(jobs);
+  return jobs;
+}
+
+/// The jobs whose cancelling would let the request fit now, by rising id; none if that would not
+/// do. Those on the resources that it would get `later` are tried first.
+std::vector<JobId> jobs_in_the_way(Engine& engine, const Query& query,
+                                   const std::optional<Booking>& later) {
+  const Window window = Window::from(engine.now(), query.request().duration);
+  const auto place_without = [&](const std::vector<JobId>& jobs) {
+    const Engine::Trial trial(engine);
+    for (const JobId id : jobs) engine.cancel(id);
+    return engine.place(query, window);
+  };
+  std::vector<JobId> jobs = jobs_on(engine, window, later ? &later->placement : nullptr);
+  if (!later || !place_without(jobs)) {
+    jobs = jobs_on(engine, window, nullptr);
+    const std::optional<Placement> placement = place_without(jobs);
+    if (!placement) return {};
+    std::vector<JobId> fewer = jobs_on(engine, window, &*placement);
+    if (place_without(fewer)) jobs = std::move(fewer);
+  }
+  // Each is spared if the rest will do. A try cancels all the others, so a long list stays whole.
+  constexpr std::size_t kMaxJobsToTry = 128;
+  for (std::size_t i = jobs.size() <= kMaxJobsToTry ? jobs.size() : 0; i-- > 0;) {
+    std::vector<JobId> others = jobs;
+    others.erase(others.begin() + i);
+    if (place_without(others)) jobs = std::move(others);
+  }
+  // What is reserved for a running job to grow into is booked under its id, negated.
+  for (JobId& id : jobs) id = std::abs(id);
+  std::ranges::sort(jobs);
+  jobs.erase(std::unique(jobs.begin(), jobs.end()), jobs.end());
+  return jobs;
 }
 
 }  // namespace

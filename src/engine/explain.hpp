@@ -1,14 +1,10 @@
+// Whether and when a request fits, and why not now, in a user's words.
 #pragma once
-
-#include <optional>
-#include <string>
-#include <vector>
 
 #include "engine/engine.hpp"
 
 namespace rq {
 
-/// Whether and when a request fits, and why not now, in a user's words.
 struct Explanation {
   enum class Verdict {
     kNow,

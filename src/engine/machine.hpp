@@ -1,14 +1,11 @@
+// All that must be made anew when the graph grows or shrinks. Each part refers to those above it.
 #pragma once
-
-#include <map>
-#include <optional>
 
 #include "engine/engine.hpp"
 #include "match/matcher.hpp"
 
 namespace rq {
 
-/// All that must be made anew when the graph grows or shrinks. Each part refers to those above it.
 struct Engine::Machine {
   Machine(Graph new_graph, const Settings& settings, Time now)
       : graph(std::move(new_graph)),

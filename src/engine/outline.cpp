@@ -1,8 +1,5 @@
 #include "engine/outline.hpp"
 
-#include <algorithm>
-#include <map>
-
 #include "base/hostlist.hpp"
 
 namespace rq {

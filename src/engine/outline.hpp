@@ -1,13 +1,10 @@
+// A subtree of the machine as it is now, with equal siblings folded into one.
 #pragma once
-
-#include <string>
-#include <vector>
 
 #include "engine/engine.hpp"
 
 namespace rq {
 
-/// A subtree of the machine as it is now, with equal siblings folded into one.
 struct Outline {
   struct Use {
     TypeId type;

@@ -1,6 +1,7 @@
+// A request, and a link to what the last engine to see it made of it. Keep it for as long as the
+// same request is asked again. For one thread at a time.
 #pragma once
 
-#include <memory>
 #include <utility>
 
 #include "request/request.hpp"
@@ -10,8 +11,6 @@ namespace rq {
 class Matcher;
 struct Shape;
 
-/// A request, and a link to what the last engine to see it made of it. Keep it for as long as the
-/// same request is asked again. For one thread at a time.
 class Query {
  public:
   explicit Query(Request request) : request_(std::move(request)) {}

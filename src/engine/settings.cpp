@@ -11,12 +11,7 @@
 namespace rq {
 namespace {
 
-struct Abbreviation {
-  std::string_view letters;
-  std::string_view subsystem;
-};
-
-constexpr Abbreviation kAbbreviations[] = {
+constexpr std::pair<std::string_view, std::string_view> kAbbreviations[] = {
     {"c", "containment"}, {"ib", "ibnet"}, {"ibb", "ibnetbw"},
     {"pfs1b", "pfs1bw"},  {"p", "power"},  {"v", "virtual1"},
 };
@@ -24,36 +19,31 @@ constexpr Abbreviation kAbbreviations[] = {
 /// The last abbreviation of a name such as "C+PA" ends in A, for "aware".
 std::string_view spelled_out(std::string_view word) {
   const std::string lower = lower_case(word);
-  for (const Abbreviation& known : kAbbreviations) {
-    if (lower == known.letters || lower == std::string(known.letters) + 'a') return known.subsystem;
+  for (const auto& [letters, subsystem] : kAbbreviations) {
+    if (lower == letters || lower == std::string(letters) + 'a') return subsystem;
   }
   return word;
-}
-
-std::vector<SubsystemId> rooted_subsystems(const Graph& graph) {
-  std::vector<SubsystemId> rooted;
-  for (SubsystemId s = 0; s < graph.subsystem_count(); ++s) {
-    if (graph.root(s) != kNoVertex) rooted.push_back(s);
-  }
-  return rooted;
 }
 
 }  // namespace
 
 bool is_flexible(const Settings& settings) {
   constexpr std::string_view kTraversers[] = {"simple", "flexible"};
-  check_choice("traverser policy", settings.traverser, kTraversers);
-  return settings.traverser == "flexible";
+  return kTraversers[check_choice("traverser policy", settings.traverser, kTraversers)] ==
+         "flexible";
 }
 
 std::vector<SubsystemId> find_subsystems(const Settings& settings, const Graph& graph) {
-  std::vector<SubsystemId> rooted = rooted_subsystems(graph);
+  std::vector<SubsystemId> rooted;
+  std::vector<std::string_view> names;
+  for (SubsystemId s = 0; s < graph.subsystem_count(); ++s) {
+    if (graph.root(s) == kNoVertex) continue;
+    rooted.push_back(s);
+    names.push_back(graph.subsystem_name(s));
+  }
   if (rooted.empty()) throw Error("the graph has no root");
   if (lower_case(settings.subsystems) == "all") return rooted;
 
-  std::vector<std::string_view> names;
-  names.reserve(rooted.size());
-  for (const SubsystemId s : rooted) names.push_back(graph.subsystem_name(s));
   std::vector<SubsystemId> found;
   for (const std::string_view word : split(settings.subsystems, "+")) {
     const std::string_view name = graph.find_subsystem(word) ? word : spelled_out(word);

@@ -1,6 +1,6 @@
+// How an engine matches, in the words of the command line.
 #pragma once
 
-#include <string>
 #include <vector>
 
 #include "engine/vocabulary.hpp"
@@ -8,7 +8,6 @@
 
 namespace rq {
 
-/// How an engine matches, in the words of the command line.
 struct Settings {
   std::string policy = "first";
   std::string traverser = "simple";

@@ -1,6 +1,5 @@
+// Carves a machine for a nested instance out of an engine's.
 #pragma once
-
-#include <vector>
 
 #include "engine/engine.hpp"
 

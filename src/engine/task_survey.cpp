@@ -1,15 +1,9 @@
-// The matcher judges each node and counts its slots. This only sums that up, in the machine's
-// words.
-#include "engine/task_survey.hpp"
-
+// Explains sets of tasks: sums up the matcher's verdict on each node, in the machine's words.
 #include <fmt/core.h>
-
-#include <algorithm>
-#include <map>
 
 #include "base/spelling.hpp"
 #include "engine/inquiry.hpp"
-#include "match/explain/census.hpp"
+#include "engine/wording.hpp"
 #include "match/search/look_through.hpp"
 
 namespace rq {

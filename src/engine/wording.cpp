@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "base/spelling.hpp"
-#include "base/units.hpp"
 
 namespace rq {
 namespace {

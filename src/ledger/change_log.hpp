@@ -1,9 +1,10 @@
+// The branches through which jobs lately came or went. Whoever remembers something of a subtree
+// reads on from where it last stopped, and forgets what it knew of those.
 #pragma once
 
 #include <cstdint>
 #include <optional>
 #include <span>
-#include <vector>
 
 #include "ledger/placement.hpp"
 
@@ -12,14 +13,12 @@ namespace rq {
 /// The branches in one word that a job went through.
 struct BranchChange {
   WordId word;
-  /// As Word::upper.
+  /// The word's index among the tree's upper words, or kNone.
   std::uint32_t upper;
   Mask branches;
   Mask exclusive;
 };
 
-/// The branches through which jobs lately came or went. Whoever remembers something of a subtree
-/// reads on from where it last stopped, and forgets what it knew of those.
 class ChangeLog {
  public:
   /// How much has been written in all. It grows with every entry.

@@ -1,8 +1,5 @@
 #include "ledger/holds.hpp"
 
-#include <algorithm>
-#include <utility>
-
 namespace rq {
 
 Holds::Holds(const Tree& tree)

@@ -1,15 +1,13 @@
+// What is held when, word by word. Only the topmost exclusive vertices are recorded, since each
+// closes its subtree. Shared holds need no record: they are the ways down to those.
 #pragma once
 
 #include <map>
-#include <vector>
 
-#include "ledger/placement.hpp"
 #include "ledger/timelines.hpp"
 
 namespace rq {
 
-/// What is held when, word by word. Only the topmost exclusive vertices are recorded, since each
-/// closes its subtree. Shared holds need no record: they are the ways down to those.
 class Holds {
  public:
   explicit Holds(const Tree& tree);

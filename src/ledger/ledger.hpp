@@ -1,20 +1,15 @@
+// Who holds what, and when.
 #pragma once
 
-#include <optional>
-#include <set>
-#include <span>
 #include <unordered_map>
-#include <vector>
 
 #include "ledger/change_log.hpp"
 #include "ledger/holds.hpp"
-#include "ledger/prune_filters.hpp"
 #include "ledger/timetable.hpp"
 #include "ledger/weights.hpp"
 
 namespace rq {
 
-/// Who holds what, and when.
 class Ledger {
  public:
   /// Only the policies that stop early read the weights.

@@ -1,3 +1,4 @@
+// A placement as bit masks over the tree, and the ways to count, list and compare what it holds.
 #pragma once
 
 #include <vector>
@@ -29,7 +30,7 @@ struct Share {
 /// What one entry of a request got: one vertex or one slot, and what the entries in its `with` got
 /// of that.
 struct Grant {
-  /// As Entry::number.
+  /// The entry's number in its request, depth first from 1.
   std::uint16_t entry;
   /// A slot is one unit of kNoVertex.
   Claim claim;
@@ -103,5 +104,24 @@ std::vector<Claim> claims_of(const Tree& tree, const Placement& placement);
 
 /// Whether one closes a vertex of the other, or both draw on one divisible pool.
 bool conflict(const Tree& tree, const Placement& a, const Placement& b);
+
+/// Calls `visit(word, mask)` for the vertices that a placement denies to other jobs: those that it
+/// holds exclusively and everything below them, whether it asked for that or not.
+template <typename Visit>
+void for_each_closed(const Tree& tree, const Placement& placement, Visit visit) {
+  for (const Cut& cut : placement.cuts) {
+    if (cut.covered || cut.exclusive == 0) continue;
+    visit(cut.word, cut.exclusive);
+    for (const unsigned bit : Bits{cut.exclusive & tree.word(cut.word).branches}) {
+      const Branch& branch = tree.branch(tree.branch_at({cut.word, bit}));
+      for (WordId w = branch.first_word; w < branch.end_of_words_below; ++w) {
+        visit(w, tree.word(w).all);
+      }
+    }
+  }
+}
+
+/// By type: what is closed, the parts of pools, and each vertex that is shared on the way to them.
+std::vector<Amount> units_taken(const Tree& tree, const Placement& placement);
 
 }  // namespace rq

@@ -1,13 +1,12 @@
+// Collects vertices in any order, and adds the way down to them from the root.
 #pragma once
 
 #include <span>
-#include <vector>
 
 #include "ledger/placement.hpp"
 
 namespace rq {
 
-/// Collects vertices in any order, and adds the way down to them from the root.
 class PlacementBuilder {
  public:
   explicit PlacementBuilder(const Tree& tree) : tree_(tree), marks_(tree.word_count()) {}

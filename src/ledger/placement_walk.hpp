@@ -1,3 +1,4 @@
+// Goes through what a placement has in the tree: post-order, children in graph order.
 #pragma once
 
 #include <span>
@@ -17,7 +18,6 @@ struct Stop {
   bool exclusive;
 };
 
-/// Goes through what a placement has in the tree: post-order, children in graph order.
 class PlacementWalk {
  public:
   PlacementWalk(const Tree& tree, const Placement& placement)
@@ -82,5 +82,10 @@ class PlacementWalk {
   const Cut* next_;
   const Cut* end_;
 };
+
+/// Replaces `listing` with the placement as writers take it. What it holds outside the tree is
+/// listed under the first of the `auxiliary` subsystems that has it, and otherwise left out.
+void list_placement(const Tree& tree, const Placement& placement,
+                    std::span<const SubsystemId> auxiliary, Listing& listing);
 
 }  // namespace rq

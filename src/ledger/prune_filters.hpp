@@ -1,9 +1,10 @@
+// The prune filters: how many units below each branch are not held now. No window that starts now
+// can have more, so a search need not enter a subtree with too few.
 #pragma once
 
 #include <optional>
 #include <span>
 #include <string_view>
-#include <vector>
 
 #include "ledger/placement.hpp"
 
@@ -19,8 +20,6 @@ struct FilterRule {
 /// Reads "HIGH:LOW,...", adding to the graph the types that it lacks. "" gives the default rules.
 std::vector<FilterRule> parse_filter_rules(std::string_view text, Graph& graph);
 
-/// The prune filters: how many units below each branch are not held now. No window that starts
-/// now can have more, so a search need not enter a subtree with too few.
 class PruneFilters {
  public:
   PruneFilters(const Tree& tree, std::span<const FilterRule> rules);

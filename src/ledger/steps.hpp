@@ -1,3 +1,4 @@
+// Windows of time, and step functions over them such as the availability profile of backfilling.
 #pragma once
 
 #include <algorithm>

@@ -1,16 +1,13 @@
+// Each word's exclusive holds over time. Words that the same jobs hold alike share one timeline, so
+// that a job on many nodes is booked once, and what is true of one node need not be worked out for
+// the next.
 #pragma once
-
-#include <span>
-#include <vector>
 
 #include "ledger/placement.hpp"
 #include "ledger/steps.hpp"
 
 namespace rq {
 
-/// Each word's exclusive holds over time. Words that the same jobs hold alike share one timeline,
-/// so that a job on many nodes is booked once, and what is true of one node need not be worked
-/// out for the next.
 class Timelines {
  public:
   using Id = std::uint32_t;

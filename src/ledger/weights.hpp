@@ -1,13 +1,11 @@
+// The order in which policies that stop early try children. Weights are history, not state: a
+// booking sets them and a cancel leaves them alone.
 #pragma once
-
-#include <vector>
 
 #include "ledger/prune_filters.hpp"
 
 namespace rq {
 
-/// The order in which policies that stop early try children. Weights are history, not state: a
-/// booking sets them and a cancel leaves them alone.
 class Weights {
  public:
   struct Change {

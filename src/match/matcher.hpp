@@ -1,18 +1,12 @@
+// Finds placements. It never changes the graph or the ledger, which must outlive it.
 #pragma once
 
-#include <memory>
-#include <optional>
-#include <string>
-#include <unordered_map>
-
-#include "ledger/ledger.hpp"
 #include "ledger/placement_builder.hpp"
 #include "match/plan/shape.hpp"
 #include "match/search/search.hpp"
 
 namespace rq {
 
-/// Finds placements. It never changes the graph or the ledger, which must outlive it.
 class Matcher {
  public:
   Matcher(const Ledger& ledger, const Rules& rules);

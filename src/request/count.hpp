@@ -1,3 +1,4 @@
+// The counts that an entry allows (RFC 14): one, a series, or a set. All are at least 1.
 #pragma once
 
 #include <optional>
@@ -9,7 +10,6 @@
 
 namespace rq {
 
-/// The counts that an entry allows (RFC 14): one, a series, or a set. All are at least 1.
 class Count {
  public:
   /// Exactly `count`.

@@ -1,12 +1,9 @@
+// What a job wants, whichever kind of file it came from.
 #pragma once
 
-#include <memory>
-#include <optional>
-#include <string>
 #include <vector>
 
 #include "base/error.hpp"
-#include "base/idset.hpp"
 #include "request/count.hpp"
 #include "request/filter.hpp"
 
@@ -37,7 +34,6 @@ struct Entry {
   std::uint16_t number = 0;
 };
 
-/// What a job wants, whichever kind of file it came from.
 struct Request {
   /// The file, for messages.
   std::string source;

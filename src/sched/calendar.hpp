@@ -1,15 +1,10 @@
+// The supply and the quotas as one: a job fits where both have room. It changes no job.
 #pragma once
 
-#include <functional>
-#include <memory>
-#include <optional>
-
 #include "sched/quota/accounts.hpp"
-#include "sched/supply.hpp"
 
 namespace rq {
 
-/// The supply and the quotas as one: a job fits where both have room. It changes no job.
 class Calendar {
  public:
   /// The config must outlive it.

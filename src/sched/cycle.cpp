@@ -2,7 +2,6 @@
 // last.
 #include "sched/cycle.hpp"
 
-#include <algorithm>
 #include <numeric>
 
 namespace rq {

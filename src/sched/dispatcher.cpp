@@ -1,7 +1,5 @@
 #include "sched/dispatcher.hpp"
 
-#include <algorithm>
-
 #include "engine/engine.hpp"
 #include "sched/gang.hpp"
 #include "sched/preempt/preemption.hpp"

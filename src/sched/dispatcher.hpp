@@ -1,9 +1,8 @@
+// Moves jobs between waiting, reserved, running and ended, and keeps the calendar in step. Queue
+// policies choose which job to try; the calls from `now` to `wants_cycle` are all that they need.
 #pragma once
 
-#include <functional>
-#include <set>
 #include <tuple>
-#include <vector>
 
 #include "sched/calendar.hpp"
 #include "sched/order/waiting_line.hpp"
@@ -23,8 +22,6 @@ enum class JobEvent {
 /// Hears of each change once it is made. It must not call the scheduler.
 using JobListener = std::function<void(JobEvent event, const QueuedJob& job)>;
 
-/// Moves jobs between waiting, reserved, running and ended, and keeps the calendar in step. Queue
-/// policies choose which job to try; the calls from `now` to `wants_cycle` are all that they need.
 class Dispatcher {
  public:
   /// Jobs by a time, and then by their stamps.
@@ -63,7 +60,7 @@ class Dispatcher {
   bool could_start(const QueuedJob& job, Time duration, bool by_evicting);
   /// Whether there is room for it at this instant, but for the other's reservation.
   bool has_room_before(const QueuedJob& job, const QueuedJob& other);
-  /// Whether a job that ends now is yet to be handled. A pass follows each.
+  /// Whether a job that ends now is yet to be handled. A cycle follows each.
   bool ends_are_due() const { return room_appeared_ || due(running_) != nullptr; }
   void request_cycle() { wants_cycle_ = true; }
   bool wants_cycle() const { return wants_cycle_; }

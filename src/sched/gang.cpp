@@ -2,9 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <unordered_map>
-
 #include "base/spelling.hpp"
 #include "engine/engine.hpp"
 #include "request/subtree_filter.hpp"
@@ -33,7 +30,6 @@ bool find_way(const std::vector<Entry>& entries, const Entry* goal,
 /// The one vertex that a placement has for an entry, which must leave room below it for more.
 VertexId vertex_for(const Tree& tree, const Placement& held, const Entry& entry) {
   std::vector<VertexId> found;
-
   for_each_grant(held.grants, [&](const Grant& grant) {
     if (grant.entry == entry.number) found.push_back(grant.claim.vertex);
   });

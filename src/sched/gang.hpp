@@ -1,13 +1,9 @@
+// Requests whose size can vary. `counts` has a number for each entry of a request, depth first.
 #pragma once
 
 #include <functional>
-#include <span>
-#include <string_view>
-#include <vector>
 
 #include "sched/job.hpp"
-
-// Requests whose size can vary. `counts` has a number for each entry of a request, depth first.
 
 namespace rq {
 

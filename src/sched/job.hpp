@@ -1,10 +1,7 @@
+// A job in a queue: what it needs, its state and its times.
 #pragma once
 
 #include <array>
-#include <cstdint>
-#include <memory>
-#include <utility>
-#include <vector>
 
 #include "engine/query.hpp"
 #include "ledger/timetable.hpp"

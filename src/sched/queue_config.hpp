@@ -1,14 +1,8 @@
+// What a queue file declares: a plain value that knows no machine.
 #pragma once
 
-#include <cstdint>
 #include <map>
-#include <memory>
-#include <optional>
-#include <string>
-#include <string_view>
-#include <vector>
 
-#include "io/document.hpp"
 #include "request/request.hpp"
 #include "sched/scenario_spec.hpp"
 
@@ -72,7 +66,6 @@ struct QueueSpec {
   int line = 0;
 };
 
-/// What a queue file declares: a plain value that knows no machine.
 struct QueueConfig {
   std::vector<QueueSpec> queues;
   std::map<std::string, Priority, std::less<>> priority_classes = {};

@@ -1,13 +1,12 @@
+// The parts of a queue file that only `replay` and `compare` act on.
 #pragma once
 
-#include <cstdint>
 #include <limits>
 #include <string>
 
 #include "base/numbers.hpp"
 #include "io/document.hpp"
 
-// The parts of a queue file that only `replay` and `compare` act on.
 namespace rq {
 
 inline constexpr double kNoCpuBound = std::numeric_limits<double>::infinity();

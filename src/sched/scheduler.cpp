@@ -1,8 +1,5 @@
 // The clock, and what falls due. What users ask of single jobs is in scheduler_jobs.cpp.
-
 #include "sched/scheduler.hpp"
-
-#include <algorithm>
 
 #include "engine/engine.hpp"
 

@@ -1,12 +1,9 @@
+// Queues of jobs on a virtual clock. Within one instant, jobs arrive first; then `settle` handles
+// the ends in the order of their starts, the jobs whose back-off is over, and the reservations that
+// are due. For one thread at a time.
 #pragma once
 
 #include <deque>
-#include <functional>
-#include <memory>
-#include <optional>
-#include <string>
-#include <unordered_map>
-#include <vector>
 
 #include "sched/cycle.hpp"
 
@@ -28,9 +25,6 @@ class Refusal : public Error {
   using Error::Error;
 };
 
-/// Queues of jobs on a virtual clock. Within one instant, jobs arrive first; then `settle` handles
-/// the ends in the order of their starts, the jobs whose back-off is over, and the reservations
-/// that are due. For one thread at a time.
 class Scheduler {
  public:
   struct Listeners {
@@ -89,7 +83,6 @@ class Scheduler {
   void join_family(Need& need, std::size_t queue);
   void check_can_ever_run(const Need& need, std::size_t queue);
   QueuedJob& live_job(JobId id);
-  JobId take_id();
 
   void ask_to_grow(QueuedJob& job, Need need, std::vector<Amount> counts);
   void bound_units(Need& need);

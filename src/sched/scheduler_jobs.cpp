@@ -1,8 +1,5 @@
 // Submitting, cancelling and resizing.
-
 #include <fmt/core.h>
-
-#include <algorithm>
 
 #include "engine/explain.hpp"
 #include "match/plan/shape.hpp"
@@ -19,13 +16,6 @@ void append_labels(std::string& key, const std::vector<Entry>& entries) {
     if (entry.resize_range) key += entry.resize_range->text() + ';';
     append_labels(key, entry.with);
   }
-}
-
-Need make_need(Request request) {
-  Need need = need_at(request, least_counts(request));
-  need.has_ranges = has_ranges(request);
-  need.request = std::make_shared<Request>(std::move(request));
-  return need;
 }
 
 void check_count(const Entry& entry, Amount count) {
@@ -51,7 +41,9 @@ const Need* Scheduler::need_for(const Request& request, std::size_t queue) {
     Request within = request;
     within.constraint = both(request.constraint, config_.queues[queue].nodes);
     within.warnings.clear();
-    Need need = make_need(std::move(within));
+    Need need = need_at(within, least_counts(within));
+    need.has_ranges = has_ranges(within);
+    need.request = std::make_shared<Request>(std::move(within));
     bound_units(need);
     join_family(need, queue);
     known = needs_.emplace(std::move(key), std::move(need)).first;
@@ -105,7 +97,9 @@ void Scheduler::check_can_ever_run(const Need& need, std::size_t queue) {
 
 const QueuedJob& Scheduler::submit(const Submission& submission) {
   const auto first_given = [](Time a, Time b) { return a > 0 ? a : b > 0 ? b : kHorizon; };
-  const JobId id = take_id();
+  const JobId last = jobs_.empty() ? 0 : jobs_.back().id;
+  JobId id = engine_ == nullptr ? last + 1 : engine_->take_job_id();
+  while (id <= last) id = engine_->take_job_id();
   QueuedJob& job = jobs_.emplace_back(QueuedJob{
       .id = id,
       .need = submission.need,
@@ -118,14 +112,6 @@ const QueuedJob& Scheduler::submit(const Submission& submission) {
   dispatcher_.announce(JobEvent::kSubmitted, job);
   cycle_.arrive(job);
   return job;
-}
-
-JobId Scheduler::take_id() {
-  const JobId last = jobs_.empty() ? 0 : jobs_.back().id;
-  if (engine_ == nullptr) return last + 1;
-  JobId id = engine_->take_job_id();
-  while (id <= last) id = engine_->take_job_id();
-  return id;
 }
 
 const QueuedJob* Scheduler::find(JobId id) const {

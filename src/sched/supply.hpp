@@ -1,10 +1,7 @@
+// The machine as queues see it: when a need can be met, and holds on what meets it.
 #pragma once
 
 #include <functional>
-#include <memory>
-#include <optional>
-#include <string>
-#include <vector>
 
 #include "engine/vocabulary.hpp"
 #include "sched/job.hpp"
@@ -13,7 +10,6 @@ namespace rq {
 
 class Engine;
 
-/// The machine as queues see it: when a need can be met, and holds on what meets it.
 class Supply {
  public:
   virtual ~Supply() = default;

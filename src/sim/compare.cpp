@@ -32,22 +32,20 @@ class Comparison {
   std::vector<Compared> run() {
     const std::size_t threads =
         options_.threads > 0 ? options_.threads : std::max(std::thread::hardware_concurrency(), 1U);
+    const auto& progress = options_.replay.progress;
     std::vector<std::future<void>> workers;
     while (workers.size() < std::min(threads, trials_.size())) {
       workers.push_back(std::async(std::launch::async, [this] { work(); }));
     }
     for (const std::future<void>& worker : workers) {
-      while (worker.wait_for(kProgressInterval) != std::future_status::ready) report_progress();
+      while (worker.wait_for(kProgressInterval) != std::future_status::ready) {
+        if (progress) progress(ended_, trials_.size() * trace_.jobs.size());
+      }
     }
     return results();
   }
 
  private:
-  void report_progress() const {
-    if (!options_.replay.progress) return;
-    options_.replay.progress(ended_, trials_.size() * trace_.jobs.size());
-  }
-
   /// Trials are taken in order, so that all before one that fails are run.
   void work() {
     while (!has_failed_ && !options_.replay.is_interrupted()) {

@@ -1,7 +1,7 @@
+// Runs one trace under several scenarios and seeds, on threads.
 #pragma once
 
 #include <span>
-#include <vector>
 
 #include "sim/summary.hpp"
 

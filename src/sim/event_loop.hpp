@@ -2,10 +2,6 @@
 // their sources of events.
 #pragma once
 
-#include <functional>
-#include <limits>
-#include <span>
-
 #include "sched/scheduler.hpp"
 
 namespace rq {

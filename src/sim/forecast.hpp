@@ -1,9 +1,5 @@
+// When waiting jobs will start, found by running a copy of the queues ahead, and why they wait.
 #pragma once
-
-#include <optional>
-#include <span>
-#include <string>
-#include <unordered_map>
 
 #include "engine/engine.hpp"
 #include "sched/scheduler.hpp"

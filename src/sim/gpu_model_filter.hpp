@@ -3,8 +3,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "base/split.hpp"
 #include "sim/trace.hpp"
 

@@ -1,10 +1,7 @@
 #include "sim/leaf_numbers.hpp"
 
 #include <algorithm>
-#include <map>
 #include <queue>
-
-#include "sched/quota/holdings.hpp"
 
 namespace rq {
 namespace {

@@ -1,14 +1,11 @@
+// A stable numbering of a machine's leaves: cores first, then type by type, each in graph order.
 #pragma once
-
-#include <cstdint>
-#include <vector>
 
 #include "ledger/placement.hpp"
 #include "sim/replay.hpp"
 
 namespace rq {
 
-/// A stable numbering of a machine's leaves: cores first, then type by type, each in graph order.
 class LeafNumbers {
  public:
   /// The tree must outlive it.

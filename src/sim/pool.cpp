@@ -1,8 +1,5 @@
 #include "sim/pool.hpp"
 
-#include <algorithm>
-#include <set>
-
 #include "sim/pool_vacancies.hpp"
 
 namespace rq {

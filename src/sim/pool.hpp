@@ -1,10 +1,6 @@
+// A pool of workers whose tasks share cpus (processor sharing), as a source of events.
 #pragma once
 
-#include <cstdint>
-#include <span>
-#include <vector>
-
-#include "sched/scenario_spec.hpp"
 #include "sim/event_loop.hpp"
 
 namespace rq {

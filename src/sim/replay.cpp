@@ -1,7 +1,5 @@
 #include "sim/replay.hpp"
 
-#include <map>
-
 #include "engine/engine.hpp"
 #include "sim/event_loop.hpp"
 #include "sim/leaf_numbers.hpp"
@@ -65,7 +63,7 @@ class Replay final : public EventSource {
   }
 
   void act(double now) override {
-    while (next_event() <= now && !options_.is_interrupted()) submit(*scheduler_, next_++);
+    while (next_event() <= now && !options_.is_interrupted()) submit(next_++);
   }
 
  private:
@@ -86,7 +84,7 @@ class Replay final : public EventSource {
     result_.was_interrupted = !run_to_end({this, &ends}, options_, ended_, trace_.jobs.size());
   }
 
-  void submit(Scheduler& scheduler, std::size_t index) {
+  void submit(std::size_t index) {
     const TraceJob& job = trace_.jobs[index];
     JobOutcome& outcome = result_.jobs[index];
     const auto [known, is_new] = admissions_.try_emplace({job.demand, outcome.queue});
@@ -94,8 +92,8 @@ class Replay final : public EventSource {
     if (is_new) {
       try {
         admission.need = engine_ != nullptr
-                             ? scheduler.need_for(requests_[job.demand], outcome.queue)
-                             : scheduler.need_for(trace_.demand(index).cores(), outcome.queue);
+                             ? scheduler_->need_for(requests_[job.demand], outcome.queue)
+                             : scheduler_->need_for(trace_.demand(index).cores(), outcome.queue);
       } catch (const Error& error) {
         admission.refusal = error.what();
       }
@@ -107,8 +105,8 @@ class Replay final : public EventSource {
       return;
     }
     indexes_.push_back(index);
-    scheduler.submit({admission.need, outcome.queue, job.priority, job.estimate,
-                      job.timed_out ? job.estimate + 1 : job.run});
+    scheduler_->submit({admission.need, outcome.queue, job.priority, job.estimate,
+                        job.timed_out ? job.estimate + 1 : job.run});
   }
 
   void record(JobEvent event, const QueuedJob& job) {

@@ -1,17 +1,13 @@
+// A trace under the scheduler alone. Each queue that the trace names must be in the config;
+// `run_scenario` routes the jobs so, and serves the pools.
 #pragma once
 
 #include <atomic>
 #include <cstddef>
-#include <cstdint>
 #include <functional>
-#include <string>
-#include <vector>
 
-#include "base/idset.hpp"
 #include "sched/queue_config.hpp"
 
-// A trace under the scheduler alone. Each queue that the trace names must be in the config;
-// `run_scenario` routes the jobs so, and serves the pools.
 namespace rq {
 
 class Engine;

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <cmath>
-
 #include "base/spelling.hpp"
 #include "sim/scenario_machine.hpp"
 

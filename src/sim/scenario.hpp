@@ -1,10 +1,5 @@
+// A cluster's set-up, and what comes of running a trace on it.
 #pragma once
-
-#include <cstdint>
-#include <memory>
-#include <optional>
-#include <string>
-#include <vector>
 
 #include "engine/settings.hpp"
 #include "sim/replay.hpp"

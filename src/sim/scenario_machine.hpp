@@ -1,3 +1,4 @@
+// The machines that scenarios make, and what pools need to know of any.
 #pragma once
 
 #include <vector>
@@ -5,7 +6,6 @@
 #include "graph/graph.hpp"
 #include "sched/scenario_spec.hpp"
 
-// The machines that scenarios make, and what pools need to know of any.
 namespace rq {
 
 /// Equal nodes or, without any, cores directly below the root. Memory is divisible.

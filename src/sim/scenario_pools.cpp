@@ -4,8 +4,6 @@
 
 #include <cmath>
 
-#include "base/units.hpp"
-
 namespace rq {
 
 ScenarioPools::ScenarioPools(const Trace& trace, const Scenario& scenario,

@@ -1,8 +1,5 @@
+// A scenario's worker pools: which nodes each has, and its part of a run.
 #pragma once
-
-#include <cstdint>
-#include <span>
-#include <vector>
 
 #include "sim/pool.hpp"
 #include "sim/scenario.hpp"
@@ -10,7 +7,6 @@
 
 namespace rq {
 
-/// A scenario's worker pools: which nodes each has, and its part of a run.
 class ScenarioPools {
  public:
   /// `routes` has each job's queue. All must outlive it. Throws if a pool lacks nodes.

@@ -1,14 +1,56 @@
 // Hands each job of a trace to the scheduler or to a pool, and gathers what they did.
+#include <fmt/core.h>
 
 #include <cmath>
 
 #include "engine/engine.hpp"
-#include "sim/routing.hpp"
-#include "sim/scenario.hpp"
 #include "sim/scenario_pools.hpp"
 
 namespace rq {
 namespace {
+
+constexpr std::uint32_t kNoQueue = ~std::uint32_t{0};
+
+std::uint32_t queue_by_cpus(const QueueConfig& config, const JobDemand& demand) {
+  const double cpus = static_cast<double>(demand.millicores) / kMilli;
+  std::uint32_t best = kNoQueue;
+  for (std::uint32_t i = 0; i < config.queues.size(); ++i) {
+    const double most = config.queues[i].max_cpu;
+    if (cpus <= most && (best == kNoQueue || most < config.queues[best].max_cpu)) best = i;
+  }
+  const bool is_bounded = best != kNoQueue && config.queues[best].max_cpu != kNoCpuBound;
+  return is_bounded || config.default_queue.empty() ? best : config.queue_index("");
+}
+
+/// Each job's queue, or kNoQueue. It is the one that the job names, if there is such a queue; or
+/// else the one with the least `max-cpu` that covers its cpus; or else the default.
+std::vector<std::uint32_t> route_jobs(const Trace& trace, const QueueConfig& config,
+                                      Warnings& warnings) {
+  std::vector<std::uint32_t> by_name = {kNoQueue};
+  std::vector<std::string_view> unknown;
+  for (const std::string& name : std::span(trace.queues).subspan(1)) {
+    by_name.push_back(config.find_queue(name).value_or(kNoQueue));
+    if (by_name.back() == kNoQueue) unknown.push_back(name);
+  }
+  if (!unknown.empty() && config.queues.size() > 1) {
+    const std::string others =
+        unknown.size() > 1 ? fmt::format(" and {} more", unknown.size() - 1) : "";
+    warnings.push_back(Error::located(
+        config.queues.front().source, 0,
+        fmt::format("jobs name the undeclared queue {}{}; they go where unnamed ones do",
+                    quote_briefly(unknown.front()), others)));
+  }
+
+  std::vector<std::uint32_t> by_demand;
+  by_demand.reserve(trace.demands.size());
+  for (const JobDemand& demand : trace.demands) by_demand.push_back(queue_by_cpus(config, demand));
+  std::vector<std::uint32_t> routes;
+  routes.reserve(trace.jobs.size());
+  for (const TraceJob& job : trace.jobs) {
+    routes.push_back(by_name[job.queue] != kNoQueue ? by_name[job.queue] : by_demand[job.demand]);
+  }
+  return routes;
+}
 
 /// With more names than this, a trace's queues are no useful way to group its jobs.
 constexpr std::size_t kMaxTraceQueues = 16;
@@ -106,7 +148,12 @@ class Runner {
     std::vector<std::uint32_t> originals;
     ReplayResult result = schedule(scheduled_part(config, originals), config, pools);
     record_jobs(result, originals);
-    record_capacity(std::move(result.capacity));
+    run_.capacity = std::move(result.capacity);
+    const bool has_whole_gpus = std::ranges::count(run_.capacity, "gpu", &Capacity::type) > 0;
+    for (Capacity& capacity : run_.capacity) {
+      if (capacity.type == kGpuShareType && !has_whole_gpus) capacity.type = "gpu";
+      run_.add_band(capacity.type + " leaves", capacity.leaves);
+    }
     run_.was_interrupted = result.was_interrupted;
     run_.warnings.insert(run_.warnings.end(), result.warnings.begin(), result.warnings.end());
   }
@@ -137,15 +184,6 @@ class Runner {
       add_uses(lost.job, lost);
     }
     run_.lost_runs = std::move(result.lost_runs);
-  }
-
-  void record_capacity(std::vector<Capacity> types) {
-    run_.capacity = std::move(types);
-    const bool has_whole_gpus = std::ranges::count(run_.capacity, "gpu", &Capacity::type) > 0;
-    for (Capacity& capacity : run_.capacity) {
-      if (capacity.type == kGpuShareType && !has_whole_gpus) capacity.type = "gpu";
-      run_.add_band(capacity.type + " leaves", capacity.leaves);
-    }
   }
 
   const Trace& trace_;

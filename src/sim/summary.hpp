@@ -1,8 +1,5 @@
+// The figures of a run: waits, slowdowns and use, for all jobs and for each queue.
 #pragma once
-
-#include <string>
-#include <string_view>
-#include <vector>
 
 #include "io/json_writer.hpp"
 #include "sim/scenario.hpp"

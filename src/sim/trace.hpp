@@ -1,14 +1,10 @@
+// A workload, whichever kind of file it came from.
 #pragma once
 
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <string>
-#include <string_view>
-#include <vector>
 
-#include "base/error.hpp"
-#include "graph/graph.hpp"
 #include "request/request.hpp"
 
 namespace rq {
@@ -61,7 +57,6 @@ struct TraceJob {
   bool timed_out = false;
 };
 
-/// A workload, whichever kind of file it came from.
 struct Trace {
   struct LeftOut {
     std::string reason;

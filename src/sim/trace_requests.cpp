@@ -1,9 +1,7 @@
-#include <fmt/core.h>
-
+// Turns what a trace's jobs ask for into requests for one machine.
 #include <map>
 
 #include "sim/gpu_model_filter.hpp"
-#include "sim/trace.hpp"
 
 namespace rq {
 namespace {

@@ -1,7 +1,7 @@
+// The tree's branches in families: those that are alike, and lie below the same family. What a
+// request could get from one member of a family, it could get from any, except for their nodes'
+// scores. So the members can be put in order once, for all requests.
 #pragma once
-
-#include <span>
-#include <vector>
 
 #include "match/score/ranking.hpp"
 
@@ -9,9 +9,6 @@ namespace rq {
 
 using FamilyId = std::uint32_t;
 
-/// The tree's branches in families: those that are alike, and lie below the same family. What a
-/// request could get from one member of a family, it could get from any, except for their nodes'
-/// scores. So the members can be put in order once, for all requests.
 class EquivalenceClasses {
  public:
   struct Family {

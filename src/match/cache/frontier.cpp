@@ -1,7 +1,5 @@
 #include "match/cache/frontier.hpp"
 
-#include <algorithm>
-
 namespace rq {
 
 Frontier::Frontier(const EquivalenceClasses& classes, std::span<const SourceFamily> families)

@@ -1,8 +1,6 @@
+// Hands out the sources of one entry's offers, the most promising first. It pays only for those
+// that it hands out: the others wait in their equivalence classes.
 #pragma once
-
-#include <optional>
-#include <span>
-#include <vector>
 
 #include "ledger/change_log.hpp"
 #include "match/cache/equivalence_classes.hpp"
@@ -21,8 +19,6 @@ struct SourceFamily {
   Amount vertices = 0;
 };
 
-/// Hands out the sources of one entry's offers, the most promising first. It pays only for those
-/// that it hands out: the others wait in the roster.
 class Frontier {
  public:
   struct Source {

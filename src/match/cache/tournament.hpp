@@ -1,3 +1,5 @@
+// Keeps the greatest of a fixed number of players at hand as they change. A player made by default
+// must be less than any other.
 #pragma once
 
 #include <algorithm>
@@ -7,8 +9,6 @@
 
 namespace rq {
 
-/// Keeps the greatest of a fixed number of players at hand as they change. A player made by
-/// default must be less than any other.
 template <typename Player>
 class Tournament {
  public:

@@ -1,7 +1,5 @@
 #include "match/explain/census.hpp"
 
-#include <map>
-
 namespace rq {
 namespace {
 

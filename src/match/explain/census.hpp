@@ -1,12 +1,10 @@
+// Whether one node could take its part of a request, and if not, the first reason.
 #pragma once
-
-#include <vector>
 
 #include "match/explain/diagnosis.hpp"
 
 namespace rq {
 
-/// Whether one node could take its part of a request, and if not, the first reason.
 struct NodeVerdict {
   enum class Kind {
     kFits,

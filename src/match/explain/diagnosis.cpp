@@ -91,12 +91,6 @@ std::optional<Shortfall> in_passing(Search& s, BranchId scope, const Step& step,
   return in_entries(s, holders.empty() ? Scopes{scope} : holders, step);
 }
 
-void strip_draws(Step& step) {
-  step.draws.clear();
-  for (Step& below : step.with) strip_draws(below);
-  for (Step& shape : step.shapes) strip_draws(shape);
-}
-
 /// The level with the least left for a draw, among those above the picks.
 void find_tightest_level(Search& s, const Step& step, std::optional<Shortfall>& tightest) {
   for (const Step& below : step.with) find_tightest_level(s, below, tightest);
@@ -119,7 +113,7 @@ void find_tightest_level(Search& s, const Step& step, std::optional<Shortfall>& 
 /// If the request fits but for what it draws.
 std::optional<Shortfall> in_draws(Search& s) {
   Step top = s.plan.top;
-  strip_draws(top);
+  keep_draws(top, kNone);
   std::optional<Shortfall> tightest;
   if (place_variant(s, top)) find_tightest_level(s, s.plan.top, tightest);
   s.rewind({0, 0});
@@ -159,6 +153,12 @@ bool would_offer(Search& s, Place place, const Step& step) {
       !has(s.vacancy.unmatchable(place.word, step), place.bit) && make_offer(s, place, step, 0);
   s.rewind(start);
   return offers;
+}
+
+void keep_draws(Step& step, TypeId type) {
+  std::erase_if(step.draws, [&](const Step& draw) { return draw.type != type; });
+  for (Step& below : step.with) keep_draws(below, type);
+  for (Step& shape : step.shapes) keep_draws(shape, type);
 }
 
 }  // namespace rq

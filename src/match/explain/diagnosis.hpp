@@ -1,9 +1,5 @@
+// Finds the level at which a request fails, and by how much.
 #pragma once
-
-#include <optional>
-#include <span>
-#include <string>
-#include <vector>
 
 #include "match/search/search.hpp"
 
@@ -38,5 +34,8 @@ Amount slots_of(Search& s, BranchId holder, const Step& slot, Amount wanted);
 
 /// Whether the vertex, taken to lie below nothing closed, offers itself for the step.
 bool would_offer(Search& s, Place place, const Step& step);
+
+/// Leaves in the step and below it only the draws of one type, or none for kNone.
+void keep_draws(Step& step, TypeId type);
 
 }  // namespace rq

@@ -1,15 +1,12 @@
+// The nodes that fail a job's constraint. Those above all other nodes are tested once, a word at a
+// time, when a search first comes by.
 #pragma once
-
-#include <memory>
-#include <vector>
 
 #include "graph/tree.hpp"
 #include "request/request.hpp"
 
 namespace rq {
 
-/// The nodes that fail a job's constraint. Those above all other nodes are tested once, a word at
-/// a time, when a search first comes by.
 class Rejections {
  public:
   Rejections(const Tree& tree, FilterPtr constraint)

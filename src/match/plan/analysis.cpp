@@ -1,6 +1,7 @@
 #include "match/plan/analysis.hpp"
 
 #include <algorithm>
+#include <set>
 
 namespace rq {
 namespace {
@@ -184,6 +185,77 @@ void find_twins(Step& step, const Tree& tree) {
                            are_rigid(step, tree);
 }
 
+NodeNeed node_need_below(const Step& parent, Amount multiplier);
+
+NodeNeed node_need_of(const Step& step, Amount multiplier) {
+  const Amount least = saturating_multiply(multiplier, step.count.min());
+  if (step.type == kNode) return {&step, least};
+  if (step.on_one_node) return {&step, 1};
+  if (step.shapes.empty()) return node_need_below(step, least);
+  NodeNeed any_shape{nullptr, kUnbounded};
+  for (const Step& shape : step.shapes) {
+    any_shape.nodes = std::min(any_shape.nodes, node_need_of(shape, multiplier).nodes);
+  }
+  return any_shape;
+}
+
+NodeNeed node_need_below(const Step& parent, Amount multiplier) {
+  NodeNeed greatest;
+  for (const Step& step : parent.with) {
+    const NodeNeed need = step.is_optional ? NodeNeed{} : node_need_of(step, multiplier);
+    if (need.nodes > greatest.nodes) greatest = need;
+  }
+  return greatest;
+}
+
+/// The first entry below the step, slots aside, for which `test` holds.
+template <typename Test>
+const Step* find_entry(const Step& parent, const Test& test) {
+  for (const std::vector<Step>* steps : {&parent.with, &parent.shapes}) {
+    for (const Step& step : *steps) {
+      const Step* const found = step.is_slot() ? find_entry(step, test)
+                                : test(step)   ? &step
+                                               : nullptr;
+      if (found != nullptr) return found;
+    }
+  }
+  return nullptr;
+}
+
+/// The step that the search is at when it reaches the place, or null if it never does.
+const Step* step_at(const Step& top, const Tree& tree, Place place) {
+  const BranchId parent = tree.parent_of(place);
+  const Step* const above =
+      parent == Tree::kTop ? &top : step_at(top, tree, tree.branch(parent).place);
+  if (above == nullptr) return nullptr;
+  const TypeId type = tree.run_at(place).type;
+  if (const Step* matched = find_entry(*above, [&](const Step& s) { return s.type == type; })) {
+    return matched;
+  }
+  const auto is_deeper = [&](const Step& s) { return tree.group(parent, s.type) == nullptr; };
+  return above == &top || find_entry(*above, is_deeper) != nullptr ? above : nullptr;
+}
+
+/// A vertex with several parents is offered once, by the first way that the request's levels lead
+/// down. Returns where the other ways begin.
+std::vector<Place> find_detours(const Step& top, const Tree& tree) {
+  std::vector<Place> places;
+  for (const auto& repeat : tree.repeats()) {
+    places.insert(places.end(), repeat.second.begin(), repeat.second.end());
+  }
+  std::ranges::sort(places, [&](Place a, Place b) { return tree.precedes(a, b); });
+
+  std::vector<Place> detours;
+  std::set<VertexId> met;
+  for (const Place place : places) {
+    if (!detours.empty() && tree.is_within(place, detours.back())) continue;
+    if (step_at(top, tree, place) != nullptr && !met.insert(tree.vertex_at(place)).second) {
+      detours.push_back(place);
+    }
+  }
+  return detours;
+}
+
 }  // namespace
 
 void add_demands(std::vector<Demand>& total, const Step& step, Amount count, const Tree& tree) {
@@ -203,9 +275,12 @@ void analyse(Plan& plan, const Tree& tree, const Policy& policy) {
   analyser.analyse(plan.top);
   analyser.spread_wholeness(policy);
   find_leaf_orders(plan.top);
+  plan.detours = find_detours(plan.top, tree);
   if (!plan.draws && !policy.by_load() && policy.basis != Policy::Basis::kPerformanceClass) {
     find_twins(plan.top, tree);
   }
 }
+
+NodeNeed node_need(const Plan& plan) { return node_need_below(plan.top, 1); }
 
 }  // namespace rq

@@ -1,3 +1,4 @@
+// Static analysis of a plan: what can be known of it before any search.
 #pragma once
 
 #include "match/plan/plan.hpp"
@@ -5,10 +6,18 @@
 namespace rq {
 
 /// Works out what a search may assume of a plan: its demands, which entries compete, which types
-/// are taken whole, and whether it is monotone.
+/// are taken whole, whether it is monotone, and its detours.
 void analyse(Plan& plan, const Tree& tree, const Policy& policy);
 
 /// Adds to `total` what it takes at least to grant `count` of the step.
 void add_demands(std::vector<Demand>& total, const Step& step, Amount count, const Tree& tree);
+
+/// The step for nodes, or for tasks, that takes the most nodes, and how many it takes at least.
+struct NodeNeed {
+  /// Null if there is none, or if that depends on which shape is chosen.
+  const Step* step = nullptr;
+  Amount nodes = 0;
+};
+NodeNeed node_need(const Plan& plan);
 
 }  // namespace rq

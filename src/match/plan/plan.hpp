@@ -1,14 +1,8 @@
+// A request compiled against one machine: types resolved, units converted, exclusiveness settled.
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
-
-#include "base/error.hpp"
-#include "graph/tree.hpp"
 #include "match/filter/rejections.hpp"
 #include "match/score/policy.hpp"
-#include "request/request.hpp"
 
 namespace rq {
 
@@ -44,7 +38,7 @@ struct Step {
   enum class Role { kVertex, kSlot, kDraw };
 
   Role role = Role::kVertex;
-  /// As Entry::number, and how many steps lie above it.
+  /// The number of its entry in an itemized request, and how many steps lie above it.
   std::uint16_t entry = 0;
   std::uint8_t depth = 0;
   /// Not for a slot.

@@ -1,11 +1,7 @@
+// All that requests share if they differ only in duration.
 #pragma once
 
-#include <algorithm>
-#include <string>
-#include <vector>
-
 #include "match/cache/search_cache.hpp"
-#include "match/filter/rejections.hpp"
 #include "match/plan/plan.hpp"
 
 namespace rq {
@@ -18,7 +14,6 @@ struct PlanVariant {
   bool satisfiable = false;
 };
 
-/// All that requests share if they differ only in duration.
 struct Shape {
   /// In the order to try them.
   std::vector<PlanVariant> variants;
@@ -30,9 +25,7 @@ struct Shape {
   /// Those of the request and of its slots.
   std::vector<FilterPtr> filters = {};
 
-  bool satisfiable() const {
-    return std::ranges::any_of(variants, [](const PlanVariant& r) { return r.satisfiable; });
-  }
+  bool satisfiable() const { return std::ranges::any_of(variants, &PlanVariant::satisfiable); }
 };
 
 /// Requests with equal keys have the same plans and admit the same nodes.

@@ -2,66 +2,47 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 namespace rq {
 namespace {
 
 using Entries = std::vector<Entry>;
 
-class Expander {
- public:
-  explicit Expander(const Request& request) : request_(request) {}
+void check_alternatives(std::size_t count, std::string_view source, const Entry& entry) {
+  constexpr std::size_t kMost = 1000;
+  if (count <= kMost) return;
+  throw Error(source, entry.line,
+              fmt::format("the xor_slots make more than {} alternatives", kMost));
+}
 
-  std::vector<Entries> expand(const Entries& entries) const {
-    std::vector<Entries> lists(1);
-    Entries choices;
-    for (const Entry& entry : entries) {
-      if (entry.type != "xor_slot") {
-        lists = combine(lists, variants_of(entry));
-        continue;
-      }
-      for (Entry& variant : variants_of(entry)) {
-        variant.type = "slot";
-        choices.push_back(std::move(variant));
-      }
-      check_count(choices.size(), entry);
-    }
-    return choices.empty() ? lists : combine(lists, choices);
+/// Each of the lists, followed by each of the choices.
+std::vector<Entries> cross_product(const std::vector<Entries>& lists, const Entries& choices,
+                                   std::string_view source) {
+  check_alternatives(lists.size() * choices.size(), source, choices.front());
+  std::vector<Entries> longer;
+  for (const Entries& list : lists) {
+    for (const Entry& choice : choices) longer.emplace_back(list).push_back(choice);
   }
-
- private:
-  Entries variants_of(const Entry& entry) const {
-    Entries variants;
-    Entry bare = entry;
-    bare.with.clear();
-    for (Entries& with : expand(entry.with)) {
-      variants.push_back(bare);
-      variants.back().with = std::move(with);
-    }
-    return variants;
-  }
-
-  std::vector<Entries> combine(const std::vector<Entries>& lists, const Entries& choices) const {
-    check_count(lists.size() * choices.size(), choices.front());
-    std::vector<Entries> longer;
-    for (const Entries& list : lists) {
-      for (const Entry& choice : choices) longer.emplace_back(list).push_back(choice);
-    }
-    return longer;
-  }
-
-  void check_count(std::size_t count, const Entry& entry) const {
-    if (count <= kMaxXorAlternatives) return;
-    throw Error(request_.source, entry.line,
-                fmt::format("the xor_slots make more than {} alternatives", kMaxXorAlternatives));
-  }
-
-  const Request& request_;
-};
+  return longer;
+}
 
 }  // namespace
 
-std::vector<Entries> expand_xor_slots(const Request& request) {
-  return Expander(request).expand(request.resources);
+std::vector<Entries> expand_xor_slots(const Entries& entries, std::string_view source) {
+  std::vector<Entries> lists(1);
+  Entries choices;
+  for (Entry entry : entries) {
+    const bool is_choice = entry.type == "xor_slot";
+    if (is_choice) entry.type = "slot";
+    Entries variants;
+    for (Entries& with : expand_xor_slots(std::exchange(entry.with, {}), source)) {
+      (is_choice ? choices : variants).emplace_back(entry).with = std::move(with);
+    }
+    check_alternatives(choices.size(), source, entry);
+    if (!is_choice) lists = cross_product(lists, variants, source);
+  }
+  return choices.empty() ? lists : cross_product(lists, choices, source);
 }
 
 }  // namespace rq

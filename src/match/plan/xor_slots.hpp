@@ -1,15 +1,13 @@
+// Turns a request with alternatives into plain requests.
 #pragma once
-
-#include <vector>
 
 #include "request/request.hpp"
 
 namespace rq {
 
-inline constexpr std::size_t kMaxXorAlternatives = 1000;
-
-/// The request's `resources` once for each way to keep one of every set of sibling `xor_slot`s as
+/// The entries once for each way to keep one of every set of sibling `xor_slot`s as
 /// an ordinary slot, in the order to try them. Throws if there are too many.
-std::vector<std::vector<Entry>> expand_xor_slots(const Request& request);
+std::vector<std::vector<Entry>> expand_xor_slots(const std::vector<Entry>& entries,
+                                                 std::string_view source);
 
 }  // namespace rq

@@ -1,13 +1,11 @@
+// For `pack` and `spread`: what lying on a node is worth, by the mean of the fractions of its cores
+// and of its memory that would be in use at the window's start. It outweighs any ids.
 #pragma once
-
-#include <span>
 
 #include "match/search/search.hpp"
 
 namespace rq {
 
-/// For `pack` and `spread`: what lying on a node is worth, by the mean of the fractions of its
-/// cores and of its memory that would be in use at the window's start. It outweighs any ids.
 class NodeLoad {
  public:
   NodeLoad(const Search& s, BranchId node);

@@ -1,7 +1,5 @@
 #include "match/score/locality.hpp"
 
-#include <set>
-
 namespace rq {
 namespace {
 

@@ -1,6 +1,5 @@
+// The `locality` policy's preference for consecutive ids.
 #pragma once
-
-#include <span>
 
 #include "match/search/search.hpp"
 

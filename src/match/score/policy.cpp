@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <array>
-#include <utility>
 
 #include "base/error.hpp"
 #include "base/numbers.hpp"

@@ -1,3 +1,4 @@
+// How offers are ranked, and how many are looked at.
 #pragma once
 
 #include <cstddef>
@@ -6,7 +7,6 @@
 
 namespace rq {
 
-/// How offers are ranked, and how many are looked at.
 struct Policy {
   enum class Basis {
     kId,

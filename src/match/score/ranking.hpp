@@ -1,6 +1,6 @@
+// The policy's opinion of vertices. It depends on the graph alone.
 #pragma once
 
-#include <span>
 #include <unordered_map>
 #include <vector>
 
@@ -15,7 +15,6 @@ __extension__ using Merit = __int128;
 
 inline constexpr Merit kMostMerit = Merit{1} << 126;
 
-/// The policy's opinion of vertices. It depends on the graph alone.
 class Ranking {
  public:
   Ranking(const Tree& tree, const Policy& policy)

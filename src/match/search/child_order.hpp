@@ -1,14 +1,11 @@
-#pragma once
-
-#include <algorithm>
-#include <tuple>
-#include <vector>
-
-#include "match/search/search.hpp"
-
 // The orders in which a search tries a branch's children. Each function takes `part_at(i)` for i
 // below `parts`, in graph order, and `eligible(part)`, the children worth a visit. It calls
 // `visit(place)` until that returns false.
+#pragma once
+
+#include <tuple>
+
+#include "match/search/search.hpp"
 
 namespace rq {
 

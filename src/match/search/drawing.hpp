@@ -1,12 +1,8 @@
-#pragma once
-
-#include <set>
-#include <span>
-
-#include "match/search/search.hpp"
-
 // Entries of an auxiliary subsystem. Offers that hang from one feed compete for it, so an offer
 // only notes what it would draw, and pools are found when offers are chosen.
+#pragma once
+
+#include "match/search/search.hpp"
 
 namespace rq {
 

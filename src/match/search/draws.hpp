@@ -1,15 +1,13 @@
+// The "up" of depth-first-and-up: the pools that are met on a walk up an auxiliary subsystem.
 #pragma once
 
 #include <map>
-#include <span>
-#include <vector>
 
 #include "graph/children.hpp"
 #include "match/plan/plan.hpp"
 
 namespace rq {
 
-/// The "up" of depth-first-and-up: the pools that are met on a walk up an auxiliary subsystem.
 class Draws {
  public:
   /// An amount wanted from the pools of one level.

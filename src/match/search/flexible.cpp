@@ -1,7 +1,4 @@
-#include "match/search/flexible.hpp"
-
-#include <map>
-
+// Mixes the alternative shapes of a slot, for the flexible traverser.
 #include "match/search/look_through.hpp"
 #include "match/search/slots.hpp"
 

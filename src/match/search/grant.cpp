@@ -6,7 +6,6 @@
 #include "match/search/drawing.hpp"
 #include "match/search/leaves.hpp"
 #include "match/search/look_through.hpp"
-#include "match/search/side_by_side.hpp"
 #include "match/search/slots.hpp"
 #include "match/search/twins.hpp"
 

@@ -1,11 +1,8 @@
-#pragma once
-
-#include <optional>
-
-#include "match/search/search.hpp"
-
 // The heart of matching: a vertex makes an offer if each entry below its own can be granted from
 // its children's offers. A grant leaves picks on the stack, and returns their vertices' merit.
+#pragma once
+
+#include "match/search/search.hpp"
 
 namespace rq {
 
@@ -61,5 +58,14 @@ inline Pick::Hold hold_for(const Step& step) {
 /// Copies the offer's picks to the top of the stack: of a divisible pool, just enough for
 /// `wanted`. Takes what they cover off the offer, and returns it.
 Amount take_from(Search& s, Offer& offer, Amount wanted);
+
+/// Grants one entry as if it stood alone, from what is not tentatively taken.
+using GrantOne = std::function<Granted(const Step&, const Count&)>;
+
+/// Grants entries that could want the same vertices below `scope`, on disjoint resources. They go
+/// in the order listed if that works. If not, an entry that fails goes first, and failing that the
+/// earlier choices are revised one by one, within a budget (Effort::gave_up).
+Granted grant_side_by_side(Search& s, BranchId scope, std::span<const Step> steps,
+                           const GrantOne& grant_one);
 
 }  // namespace rq

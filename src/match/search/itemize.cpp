@@ -1,8 +1,6 @@
 // A search leaves its picks in post-order, so that one pass with a stack makes a tree of them.
 #include "match/search/itemize.hpp"
 
-#include <algorithm>
-
 namespace rq {
 namespace {
 

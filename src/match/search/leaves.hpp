@@ -1,9 +1,8 @@
+// Nearly all vertices are leaves among equal siblings, such as cores, or the one divisible pool of
+// their type. Those are counted and taken in bulk, without an offer for each.
 #pragma once
 
 #include "match/search/grant.hpp"
-
-// Nearly all vertices are leaves among equal siblings, such as cores, or the one divisible pool of
-// their type. Those are counted and taken in bulk, without an offer for each.
 
 namespace rq {
 

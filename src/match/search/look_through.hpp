@@ -1,12 +1,8 @@
-#pragma once
-
-#include <span>
-#include <vector>
-
-#include "match/search/grant.hpp"
-
 // Levels that a request leaves out: a vertex with no child of a wanted type looks through its
 // children for it.
+#pragma once
+
+#include "match/search/grant.hpp"
 
 namespace rq {
 

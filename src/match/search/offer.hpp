@@ -1,8 +1,8 @@
+// What lies on a search's two stacks: picks of vertices, and the offers that they make up.
 #pragma once
 
 #include <cstdint>
 
-#include "graph/tree.hpp"
 #include "match/score/ranking.hpp"
 
 namespace rq {

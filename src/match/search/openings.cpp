@@ -1,7 +1,5 @@
 #include "match/search/openings.hpp"
 
-#include <algorithm>
-
 namespace rq {
 
 Openings::Openings(const Ledger& ledger, NodeNeed need, Rejections& rejections, Time from,

@@ -1,15 +1,12 @@
+// Finds, for each node, the next time at which it could have room for its part of a request, and so
+// the next time at which enough nodes could. It only rules starts out; the search decides.
 #pragma once
 
-#include <vector>
-
 #include "ledger/ledger.hpp"
-#include "match/filter/rejections.hpp"
-#include "match/plan/node_need.hpp"
+#include "match/plan/analysis.hpp"
 
 namespace rq {
 
-/// Finds, for each node, the next time at which it could have room for its part of a request, and
-/// so the next time at which enough nodes could. It only rules starts out; the search decides.
 class Openings {
  public:
   Openings(const Ledger& ledger, NodeNeed need, Rejections& rejections, Time from, Time duration);

@@ -1,8 +1,8 @@
-#include "match/search/pass_through.hpp"
-
+// Depth-first search from the root, through the levels above a request's top entries.
 #include <array>
 
 #include "match/search/child_order.hpp"
+#include "match/search/from_root.hpp"
 #include "match/search/slots.hpp"
 
 namespace rq {

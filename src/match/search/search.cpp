@@ -1,11 +1,7 @@
 #include "match/search/search.hpp"
 
-#include "match/search/best_first.hpp"
 #include "match/search/drawing.hpp"
-#include "match/search/grant.hpp"
-#include "match/search/maximize_counts.hpp"
-#include "match/search/pass_through.hpp"
-#include "match/search/side_by_side.hpp"
+#include "match/search/from_root.hpp"
 
 namespace rq {
 namespace {
@@ -100,5 +96,45 @@ bool place_plan(Search& s) {
 }
 
 bool place_variant(Search& s, const Step& top) { return place_top(s, top, false); }
+
+bool maximize_counts(Search& s, std::span<Count* const> ranges,
+                     const std::function<bool()>& place) {
+  const Search::Mark start = s.mark();
+  const auto fits = [&] {
+    const bool placed = place();
+    s.rewind(start);
+    return placed;
+  };
+
+  std::vector<Count> allowed;
+  for (Count* range : ranges) {
+    allowed.push_back(*range);
+    *range = Count(range->min());
+  }
+  if (!fits()) return false;
+
+  for (std::size_t i = 0; i < ranges.size(); ++i) {
+    // Doubling until a count fails, and bisecting after that, copes with a range that has no end.
+    Amount good = allowed[i].min();
+    Amount limit = allowed[i].max();
+    while (allowed[i].largest_within(limit) > allowed[i].largest_within(good)) {
+      const Amount next = good + std::min(good, divide_rounding_up(limit - good, 2));
+      *ranges[i] = Count(allowed[i].largest_within(next));
+      if (ranges[i]->min() <= good || fits()) {
+        good = next;
+      } else {
+        limit = ranges[i]->min() - 1;
+      }
+    }
+    *ranges[i] = Count(allowed[i].largest_within(good));
+  }
+  return place();
+}
+
+void add_ranges_of(std::vector<Step>& steps, std::vector<Count*>& ranges) {
+  for (Step& step : steps) {
+    if (!step.count.is_fixed()) ranges.push_back(&step.count);
+  }
+}
 
 }  // namespace rq

@@ -1,14 +1,10 @@
+// The state of one depth-first search, and the calls that run it.
 #pragma once
 
-#include <optional>
-#include <span>
-#include <vector>
+#include <functional>
 
 #include "match/cache/search_cache.hpp"
-#include "match/plan/plan.hpp"
-#include "match/score/ranking.hpp"
 #include "match/search/draws.hpp"
-#include "match/search/offer.hpp"
 #include "match/search/vacancy.hpp"
 
 namespace rq {
@@ -113,7 +109,7 @@ struct Search {
   Effort& effort;
   Vacancy vacancy;
   Tentative::Scope detours;
-  /// Failures are read from the memory and written to it.
+  /// Failures are read from the cache and written to it.
   bool caches;
   /// Children are tried by weight, and gathering stops when there is enough.
   bool stops_early;
@@ -126,5 +122,12 @@ bool place_plan(Search& s);
 
 /// The same for a copy of the plan's top that has been given other counts or fewer draws.
 bool place_variant(Search& s, const Step& top);
+
+/// Fixes each range in turn at the largest count with which `place` succeeds, the later ones being
+/// at their least, and leaves that placement on the stack. Fails if even the least counts do.
+bool maximize_counts(Search& s, std::span<Count* const> ranges, const std::function<bool()>& place);
+
+/// Appends the steps' counts that are ranges.
+void add_ranges_of(std::vector<Step>& steps, std::vector<Count*>& ranges);
 
 }  // namespace rq

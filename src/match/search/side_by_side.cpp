@@ -1,9 +1,8 @@
-#include "match/search/side_by_side.hpp"
-
+// Backtracking over sibling entries that compete for the same vertices.
 #include <numeric>
 
 #include "match/plan/analysis.hpp"
-#include "match/search/maximize_counts.hpp"
+#include "match/search/grant.hpp"
 
 namespace rq {
 namespace {

@@ -3,11 +3,9 @@
 #include "match/score/load.hpp"
 #include "match/score/locality.hpp"
 #include "match/search/drawing.hpp"
-#include "match/search/flexible.hpp"
+#include "match/search/from_root.hpp"
 #include "match/search/leaves.hpp"
 #include "match/search/look_through.hpp"
-#include "match/search/maximize_counts.hpp"
-#include "match/search/pass_through.hpp"
 
 namespace rq {
 namespace {

@@ -1,3 +1,4 @@
+// Cuts what a holder has free into slots.
 #pragma once
 
 #include "match/search/grant.hpp"
@@ -19,5 +20,9 @@ Granted grant_slots(Search& s, BranchId holder, const Step& slot, const Count& c
 /// Makes one slot's offer of the picks since `start`, adding the draws of its shape. If those
 /// cannot be had, it takes the picks off the stack and fails.
 bool finish_slot(Search& s, BranchId holder, const Step& shape, Search::Mark start, Merit members);
+
+/// Pushes the slots of the mix of `slot.shapes` that gives the holder the most, with as many as
+/// can be of the shapes listed first. A policy that stops early asks for no more than `wanted`.
+void offer_mixed_slots(Search& s, BranchId holder, const Step& slot, Amount wanted);
 
 }  // namespace rq

@@ -1,14 +1,12 @@
+// What earlier parts of the same request have taken, for the later parts to keep off.
 #pragma once
 
 #include <map>
-#include <span>
-#include <vector>
 
 #include "match/search/offer.hpp"
 
 namespace rq {
 
-/// What earlier parts of the same request have taken, for the later parts to keep off.
 class Tentative {
  public:
   explicit Tentative(const Tree& tree) : tree_(tree) {}

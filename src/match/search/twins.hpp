@@ -1,10 +1,9 @@
-#pragma once
-
-#include "match/search/grant.hpp"
-
 // On a large machine most nodes are like their neighbours, and hold the same jobs. What one such
 // twin offers, the next does too, a few words further on. Of the vertex itself an offer depends
 // only on its size, which twins share, and its id, which gives the merit.
+#pragma once
+
+#include "match/search/grant.hpp"
 
 namespace rq {
 

@@ -1,16 +1,12 @@
+// What one search may have: the machine in one window, less what the request has already taken.
 #pragma once
 
-#include <algorithm>
-#include <span>
-
 #include "ledger/ledger.hpp"
-#include "match/filter/rejections.hpp"
 #include "match/plan/plan.hpp"
 #include "match/search/tentative.hpp"
 
 namespace rq {
 
-/// What one search may have: the machine in one window, less what the request has already taken.
 class Vacancy {
  public:
   /// Without a window it is the empty machine with everything up.

@@ -1,3 +1,4 @@
+// Chooses which of one queue's waiting jobs a cycle tries, and what is reserved for the others.
 #pragma once
 
 #include <cstddef>
@@ -13,7 +14,6 @@ struct QueuedJob;
 /// The steps of a cycle that a queue's head is to go through.
 enum class Attempt { kNothing, kPreempt, kPlaceOrPreempt };
 
-/// Chooses which of one queue's waiting jobs a cycle tries, and what is reserved for the others.
 class QueuePolicy {
  public:
   QueuePolicy(Dispatcher& dispatcher, std::size_t queue) : dispatcher_(dispatcher), queue_(queue) {}
@@ -39,5 +39,11 @@ std::span<const std::string_view> queue_policy_names();
 /// Throws if there is no such policy.
 std::unique_ptr<QueuePolicy> make_queue_policy(std::string_view name, Dispatcher& dispatcher,
                                                std::size_t queue);
+
+enum class Evicting { kAllowed, kForbidden };
+
+/// Has the effect of trying each of a queue's jobs in order, but looks at few that do not
+/// start. It stops after an eviction, which calls for a new cycle.
+void start_all_that_fit(Dispatcher& dispatcher, std::size_t queue, Evicting evicting);
 
 }  // namespace rq

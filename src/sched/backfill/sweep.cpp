@@ -1,9 +1,7 @@
-// Room only shrinks during a sweep. So once a job fails, every later one that needs no less for no
-// shorter a time would fail too, and each need has just one job worth trying at a time.
-
-#include "sched/backfill/sweep.hpp"
-
-#include <algorithm>
+// The backfill sweep. Room only shrinks during it, so once a job fails, every later one that needs
+// no less for no shorter a time would fail too. Each need has one job worth trying at a time.
+#include "sched/backfill/policy.hpp"
+#include "sched/dispatcher.hpp"
 
 namespace rq {
 namespace {
@@ -113,9 +111,9 @@ class Sweep {
   bool is_compared(const Size& size) const { return compares_ && size.family != 0; }
 
   void go_on_with(Contender contender) {
-    const Lineup* const lineup = line_.lineup(contender.need);
-    if (lineup == nullptr) return;
-    contender.first = WaitingLine::first_of(*lineup, contender.too_long);
+    const JobTreap* const treap = line_.treap(contender.need);
+    if (treap == nullptr) return;
+    contender.first = WaitingLine::first_of(*treap, contender.too_long);
     if (contender.first.job == nullptr) return;
     contenders_.push_back(contender);
     std::push_heap(contenders_.begin(), contenders_.end());

@@ -1,7 +1,5 @@
 #include "sched/order/waiting_line.hpp"
 
-#include <algorithm>
-
 namespace rq {
 namespace {
 
@@ -11,15 +9,69 @@ std::uint64_t scramble(std::uint64_t x) {
   return x;
 }
 
-}  // namespace
+using Link = std::unique_ptr<JobTreap::Node>;
 
-void Lineup::insert(QueuedJob& job) {
-  insert(root_, std::make_unique<Node>(Node{&job, scramble(job.turn), job.estimate}));
+void update_shortest(JobTreap::Node& node) {
+  node.shortest = node.job->estimate;
+  if (node.before) node.shortest = std::min(node.shortest, node.before->shortest);
+  if (node.after) node.shortest = std::min(node.shortest, node.after->shortest);
 }
 
-void Lineup::erase(const QueuedJob& job) { erase(root_, job); }
+void treap_split(Link tree, const QueuedJob& at, Link& before, Link& after) {
+  if (!tree) return;
+  if (GoesBefore()(tree->job, &at)) {
+    before = std::move(tree);
+    treap_split(std::exchange(before->after, nullptr), at, before->after, after);
+    update_shortest(*before);
+  } else {
+    after = std::move(tree);
+    treap_split(std::exchange(after->before, nullptr), at, before, after->before);
+    update_shortest(*after);
+  }
+}
 
-QueuedJob* Lineup::first_shorter_than(Time limit) const {
+Link treap_join(Link before, Link after) {
+  if (!before) return after;
+  if (!after) return before;
+  if (before->weight > after->weight) {
+    before->after = treap_join(std::move(before->after), std::move(after));
+    update_shortest(*before);
+    return before;
+  }
+  after->before = treap_join(std::move(before), std::move(after->before));
+  update_shortest(*after);
+  return after;
+}
+
+void treap_insert(Link& tree, Link node) {
+  if (!tree || node->weight > tree->weight) {
+    treap_split(std::move(tree), *node->job, node->before, node->after);
+    tree = std::move(node);
+  } else {
+    Link& side = GoesBefore()(node->job, tree->job) ? tree->before : tree->after;
+    treap_insert(side, std::move(node));
+  }
+  update_shortest(*tree);
+}
+
+void treap_erase(Link& tree, const QueuedJob& job) {
+  if (tree->job == &job) {
+    tree = treap_join(std::move(tree->before), std::move(tree->after));
+    return;
+  }
+  treap_erase(GoesBefore()(&job, tree->job) ? tree->before : tree->after, job);
+  update_shortest(*tree);
+}
+
+}  // namespace
+
+void JobTreap::insert(QueuedJob& job) {
+  treap_insert(root_, std::make_unique<Node>(Node{&job, scramble(job.turn), job.estimate}));
+}
+
+void JobTreap::erase(const QueuedJob& job) { treap_erase(root_, job); }
+
+QueuedJob* JobTreap::first_shorter_than(Time limit) const {
   for (const Node* node = root_.get(); node != nullptr && node->shortest < limit;) {
     if (node->before && node->before->shortest < limit) {
       node = node->before.get();
@@ -32,61 +84,9 @@ QueuedJob* Lineup::first_shorter_than(Time limit) const {
   return nullptr;
 }
 
-void Lineup::insert(Link& tree, Link node) {
-  if (!tree || node->weight > tree->weight) {
-    split(std::move(tree), *node->job, node->before, node->after);
-    tree = std::move(node);
-  } else {
-    Link& side = GoesBefore()(node->job, tree->job) ? tree->before : tree->after;
-    insert(side, std::move(node));
-  }
-  update(*tree);
-}
-
-void Lineup::erase(Link& tree, const QueuedJob& job) {
-  if (tree->job == &job) {
-    tree = join(std::move(tree->before), std::move(tree->after));
-    return;
-  }
-  erase(GoesBefore()(&job, tree->job) ? tree->before : tree->after, job);
-  update(*tree);
-}
-
-void Lineup::split(Link tree, const QueuedJob& at, Link& before, Link& after) {
-  if (!tree) return;
-  if (GoesBefore()(tree->job, &at)) {
-    before = std::move(tree);
-    split(std::exchange(before->after, nullptr), at, before->after, after);
-    update(*before);
-  } else {
-    after = std::move(tree);
-    split(std::exchange(after->before, nullptr), at, before, after->before);
-    update(*after);
-  }
-}
-
-Lineup::Link Lineup::join(Link before, Link after) {
-  if (!before) return after;
-  if (!after) return before;
-  if (before->weight > after->weight) {
-    before->after = join(std::move(before->after), std::move(after));
-    update(*before);
-    return before;
-  }
-  after->before = join(std::move(before), std::move(after->before));
-  update(*after);
-  return after;
-}
-
-void Lineup::update(Node& node) {
-  node.shortest = node.job->estimate;
-  if (node.before) node.shortest = std::min(node.shortest, node.before->shortest);
-  if (node.after) node.shortest = std::min(node.shortest, node.after->shortest);
-}
-
-WaitingLine::First WaitingLine::first_of(const Lineup& lineup, Time limit) {
-  QueuedJob* const job = lineup.first_shorter_than(limit);
-  return job == nullptr ? First{} : First{job, job->priority, job->turn, lineup.shortest()};
+WaitingLine::First WaitingLine::first_of(const JobTreap& treap, Time limit) {
+  QueuedJob* const job = treap.first_shorter_than(limit);
+  return job == nullptr ? First{} : First{job, job->priority, job->turn, treap.shortest()};
 }
 
 void WaitingLine::insert(QueuedJob& job) {
@@ -94,25 +94,25 @@ void WaitingLine::insert(QueuedJob& job) {
   const auto [found, is_new] = group_of_.try_emplace(job.need, groups_.size());
   if (is_new) groups_.push_back({job.need, job.need->size});
   Group& group = groups_[found->second];
-  group.lineup.insert(job);
-  group.first = first_of(group.lineup);
+  group.treap.insert(job);
+  group.first = first_of(group.treap);
 }
 
 void WaitingLine::erase(QueuedJob& job) {
   order_.erase(&job);
   const std::size_t index = group_of_.at(job.need);
-  groups_[index].lineup.erase(job);
-  groups_[index].first = first_of(groups_[index].lineup);
-  if (!groups_[index].lineup.empty()) return;
+  groups_[index].treap.erase(job);
+  groups_[index].first = first_of(groups_[index].treap);
+  if (!groups_[index].treap.empty()) return;
   std::swap(groups_[index], groups_.back());
   group_of_[groups_[index].need] = index;
   group_of_.erase(job.need);
   groups_.pop_back();
 }
 
-const Lineup* WaitingLine::lineup(const Need* need) const {
+const JobTreap* WaitingLine::treap(const Need* need) const {
   const auto found = group_of_.find(need);
-  return found == group_of_.end() ? nullptr : &groups_[found->second].lineup;
+  return found == group_of_.end() ? nullptr : &groups_[found->second].treap;
 }
 
 }  // namespace rq

@@ -1,9 +1,8 @@
+// The waiting jobs of one queue: in order, and grouped by need so that the cost of a pass follows
+// the number of different needs rather than the depth of the queue.
 #pragma once
 
-#include <memory>
-#include <set>
 #include <unordered_map>
-#include <vector>
 
 #include "sched/job.hpp"
 #include "sched/order/order.hpp"
@@ -11,8 +10,17 @@
 namespace rq {
 
 /// Waiting jobs of one need, in queue order. Every operation takes logarithmic time.
-class Lineup {
+class JobTreap {
  public:
+  /// Of a treap, which knows the least estimate in each subtree.
+  struct Node {
+    QueuedJob* job;
+    std::uint64_t weight;
+    Time shortest;
+    std::unique_ptr<Node> before = {};
+    std::unique_ptr<Node> after = {};
+  };
+
   void insert(QueuedJob& job);
   /// The job must be there.
   void erase(const QueuedJob& job);
@@ -24,48 +32,29 @@ class Lineup {
   QueuedJob* first_shorter_than(Time limit) const;
 
  private:
-  /// Of a treap, which knows the least estimate in each subtree.
-  struct Node;
-  using Link = std::unique_ptr<Node>;
-  struct Node {
-    QueuedJob* job;
-    std::uint64_t weight;
-    Time shortest;
-    Link before = {};
-    Link after = {};
-  };
-
-  static void insert(Link& tree, Link node);
-  static void erase(Link& tree, const QueuedJob& job);
-  static void split(Link tree, const QueuedJob& at, Link& before, Link& after);
-  static Link join(Link before, Link after);
-  static void update(Node& node);
-
-  Link root_;
+  std::unique_ptr<Node> root_;
 };
 
-/// The waiting jobs of one queue: in order, and grouped by need so that the cost of a pass follows
-/// the number of different needs rather than the depth of the queue.
 class WaitingLine {
  public:
   using Order = std::set<QueuedJob*, GoesBefore>;
-  /// The first job of a lineup, with copies of what a pass reads of it. In a deep queue, following
+  /// The first job of a treap, with copies of what a pass reads of it. In a deep queue, following
   /// pointers would cost more than all the rest.
   struct First {
     QueuedJob* job = nullptr;
     Priority priority = 0;
     std::uint64_t turn = 0;
-    /// The least estimate in the lineup.
+    /// The least estimate in the treap.
     Time shortest = 0;
   };
   struct Group {
     const Need* need;
     Size size;
-    Lineup lineup = {};
+    JobTreap treap = {};
     First first = {};
   };
   /// Among the jobs with an estimate below the limit. Its job is null if there is none.
-  static First first_of(const Lineup& lineup, Time limit = kUnbounded);
+  static First first_of(const JobTreap& treap, Time limit = kUnbounded);
 
   void insert(QueuedJob& job);
   void erase(QueuedJob& job);
@@ -73,10 +62,10 @@ class WaitingLine {
   /// Null if nothing waits.
   QueuedJob* head() const { return order_.empty() ? nullptr : *order_.begin(); }
   const Order& in_order() const { return order_; }
-  /// None of the lineups is empty.
+  /// None of the treaps is empty.
   const std::vector<Group>& by_need() const { return groups_; }
   /// Null if no job of that need waits.
-  const Lineup* lineup(const Need* need) const;
+  const JobTreap* treap(const Need* need) const;
 
  private:
   Order order_;

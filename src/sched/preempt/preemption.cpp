@@ -1,7 +1,5 @@
 #include "sched/preempt/preemption.hpp"
 
-#include <algorithm>
-
 namespace rq {
 namespace {
 

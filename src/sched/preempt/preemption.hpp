@@ -1,7 +1,5 @@
+// Chooses victims: takes out the cheapest until the newcomer fits, then reprieves all that it can.
 #pragma once
-
-#include <optional>
-#include <vector>
 
 #include "sched/dispatcher.hpp"
 

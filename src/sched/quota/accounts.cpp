@@ -2,21 +2,8 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
-#include "base/units.hpp"
-
 namespace rq {
 namespace {
-
-/// Empty for an optional quota that does not apply.
-std::optional<Supply::Stock> stock_for(const Quota& quota, const Supply& supply) {
-  std::optional<Supply::Stock> stock = supply.find_stock(quota.type);
-  if (!stock && !quota.is_optional) {
-    throw Error("the machine has no resource of type " + quote_briefly(quota.type));
-  }
-  return stock;
-}
 
 /// Rounds down, so that the quota as it was written is never exceeded.
 Amount in_unit_of(const Supply::Stock& stock, Amount amount, const Quota& quota) {
@@ -38,8 +25,10 @@ Accounts::Accounts(const QueueConfig& config, const Supply& supply) {
     accounts_.emplace_back();
     for (const Quota& quota : queue.quotas) {
       try {
-        if (const auto stock = stock_for(quota, supply)) {
+        if (const auto stock = supply.find_stock(quota.type)) {
           open_account(queue, quota, *stock, cohorts);
+        } else if (!quota.is_optional) {
+          throw Error("the machine has no resource of type " + quote_briefly(quota.type));
         }
       } catch (const Error& error) {
         throw Error(queue.source, quota.line, error.what());

@@ -1,9 +1,6 @@
+// What each queue and cohort holds over time, against what it may. Reservations count too, so that
+// a promised start is not lost for want of quota. `units` are by type throughout.
 #pragma once
-
-#include <map>
-#include <span>
-#include <string>
-#include <vector>
 
 #include "sched/supply.hpp"
 
@@ -12,8 +9,6 @@ namespace rq {
 /// Whether a hold may go beyond its queue's own quota.
 enum class Borrowing { kAllowed, kForbidden };
 
-/// What each queue and cohort holds over time, against what it may. Reservations count too, so
-/// that a promised start is not lost for want of quota. `units` are by type throughout.
 class Accounts {
  public:
   /// Throws, with the queue file's line, if a quota means nothing on this machine.

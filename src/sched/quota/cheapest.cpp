@@ -2,11 +2,6 @@
 // among which the request still fits.
 #include "sched/quota/cheapest.hpp"
 
-#include <algorithm>
-#include <map>
-
-#include "sched/quota/holdings.hpp"
-
 namespace rq {
 namespace {
 

@@ -1,10 +1,7 @@
-#include "ledger/placement_listing.hpp"
+#include "ledger/placement_walk.hpp"
 
-#include <algorithm>
 #include <map>
 #include <set>
-
-#include "ledger/placement_walk.hpp"
 
 namespace rq {
 namespace {

@@ -1,6 +1,5 @@
+// The two ways to grant a request's top entries: depth first from the root, and best first.
 #pragma once
-
-#include <span>
 
 #include "match/search/grant.hpp"
 
@@ -15,5 +14,9 @@ void gather_passing_through(Search& s, BranchId from, const Step& step, Amount w
 
 /// Whether the types that the step itself takes all lie below the branch.
 bool may_arise_below(const Tree& tree, BranchId b, const Step& step);
+
+/// Grants one entry of `top.with` as ranking every offer on the machine would, but visits its
+/// sources in the order of the best that each could offer, and stops when none could do better.
+Granted grant_best_first(Search& s, const Step& top, const Step& step, const Count& count);
 
 }  // namespace rq
