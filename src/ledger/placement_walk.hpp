@@ -1,4 +1,4 @@
-// Goes through what a placement has in the tree: post-order, children in graph order.
+// Walks and lists what a placement has in the tree: post-order, children in graph order.
 #pragma once
 
 #include <span>

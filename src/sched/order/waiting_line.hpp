@@ -12,7 +12,7 @@ namespace rq {
 /// Waiting jobs of one need, in queue order. Every operation takes logarithmic time.
 class JobTreap {
  public:
-  /// Of a treap, which knows the least estimate in each subtree.
+  /// Ordered as the queue is, and a heap by `weight`. `shortest` is the least estimate below.
   struct Node {
     QueuedJob* job;
     std::uint64_t weight;
