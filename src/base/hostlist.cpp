@@ -127,6 +127,12 @@ bool Hostlist::contains(std::string_view name) const {
   });
 }
 
+bool Hostlist::may_have_prefix(std::string_view prefix) const {
+  return std::ranges::any_of(groups_, [&](const Group& group) {
+    return group.prefix.starts_with(prefix) || prefix.starts_with(group.prefix);
+  });
+}
+
 std::int64_t Hostlist::size() const {
   std::int64_t total = 0;
   for (const Group& group : groups_) {

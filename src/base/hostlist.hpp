@@ -22,6 +22,8 @@ class Hostlist {
   }
 
   bool contains(std::string_view name) const;
+  /// False if no name starts so.
+  bool may_have_prefix(std::string_view prefix) const;
   bool empty() const { return groups_.empty(); }
   /// The number of names, repeats included, saturating.
   std::int64_t size() const;

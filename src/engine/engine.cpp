@@ -23,12 +23,41 @@ std::optional<Booking> search(Matcher& matcher, Operation op, Shape& shape, Time
                               Time duration) {
   if (op == kSatisfiability) return std::nullopt;
   if (op == kAllocateOrElseReserve || op == kWithoutAllocatingFuture) {
-    return matcher.place_earliest(shape, duration);
+    return matcher.place_earliest(shape, {now, kHorizon}, duration);
   }
   const Window window = Window::from(now, duration);
   std::optional<Placement> placement = matcher.place(shape, window);
   if (!placement) return std::nullopt;
   return Booking{window, std::move(*placement)};
+}
+
+/// Fails if the placement bears on other nodes too.
+bool add_nodes_of(const Tree& tree, const Placement& placement, std::vector<BranchId>& nodes) {
+  for (const Cut& cut : placement.cuts) {
+    const Word& word = tree.word(cut.word);
+    for (const unsigned bit : Bits{word.upper == kNone ? 0 : cut.shown & word.branches}) {
+      const BranchId b = tree.branch_at({cut.word, bit});
+      if (tree.branch(b).type == kNode) {
+        nodes.push_back(b);
+      } else if (has(cut.exclusive, bit)) {
+        return false;
+      }
+    }
+  }
+  return placement.touched.empty();
+}
+
+bool closes_several_nodes(const Step& step, const Tree& tree) {
+  const auto closes = [&](const Step& below) { return closes_several_nodes(below, tree); };
+  return (step.exclusive && step.type != kNone && tree.nests(step.type, kNode)) ||
+         std::ranges::any_of(step.with, closes) || std::ranges::any_of(step.shapes, closes);
+}
+
+/// A rack that is taken would be taken with its retired nodes.
+bool takes_more_than_nodes(const Shape& shape, const Tree& tree) {
+  return std::ranges::any_of(shape.variants, [&](const PlanVariant& variant) {
+    return closes_several_nodes(variant.plan.top, tree);
+  });
 }
 
 bool reports_unsatisfiable(Matcher& matcher, Operation op, Shape& shape) {
@@ -60,7 +89,11 @@ Engine::~Engine() = default;
 
 Answer Engine::match(Operation operation, const Query& query,
                      const std::function<void(const Booking&)>& vet) {
-  const std::shared_ptr<Shape> shape = own_shape_of(query);
+  std::shared_ptr<Shape> shape = own_shape_of(query);
+  if (!machine_->retired.empty() && takes_more_than_nodes(*shape, tree())) {
+    purge();
+    shape = own_shape_of(query);
+  }
   const Effort& effort = matcher().effort() = {};
   std::optional<Booking> booking =
       search(matcher(), operation, *shape, now(), query.request().duration);
@@ -68,7 +101,8 @@ Answer Engine::match(Operation operation, const Query& query,
 
   Answer answer{.id = allocates(operation) ? take_job_id() : next_job_id_,
                 .preorder_visits = effort.preorder_visits,
-                .postorder_visits = effort.postorder_visits};
+                .postorder_visits = effort.postorder_visits,
+                .searches = effort.searches};
   answer.gave_up = booking && booking->window.start > now() && effort.gave_up;
   if (!booking) {
     answer.is_unsatisfiable = reports_unsatisfiable(matcher(), operation, *shape);
@@ -95,10 +129,35 @@ std::optional<Placement> Engine::place(const Query& query, std::optional<Window>
   return matcher().place(*shape, window, avoid);
 }
 
-std::optional<Booking> Engine::place_earliest(const Query& query, Time duration) {
+bool Engine::has_room(const Query& query, Window window) {
   const std::shared_ptr<Shape> shape = own_shape_of(query);
   matcher().effort() = {};
-  return matcher().place_earliest(*shape, duration);
+  return matcher().has_room(*shape, window);
+}
+
+bool Engine::may_fit_without(const Query& query, Window window,
+                             std::span<const Booking* const> bookings) {
+  std::vector<BranchId> nodes;
+  for (const Booking* booking : bookings) {
+    if (!add_nodes_of(tree(), booking->placement, nodes)) return true;
+  }
+  std::ranges::sort(nodes);
+  nodes.erase(std::unique(nodes.begin(), nodes.end()), nodes.end());
+  const std::shared_ptr<Shape> shape = own_shape_of(query);
+  const Amount lack = matcher().lack_beside(*shape, window, nodes);
+  return lack == 0 || lack <= own_ledger().without(bookings, [&] {
+    return matcher().most_from(*shape, window, nodes);
+  });
+}
+
+bool Engine::may_start_before(const Query& query, Window held) {
+  return matcher().may_start_before(*own_shape_of(query), held);
+}
+
+std::optional<Booking> Engine::place_earliest(const Query& query, Window starts, Time duration) {
+  const std::shared_ptr<Shape> shape = own_shape_of(query);
+  matcher().effort() = {};
+  return matcher().place_earliest(*shape, starts, duration);
 }
 
 bool Engine::is_usable(const Query& query, const Placement& placement) {

@@ -37,6 +37,8 @@ struct Answer {
   bool gave_up = false;
   std::uint64_t preorder_visits = 0;
   std::uint64_t postorder_visits = 0;
+  /// The windows that were searched, and not ruled out by a bound.
+  std::uint64_t searches = 0;
 };
 
 /// All that an engine knows, in terms that hold for any tree of its graph.
@@ -84,9 +86,14 @@ class Engine {
   /// Searches that book nothing. Each has the contract of the Matcher's function of that name.
   std::optional<Placement> place(const Query& query, std::optional<Window> window,
                                  std::span<const Place> avoid = {});
-  std::optional<Booking> place_earliest(const Query& query, Time duration);
+  bool has_room(const Query& query, Window window);
+
+  std::optional<Booking> place_earliest(const Query& query, Window starts, Time duration);
+  bool may_start_before(const Query& query, Window held);
   bool is_usable(const Query& query, const Placement& placement);
   std::optional<Placement> shrink(const Query& smaller, const Placement& placement);
+  /// False if it would not fit even with those bookings gone. It may be true all the same.
+  bool may_fit_without(const Query& query, Window window, std::span<const Booking* const> bookings);
   /// Whether the last of them ran out of steps.
   bool gave_up() const;
   bool is_satisfiable(const Query& query);
@@ -103,6 +110,9 @@ class Engine {
   const Booking& hold(JobId id, Booking booking) {
     return own_ledger().book(id, std::move(booking));
   }
+  /// Has the effect of cancelling a job and booking it again.
+  void hold_again(JobId id) { own_ledger().weigh_again(id); }
+
   /// Whether a divisible pool may be asked for more than it has left.
   enum class Overdraw { kRefused, kAllowed };
   /// Books resources chosen elsewhere under that id, after which ids go on from it. Returns null
@@ -122,7 +132,16 @@ class Engine {
   /// Removes the vertices and what they contain. Jobs keep the rest of what they hold; those left
   /// with nothing end, and are returned.
   std::vector<JobId> shrink(std::span<const VertexId> vertices);
-  /// The same for any other graph. `new_ids` has each vertex's id there, or kNoVertex.
+  /// The same for one node, at the cost of that node: it is closed for good, but stays in the graph
+  /// until `purge`. Till then only `match`, `cancel` and `load` answer as if it had gone. It must
+  /// be one that `can_retire`: its going must leave every other vertex with the same types of
+  /// children.
+  std::vector<JobId> retire(VertexId node);
+  bool can_retire(VertexId node) const;
+  /// Whether the vertex is, or lies in, such a node.
+  bool is_retired(VertexId v) const;
+  void purge();
+  /// As `shrink`, for any other graph. `new_ids` has each vertex's id there, or kNoVertex.
   std::vector<JobId> replace_graph(Graph graph, std::span<const VertexId> new_ids);
   /// The vertices of these ranks. Throws if a rank has none.
   std::vector<VertexId> vertices_of(const Idset& ranks) const;

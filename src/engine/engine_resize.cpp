@@ -49,6 +49,7 @@ void Engine::grow(Graph larger) { replace_graph(std::move(larger), same_ids(grap
 std::vector<JobId> Engine::shrink(std::span<const VertexId> vertices) {
   std::vector<bool> removed(graph().size());
   for (const VertexId v : vertices) mark_with_contents(graph(), paths(), v, removed);
+  for (const VertexId v : machine_->retired) mark_with_contents(graph(), paths(), v, removed);
   for (const SubsystemId s : subsystems()) {
     if (!removed[graph().root(s)]) continue;
     throw Error(fmt::format("the root {} cannot be removed", graph().path(s, graph().root(s))));
@@ -56,6 +57,58 @@ std::vector<JobId> Engine::shrink(std::span<const VertexId> vertices) {
   std::vector<VertexId> new_ids;
   Graph smaller = graph().without(removed, new_ids);
   return replace_graph(std::move(smaller), new_ids);
+}
+
+bool Engine::is_retired(VertexId v) const {
+  return tree().any_on_way_to(
+      tree().place_of(v), [&](Place p) { return has(ledger().holds().retired(p.word), p.bit); });
+}
+
+bool Engine::can_retire(VertexId node) const {
+  const Place place = tree().place_of(node);
+  if (graph().type(node) != kNode || graph().subsystem_count() > 1 || !tree().repeats().empty() ||
+      !tree().is_branch(place) || tree().nests(kNode, kNode)) {
+    return false;
+  }
+  const Holds& holds = ledger().holds();
+  const auto is_held_above = [&](Place p) {
+    return p != place && has(holds.held(p.word, {0, kHorizon}), p.bit);
+  };
+  if (tree().any_on_way_to(place, is_held_above)) return false;
+  const Branch& parent = tree().branch(tree().parent_of(place));
+  const BranchId b = tree().branch_at(place);
+  for (WordId w = parent.first_word; w < parent.end_word; ++w) {
+    for (const unsigned bit : Bits{tree().word(w).branches & ~holds.retired(w)}) {
+      const BranchId sibling = tree().branch_at({w, bit});
+      if (sibling != b && tree().likeness(sibling) == tree().likeness(b)) return true;
+    }
+  }
+  return false;
+}
+
+std::vector<JobId> Engine::retire(VertexId node) {
+  const Place place = tree().place_of(node);
+  const Claim all_of_it{node, graph().kind(node).size, true, true};
+  const Placement whole = placement_of({&all_of_it, 1});
+  std::vector<JobId> jobs;
+  if (!ledger().holds().vertices_are_free(whole, {0, kHorizon})) {
+    for (const auto& [id, booking] : ledger().bookings()) {
+      const Cut* const cut = booking.placement.cut_in(place.word);
+      if (cut != nullptr && has(cut->shown, place.bit)) jobs.push_back(id);
+    }
+  }
+  std::ranges::sort(jobs);
+  for (const JobId id : jobs) release_part(id, {&all_of_it, 1});
+  std::erase_if(jobs, [&](JobId id) { return ledger().find(id) != nullptr; });
+
+  own_ledger().retire(node, whole);
+  machine_->retired.push_back(node);
+  matcher().forget();
+  return jobs;
+}
+
+void Engine::purge() {
+  if (!machine_->retired.empty()) shrink({});
 }
 
 std::vector<JobId> Engine::replace_graph(Graph graph, std::span<const VertexId> new_ids) {
@@ -74,7 +127,7 @@ Snapshot Engine::snapshot_on(Graph graph, std::span<const VertexId> new_ids) con
   Snapshot snapshot{std::move(graph), now(), next_job_id_ - 1};
   for (const auto& [id, booking] : ledger().bookings()) {
     Snapshot::Job job{id, booking.window, claims_of(tree(), booking.placement),
-                      booking.placement.grants};
+                      booking.placement.grants.copy()};
     for (Claim& claim : job.claims) claim.vertex = new_ids[claim.vertex];
     std::erase_if(job.claims, [](const Claim& claim) { return claim.vertex == kNoVertex; });
     renumber(job.grants, new_ids);

@@ -116,6 +116,11 @@ std::vector<JobId> jobs_on(const Engine& engine, Window window, const Placement*
   return jobs;
 }
 
+/// A shared vertex with nothing exclusive below it must be open, but is in no placement.
+bool holds_all_it_matches(const Step& step) {
+  return step.with.empty() ? step.exclusive : std::ranges::all_of(step.with, holds_all_it_matches);
+}
+
 /// The jobs whose cancelling would let the request fit now, by rising id; none if that would not
 /// do. Those on the resources that it would get `later` are tried first.
 std::vector<JobId> jobs_in_the_way(Engine& engine, const Query& query,
@@ -126,13 +131,18 @@ std::vector<JobId> jobs_in_the_way(Engine& engine, const Query& query,
     for (const JobId id : jobs) engine.cancel(id);
     return engine.place(query, window);
   };
-  std::vector<JobId> jobs = jobs_on(engine, window, later ? &later->placement : nullptr);
-  if (!later || !place_without(jobs)) {
-    jobs = jobs_on(engine, window, nullptr);
-    const std::optional<Placement> placement = place_without(jobs);
+  // With all that it would get vacated, a monotone plan is sure to fit.
+  const std::shared_ptr<const Shape> shape = engine.shape_of(query);
+  const bool is_sure = std::ranges::all_of(shape->variants, [](const PlanVariant& variant) {
+    return variant.plan.monotone && holds_all_it_matches(variant.plan.top);
+  });
+  std::vector<JobId> jobs;
+  if (later) jobs = jobs_on(engine, window, &later->placement);
+  if (!later || !(is_sure || place_without(jobs))) {
+    const std::optional<Placement> placement = engine.place(query, kAfterAllJobs);
     if (!placement) return {};
-    std::vector<JobId> fewer = jobs_on(engine, window, &*placement);
-    if (place_without(fewer)) jobs = std::move(fewer);
+    jobs = jobs_on(engine, window, &*placement);
+    if (!is_sure && !place_without(jobs)) jobs = jobs_on(engine, window, nullptr);
   }
   // Each is spared if the rest will do. A try cancels all the others, so a long list stays whole.
   constexpr std::size_t kMaxJobsToTry = 128;
@@ -160,7 +170,8 @@ Explanation explain(Engine& engine, const Query& query) {
     explanation.reason = error.what();
     return explanation;
   }
-  const std::optional<Booking> booking = engine.place_earliest(query, query.request().duration);
+  const std::optional<Booking> booking =
+      engine.place_earliest(query, {engine.now(), kHorizon}, query.request().duration);
   const bool gave_up = engine.gave_up() || shape->gave_up;
   if (booking) {
     explanation.start = booking->window.start;

@@ -34,6 +34,7 @@ struct Engine::Machine {
   Ledger ledger;
   Matcher matcher;
   std::optional<PathIndex> paths;
+  std::vector<VertexId> retired;
   /// By type: the pools just below the root of an auxiliary subsystem, which every draw reaches.
   std::map<TypeId, std::vector<Place>> top_pools;
 };

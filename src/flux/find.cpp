@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 
 namespace rq {
@@ -22,6 +23,15 @@ struct Inherited {
   bool reserved = false;
 };
 
+struct Seen {
+  Place place;
+  Inherited state;
+  /// "" if no criterion could have it.
+  std::string name;
+  /// Null if none asks for any.
+  const Properties* properties;
+};
+
 class Finder {
  public:
   Finder(const Engine& engine, const FindExpression& expression)
@@ -29,7 +39,10 @@ class Finder {
         ledger_(engine.ledger()),
         expression_(expression),
         allocated_(tree_.word_count()),
-        reserved_(tree_.word_count()) {
+        reserved_(tree_.word_count()),
+        of_named_jobs_(tree_.word_count()),
+        may_be_named_(tree_.graph().kinds().size()) {
+    for (const Criterion& criterion : expression.criteria()) note(criterion);
     for (const auto& [id, booking] : ledger_.bookings()) {
       std::vector<Mask>& masks = has_started(booking) ? allocated_ : reserved_;
       for (const Cut& cut : booking.placement.cuts) masks[cut.word] |= cut.exclusive;
@@ -47,6 +60,41 @@ class Finder {
  private:
   bool has_started(const Booking& booking) const { return booking.window.start <= ledger_.now(); }
 
+  void note(const Criterion& criterion) {
+    asks_for_properties_ |= criterion.kind == kProperty;
+    for (KindId k = 0; criterion.kind == kNames && k < may_be_named_.size(); ++k) {
+      if (criterion.names.may_have_prefix(tree_.graph().kinds()[k].stem)) may_be_named_[k] = true;
+    }
+    if (const Booking* const booking =
+            names_a_job(criterion) ? ledger_.find(criterion.job) : nullptr) {
+      for (const Cut& cut : booking->placement.cuts) of_named_jobs_[cut.word] |= cut.shown;
+    }
+  }
+
+  /// An expression may be long. Most vertices have no name, property or job that it asks about, and
+  /// those that are in the same state share one answer.
+  bool is_found(Place place, Inherited state) {
+    const VertexId v = tree_.vertex_at(place);
+    const bool may_be_named = may_be_named_[tree_.run_at(place).kind];
+    const Seen seen{place, state, may_be_named ? tree_.graph().name(v) : "",
+                    asks_for_properties_ ? &tree_.graph().properties(v) : nullptr};
+    const auto evaluate = [&] {
+      return expression_.evaluate([&](const Criterion& c) { return holds(c, seen); });
+    };
+    if (may_be_named || has(of_named_jobs_[place.word], place.bit) ||
+        (asks_for_properties_ && !seen.properties->empty())) {
+      return evaluate();
+    }
+    std::size_t index = 0;
+    for (const bool fact :
+         {state.down, state.allocated, state.reserved, has_units_left(place), has_filter(place)}) {
+      index = 2 * index + (fact ? 1 : 0);
+    }
+    std::optional<bool>& answer = answers_[index];
+    if (!answer) answer = evaluate();
+    return *answer;
+  }
+
   void visit(const Branch& branch, Inherited above) {
     for (WordId w = branch.first_word; w < branch.end_word; ++w) {
       for (const unsigned bit : Bits{tree_.word(w).all}) {
@@ -57,10 +105,7 @@ class Finder {
                               above.reserved || has(reserved_[w], bit)};
         const std::size_t listed = listing_.size();
         if (tree_.is_branch(place)) visit(tree_.branch(tree_.branch_at(place)), state);
-        if (listing_.size() == listed &&
-            !expression_.evaluate([&](const Criterion& c) { return holds(c, place, state); })) {
-          continue;
-        }
+        if (listing_.size() == listed && !is_found(place, state)) continue;
         const Run& run = tree_.run_at(place);
         listing_.push_back({{&tree_.vertex_at(place), 1},
                             run.kind,
@@ -73,8 +118,8 @@ class Finder {
     }
   }
 
-  bool holds(const Criterion& criterion, Place place, Inherited state) const {
-    const VertexId v = tree_.vertex_at(place);
+  bool holds(const Criterion& criterion, const Seen& seen) const {
+    const auto& [place, state, name, properties] = seen;
     switch (criterion.kind) {
       case kUp:
         return !state.down;
@@ -89,9 +134,9 @@ class Finder {
       case kFreeInFuture:
         return !state.reserved;
       case kNames:
-        return criterion.matches_name(tree_.graph().name(v));
+        return !name.empty() && criterion.matches_name(name);
       case kProperty:
-        return criterion.matches_properties(tree_.graph().properties(v));
+        return criterion.matches_properties(*properties);
       case kFilter:
         return has_filter(place);
       case kNoFilter:
@@ -131,6 +176,11 @@ class Finder {
   const FindExpression& expression_;
   std::vector<Mask> allocated_;
   std::vector<Mask> reserved_;
+  std::vector<Mask> of_named_jobs_;
+  /// By kind.
+  std::vector<bool> may_be_named_;
+  bool asks_for_properties_ = false;
+  std::array<std::optional<bool>, 32> answers_;
   Listing listing_;
 };
 

@@ -104,6 +104,8 @@ struct TypeFacts {
   Amount largest = 0;
   std::uint32_t vertices = 0;
   std::uint32_t leaves = 0;
+  /// Some lie below no node.
+  bool any_outside_nodes = false;
   bool all_groups_even = true;
   bool any_divisible = false;
   Mask types_below = 0;
@@ -125,6 +127,7 @@ class Tree {
 
   std::uint32_t word_count() const { return words_.size(); }
   std::uint32_t upper_word_count() const { return upper_word_count_; }
+  std::uint32_t place_count() const { return vertices_.size(); }
   std::uint32_t branch_count() const { return branches_.size(); }
   const Word& word(WordId w) const { return words_[w]; }
   const Branch& branch(BranchId b) const { return branches_[b]; }

@@ -202,6 +202,7 @@ class TreeBuilder {
       for (const Run& run : tree_.runs(w)) {
         if (run.type != type) continue;
         if (group.count == 0) group.size = run.size;
+        facts.any_outside_nodes |= branch.node == kNone;
         group.even &= run.size == group.size && run.size > 0;
         group.ordered &= group.count == 0 || run.first_id > last_id;
         group.count += count_bits(run.mask);

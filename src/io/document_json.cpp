@@ -125,7 +125,12 @@ class JsonReader {
   DocumentBuilder builder_;
   std::string padded_copy_;
   std::string_view text_;
-  json::parser parser_;
+  /// Making a parser costs more than reading a jobspec. A large text gets its own, whose memory
+  /// goes with it.
+  static constexpr std::size_t kSmallText = 64 << 10;
+  static inline thread_local json::parser shared_parser_{};
+  json::parser own_parser_{};
+  json::parser& parser_ = text_.size() <= kSmallText ? shared_parser_ : own_parser_;
   json::document document_;
   std::size_t line_end_;
   int line_ = 1;

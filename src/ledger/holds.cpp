@@ -11,30 +11,40 @@ Holds::Holds(const Tree& tree)
 }
 
 void Holds::change(const Placement& placement, Window window, int sign) {
-  timelines_.flip(placement.cuts, window);
-  for (const Share& share : placement.shares) {
-    change_share(share.place, window, sign * share.amount);
-    review_overdraft(share.place, window);
+  for (const Cut& cut : placement.cuts) {
+    if (!cut.covered && cut.exclusive != 0) timelines_.note(cut.word, cut.exclusive);
   }
-  for (const Place place : placement.touched) change_share(place, window, sign);
+  timelines_.apply(window);
+  if (!placement.shares.empty()) change_shares(placement.shares, window, sign);
+  for (const Share& share : placement.shares) review_overdraft(share.place, window);
+  for (const Place place : placement.touched) change_shares({{{place, 1}}}, window, sign);
   for (const Share& echo : placement.echoes) {
     if (echo.amount == 0) {
-      const Cut closed{echo.place.word, false, only(echo.place.bit), only(echo.place.bit)};
-      timelines_.flip({&closed, 1}, window);
+      timelines_.note(echo.place.word, only(echo.place.bit));
+      timelines_.apply(window);
     } else {
-      change_share(echo.place, window, sign * echo.amount);
+      change_shares({&echo, 1}, window, sign);
     }
   }
 }
 
-void Holds::change_share(Place place, Window window, Amount amount) {
-  shares_.resize(words_.size());
-  std::vector<Profile>& shares = shares_[place.word];
-  if (shares.empty()) shares.resize(count_bits(tree_->word(place.word).all));
-  shares[place.bit].add(window, amount);
-  Mask& shared_out = words_[place.word].shared_out;
-  shared_out &= ~only(place.bit);
-  if (!shares[place.bit].empty()) shared_out |= only(place.bit);
+void Holds::change_shares(std::span<const Share> shares, Window window, int sign) {
+  if (shares_.size() == 0) shares_ = Timelines<Profile, Amount>(tree_->place_count());
+  for (const Share& share : shares) shares_.note(index_of(share.place), sign * share.amount);
+  shares_.apply(window);
+  for (const auto& [place, amount] : shares) {
+    Mask& shared_out = words_[place.word].shared_out;
+    shared_out &= ~only(place.bit);
+    if (shares_.id_of(index_of(place)) != kIdleTimeline) shared_out |= only(place.bit);
+  }
+}
+
+[[gnu::noinline]] bool Holds::have_same_shares(WordId a, WordId b) const {
+  if (words_[a].shared_out != words_[b].shared_out) return false;
+  for (const unsigned bit : Bits{words_[a].shared_out}) {
+    if (shares_.id_of(index_of({a, bit})) != shares_.id_of(index_of({b, bit}))) return false;
+  }
+  return true;
 }
 
 void Holds::review_overdraft(Place pool, Window changed) {

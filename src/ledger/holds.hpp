@@ -4,9 +4,17 @@
 
 #include <map>
 
+#include "ledger/placement.hpp"
 #include "ledger/timelines.hpp"
 
 namespace rq {
+
+/// Since exclusive holds never overlap, booking and cancelling them is the same flip of bits.
+struct HeldBits : Steps<Mask> {
+  void add(Window window, Mask bits) {
+    apply(window, [bits](Mask held) { return held ^ bits; });
+  }
+};
 
 class Holds {
  public:
@@ -29,11 +37,12 @@ class Holds {
     return held;
   }
   const Steps<Mask>& held_over_time(WordId word) const { return timelines_.of(word); }
+  TimelineId timeline_of(WordId word) const { return timelines_.id_of(word); }
 
   /// The children that are partly held at some time: divisible pools, and touched vertices.
   Mask ever_shared_out(WordId word) const { return words_[word].shared_out; }
   /// The child must be one of those.
-  const Profile& shares(Place place) const { return shares_[place.word][place.bit]; }
+  const Profile& shares(Place place) const { return shares_.of(index_of(place)); }
   Amount peak_share(Place place, Window window) const {
     return has(ever_shared_out(place.word), place.bit) ? shares(place).peak(window) : 0;
   }
@@ -57,15 +66,34 @@ class Holds {
   bool are_alike_below(const Branch& a, const Branch& b) const {
     for (WordId i = a.first_word, j = b.first_word; i < a.end_of_words_below; ++i, ++j) {
       if (timelines_.id_of(i) != timelines_.id_of(j) || words_[i].down != words_[j].down ||
-          (words_[i].shared_out | words_[j].shared_out) != 0) {
+          ((words_[i].shared_out | words_[j].shared_out) != 0 && !have_same_shares(i, j))) {
         return false;
       }
     }
     return true;
   }
 
+  bool has_had_shares() const { return shares_.size() > 0; }
+  /// Equal for branches that `are_alike_below`.
+  std::uint64_t hash_below(const Branch& branch) const {
+    std::uint64_t hash = 0;
+    const auto mix = [&](TimelineId id) { hash = (hash ^ id) * 0x9e3779b97f4a7c15; };
+    for (WordId w = branch.first_word; w < branch.end_of_words_below; ++w) {
+      mix(timelines_.id_of(w));
+      for (const unsigned bit : Bits{words_[w].shared_out}) mix(shares_.id_of(index_of({w, bit})));
+    }
+    return hash;
+  }
+
   Mask down(WordId word) const { return words_[word].down; }
   void set_down(VertexId v, bool down);
+  /// The nodes that have left the machine but not yet the tree. They are down, even on the empty
+  /// one.
+  Mask retired(WordId word) const { return retired_.empty() ? 0 : retired_[word]; }
+  void retire(Place node) {
+    retired_.resize(words_.size());
+    retired_[node.word] |= only(node.bit);
+  }
 
   bool operator==(const Holds& other) const;
 
@@ -76,14 +104,19 @@ class Holds {
   };
 
   void change(const Placement& placement, Window window, int sign);
-  void change_share(Place place, Window window, Amount amount);
+  void change_shares(std::span<const Share> shares, Window window, int sign);
+  std::uint32_t index_of(Place place) const {
+    return tree_->word(place.word).first_vertex + place.bit;
+  }
+  bool have_same_shares(WordId a, WordId b) const;
   void review_overdraft(Place pool, Window changed);
 
   const Tree* tree_;
-  Timelines timelines_;
+  Timelines<HeldBits, Mask> timelines_;
   std::vector<WordState> words_;
-  /// By word and bit. Empty until something is shared out.
-  std::vector<std::vector<Profile>> shares_;
+  std::vector<Mask> retired_;
+  /// By place. Empty until something is shared out.
+  Timelines<Profile, Amount> shares_;
   std::map<Place, Amount> overdrawn_pools_;
   std::vector<Amount> overdrafts_;
 };

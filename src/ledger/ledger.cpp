@@ -56,8 +56,14 @@ const Booking* Ledger::find(JobId id) const {
 
 void Ledger::set_down(VertexId v, bool down) {
   holds_.set_down(v, down);
-  if (!down) releases_.invalidate();
-  if (changes_) changes_->invalidate();
+  if (!down) releases_.add(tree_, v);
+  if (changes_) changes_->add(tree_, v);
+}
+
+void Ledger::retire(VertexId node, const Placement& whole) {
+  set_down(node, true);
+  holds_.retire(tree_.place_of(node));
+  filters_.retire(whole);
 }
 
 const Timetable& Ledger::timetable() const {
@@ -68,7 +74,13 @@ const Timetable& Ledger::timetable() const {
   return *timetable_;
 }
 
+const Gaps& Ledger::gaps(TypeId type) const {
+  const auto known = std::ranges::find(gaps_, type, &Gaps::type);
+  return known != gaps_.end() ? *known : gaps_.emplace_back(tree_, holds_, type);
+}
+
 const Booking& Ledger::insert(JobId id, Booking booking) {
+  for (Gaps& gaps : gaps_) gaps.count(booking, -1);
   holds_.add(booking.placement, booking.window);
   if (booking.window.start <= now_) {
     filters_.count(booking.placement, 1);
@@ -83,6 +95,7 @@ const Booking& Ledger::insert(JobId id, Booking booking) {
 Booking Ledger::erase(JobId id) {
   Booking booking = std::move(bookings_.extract(id).mapped());
   holds_.remove(booking.placement, booking.window);
+  for (Gaps& gaps : gaps_) gaps.count(booking, 1);
   if (booking.window.start <= now_) {
     filters_.count(booking.placement, -1);
   } else {
@@ -97,7 +110,9 @@ Booking Ledger::erase(JobId id) {
 Ledger::Transaction::Transaction(Ledger& ledger)
     : ledger_(ledger),
       undo_size_(ledger.undo_.size()),
-      weight_changes_size_(ledger.weight_changes_.size()) {
+      weight_changes_size_(ledger.weight_changes_.size()),
+      releases_mark_(ledger.releases_.open_trial()) {
+  if (ledger.changes_) changes_mark_ = ledger.changes_->open_trial();
   ++ledger.open_transactions_;
 }
 
@@ -111,6 +126,8 @@ Ledger::Transaction::~Transaction() {
   for (; !committed_ && weight_changes.size() > weight_changes_size_; weight_changes.pop_back()) {
     ledger_.weights_.set(weight_changes.back().branch, weight_changes.back().before);
   }
+  if (!committed_) ledger_.releases_.hide_since(releases_mark_);
+  if (!committed_ && changes_mark_) ledger_.changes_->hide_since(*changes_mark_);
   if (--ledger_.open_transactions_ == 0) {
     undo.clear();
     weight_changes.clear();

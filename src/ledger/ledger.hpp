@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "ledger/change_log.hpp"
+#include "ledger/gaps.hpp"
 #include "ledger/holds.hpp"
 #include "ledger/timetable.hpp"
 #include "ledger/weights.hpp"
@@ -24,6 +25,8 @@ class Ledger {
   const Booking& book(JobId id, Booking booking);
   /// As in Fluxion, a match sets weights even if it books nothing.
   void weigh_unbooked(const Placement& placement) { weigh(placement, false); }
+  /// Sets the weights as booking the job again would.
+  void weigh_again(JobId id) { weigh(find(id)->placement, true); }
   /// The job must be booked.
   void release(JobId id);
   /// Gives a booked job other resources or times that fit, leaving the weights alone.
@@ -43,6 +46,9 @@ class Ledger {
   }
 
   void set_down(VertexId v, bool down);
+  /// Takes a node out of use for good. `whole` has it and all below it, and no job holds any of
+  /// that.
+  void retire(VertexId node, const Placement& whole);
   void set_weight(BranchId b, Amount weight) { weights_.set(b, weight); }
 
   const Tree& tree() const { return tree_; }
@@ -54,6 +60,18 @@ class Ledger {
   /// bookings and starts as well as releases.
   const ChangeLog& changes() const { return changes_ ? *changes_ : changes_.emplace(); }
   const Timetable& timetable() const;
+  /// Valid until the next call. The type must be one that `Gaps::suits`.
+  const Gaps& gaps(TypeId type) const;
+
+  /// Calls `look` with the holds as they would be without these bookings. Nothing else changes, so
+  /// it must not search.
+  template <typename Look>
+  auto without(std::span<const Booking* const> bookings, Look look) {
+    for (const Booking* booking : bookings) holds_.remove(booking->placement, booking->window);
+    const auto seen = look();
+    for (const Booking* booking : bookings) holds_.add(booking->placement, booking->window);
+    return seen;
+  }
 
   /// Undoes the bookings, releases and weights of its lifetime unless it is committed. They nest.
   class Transaction {
@@ -69,6 +87,8 @@ class Ledger {
     Ledger& ledger_;
     std::size_t undo_size_;
     std::size_t weight_changes_size_;
+    std::uint64_t releases_mark_;
+    std::optional<std::uint64_t> changes_mark_;
     bool committed_ = false;
   };
 
@@ -95,6 +115,7 @@ class Ledger {
   ChangeLog releases_;
   mutable std::optional<ChangeLog> changes_;
   mutable std::optional<Timetable> timetable_;
+  mutable std::vector<Gaps> gaps_;
 
   int open_transactions_ = 0;
   std::vector<Undo> undo_;

@@ -1,6 +1,8 @@
 // A placement as bit masks over the tree, and the ways to count, list and compare what it holds.
 #pragma once
 
+#include <algorithm>
+#include <memory>
 #include <vector>
 
 #include "graph/listing.hpp"
@@ -39,6 +41,26 @@ struct Grant {
   bool operator==(const Grant&) const = default;
 };
 
+/// Grants that do not change, and that copies of a placement therefore share.
+class Grants {
+ public:
+  Grants() = default;
+  // NOLINTNEXTLINE(google-explicit-constructor): it stands in for the vector.
+  Grants(std::vector<Grant> grants)
+      : grants_(grants.empty() ? nullptr
+                               : std::make_shared<const std::vector<Grant>>(std::move(grants))) {}
+
+  const Grant* begin() const { return grants_ ? grants_->data() : nullptr; }
+  const Grant* end() const { return grants_ ? grants_->data() + grants_->size() : nullptr; }
+  bool empty() const { return !grants_; }
+  std::size_t size() const { return end() - begin(); }
+  std::vector<Grant> copy() const { return {begin(), end()}; }
+  bool operator==(const Grants& other) const { return std::ranges::equal(*this, other); }
+
+ private:
+  std::shared_ptr<const std::vector<Grant>> grants_;
+};
+
 /// Visits each grant before those within it.
 template <typename Visit>
 void for_each_grant(std::span<const Grant> grants, const Visit& visit) {
@@ -63,7 +85,7 @@ struct Placement {
   /// The other places of vertices that have several: those closed (with no amount), and pools.
   std::vector<Share> echoes;
   /// Of the top entries, if the request was itemized.
-  std::vector<Grant> grants = {};
+  Grants grants = {};
 
   bool empty() const { return cuts.empty(); }
   /// Null if nothing in the word is shown.

@@ -32,6 +32,14 @@ class PruneFilters {
     });
   }
 
+  /// Takes what the placement has, which no job holds, out of the machine.
+  void retire(const Placement& placement) {
+    for_each_amount(*tree_, placement, [&](BranchId parent, TypeId type, Amount units) {
+      total_[type] -= units;
+      adjust(parent, type, -units);
+    });
+  }
+
   /// Whether a filter at the branch shows fewer than `units` free.
   bool lacks(BranchId b, TypeId branch_type, TypeId type, Amount units) const {
     const std::uint32_t column = columns_[type];

@@ -114,6 +114,9 @@ class Profile {
  public:
   bool empty() const { return steps_.empty(); }
 
+  /// As Steps::from.
+  std::span<const Steps<Amount>::Step> from(Time t) const { return steps_.from(t); }
+
   void add(Window window, Amount amount) {
     if (amount != 0) steps_.apply(window, [amount](Amount used) { return used + amount; });
   }
@@ -128,11 +131,11 @@ class Profile {
   }
 
   /// The first start at or after `t` from which use stays within `limit` (not negative) for
-  /// `duration`, 0 meaning until the horizon.
-  Time first_within(Amount limit, Time t, Time duration) const {
+  /// `duration`, 0 meaning until the horizon. Use from `until` on does not count.
+  Time first_within(Amount limit, Time t, Time duration, Time until = kHorizon) const {
     const auto steps = steps_.from(t);
     Window window = Window::from(t, duration);
-    for (std::size_t i = 0; i < steps.size() && steps[i].time < window.end; ++i) {
+    for (std::size_t i = 0; i < steps.size() && steps[i].time < std::min(window.end, until); ++i) {
       if (steps[i].value > limit) window = Window::from(steps[i + 1].time, duration);
     }
     return window.start;

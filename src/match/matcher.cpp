@@ -1,7 +1,9 @@
 #include "match/matcher.hpp"
 
+#include "match/plan/analysis.hpp"
+#include "match/search/counting.hpp"
 #include "match/search/itemize.hpp"
-#include "match/search/openings.hpp"
+#include "match/search/node_opening.hpp"
 
 namespace rq {
 namespace {
@@ -30,14 +32,16 @@ bool has_one_size_per_type(const Plan& plan, const Tree& tree) {
   });
 }
 
-/// Openings count nodes as branches, and take every branch to be one unit.
-bool has_countable_nodes(const NodeNeed& need, const Tree& tree) {
-  if (need.step == nullptr || tree.facts(kNode).leaves > 0) return false;
-  for (TypeId type = 0; type < tree.graph().type_count(); ++type) {
-    const TypeFacts& facts = tree.facts(type);
-    if (facts.largest > 1 && facts.leaves < facts.vertices) return false;
-  }
-  return true;
+/// Whether what a search learns of a vertex holds for any count of the plan's one top entry. It may
+/// not where a holder makes only as many slots as are wanted, and a later one can be the best.
+bool learns_for_any_count(const Plan& plan, const Tree& tree, const Policy& policy) {
+  if (!plan.offers_are_monotone || plan.top.with.size() != 1) return false;
+  const Step& step = plan.top.with.front();
+  const auto is_undivided = [&](const Step& member) {
+    return !tree.facts(member.type).any_divisible;
+  };
+  return !step.is_slot() || policy.stops_early || policy.by_load() ||
+         (!step.on_one_node && std::ranges::all_of(step.with, is_undivided));
 }
 
 bool slots_are_admitted(const Tree& tree, const Step& step, std::span<const Grant> grants) {
@@ -83,8 +87,11 @@ std::shared_ptr<Shape> Matcher::shape_of(const Request& request, Warnings& warni
 
   const std::size_t earlier_warnings = warnings.size();
   auto shape = std::make_shared<Shape>(Shape{{}, Rejections(ledger_.tree(), request.constraint)});
-  for (Plan& plan : make_plans(request, ledger_.tree(), rules_, warnings)) {
-    add_variants(*shape, std::move(plan));
+  std::vector<Plan> plans = make_plans(request, ledger_.tree(), rules_, warnings);
+  for (Plan& plan : plans) {
+    const bool shares =
+        plans.size() == 1 && learns_for_any_count(plan, ledger_.tree(), rules_.policy);
+    add_variants(*shape, {std::move(plan), shares ? cache_for_any_count(request) : SearchCache()});
   }
   shape->has_warnings = warnings.size() > earlier_warnings;
   if (request.constraint) shape->filters.push_back(request.constraint);
@@ -95,9 +102,15 @@ std::shared_ptr<Shape> Matcher::shape_of(const Request& request, Warnings& warni
   return shapes_[std::move(key)] = shape;
 }
 
-void Matcher::add_variants(Shape& shape, Plan literal) {
-  const bool may_share = has_ranges_below_slots(literal.top, literal.draws);
-  const bool may_run_short = may_share && literal.draws;
+SearchCache Matcher::cache_for_any_count(const Request& request) {
+  std::shared_ptr<SearchCache::OfVertices>& shared = of_vertices_[shape_key_for_any_count(request)];
+  if (!shared) shared = std::make_shared<SearchCache::OfVertices>();
+  return SearchCache(shared);
+}
+
+void Matcher::add_variants(Shape& shape, PlanVariant literal) {
+  const bool may_share = has_ranges_below_slots(literal.plan.top, literal.plan.draws);
+  const bool may_run_short = may_share && literal.plan.draws;
   const bool fits = add_variant(shape, std::move(literal));
   if (fits && !may_run_short) return;
 
@@ -109,14 +122,15 @@ void Matcher::add_variants(Shape& shape, Plan literal) {
     looser.nodes_hold_slots = widen;
     looser.slots_share_ranges = share;
     looser.entries_are_monotone &= !share && has_one_size_per_type(plan, ledger_.tree());
-    looser.monotone &= looser.entries_are_monotone;
-    if (add_variant(shape, std::move(looser))) return;
+    looser.offers_are_monotone = looser.monotone &= looser.entries_are_monotone;
+    if (add_variant(shape, {std::move(looser), SearchCache()})) return;
     shape.variants.pop_back();
   }
 }
 
-bool Matcher::add_variant(Shape& shape, Plan plan) {
-  PlanVariant& variant = shape.variants.emplace_back(PlanVariant{std::move(plan)});
+bool Matcher::add_variant(Shape& shape, PlanVariant added) {
+  PlanVariant& variant = shape.variants.emplace_back(std::move(added));
+  variant.node_demand = node_demand_of(variant.plan, ledger_.tree());
   const Effort before = std::exchange(effort(), {});
   Search search(workspace_, variant.plan, variant.cache, shape.rejections, std::nullopt);
   variant.satisfiable = place_plan(search);
@@ -134,12 +148,13 @@ void Matcher::make_room_for_a_shape() {
   for (const auto& known : shapes_) {
     for (const PlanVariant& variant : known.second->variants) bytes += variant.cache.bytes();
   }
-  if (shapes_.size() >= kMaxShapes || bytes > kMaxBytes) shapes_.clear();
+  if (shapes_.size() >= kMaxShapes || bytes > kMaxBytes) forget();
 }
 
 void Matcher::property_changed(std::string_view property) {
   const bool ranks_by_it = !workspace_.ranking.by_id();
   if (ranks_by_it) workspace_.ranking.forget();
+  of_vertices_.clear();
   std::erase_if(shapes_, [&](const auto& known) {
     return ranks_by_it || std::ranges::any_of(known.second->filters, [&](const FilterPtr& filter) {
              return filter->depends_on(property);
@@ -160,7 +175,7 @@ bool Matcher::is_usable(Shape& shape, const Placement& placement) const {
 std::optional<Placement> Matcher::shrink(Shape& smaller, const Placement& placement) {
   const Tree& tree = ledger_.tree();
   for (const PlanVariant& variant : smaller.variants) {
-    std::vector<Grant> grants = placement.grants;
+    std::vector<Grant> grants = placement.grants.copy();
     if (!trim_grants(tree.graph(), variant.plan.top, grants)) continue;
     for_each_grant(grants, [&](const Grant& grant) {
       if (grant.claim.vertex == kNoVertex) return;
@@ -177,7 +192,7 @@ std::optional<Placement> Matcher::shrink(Shape& smaller, const Placement& placem
 
 bool Matcher::too_few_nodes_are_up(Shape& shape) const {
   return std::ranges::all_of(shape.variants, [&](const PlanVariant& variant) {
-    const Amount needed = node_need(variant.plan).nodes;
+    const Amount needed = least_nodes(variant.plan);
     return count_nodes_up(ledger_, shape.rejections, Tree::kTop, needed) < needed;
   });
 }
@@ -190,24 +205,62 @@ std::optional<Placement> Matcher::place(Shape& shape, std::optional<Window> wind
   return std::nullopt;
 }
 
-std::optional<Placement> Matcher::place(Shape& shape, PlanVariant& variant,
-                                        std::optional<Window> window,
-                                        std::span<const Place> avoid) {
-  const Plan& plan = variant.plan;
-  if (plan.monotone && !variant.satisfiable) return std::nullopt;
-  if (window && window->start >= window->end) return std::nullopt;
-  if (window && window->start == ledger_.now()) {
-    for (const Demand& demand : plan.top.demands) {
-      if (ledger_.is_short_of(demand.type, demand.units)) return std::nullopt;
-    }
+bool Matcher::has_room(Shape& shape, Window window) {
+  return std::ranges::any_of(shape.variants, [&](PlanVariant& variant) {
+    const Plan& plan = variant.plan;
+    if (!is_countable(plan, ledger_.tree())) return place(shape, variant, window).has_value();
+    if (is_ruled_out(variant, window)) return false;
+    Search search(workspace_, plan, variant.cache, shape.rejections, window);
+    return count_offers(search) >= plan.top.with.front().count.min();
+  });
+}
+
+Amount Matcher::lack_beside(Shape& shape, Window window, std::span<const BranchId> nodes) {
+  PlanVariant& variant = shape.variants.front();
+  if (shape.variants.size() > 1 || !is_countable(variant.plan, ledger_.tree()) ||
+      variant.node_demand.step != variant.plan.top.with.data())
+    return 0;
+  Search search(workspace_, variant.plan, variant.cache, shape.rejections, window);
+  return count_lack_beside(search, nodes);
+}
+
+Amount Matcher::most_from(const Shape& shape, Window window,
+                          std::span<const BranchId> nodes) const {
+  NodeOpening opening(ledger_, shape.variants.front().node_demand, window.end - window.start);
+  Amount most = 0;
+  for (const BranchId node : nodes)
+    most = saturating_add(most, opening.units_at(node, window.start));
+  return most;
+}
+
+bool Matcher::is_ruled_out(const PlanVariant& variant, std::optional<Window> window) const {
+  if (variant.plan.monotone && !variant.satisfiable) return true;
+  if (!window) return false;
+  if (window->start >= window->end) return true;
+  const Time t = window->start;
+  for (const Demand& demand : variant.plan.top.demands) {
+    if (t == ledger_.now() && ledger_.is_short_of(demand.type, demand.units)) return true;
   }
+  return t == ledger_.now() && ledger_.has_reservations() &&
+         first_with_enough_units(variant, {t, t + 1}, window->end - t) > t;
+}
+
+std::optional<Placement> Matcher::place(Shape& shape, PlanVariant& variant,
+                                        std::optional<Window> window, std::span<const Place> avoid,
+                                        std::span<const Mask> hopeless) {
+  if (is_ruled_out(variant, window)) return std::nullopt;
+  const Plan& plan = variant.plan;
   Search search(workspace_, plan, variant.cache, shape.rejections, window);
-  if (search.caches && variant.cache.has_failed()) return std::nullopt;
+  const bool remembers_failure = search.caches && plan.monotone;
+  if (remembers_failure && variant.cache.has_failed()) return std::nullopt;
+  if (!hopeless.empty()) search.hopeless = hopeless.data();
   for (const Place place : avoid) search.tentative.rule_out(place);
+  ++effort().searches;
   if (!place_plan(search)) {
-    if (search.caches && avoid.empty()) variant.cache.has_failed() = !effort().gave_up;
+    if (remembers_failure && avoid.empty()) variant.cache.has_failed() = !effort().gave_up;
     return std::nullopt;
   }
+
   for (const Pick& pick : search.picks) add_to_placement(pick);
   Placement placement = builder_.finish(plan.whole_types);
   if (plan.is_itemized) placement.grants = grants_of(search);
@@ -223,76 +276,6 @@ void Matcher::add_to_placement(const Pick& pick) {
   if (const BranchId node = tree.branch(tree.word(pick.word).parent).node; node != kNone) {
     builder_.add_whole(tree.branch(node).place.word, only(tree.branch(node).place.bit));
   }
-}
-
-std::optional<Booking> Matcher::place_earliest(Shape& shape, Time duration) {
-  std::optional<Booking> best;
-  for (PlanVariant& variant : shape.variants) {
-    const Time limit = best ? best->window.start : kHorizon;
-    if (auto booking = place_earliest(shape, variant, duration, limit)) best = std::move(booking);
-  }
-  return best;
-}
-
-std::optional<Booking> Matcher::place_earliest(Shape& shape, PlanVariant& variant, Time duration,
-                                               Time limit) {
-  const bool monotone = variant.plan.monotone;
-  const Time now = ledger_.now();
-  if (now >= limit || (monotone && !variant.satisfiable)) return std::nullopt;
-  const Time earliest = monotone ? variant.cache.earliest_start(ledger_, duration) : now;
-  if (earliest == now) {
-    const Window window = Window::from(now, duration);
-    if (auto placement = place(shape, variant, window)) {
-      return Booking{window, std::move(*placement)};
-    }
-  }
-  auto booking = place_later(shape, variant, duration, std::max(earliest, now + 1), limit);
-  if (monotone) {
-    const Time start = booking ? booking->window.start : std::max(earliest, limit);
-    variant.cache.note_earliest_start(duration, start);
-  }
-  return booking;
-}
-
-std::optional<Booking> Matcher::place_later(Shape& shape, PlanVariant& variant, Time duration,
-                                            Time from, Time limit) {
-  const NodeNeed need = node_need(variant.plan);
-  std::optional<Openings> openings;
-  // Openings look at every node, which pays once failed searches have cost as much.
-  const std::uint64_t patience = effort().preorder_visits + ledger_.tree().facts(kNode).vertices;
-  const bool nodes_count = has_countable_nodes(need, ledger_.tree());
-  std::uint64_t tries = 0;
-
-  for (Time t = from;;) {
-    const std::optional<Time> end = ledger_.timetable().first_end_from(t);
-    if (!end || *end >= limit) return std::nullopt;
-    t = first_with_enough_units(variant.plan, *end, duration);
-    if (t == *end && nodes_count && !openings &&
-        (!need.step->exclusive || effort().preorder_visits + 16 * tries > patience)) {
-      openings.emplace(ledger_, need, shape.rejections, t, duration);
-    }
-    if (t == *end && openings) t = openings->first_from(t);
-    if (t != *end) continue;
-
-    const Window window = Window::from(t, duration);
-    if (auto placement = place(shape, variant, window)) {
-      return Booking{window, std::move(*placement)};
-    }
-    ++t;
-    // What is down can keep a job out for good, which one look past the last job shows.
-    if (++tries == 8 && variant.plan.monotone && !place(shape, variant, kAfterAllJobs)) {
-      return std::nullopt;
-    }
-  }
-}
-
-Time Matcher::first_with_enough_units(const Plan& plan, Time t, Time duration) const {
-  for (const Demand& demand : plan.top.demands) {
-    const Amount spare = ledger_.most_in_use_beside(demand.type, demand.units);
-    if (spare < 0) return kHorizon;
-    t = ledger_.timetable().use(demand.type).first_within(spare, t, duration);
-  }
-  return t;
 }
 
 }  // namespace rq

@@ -14,7 +14,10 @@ class Matcher {
   /// The shape is shared with like requests, and is the matcher's to drop at the next call: keep a
   /// weak pointer. Throws if the request means nothing on this machine.
   std::shared_ptr<Shape> shape_of(const Request& request, Warnings& warnings);
-  void forget() { shapes_.clear(); }
+  void forget() {
+    shapes_.clear();
+    of_vertices_.clear();
+  }
   /// Drops what was learnt from that property of any vertex.
   void property_changed(std::string_view property);
 
@@ -22,8 +25,16 @@ class Matcher {
   /// Nothing is taken at or below the places to `avoid`.
   std::optional<Placement> place(Shape& shape, std::optional<Window> window,
                                  std::span<const Place> avoid = {});
-  /// Now, or else at the first end of a job at which it fits.
-  std::optional<Booking> place_earliest(Shape& shape, Time duration);
+  /// Whether `place` would succeed. Asked again after a few changes, it looks only at those.
+  bool has_room(Shape& shape, Window window);
+  /// Together these bound what would fit if only those nodes changed: how many more offers it needs
+  /// than the other nodes make, or 0 if that cannot be said; and the most that those could make.
+  Amount lack_beside(Shape& shape, Window window, std::span<const BranchId> nodes);
+  Amount most_from(const Shape& shape, Window window, std::span<const BranchId> nodes) const;
+  /// At the first of the `starts`, or else at the first end of a job among them at which it fits.
+  std::optional<Booking> place_earliest(Shape& shape, Window starts, Time duration);
+  /// False if a job that is booked for `held` could not start earlier, even with that booking gone.
+  bool may_start_before(const Shape& shape, Window held) const;
 
   /// Whether nothing in a placement for the shape is down, or is refused by a filter.
   bool is_usable(Shape& shape, const Placement& placement) const;
@@ -38,25 +49,33 @@ class Matcher {
   PlacementBuilder& builder() { return builder_; }
 
  private:
-  void add_variants(Shape& shape, Plan literal);
-  bool add_variant(Shape& shape, Plan plan);
+  SearchCache cache_for_any_count(const Request& request);
+  void add_variants(Shape& shape, PlanVariant literal);
+  bool add_variant(Shape& shape, PlanVariant added);
   void make_room_for_a_shape();
 
+  /// By counts alone, without a search.
+  bool is_ruled_out(const PlanVariant& variant, std::optional<Window> window) const;
+  /// `hopeless` is as in Search.
   std::optional<Placement> place(Shape& shape, PlanVariant& variant, std::optional<Window> window,
-                                 std::span<const Place> avoid = {});
+                                 std::span<const Place> avoid = {},
+                                 std::span<const Mask> hopeless = {});
   void add_to_placement(const Pick& pick);
-  /// Only starts before `limit` are tried.
-  std::optional<Booking> place_earliest(Shape& shape, PlanVariant& variant, Time duration,
-                                        Time limit);
-  std::optional<Booking> place_later(Shape& shape, PlanVariant& variant, Time duration, Time from,
-                                     Time limit);
-  Time first_with_enough_units(const Plan& plan, Time t, Time duration) const;
+  std::optional<Booking> place_earliest(Shape& shape, PlanVariant& variant, Window starts,
+                                        Time duration);
+  /// Tries the ends of jobs among the starts, and the first start too if it `tries_first`.
+  std::optional<Booking> place_from(Shape& shape, PlanVariant& variant, Window starts,
+                                    bool tries_first, Time duration);
+  /// No start up to the result has enough, counting the holds before `until`.
+  Time first_with_enough_units(const PlanVariant& variant, Window starts, Time duration,
+                               Time until = kHorizon) const;
 
   const Ledger& ledger_;
   const Rules& rules_;
   Workspace workspace_;
   PlacementBuilder builder_;
   std::unordered_map<std::string, std::shared_ptr<Shape>> shapes_;
+  std::unordered_map<std::string, std::shared_ptr<SearchCache::OfVertices>> of_vertices_;
 };
 
 }  // namespace rq

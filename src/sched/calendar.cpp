@@ -8,19 +8,26 @@ constexpr std::uint64_t kEffortOfEarliest = 1024;
 
 }  // namespace
 
-bool Calendar::admits(std::size_t queue, const Need& need, Window window) {
-  if (!quotas_.limits(queue)) return true;
+bool Calendar::admits(std::size_t queue, const Need& need, Window window, Borrowing borrowing) {
+  return !quotas_.limits(queue) ||
+         quotas_.allows(queue, least_units(queue, need), window, borrowing);
+}
+
+const std::vector<Amount>& Calendar::least_units(std::size_t queue, const Need& need) {
+  if (!quotas_.limits(queue) || (need.cheapest && !need.least_units.empty()))
+    return need.least_units;
   // What is asked for but shared, and so not booked, counts against no quota.
   const std::vector<Amount>& most = cheapest(queue, need).units;
-  std::vector<Amount> least(most.size());
+  need.least_units.assign(most.size(), 0);
   for (const auto& [type, units] : need.least) {
-    if (type < most.size()) least[type] = std::min(units, most[type]);
+    if (type < most.size()) need.least_units[type] = std::min(units, most[type]);
   }
-  return quotas_.allows(queue, least, window, Borrowing::kAllowed);
+  return need.least_units;
 }
 
 const Allotment& Calendar::cheapest(std::size_t queue, const Need& need) {
   if (need.cheapest) return *need.cheapest;
+  need.least_units.clear();
   const std::vector<Amount> limits = quotas_.headroom(queue, kAfterAllJobs, Borrowing::kAllowed);
   const auto is_allowed = [&](const Allotment& allotment) {
     return quotas_.allows(queue, allotment.units, kAfterAllJobs, Borrowing::kAllowed);
@@ -54,6 +61,7 @@ std::optional<Allotment> Calendar::fit_cheaply(std::size_t queue, const Need& ne
 std::optional<Allotment> Calendar::fit(std::size_t queue, const Need& need, Window window,
                                        Borrowing borrowing) {
   effort_ += kEffortOfFit;
+  if (!admits(queue, need, window, borrowing)) return std::nullopt;
   std::optional<Booking> booking = supply_->fit(need, window);
   if (!booking) return std::nullopt;
   Allotment allotment = allotment_of(queue, need, std::move(*booking));
@@ -61,14 +69,15 @@ std::optional<Allotment> Calendar::fit(std::size_t queue, const Need& need, Wind
   return fit_cheaply(queue, need, window, borrowing);
 }
 
-std::optional<Allotment> Calendar::earliest(const QueuedJob& job, Time from) {
+std::optional<Allotment> Calendar::earliest(const QueuedJob& job, Window starts) {
   // What a job counts against a quota is known only once it is placed: pools and exclusive nodes
   // are taken whole. So the supply and the quotas take turns to name a time until they agree.
-  while (from < kHorizon) {
+  for (Time from = starts.start; from < starts.end;) {
     effort_ += kEffortOfEarliest;
     const Window wanted = job.window_from(from, job.estimate);
     if (wanted.end <= from) break;
-    std::optional<Booking> booking = supply_->earliest(*job.need, from, wanted.end - from);
+    std::optional<Booking> booking =
+        supply_->earliest(*job.need, {from, starts.end}, wanted.end - from);
     if (!booking) break;
     const Window window = booking->window = job.window_from(booking->window.start, job.estimate);
     if (window.end <= window.start) break;
@@ -103,9 +112,8 @@ Allotment Calendar::lift(const QueuedJob& job) {
 }
 
 void Calendar::on_trial(const std::function<void()>& trial) {
-  Accounts before = quotas_;
+  const Accounts::Trial undone(quotas_);
   supply_->on_trial(trial);
-  quotas_ = std::move(before);
 }
 
 std::string Calendar::quota_objection(std::size_t queue, const Need& need, Window window) {

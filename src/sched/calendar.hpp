@@ -15,11 +15,20 @@ class Calendar {
       : supply_(std::move(supply)), quotas_(original.quotas_) {}
 
   /// Whether the quotas leave room for the least that the need could take. It makes no search.
-  bool admits(std::size_t queue, const Need& need, Window window);
+  bool admits(std::size_t queue, const Need& need, Window window,
+              Borrowing borrowing = Borrowing::kAllowed);
   /// The match policy's choice or, if the quotas forbid that, a cheaper one.
   std::optional<Allotment> fit(std::size_t queue, const Need& need, Window window,
                                Borrowing borrowing = Borrowing::kAllowed);
-  std::optional<Allotment> earliest(const QueuedJob& job, Time from);
+  /// The same for the first of the `starts` that allows it.
+  std::optional<Allotment> earliest(const QueuedJob& job, Window starts);
+  /// False if `fit` would fail. It may be true all the same, where nodes are unequal and the
+  /// quotas allow none that has room.
+  bool may_fit(std::size_t queue, const Need& need, Window window) {
+    return admits(queue, need, window) && supply_->has_room(need, window);
+  }
+  /// By type, the least that the need counts against the queue's quotas.
+  const std::vector<Amount>& least_units(std::size_t queue, const Need& need);
 
   void hold(const QueuedJob& job, Allotment allotment);
   /// Ends the hold that the job's `window` and `units` describe.

@@ -38,6 +38,7 @@ Dispatcher::Dispatcher(const Dispatcher& original, const QueueConfig& config, En
       lowest_priority_(original.lowest_priority_) {}
 
 void Dispatcher::adopt(QueuedJob& job) {
+  if (job.is_reserved || job.state == JobState::kRunning) add_holder(job);
   if (job.is_reserved) reserved_.emplace(job.window.start, job.stamp, &job);
   if (job.state == JobState::kWaiting) {
     lines_[job.queue].insert(job);
@@ -83,20 +84,26 @@ bool Dispatcher::lets_evict(const QueuedJob& job) const {
 
 void Dispatcher::reserve(QueuedJob& job) {
   if (job.planned_at == releases_ || (job.is_reserved && job.window.start <= now_)) return;
-  std::optional<Allotment> promised;
-  if (job.is_reserved) promised = calendar_.lift(job);
-  std::optional<Allotment> earliest = calendar_.earliest(job, now_);
-
-  if (earliest && (!promised || earliest->booking.window.start < job.window.start)) {
-    if (promised) {
+  std::optional<Allotment> earliest;
+  if (!job.is_reserved) {
+    earliest = calendar_.earliest(job, {now_, kHorizon});
+  } else if (calendar_.supply().may_start_earlier(job, now_)) {
+    calendar_.on_trial([&] {
+      calendar_.release(job);
+      earliest = calendar_.earliest(job, {now_, job.window.start});
+    });
+  }
+  if (earliest) {
+    if (job.is_reserved) {
+      calendar_.release(job);
       forget_reservation(job);
       ++releases_;
     }
     hold(job, std::move(*earliest));
     job.is_reserved = true;
     reserved_.emplace(job.window.start, job.stamp, &job);
-  } else if (promised) {
-    calendar_.hold(job, std::move(*promised));
+  } else if (job.is_reserved) {
+    calendar_.supply().hold_again(job);
   }
   job.planned_at = releases_;
 }
@@ -135,6 +142,7 @@ bool Dispatcher::has_room_before(const QueuedJob& job, const QueuedJob& other) {
 
 void Dispatcher::note_new_queues() {
   lines_.resize(config_.queues.size());
+  holders_.resize(lines_.size());
   Accounts& quotas = calendar_.quotas() = Accounts(config_, calendar_.supply());
   for (const Agenda* agenda : {&running_, &reserved_}) {
     for (const auto& [time, stamp, job] : *agenda) {
@@ -215,11 +223,25 @@ void Dispatcher::hold(QueuedJob& job, Allotment allotment) {
   job.units = allotment.units;
   job.stamp = ++stamps_;
   calendar_.hold(job, std::move(allotment));
+  add_holder(job);
+}
+
+void Dispatcher::add_holder(QueuedJob& job) {
+  job.holder_index = holders_[job.queue].size();
+  holders_[job.queue].push_back(&job);
+}
+
+void Dispatcher::drop_holder(const QueuedJob& job) {
+  std::vector<QueuedJob*>& holders = holders_[job.queue];
+  holders.back()->holder_index = job.holder_index;
+  holders[job.holder_index] = holders.back();
+  holders.pop_back();
 }
 
 void Dispatcher::forget_reservation(QueuedJob& job) {
   reserved_.erase({job.window.start, job.stamp, &job});
   job.is_reserved = false;
+  drop_holder(job);
 }
 
 void Dispatcher::launch(QueuedJob& job, Allotment allotment, Borrowing borrowing) {
@@ -260,6 +282,7 @@ void Dispatcher::join_parent(QueuedJob& growth, const Placement& placement) {
 void Dispatcher::stop(QueuedJob& job) {
   if (job.growth != nullptr) finish(*job.growth, JobState::kCanceled);
   running_.erase({job.end, job.stamp, &job});
+  drop_holder(job);
   calendar_.release(job);
   if (job.window.end > now_) ++releases_;
 }

@@ -86,6 +86,8 @@ class Dispatcher {
   const Agenda& running() const { return running_; }
   const Agenda& reserved() const { return reserved_; }
   const Agenda& backing_off() const { return backing_off_; }
+  /// The queue's jobs that run or have reservations, in no order.
+  std::span<QueuedJob* const> holders(std::size_t queue) const { return holders_[queue]; }
   /// The first job whose time has come, or null.
   QueuedJob* due(const Agenda& agenda) const {
     const bool has_come = !agenda.empty() && std::get<Time>(*agenda.begin()) <= now_;
@@ -98,6 +100,8 @@ class Dispatcher {
   bool may_evict(const QueuedJob& job) const { return job.need->may_preempt() && lets_evict(job); }
   Amount extent_of(const Placement& placement) const;
   void hold(QueuedJob& job, Allotment allotment);
+  void add_holder(QueuedJob& job);
+  void drop_holder(const QueuedJob& job);
   void forget_reservation(QueuedJob& job);
   void launch(QueuedJob& job, Allotment allotment, Borrowing borrowing);
   void fill_ranges(QueuedJob& job, Allotment& allotment, Borrowing borrowing);
@@ -110,6 +114,7 @@ class Dispatcher {
   Engine* engine_;
   JobListener listener_;
   std::vector<WaitingLine> lines_;
+  std::vector<std::vector<QueuedJob*>> holders_{lines_.size()};
   Agenda running_;
   Agenda reserved_;
   Agenda backing_off_;

@@ -183,8 +183,9 @@ Placement united(Engine& engine, const Placement& held, const Placement& more, s
   std::vector<Claim> claims = claims_of(engine.tree(), held);
   std::ranges::copy(claims_of(engine.tree(), more), std::back_inserter(claims));
   Placement all = engine.placement_of(claims);
-  all.grants = held.grants;
-  merge_grants(all.grants, more.grants, grown);
+  std::vector<Grant> grants = held.grants.copy();
+  merge_grants(grants, more.grants, grown);
+  all.grants = std::move(grants);
   return all;
 }
 

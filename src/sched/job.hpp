@@ -37,6 +37,8 @@ struct Need {
   Size size = {};
   /// What takes least of its queue's quotas on the empty machine. The calendar finds it.
   mutable std::optional<Allotment> cheapest = {};
+  /// By type, and no more than that: the least that any placement takes.
+  mutable std::vector<Amount> least_units = {};
 
   bool may_preempt() const { return !quorum || quorum->request().may_preempt; }
 };
@@ -62,6 +64,8 @@ struct QueuedJob {
   std::uint64_t turn = 0;
   std::uint32_t queue = 0;
   std::uint32_t preemptions = 0;
+  /// Among its queue's holders, while it is one.
+  std::uint32_t holder_index = 0;
   JobState state = JobState::kWaiting;
   /// It is waiting, and `window` is promised to it.
   bool is_reserved = false;

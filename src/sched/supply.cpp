@@ -24,13 +24,24 @@ class EngineSupply final : public Supply {
     return Booking{window, std::move(*placement)};
   }
 
-  std::optional<Booking> earliest(const Need& need, Time from, Time duration) override {
-    std::optional<Booking> booking = engine_.place_earliest(*need.quorum, duration);
-    if (!booking || booking->window.start >= from) return booking;
-    for (Time t = from; t < kHorizon; t = next_end_after(t)) {
-      if (auto later = fit(need, Window::from(t, duration))) return later;
-    }
-    return std::nullopt;
+  bool has_room(const Need& need, Window window) override {
+    return engine_.has_room(*need.quorum, window);
+  }
+
+  bool may_fit_without(const Need& need, Window window,
+                       std::span<const QueuedJob* const> jobs) override {
+    std::vector<const Booking*> bookings;
+    bookings.reserve(jobs.size());
+    for (const QueuedJob* job : jobs) bookings.push_back(engine_.ledger().find(job->id));
+    return engine_.may_fit_without(*need.quorum, window, bookings);
+  }
+
+  bool may_start_earlier(const QueuedJob& job, Time /*now*/) override {
+    return engine_.may_start_before(*job.need->quorum, job.window);
+  }
+
+  std::optional<Booking> earliest(const Need& need, Window starts, Time duration) override {
+    return engine_.place_earliest(*need.quorum, starts, duration);
   }
 
   std::optional<Booking> fit_cheaply(const Need& need, std::optional<Window> window,
@@ -57,6 +68,8 @@ class EngineSupply final : public Supply {
   void release(const QueuedJob& job) override {
     if (engine_.ledger().find(job.id) != nullptr) engine_.cancel(job.id);
   }
+  void hold_again(const QueuedJob& job) override { engine_.hold_again(job.id); }
+
   Booking booking_of(const QueuedJob& job) const override { return *engine_.ledger().find(job.id); }
 
   void on_trial(const std::function<void()>& trial) override {
@@ -102,10 +115,21 @@ class CoreCount final : public Supply {
     return Booking{window, {}};
   }
 
-  std::optional<Booking> earliest(const Need& need, Time from, Time duration) override {
+  bool has_room(const Need& need, Window window) override { return fit(need, window).has_value(); }
+
+  bool may_fit_without(const Need&, Window, std::span<const QueuedJob* const>) override {
+    return true;
+  }
+
+  bool may_start_earlier(const QueuedJob& job, Time now) override {
+    const auto [start, end] = job.window;
+    return use_.first_within(cores_ - job.need->cores, now, end - start, start) < start;
+  }
+
+  std::optional<Booking> earliest(const Need& need, Window starts, Time duration) override {
     if (need.cores > cores_) return std::nullopt;
-    const Time start = use_.first_within(cores_ - need.cores, from, duration);
-    if (start >= kHorizon) return std::nullopt;
+    const Time start = use_.first_within(cores_ - need.cores, starts.start, duration);
+    if (start >= starts.end) return std::nullopt;
     return Booking{Window::from(start, duration), {}};
   }
 
@@ -120,15 +144,18 @@ class CoreCount final : public Supply {
   Time next_end_after(Time t) const override { return t + 1; }
 
   void hold(const QueuedJob& job, Booking booking) override {
-    use_.add(booking.window, job.need->cores);
+    add(booking.window, job.need->cores);
   }
-  void release(const QueuedJob& job) override { use_.add(job.window, -job.need->cores); }
+  void release(const QueuedJob& job) override { add(job.window, -job.need->cores); }
   Booking booking_of(const QueuedJob& job) const override { return {job.window, {}}; }
 
   void on_trial(const std::function<void()>& trial) override {
-    Profile before = use_;
+    const std::size_t size = undo_.size();
+    ++open_trials_;
     trial();
-    use_ = std::move(before);
+    --open_trials_;
+    for (; undo_.size() > size; undo_.pop_back())
+      use_.add(undo_.back().first, -undo_.back().second);
   }
 
   std::optional<Stock> find_stock(const std::string& type) const override {
@@ -143,8 +170,15 @@ class CoreCount final : public Supply {
   }
 
  private:
+  void add(Window window, Amount cores) {
+    use_.add(window, cores);
+    if (open_trials_ > 0) undo_.emplace_back(window, cores);
+  }
+
   Amount cores_;
   Profile use_;
+  std::vector<std::pair<Window, Amount>> undo_;
+  int open_trials_ = 0;
 };
 
 }  // namespace

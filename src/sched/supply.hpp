@@ -18,8 +18,15 @@ class Supply {
   virtual bool is_short_of(const Need& need, Time now) const = 0;
   /// What would meet the need throughout the window.
   virtual std::optional<Booking> fit(const Need& need, Window window) = 0;
-  /// The same for the first start at or after `from` that allows it.
-  virtual std::optional<Booking> earliest(const Need& need, Time from, Time duration) = 0;
+  /// Whether there is any. It is the quicker if it is asked again after each small change.
+  virtual bool has_room(const Need& need, Window window) = 0;
+  /// Each is false only if the answer is no, and changes nothing: whether the need would fit with
+  /// those jobs gone, and whether a job could start before its reservation.
+  virtual bool may_fit_without(const Need& need, Window window,
+                               std::span<const QueuedJob* const> jobs) = 0;
+  virtual bool may_start_earlier(const QueuedJob& job, Time now) = 0;
+  /// As `fit`, for the first of the `starts` that allows it.
+  virtual std::optional<Booking> earliest(const Need& need, Window starts, Time duration) = 0;
   /// As `fit`, but as small a share of the `limits` as can be found, which are by type. Without a
   /// window, on the empty machine.
   virtual std::optional<Booking> fit_cheaply(const Need& need, std::optional<Window> window,
@@ -32,6 +39,8 @@ class Supply {
   virtual void hold(const QueuedJob& job, Booking booking) = 0;
   /// Ends the hold over `job.window`, which may have run out already.
   virtual void release(const QueuedJob& job) = 0;
+  /// Has the effect of releasing the job and holding the same again.
+  virtual void hold_again(const QueuedJob& /*job*/) {}
   /// What the job holds.
   virtual Booking booking_of(const QueuedJob& job) const = 0;
   /// Undoes the holds and releases that `trial` makes.

@@ -39,7 +39,8 @@ InstanceList Site::instances() {
   return list;
 }
 
-void Site::list_instances(const Site& asked, InstanceList& list) const {
+void Site::list_instances(const Site& asked, InstanceList& list) {
+  engine_.purge();
   list.instances.push_back({path(), engine_.settings().policy, engine_.tree().facts(kNode).vertices,
                             engine_.ledger().bookings().size(), engine_.load(), this == &asked});
   for (const auto& child : children_) child->list_instances(asked, list);
@@ -47,6 +48,7 @@ void Site::list_instances(const Site& asked, InstanceList& list) const {
 
 InstanceList Site::create_instance(const std::string& name, const Jobspec& jobspec,
                                    const std::string& policy) {
+  engine_.purge();
   const Query& query = *jobspecs_.get(jobspec).query;
   if (name.empty() || name == "." || name == ".." || name.find('/') != std::string::npos) {
     throw Error(fmt::format("'{}' cannot name an instance", name));
@@ -63,6 +65,7 @@ InstanceList Site::create_instance(const std::string& name, const Jobspec& jobsp
 }
 
 InstanceList Site::split(std::size_t parts, const std::string& policy) {
+  engine_.purge();
   const std::vector<VertexId> nodes = idle_nodes(engine_);
   if (nodes.size() < parts) {
     throw Error(fmt::format("cannot make {} instances of {} idle nodes", parts, nodes.size()));

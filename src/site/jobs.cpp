@@ -58,6 +58,7 @@ Released Site::cancel(JobId id) {
 }
 
 Released Site::cancel_part(JobId id, std::string_view reader, const std::string& file) {
+  engine_.purge();
   check_not_lent(id);
   if (is_submitted(id)) {
     throw Error(fmt::format("job {} was submitted, and stays whole; use `resize` or `cancel`", id));

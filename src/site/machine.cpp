@@ -29,30 +29,34 @@ std::string first_path(const Graph& graph, VertexId v) {
 
 }  // namespace
 
-std::string Site::path_of(std::string_view text) const {
+std::string Site::path_of(std::string_view text) {
   // Completion leaves a '/' after a resource that has children.
   while (text.size() > 1 && text.ends_with('/')) text.remove_suffix(1);
+  const auto is_retired = [&](VertexId v) { return engine_.is_retired(v); };
+  if (std::ranges::any_of(engine_.paths().find(text), is_retired)) engine_.purge();
   if (!engine_.paths().find(text).empty()) return std::string(text);
   const Graph& graph = engine_.graph();
-  const std::vector<VertexId> named = vertices_named(graph, text);
+  std::vector<VertexId> named = vertices_named(graph, text);
+  std::erase_if(named, is_retired);
   if (named.empty()) throw NoSuchResource(fmt::format("no resource has the path {}", text));
   if (named.size() == 1) return first_path(graph, named.front());
   throw Error(fmt::format("{} resources are named {}; give a path, such as {}", named.size(),
                           quote_briefly(text), first_path(graph, named.front())));
 }
 
-Resources Site::resources(const std::string& path) const {
-  return {{}, path, &engine_.graph(), engine_.paths().find(path_of(path))};
+Resources Site::resources(const std::string& path) {
+  const std::string whole = path_of(path);
+  return {{}, path, &engine_.graph(), engine_.paths().find(whole)};
 }
 
 FindResult Site::find(const std::string& expression) {
   FindResult result{{}, expression};
-  write_found(engine_, FindExpression::parse(expression), *writer_, result.text);
+  write_found(whole_engine(), FindExpression::parse(expression), *writer_, result.text);
   return result;
 }
 
-Outlines Site::show(const std::optional<std::string>& path) const {
-  const Graph& graph = engine_.graph();
+Outlines Site::show(const std::optional<std::string>& path) {
+  const Graph& graph = whole_engine().graph();
   Outlines result{{}, &graph};
   if (!path) {
     for (const SubsystemId s : engine_.subsystems())
@@ -82,7 +86,7 @@ Notes Site::set_property(const Resources& resources, const std::string& key,
 
 Notes Site::attach(const std::string& file) {
   const Input input = read(file);
-  Graph larger = engine_.graph();
+  Graph larger = whole_engine().graph();
   Warnings warnings;
   attach_jgf(larger, input, options_.load, warnings);
   engine_.grow(std::move(larger));
@@ -91,6 +95,11 @@ Notes Site::attach(const std::string& file) {
 
 Notes Site::remove(const Resources& resources) {
   for (const VertexId v : resources.vertices) check_not_lent_at(v);
+  // Queues, instances and manifests all look at the whole machine again.
+  const bool only_matches = !scheduler_ && children_.empty() && !kube::is_cluster(engine_.graph());
+  if (only_matches && resources.vertices.size() == 1 && engine_.can_retire(resources.vertices[0])) {
+    return on_new_graph(engine_.retire(resources.vertices[0]));
+  }
   return on_new_graph(engine_.shrink(resources.vertices));
 }
 

@@ -95,6 +95,7 @@ MatchResult Site::match(Operation operation, const Jobspec& jobspec) {
 
 MatchResult Site::update(JobId id, std::string_view reader, const std::string& file,
                          Window window) {
+  engine_.purge();
   // Ids go on from this one, and must not come round to a submitted job's.
   if (scheduler_ && !scheduler_->jobs().empty() && id <= scheduler_->jobs().back().id) {
     throw Error(

@@ -102,6 +102,7 @@ Admission Site::rehearse(const Route& route, const Request& request, Explanation
 }
 
 ExplainResult Site::explain(const Jobspec& jobspec, const QueueChoice& choice) {
+  engine_.purge();
   const JobspecCache::Parsed& parsed = jobspecs_.get(jobspec);
   ExplainResult result{{}, jobspec.name, {}, {}, &jobs_};
   const std::optional<Route> to = route(parsed, choice, result);
@@ -114,6 +115,7 @@ ExplainResult Site::explain(const Jobspec& jobspec, const QueueChoice& choice) {
 }
 
 NodeList Site::candidates(const Jobspec& jobspec, const QueueChoice& choice) {
+  engine_.purge();
   const JobspecCache::Parsed& parsed = jobspecs_.get(jobspec);
   NodeList list;
   const std::optional<Route> to = route(parsed, choice, list);

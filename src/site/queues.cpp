@@ -71,6 +71,7 @@ Scheduler& Site::scheduler() {
     throw Error("the queues belong to the first instance; go back to it with `instance use /`");
   }
   if (scheduler_) return *scheduler_;
+  engine_.purge();
   const auto on_job = [this](JobEvent event, const QueuedJob& job) { record(event, job); };
   const auto on_expired = [this](JobId id) {
     jobs_.end(id, "COMPLETED");

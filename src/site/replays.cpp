@@ -54,7 +54,7 @@ Replayed Site::replay(const ReplayOrder& order, const std::optional<std::string>
     }
     for (QueueSpec& queue : config.queues) queue.policy = *policy;
   }
-  const ReplayBasis basis = basis_for(order, engine_, options_);
+  const ReplayBasis basis = basis_for(order, whole_engine(), options_);
   result.trace = trace_for(order, basis, result.warnings);
   result.scenario = make_scenario("", std::move(config), basis, result.trace);
   result.run =
@@ -76,7 +76,7 @@ Comparison Site::compare(const ReplayOrder& order, std::span<const std::string> 
     configs.push_back(is_policy ? QueueConfig::single(name)
                                 : queues_in(name, options_, result.warnings));
   }
-  const ReplayBasis basis = basis_for(order, engine_, options_);
+  const ReplayBasis basis = basis_for(order, whole_engine(), options_);
   result.trace = trace_for(order, basis, result.warnings);
   std::vector<Scenario> made;
   for (std::size_t i = 0; i < scenarios.size(); ++i) {

@@ -69,7 +69,7 @@ class Site {
   MatchResult match(Operation operation, const Jobspec& jobspec);
   /// One line on why the last match found nothing.
   std::string reason_for(const MatchResult& result) {
-    return reason_for_refusal(engine_, *result.query);
+    return reason_for_refusal(whole_engine(), *result.query);
   }
   /// Allocates the jobspecs in turn until none fits. Throws if one would fit for ever.
   FillResult fill(const FillOrder& order);
@@ -100,9 +100,10 @@ class Site {
   // The machine. A `path` may also be the name of a resource, if no other has it.
   FindResult find(const std::string& expression);
   /// Without a path, of each subsystem that is matched on.
-  Outlines show(const std::optional<std::string>& path) const;
-  Resources resources(const std::string& path) const;
-  Resources resources(const Idset& ranks) const {
+  Outlines show(const std::optional<std::string>& path);
+  Resources resources(const std::string& path);
+  Resources resources(const Idset& ranks) {
+    engine_.purge();
     return {{}, ranks.text(), &engine_.graph(), engine_.vertices_of(ranks)};
   }
   Notes set_status(const Resources& resources, bool down);
@@ -138,7 +139,9 @@ class Site {
   StatResult stat() const;
   Notes reset_statistics();
 
-  const Engine& engine() const { return engine_; }
+  /// With no trace of the nodes that were removed. `match` and `fill` do without that, so that a
+  /// machine whose nodes go one by one is not rebuilt for each.
+  const Engine& engine() { return whole_engine(); }
   /// For a live cluster, which books its own pods and times their plans.
   Engine& live_engine() { return engine_; }
   Statistics& statistics() { return statistics_; }
@@ -146,6 +149,10 @@ class Site {
  private:
   struct Route;
 
+  Engine& whole_engine() {
+    engine_.purge();
+    return engine_;
+  }
   Input read(const std::string& path);
   void book_pods(std::span<const kube::BoundPod> pods, const std::string& file, Warnings& warnings);
   std::string_view format(const Booking& booking, const Request* request = nullptr);
@@ -167,12 +174,12 @@ class Site {
   Notes with_events(Notes notes = {});
   Notes on_new_graph(std::span<const JobId> ended);
 
-  std::string path_of(std::string_view text) const;
+  std::string path_of(std::string_view text);
 
   Site& root() { return parent_ == nullptr ? *this : parent_->root(); }
   Site* child(std::string_view name) const;
   void adopt(std::string name, Placement placement, const std::string& policy, InstanceList& list);
-  void list_instances(const Site& asked, InstanceList& list) const;
+  void list_instances(const Site& asked, InstanceList& list);
   /// Both throw if a child has the job's resources, or any at or below the vertex.
   void check_not_lent(JobId id) const;
   void check_not_lent_at(VertexId v) const;

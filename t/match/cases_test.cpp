@@ -159,6 +159,96 @@ TEST(Effort, AReservationDoesNotSearchAtEveryEnd) {
   EXPECT_LT(answer.preorder_visits, 3000U);
 }
 
+/// The mean number of searches for each job of a long backlog, of which `make` gives the n-th.
+double searches_in_backlog(Engine& engine, const std::function<Entry(int)>& make) {
+  constexpr int kJobs = 200;
+  std::uint64_t searches = 0;
+  Answer answer;
+  for (int job = 0; job < kJobs; ++job) {
+    answer = engine.match(kAllocateOrElseReserve, query_for({make(job)}, 100 + job * 37 % 500));
+    searches += answer.searches;
+  }
+  EXPECT_TRUE(answer.is_booked && answer.booking->window.start > 2000);
+  return static_cast<double>(searches) / kJobs;
+}
+
+TEST(Effort, ABacklogOfAnyShapeTakesAboutOneSearchAJob) {
+  Engine racks(racks_of_nodes(4), settings_with("first"));
+  EXPECT_LT(searches_in_backlog(racks,
+                                [](int n) {
+                                  return entry(
+                                      "rack", 1 + n % 3,
+                                      {entry("node", 10 + n * 7 % 40,
+                                             {entry("slot", 1, {entry("core", 1 + n * 5 % 16)})})});
+                                }),
+            2);
+  Engine loose(racks_of_nodes(4), settings_with("first"));
+  EXPECT_LT(searches_in_backlog(
+                loose, [](int n) { return entry("slot", 1 + n * 97 % 1500, {entry("core", 1)}); }),
+            2);
+  Engine pools(nodes_with_pools(std::vector<Amount>(200, 16)), settings_with("first"));
+  EXPECT_LT(searches_in_backlog(
+                pools, [](int n) { return pods(Count(1 + n * 13 % 150), 1 + n * 5 % 11); }),
+            2);
+}
+
+TEST(Effort, WhatIsLearntServesEveryCount) {
+  for (const char* policy : {"low", "variation"}) {
+    Engine engine(racks_of_nodes(40), settings_with(policy));
+    for (int count = 200; count > 160; --count)
+      engine.match(kAllocate, query_for({entry("slot", count, {entry("core", 1)})}));
+    const Answer answer =
+        engine.match(kAllocate, query_for({entry("slot", 7, {entry("core", 1)})}));
+    ASSERT_TRUE(answer.is_booked);
+    EXPECT_LT(answer.preorder_visits, 1500U) << policy;
+  }
+}
+
+TEST(Effort, ANodeThatFailsOrATrialThatIsUndoneVoidsNothingElse) {
+  for (const char* policy : {"pack", "locality"}) {
+    Engine engine(racks_of_nodes(20), settings_with(policy));
+    const Query query = gpu_job();
+    for (int job = 0; job < 300; ++job) engine.match(kAllocate, query);
+    {
+      const Engine::Trial undone(engine);
+      for (JobId id = 1; id <= 300; ++id) engine.cancel(id);
+    }
+    const VertexId node = nodes_of(engine.tree(), engine.ledger().find(9)->placement)[0];
+    engine.set_down(node, true);
+    EXPECT_LT(engine.match(kAllocate, query).preorder_visits, 60U) << policy;
+    engine.set_down(node, false);
+    EXPECT_LT(engine.match(kAllocate, query).preorder_visits, 60U) << policy;
+  }
+}
+
+TEST(Effort, ADrawIsCheckedOnlyForTheBestNodes) {
+  Graph graph = nodes_with_pools(std::vector<Amount>(1000, 16));
+  const SubsystemId power = graph.add_subsystem("power");
+  const VertexId panel =
+      graph.add_vertex(graph.add_kind({graph.add_type("panel"), "panel"}), 0, -1);
+  const KindId watts = graph.add_kind({graph.add_type("power"), "w", "w", true, 10'000, "", true});
+  graph.set_root(power, panel);
+  graph.add_edges(power, panel, graph.add_vertex(watts, 0, -1));
+  for (VertexId n = 0; n < 1000; ++n) graph.add_edges(power, panel, 2 * n + 1);
+  Settings settings;
+  settings.subsystems = "ALL";
+  Engine engine(std::move(graph), settings);
+  const Query query =
+      query_for({entry("node", 1, {entry("slot", 1, {entry("core", 8), entry("power", 10)})})});
+  for (int job = 0; job < 500; ++job) ASSERT_TRUE(engine.match(kAllocate, query).is_booked);
+  EXPECT_LT(engine.match(kAllocate, query).preorder_visits, 20U);
+}
+
+TEST(Effort, SlotsRankedByLoadAreNotAllMadeOnEveryNode) {
+  for (const char* policy : {"pack", "spread"}) {
+    Engine engine(nodes_with_pools(std::vector<Amount>(500, 4000)), settings_with(policy));
+    const Answer answer =
+        engine.match(kAllocate, query_for({entry("slot", 2000, {entry("core", 1)})}));
+    EXPECT_EQ(cores_in(engine, answer), 2000);
+    EXPECT_LT(answer.preorder_visits, 100'000U) << policy;
+  }
+}
+
 TEST(Effort, AGangRankedByLoadLooksAtFewNodes) {
   const Query gang = query_for({pods(Count(1), 2), pods(Count(4), 3)});
   for (const char* policy : {"pack", "spread"}) {

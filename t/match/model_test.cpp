@@ -74,6 +74,41 @@ TEST(Model, Backlog) {
   expect_agreement({.commands = 80, .requests = 3, .wide = 0, .reservations = 85}, 60);
 }
 
+TEST(Model, BacklogOfPoolsAndPods) {
+  expect_agreement({.commands = 60,
+                    .requests = 3,
+                    .divisible = 70,
+                    .skipped_levels = 30,
+                    .varies_counts = true,
+                    .reservations = 85},
+                   40);
+  expect_agreement({.commands = 60,
+                    .requests = 3,
+                    .divisible = 70,
+                    .varies_counts = true,
+                    .pod_shapes = 1,
+                    .reservations = 85},
+                   40);
+}
+
+TEST(Model, OneRequestWithManyCounts) {
+  const std::vector<std::string> policies = {"first",    "low",  "hinode", "variation",
+                                             "locality", "pack", "spread"};
+  expect_agreement({.policies = policies,
+                    .commands = 100,
+                    .requests = 2,
+                    .wide = 0,
+                    .divisible = 25,
+                    .varies_counts = true,
+                    .upheavals = 5,
+                    .reservations = 5,
+                    .transactions = true},
+                   60);
+  expect_agreement(
+      {.commands = 60, .requests = 2, .wide = 0, .power = true, .ranges = 0, .varies_counts = true},
+      40);
+}
+
 TEST(Model, ChangingMachines) { expect_agreement({.commands = 60, .upheavals = 45}, 100); }
 
 TEST(Model, SeveralTopEntries) { expect_agreement({.several_tops = 80}, 100); }

@@ -199,6 +199,27 @@ void check_explanation(Engine& engine, const Query& query) {
           "explain or candidates changed something");
 }
 
+void check_bounds_on_changes(Engine& engine, const Query& query) {
+  const Time now = engine.now();
+  const Time duration = query.request().duration;
+  std::vector<JobId> ids;
+  std::vector<const Booking*> bookings;
+  for (const auto& [id, booking] : engine.ledger().bookings()) {
+    if (id % 3 == 0) continue;
+    ids.push_back(id);
+    bookings.push_back(&booking);
+  }
+  if (!engine.may_fit_without(query, Window::from(now, duration), bookings)) {
+    const Engine::Trial undone(engine);
+    for (const JobId id : ids) engine.cancel(id);
+    require(!engine.place(query, Window::from(now, duration)), "it fits without those jobs");
+  }
+  if (const auto earliest = engine.place_earliest(query, {now, kHorizon}, duration)) {
+    require(engine.may_start_before(query, Window::from(earliest->window.start + 1, duration)),
+            "it can start earlier");
+  }
+}
+
 void check_round_trips(Engine& engine, const Booking& booking, const World& world) {
   const Graph& graph = world.graph();
   const Holding held = job_of(engine, booking, world).holding;

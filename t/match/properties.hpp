@@ -36,6 +36,9 @@ void check_cancelling_restores(Engine& engine);
 /// `explain` and `candidates` agree with `match`, and change nothing.
 void check_explanation(Engine& engine, const Query& query);
 /// Written in each JSON format and read back, the placement books the same on another engine.
+/// What says that cancelling some jobs, or moving one, cannot help is right.
+void check_bounds_on_changes(Engine& engine, const Query& query);
+
 void check_round_trips(Engine& engine, const Booking& booking, const World& world);
 
 }  // namespace rq::model

@@ -60,6 +60,8 @@ struct Theme {
   int refinements = 0;
   int side_by_side = 0;
   bool flexible = false;
+  /// A request comes with several counts of its first entry, which share what is learnt.
+  bool varies_counts = false;
   /// The most pod shapes in a request; 0 for other requests.
   int pod_shapes = 0;
 

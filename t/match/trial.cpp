@@ -37,6 +37,11 @@ class Trial {
       for (const Time duration :
            {dice_.pick({10, 20}), dice_.between(1, 60), dice_.pick({0, 35, 90})}) {
         request.duration = duration;
+        // A gang's level is always one vertex.
+        if (Entry& top = request.resources.front();
+            theme.varies_counts && (theme.pod_shapes == 0 || top.on_one_node)) {
+          top.count = Count(dice_.pick({1, 2, 3, 5, 9, 33}));
+        }
         queries_.emplace_back(theme.itemizes ? itemized(request) : request);
       }
     }
@@ -99,6 +104,14 @@ class Trial {
 
     const Expected expected = model_.answer(operation, query.request());
     const std::string plain = theme_.itemizes ? plain_outcome(operation, query.request()) : "";
+    // Not always, so that matches also meet caches that are out of date.
+    if (const Window window = Window::from(model_.now(), query.request().duration);
+        expected.id % 2 == 0) {
+      const bool has_room = engine_.has_room(query, window);
+      require(has_room == engine_.place(query, window).has_value(),
+              "counting and searching disagree");
+      check_bounds_on_changes(engine_, query);
+    }
     const Answer answer = engine_.match(operation, query);
     std::optional<Job> job;
     if (answer.booking != nullptr) job = job_of(engine_, *answer.booking, world());

@@ -128,16 +128,15 @@ void Frontier::invalidate_subtree(BranchId top) {
   for (BranchId b = branch.first_branch_below; b < branch.end_of_branches_below; ++b) invalidate(b);
 }
 
-void Frontier::reopen(std::span<const BranchChange> changes, bool whole_nodes) {
+void Frontier::reopen(const BranchChange& change, bool whole_nodes) {
   invalidate(Tree::kTop);
-  for (const BranchChange& change : changes) {
-    for (const unsigned bit : Bits{change.branches}) {
-      const BranchId b = tree_.branch_at({change.word, bit});
-      if (has(change.exclusive, bit) || (whole_nodes && tree_.branch(b).type == kNode)) {
-        invalidate_subtree(b);
-      } else {
-        invalidate(b);
-      }
+
+  for (const unsigned bit : Bits{change.branches}) {
+    const BranchId b = tree_.branch_at({change.word, bit});
+    if (has(change.exclusive, bit) || (whole_nodes && tree_.branch(b).type == kNode)) {
+      invalidate_subtree(b);
+    } else {
+      invalidate(b);
     }
   }
 }

@@ -45,7 +45,7 @@ class Frontier {
   /// These forget what has been learnt of some sources, or of all.
   void invalidate_subtree(BranchId top);
   /// With `whole_nodes`, a passage counts for all of each node that it touches.
-  void reopen(std::span<const BranchChange> changes, bool whole_nodes);
+  void reopen(const BranchChange& change, bool whole_nodes);
   void forget();
 
   std::size_t bytes() const;

@@ -7,25 +7,32 @@ Time length_of(Time duration) { return duration == 0 ? kHorizon : duration; }
 
 }  // namespace
 
-void SearchCache::prepare(const Ledger& ledger, Window window) {
+Mask* SearchCache::prepare(const Ledger& ledger, Window window, bool draws) {
   // With nothing reserved, what is free now stays free, and every duration fares alike.
   const Time end = ledger.has_reservations() ? window.end : window.start + 1;
-  const auto released = ledger.releases().since(log_position_);
-  if (failed_.empty() || !released || (end < end_ && ledger.has_reservations())) {
-    failed_.assign(ledger.tree().upper_word_count() + 1, 0);
+  const auto is_shorter = [&](Time known) { return end < known && ledger.has_reservations(); };
+  const ChangeLog& releases = ledger.releases();
+  if (draws && releases.has_changed_since(vertices_->log_position)) *vertices_ = {};
+  if (releases.has_changed_since(log_position_) || is_shorter(end_)) {
     has_failed_ = false;
-  } else if (!released->empty()) {
-    has_failed_ = false;
-    for (const BranchChange& release : *released) {
-      if (release.upper != kNone) failed_[release.upper] &= ~release.branches;
-    }
+    if (draws) own_failures_ = {};
   }
-  end_ = end;
-  log_position_ = ledger.releases().position();
+
+  Failures& known = ledger.has_reservations() ? own_failures_ : vertices_->failures;
+  const auto reopen = [&](const BranchChange& release) {
+    if (release.upper != kNone) known.branches[release.upper] &= ~release.branches;
+  };
+  if (known.branches.empty() || is_shorter(known.end) ||
+      !releases.read_from(known.log_position, reopen)) {
+    known.branches.assign(ledger.tree().upper_word_count() + 1, 0);
+  }
+  known.end = end_ = end;
+  known.log_position = vertices_->log_position = log_position_ = releases.position();
+  return known.branches.data();
 }
 
 Time SearchCache::earliest_start(const Ledger& ledger, Time duration) {
-  if (starts_log_position_ != ledger.releases().position()) earliest_starts_.clear();
+  if (ledger.releases().has_changed_since(starts_log_position_)) earliest_starts_.clear();
   starts_log_position_ = ledger.releases().position();
   const auto longer = earliest_starts_.upper_bound(length_of(duration));
   if (longer == earliest_starts_.begin()) return ledger.now();
@@ -42,9 +49,11 @@ void SearchCache::note_earliest_start(Time duration, Time start) {
 }
 
 std::size_t SearchCache::bytes() const {
-  std::size_t bytes = failed_.size() * sizeof(Mask);
-  for (const std::optional<Bounds>& bounds : bounds_) bytes += bounds ? bounds->bytes() : 0;
-  return bytes;
+  std::size_t shared = vertices_->failures.branches.size() * sizeof(Mask);
+  for (const std::optional<Bounds>& bounds : vertices_->bounds)
+    shared += bounds ? bounds->bytes() : 0;
+  return shared / vertices_.use_count() + own_failures_.branches.size() * sizeof(Mask) +
+         counts_.bytes() + openings_.bytes();
 }
 
 Frontier& Bounds::learning(const EquivalenceClasses& classes, const Ledger& ledger, Window window,
@@ -52,13 +61,11 @@ Frontier& Bounds::learning(const EquivalenceClasses& classes, const Ledger& ledg
   const ChangeLog& log = lasting_ == Lasting::kUntilRelease ? ledger.releases() : ledger.changes();
   // With nothing reserved, what is free now stays free, and every window fares alike.
   if (!ledger.has_reservations()) window = {};
-  const auto changes = log.since(log_position_);
+  const auto reopen = [&](const BranchChange& change) { learning_->reopen(change, by_load); };
   if (!learning_) {
     learning_.emplace(classes, families_);
-  } else if (!changes || !holds_for(window)) {
+  } else if (!holds_for(window) || !log.read_from(log_position_, reopen)) {
     learning_->forget();
-  } else if (!changes->empty()) {
-    learning_->reopen(*changes, by_load);
   }
   learnt_for_ = window;
   log_position_ = log.position();

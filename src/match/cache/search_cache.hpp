@@ -1,8 +1,11 @@
 // What searches remember from one to the next: where a plan fails, and bounds on its offers.
 #pragma once
 
+#include <memory>
 #include "ledger/ledger.hpp"
 #include "match/cache/frontier.hpp"
+#include "match/cache/known_openings.hpp"
+#include "match/cache/offer_counts.hpp"
 
 namespace rq {
 
@@ -49,18 +52,36 @@ class Bounds {
 /// is monotone, and is forgotten where something is released.
 class SearchCache {
  public:
-  /// Brings the failures up to date for a search that starts now.
-  void prepare(const Ledger& ledger, Window window);
+  /// By upper word, the branches that have nothing to offer from now until `end` or later.
+  struct Failures {
+    std::vector<Mask> branches;
+    Time end = 0;
+    std::uint64_t log_position = 0;
+  };
+  /// What is known of single vertices, which holds however many of them the top entry asks for.
+  struct OfVertices {
+    Failures failures;
+    std::vector<std::optional<Bounds>> bounds;
+    std::uint64_t log_position = 0;
+  };
+
+  explicit SearchCache(std::shared_ptr<OfVertices> shared = std::make_shared<OfVertices>())
+      : vertices_(std::move(shared)) {}
+
+  /// Brings the failures up to date for a search that starts now, and returns them. For a plan that
+  /// `draws`, a release anywhere can help any vertex.
+  Mask* prepare(const Ledger& ledger, Window window, bool draws);
 
   /// The plan as a whole has failed, and nothing has been released since.
   bool& has_failed() { return has_failed_; }
-  /// The branches in an upper word that have nothing to offer.
-  Mask& failed(std::uint32_t upper) { return failed_[upper]; }
   /// For the top entry with that index.
   std::optional<Bounds>& bounds(std::size_t entry) {
-    if (bounds_.size() <= entry) bounds_.resize(entry + 1);
-    return bounds_[entry];
+    if (vertices_->bounds.size() <= entry) vertices_->bounds.resize(entry + 1);
+    return vertices_->bounds[entry];
   }
+
+  OfferCounts& counts() { return counts_; }
+  KnownOpenings& openings() { return openings_; }
 
   /// No start before the result can fit for that duration.
   Time earliest_start(const Ledger& ledger, Time duration);
@@ -69,12 +90,15 @@ class SearchCache {
   std::size_t bytes() const;
 
  private:
+  std::shared_ptr<OfVertices> vertices_;
+  /// Among reservations, failures depend on the duration, and others' would only be thrown away.
+  Failures own_failures_;
   bool has_failed_ = false;
-  std::vector<Mask> failed_;
-  std::vector<std::optional<Bounds>> bounds_;
-  /// The failures hold for windows from now to this time or later.
+  /// As in Failures.
   Time end_ = 0;
   std::uint64_t log_position_ = 0;
+  OfferCounts counts_;
+  KnownOpenings openings_;
 
   /// By duration. Starts rise with it, since a longer job fits no sooner.
   std::map<Time, Time> earliest_starts_;

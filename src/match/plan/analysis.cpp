@@ -45,10 +45,9 @@ class Analyser {
     step.with_competes = any_compete(step.with, &step == &plan_.top);
     plan_.competes |= step.with_competes;
     plan_.draws |= !step.draws.empty();
+    for (const Step& draw : step.draws) plan_.draws_vary |= !draw.count.is_fixed();
     plan_.entries_are_monotone &= (!step.with_competes || &step == &plan_.top) &&
-                                  step.draws.empty() && step.shapes.empty() &&
-                                  (!step.is_slot() || cuts_evenly(step));
-    plan_.monotone = plan_.entries_are_monotone && !plan_.competes;
+                                  step.shapes.empty() && (!step.is_slot() || cuts_evenly(step));
     if (step.whole && std::ranges::find(whole_types_, step.type) == whole_types_.end()) {
       whole_types_.push_back(step.type);
     }
@@ -77,26 +76,23 @@ class Analyser {
   }
 
   bool any_compete(const std::vector<Step>& siblings, bool at_top) {
-    bool compete = false;
-    for (std::size_t i = 0; i < siblings.size(); ++i) {
-      for (std::size_t j = 0; j < i; ++j) {
-        // At the top, a vertex of one entry's type is not passed through for another.
-        const bool may_nest = !at_top || siblings[i].is_slot() || siblings[j].is_slot();
-        compete |= overlap(siblings[i], siblings[j], may_nest);
+    if (siblings.size() < 2) return false;
+    bool compete = std::ranges::count_if(siblings, &Step::is_slot) > 1;
+    // Of the siblings so far: each type, and whether a slot takes it.
+    std::set<std::pair<TypeId, bool>> earlier;
+    for (const Step& sibling : siblings) {
+      const std::vector<TypeId> types = head_types(sibling);
+      for (const TypeId x : types) {
+        for (const auto& [y, is_in_slot] : earlier) {
+          // At the top, a vertex of one entry's type is not passed through for another.
+          const bool may_nest = !at_top || sibling.is_slot() || is_in_slot;
+          repeats_a_type_ |= x == y;
+          compete |= x == y || (may_nest && (tree_.nests(x, y) || tree_.nests(y, x)));
+        }
       }
+      for (const TypeId type : types) earlier.emplace(type, sibling.is_slot());
     }
     return compete;
-  }
-
-  bool overlap(const Step& a, const Step& b, bool may_nest) {
-    bool overlap = a.is_slot() && b.is_slot();
-    for (const TypeId x : head_types(a)) {
-      for (const TypeId y : head_types(b)) {
-        repeats_a_type_ |= x == y;
-        overlap |= x == y || (may_nest && (tree_.nests(x, y) || tree_.nests(y, x)));
-      }
-    }
-    return overlap;
   }
 
   /// With a range or pools of several sizes, fewer free children can make more slots.
@@ -185,27 +181,55 @@ void find_twins(Step& step, const Tree& tree) {
                            are_rigid(step, tree);
 }
 
-NodeNeed node_need_below(const Step& parent, Amount multiplier);
+Amount least_nodes_below(const Step& parent, Amount multiplier);
 
-NodeNeed node_need_of(const Step& step, Amount multiplier) {
+Amount least_nodes_of(const Step& step, Amount multiplier) {
   const Amount least = saturating_multiply(multiplier, step.count.min());
-  if (step.type == kNode) return {&step, least};
-  if (step.on_one_node) return {&step, 1};
-  if (step.shapes.empty()) return node_need_below(step, least);
-  NodeNeed any_shape{nullptr, kUnbounded};
-  for (const Step& shape : step.shapes) {
-    any_shape.nodes = std::min(any_shape.nodes, node_need_of(shape, multiplier).nodes);
-  }
-  return any_shape;
+  if (step.type == kNode) return least;
+  if (step.on_one_node) return 1;
+  if (step.shapes.empty()) return least_nodes_below(step, least);
+  Amount of_any_shape = kUnbounded;
+  for (const Step& shape : step.shapes)
+    of_any_shape = std::min(of_any_shape, least_nodes_of(shape, multiplier));
+  return of_any_shape;
 }
 
-NodeNeed node_need_below(const Step& parent, Amount multiplier) {
-  NodeNeed greatest;
+Amount least_nodes_below(const Step& parent, Amount multiplier) {
+  Amount greatest = 0;
   for (const Step& step : parent.with) {
-    const NodeNeed need = step.is_optional ? NodeNeed{} : node_need_of(step, multiplier);
-    if (need.nodes > greatest.nodes) greatest = need;
+    if (!step.is_optional) greatest = std::max(greatest, least_nodes_of(step, multiplier));
   }
   return greatest;
+}
+
+/// Whether the step and all below it have fixed counts, and draw only on divisible pools.
+bool is_fixed_throughout(const Step& step, const Graph& graph) {
+  const auto is_fixed_share = [&](const Step& draw) {
+    return draw.count.is_fixed() && draw.scales.empty() &&
+           std::ranges::all_of(graph.kinds(), [&](const Kind& kind) {
+             return kind.type != draw.type || kind.divisible;
+           });
+  };
+  return step.count.is_fixed() && std::ranges::all_of(step.draws, is_fixed_share) &&
+         std::ranges::all_of(step.with,
+                             [&](const Step& below) { return is_fixed_throughout(below, graph); });
+}
+
+/// Whether each node's draws are one fixed sum from the same levels, whatever it gives.
+bool nodes_draw_alike(const Step& top, const Tree& tree, std::span<const SubsystemId> auxiliary) {
+  if (top.with.size() != 1 || top.with[0].type != kNode || tree.nests(kNode, kNode)) return false;
+  Step node = top.with[0];
+  node.count = Count(1);
+  bool is_alike = is_fixed_throughout(node, tree.graph());
+  const auto is_in_a_node = [&](VertexId v) {
+    return tree.branch(tree.parent_of(tree.place_of(v))).node != kNone;
+  };
+  for (const SubsystemId s : auxiliary) {
+    tree.graph().for_each_edge(s, [&](VertexId parent, VertexId child) {
+      is_alike = is_alike && !is_in_a_node(parent) && !is_in_a_node(child);
+    });
+  }
+  return is_alike;
 }
 
 /// The first entry below the step, slots aside, for which `test` holds.
@@ -270,9 +294,15 @@ void add_demands(std::vector<Demand>& total, const Step& step, Amount count, con
   }
 }
 
-void analyse(Plan& plan, const Tree& tree, const Policy& policy) {
+void analyse(Plan& plan, const Tree& tree, const Rules& rules) {
+  const Policy& policy = rules.policy;
   Analyser analyser(plan, tree);
   analyser.analyse(plan.top);
+  plan.offers_are_monotone =
+      plan.entries_are_monotone && !plan.competes &&
+      (!plan.draws || (!policy.by_load() && nodes_draw_alike(plan.top, tree, rules.auxiliary)));
+  plan.entries_are_monotone &= !plan.draws;
+  plan.monotone = plan.entries_are_monotone && !plan.competes;
   analyser.spread_wholeness(policy);
   find_leaf_orders(plan.top);
   plan.detours = find_detours(plan.top, tree);
@@ -281,6 +311,6 @@ void analyse(Plan& plan, const Tree& tree, const Policy& policy) {
   }
 }
 
-NodeNeed node_need(const Plan& plan) { return node_need_below(plan.top, 1); }
+Amount least_nodes(const Plan& plan) { return least_nodes_below(plan.top, 1); }
 
 }  // namespace rq

@@ -7,17 +7,12 @@ namespace rq {
 
 /// Works out what a search may assume of a plan: its demands, which entries compete, which types
 /// are taken whole, whether it is monotone, and its detours.
-void analyse(Plan& plan, const Tree& tree, const Policy& policy);
+void analyse(Plan& plan, const Tree& tree, const Rules& rules);
 
 /// Adds to `total` what it takes at least to grant `count` of the step.
 void add_demands(std::vector<Demand>& total, const Step& step, Amount count, const Tree& tree);
 
-/// The step for nodes, or for tasks, that takes the most nodes, and how many it takes at least.
-struct NodeNeed {
-  /// Null if there is none, or if that depends on which shape is chosen.
-  const Step* step = nullptr;
-  Amount nodes = 0;
-};
-NodeNeed node_need(const Plan& plan);
+/// The fewest nodes that the plan can do with.
+Amount least_nodes(const Plan& plan);
 
 }  // namespace rq

@@ -95,7 +95,7 @@ class Planner {
     }
     plan.is_itemized = resources.front().number != 0;
     if (plan.is_itemized) set_depths(plan.top, 0);
-    analyse(plan, tree_, rules_.policy);
+    analyse(plan, tree_, rules_);
     return plan;
   }
 

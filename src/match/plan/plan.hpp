@@ -101,8 +101,12 @@ struct Plan {
   bool monotone = true;
   /// The same for each top entry by itself.
   bool entries_are_monotone = true;
+  /// The same for each offer by itself, although offers may compete for what they draw.
+  bool offers_are_monotone = true;
   bool competes = false;
   bool draws = false;
+  /// The count of some draw is a range.
+  bool draws_vary = false;
   /// Its entries have numbers, and every slot and vertex must leave a pick of its own.
   bool is_itemized = false;
 

@@ -3,11 +3,11 @@
 namespace rq {
 namespace {
 
-void append_key(std::string& key, const std::vector<Entry>& entries) {
+void append_key(std::string& key, const std::vector<Entry>& entries, bool with_counts = true) {
   for (const Entry& entry : entries) {
     append_to_key(key, entry.type);
     append_to_key(key, entry.unit);
-    key.append(entry.count.text());
+    if (with_counts) key.append(entry.count.text());
     if (entry.exclusive) key += *entry.exclusive ? 'x' : 's';
     if (entry.ids) key.append("#").append(entry.ids->text());
     if (entry.on_one_node) key += '@';
@@ -20,14 +20,18 @@ void append_key(std::string& key, const std::vector<Entry>& entries) {
   }
 }
 
-}  // namespace
-
-std::string shape_key(const Request& request) {
+std::string key_of(const Request& request, bool with_top_counts) {
   std::string key;
   key.reserve(128);
-  append_key(key, request.resources);
+  append_key(key, request.resources, with_top_counts);
   if (request.constraint) key.append("?").append(request.constraint->key());
   return key;
 }
+
+}  // namespace
+
+std::string shape_key(const Request& request) { return key_of(request, true); }
+
+std::string shape_key_for_any_count(const Request& request) { return key_of(request, false); }
 
 }  // namespace rq

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "match/cache/search_cache.hpp"
+#include "match/plan/node_demand.hpp"
 #include "match/plan/plan.hpp"
 
 namespace rq {
@@ -9,9 +10,11 @@ namespace rq {
 /// One way to read a request, and what searching for it has taught.
 struct PlanVariant {
   Plan plan;
-  SearchCache cache = {};
+  SearchCache cache;
   /// It fits the empty machine with everything up.
   bool satisfiable = false;
+  /// It points into the plan's steps, which stay where they are when the variant is moved.
+  NodeDemand node_demand = {};
 };
 
 struct Shape {
@@ -30,5 +33,7 @@ struct Shape {
 
 /// Requests with equal keys have the same plans and admit the same nodes.
 std::string shape_key(const Request& request);
+/// The same for requests that may differ in the count of their one top entry.
+std::string shape_key_for_any_count(const Request& request);
 
 }  // namespace rq

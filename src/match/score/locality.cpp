@@ -1,4 +1,6 @@
 #include "match/score/locality.hpp"
+#include "match/search/counting.hpp"
+#include "match/search/twins.hpp"
 
 namespace rq {
 namespace {
@@ -65,13 +67,10 @@ std::vector<Streak> streaks_of(const Search& s, std::span<const Offer> offers) {
   return streaks;
 }
 
-}  // namespace
-
-void prefer_consecutive(const Search& s, std::span<Offer> offers, Amount wanted) {
-  std::vector<Streak> streaks = streaks_of(s, offers);
-  std::ranges::stable_sort(streaks, std::greater(), &Streak::units);
-
-  // The longest streaks, until one holds all that is missing; then the shortest that does.
+/// The longest streaks go first, until one holds all that is missing; then the shortest that does.
+void order_streaks(auto& streaks, Amount wanted) {
+  std::ranges::stable_sort(streaks, std::greater(),
+                           [](const auto& streak) { return streak.units; });
   auto next = streaks.begin();
   for (; next != streaks.end() && next->units < wanted; ++next) wanted -= next->units;
   auto shortest = next;
@@ -79,7 +78,81 @@ void prefer_consecutive(const Search& s, std::span<Offer> offers, Amount wanted)
     if (other->units < shortest->units) shortest = other;
   }
   if (shortest != next) std::rotate(next, shortest, shortest + 1);
+}
 
+/// The nodes that have room, by the counts of offers.
+struct NodeStreaks {
+  struct Streak {
+    /// The index of its first stretch.
+    std::size_t first;
+    Amount units;
+  };
+  std::vector<std::pair<WordId, Mask>> stretches;
+  std::vector<Streak> streaks;
+  Merit next_id = -kMostMerit;
+
+  /// Fails if an id does not rise.
+  bool add_below(Search& s, BranchId b) {
+    for (WordId w = s.tree.branch(b).first_word; w < s.tree.branch(b).end_word; ++w) {
+      const std::uint32_t upper = s.tree.word(w).upper;
+      for (Mask rest = upper == kNone ? 0 : s.cache.counts().in(upper).offering; rest != 0;) {
+        const Place place{w, lowest_bit(rest)};
+        const Run& run = s.tree.run_at(place);
+        const Mask stretch = run.type == kNode ? lowest_stretch(rest & run.mask) : only(place.bit);
+        if (!(run.type == kNode ? add(w, stretch, run.id(place.bit))
+                                : add_below(s, s.tree.branch_at(place))))
+          return false;
+        rest &= ~stretch;
+      }
+    }
+    return true;
+  }
+
+  bool add(WordId word, Mask stretch, Merit first_id) {
+    if (first_id < next_id) return false;
+    if (first_id > next_id) streaks.push_back({stretches.size(), 0});
+    stretches.emplace_back(word, stretch);
+    streaks.back().units += count_bits(stretch);
+    next_id = first_id + count_bits(stretch);
+    return true;
+  }
+};
+
+}  // namespace
+
+std::optional<bool> grant_consecutive_nodes(Search& s) {
+  const Step& step = s.plan.top.with.front();
+  const TypeFacts& nodes = s.tree.facts(kNode);
+  if (!is_countable(s.plan, s.tree) || step.type != kNode || !step.scales.empty() ||
+      nodes.leaves > 0 || nodes.largest != 1 || s.vacancy.is_empty_machine() ||
+      !s.tentative.empty()) {
+    return std::nullopt;
+  }
+  const Amount total = count_offers(s);
+  Amount wanted = step.count.largest_within(total);
+  if (wanted == 0) return false;
+  NodeStreaks found;
+  if (!found.add_below(s, Tree::kTop)) return std::nullopt;
+  if (wanted < total) order_streaks(found.streaks, wanted);
+
+  const Search::Mark start = s.mark();
+  OfferMaker maker(s, step, 0);
+  for (auto streak = found.streaks.begin(); wanted > 0; ++streak) {
+    for (std::size_t i = streak->first; streak->units > 0 && wanted > 0; ++i) {
+      const auto [word, stretch] = found.stretches[i];
+      const Mask taken = lowest_bits(stretch, wanted);
+      for (const unsigned bit : Bits{taken}) maker.offer({word, bit});
+      streak->units -= count_bits(taken);
+      wanted -= count_bits(taken);
+    }
+  }
+  s.offers.resize(start.offers);
+  return true;
+}
+
+void prefer_consecutive(const Search& s, std::span<Offer> offers, Amount wanted) {
+  std::vector<Streak> streaks = streaks_of(s, offers);
+  order_streaks(streaks, wanted);
   auto out = offers.begin();
   for (const Streak& streak : streaks) out = std::ranges::copy(streak.offers, out).out;
 }

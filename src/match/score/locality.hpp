@@ -9,4 +9,8 @@ namespace rq {
 /// the shortest run of consecutive ids that holds them, or else in the fewest runs.
 void prefer_consecutive(const Search& s, std::span<Offer> offers, Amount wanted);
 
+/// Grants a plan's one top entry in the same way, but makes offers only for the nodes that it
+/// takes. Empty unless that entry is for nodes, and the ids of those with room rise in graph order.
+std::optional<bool> grant_consecutive_nodes(Search& s);
+
 }  // namespace rq

@@ -1,4 +1,5 @@
 // Best-first search (branch and bound) over the places where a top entry's offers arise.
+#include "match/search/drawing.hpp"
 #include "match/search/from_root.hpp"
 #include "match/search/slots.hpp"
 
@@ -110,7 +111,13 @@ std::vector<SourceFamily> find_sources(Search& s, const Step& top, const Step& s
 /// they come so, and after that as a heap with the worst first.
 class Shortlist {
  public:
-  Shortlist(Search& s, Amount wanted) : s_(s), start_(s.mark()), wanted_(wanted) {}
+  Shortlist(Search& s, Amount wanted, Amount most_granted)
+      : s_(s), start_(s.mark()), wanted_(wanted), most_granted_(most_granted) {}
+
+  Amount wanted() const { return wanted_; }
+  bool is_full() const { return units_ >= wanted_; }
+  /// Less than that if some offers may fail to draw.
+  Amount most_granted() const { return most_granted_; }
 
   /// Whether an offer of that merit, arising no sooner than `from`, would get in.
   bool could_admit(Merit merit, Place from) const {
@@ -130,6 +137,17 @@ class Shortlist {
       if (units_ >= wanted_ && !is_ranked_) drop_surplus();
     }
     s_.offers.erase(first + size_, s_.offers.end());
+  }
+
+  /// Drops the offers whose draws do not fit beside better ones'. Returns whether those that are
+  /// left settle the matter: they are enough for `count`, or there are no more to be had.
+  bool keep_drawable(const Count& count) {
+    std::ranges::sort(s_.offers_since(start_), by_rank());
+    const std::span<Offer> kept =
+        keep_those_that_can_draw(s_, s_.offers_since(start_), count.max());
+    s_.offers.resize(start_.offers + kept.size());
+    is_ranked_ = true;
+    return units_ < wanted_ || total_units(kept) >= count.max();
   }
 
   Granted grant(const Count& count) {
@@ -170,6 +188,7 @@ class Shortlist {
   Search& s_;
   Search::Mark start_;
   Amount wanted_;
+  Amount most_granted_;
   Amount units_ = 0;
   std::size_t size_ = 0;
   bool is_ranked_ = true;
@@ -202,10 +221,25 @@ bool may_improve(const Search& s, BranchId source, const Step& step) {
          });
 }
 
+/// For a source whose later offers are no better than its earlier ones. It may have thousands, so
+/// they are made in batches that double while the last could still be admitted.
+template <typename MakeOffers>
+void offer_in_batches(Search& s, const Shortlist& shortlist, Amount most, MakeOffers make_offers) {
+  const Search::Mark start = s.mark();
+  for (Amount batch = shortlist.is_full() ? 2 : most;; batch = saturating_multiply(batch, 2)) {
+    make_offers(std::min(batch, most));
+    const std::span<const Offer> offers = s.offers_since(start);
+    if (batch >= most || total_units(offers) < batch ||
+        !shortlist.could_admit(offers.back().merit, offers.back().place))
+      return;
+    s.rewind(start);
+  }
+}
+
 /// Pushes a source's best offers, and returns its new bound. With `is_exact` the bound is dropped
 /// at any change there, and so need not allow for bookings.
-Merit visit_source(Search& s, BranchId source, const Step& step, Amount wanted, Merit bound,
-                   bool is_exact) {
+Merit visit_source(Search& s, BranchId source, const Step& step, const Shortlist& shortlist,
+                   Merit bound, bool is_exact) {
   if (source != Tree::kTop && s.vacancy.lacks(source, step.demands)) {
     return kNoOffer;
   }
@@ -214,13 +248,21 @@ Merit visit_source(Search& s, BranchId source, const Step& step, Amount wanted, 
   if (way != Way::kOpen) return way == Way::kClosed ? kNoOffer : bound;
 
   const Search::Mark start = s.mark();
-  if (step.is_slot()) {
-    offer_slots(s, source, step, wanted);
+  const bool offers_decline =
+      s.plan.monotone &&
+      (s.policy.by_load() ? s.tree.branch(source).node != kNone : !is_exact && bound != kMostMerit);
+  if (step.is_slot() && offers_decline) {
+    offer_in_batches(s, shortlist, shortlist.most_granted(),
+                     [&](Amount slots) { offer_slots(s, source, step, slots); });
+  } else if (step.is_slot()) {
+    offer_slots(s, source, step, shortlist.most_granted());
   } else if (nodes_are_sources(s, step)) {
     const Place node = s.tree.branch(source).place;
     if (!has(s.vacancy.unmatchable(node.word, step), node.bit)) make_offer(s, node, step, 0);
   } else {
-    gather(s, source, *s.tree.group(source, step.type), step, {wanted});
+    offer_in_batches(s, shortlist, shortlist.wanted(), [&](Amount units) {
+      gather(s, source, *s.tree.group(source, step.type), step, {units, 1, true});
+    });
   }
   const std::span<const Offer> offers = s.offers_since(start);
   if (offers.empty()) return kNoOffer;
@@ -235,6 +277,8 @@ Merit visit_source(Search& s, BranchId source, const Step& step, Amount wanted, 
 Bounds make_bounds(Search& s, const Step& top, const Step& step) {
   using enum Bounds::Lasting;
   std::vector<SourceFamily> families = find_sources(s, top, step);
+  if (s.plan.draws)
+    return {std::move(families), s.plan.offers_are_monotone ? kUntilRelease : kNotAtAll};
   const bool falls = s.plan.entries_are_monotone &&
                      (top.with_competes || s.policy.by_load() ||
                       std::ranges::count(families, kMostMerit, &SourceFamily::base) == 0);
@@ -261,17 +305,22 @@ Granted grant_best_first(Search& s, const Step& top, const Step& step, const Cou
     s.tentative.for_each_node([&](BranchId node) { frontier.invalidate_subtree(node); });
   }
 
-  Shortlist shortlist(s, count.max());
-  while (true) {
-    const auto [bound, order, source] = frontier.best();
-    if (bound == kNoOffer || !shortlist.could_admit(bound, s.tree.branch(source).place)) break;
-    const Merit new_bound = visit_source(s, source, step, count.max(), bound, is_exact);
-    shortlist.admit_new();
-    const bool is_sure = learns && !s.effort.gave_up && is_as_in_ledger(s, source);
-    frontier.take_best(is_sure ? new_bound : bound);
+  const Search::Mark start = s.mark();
+  // Offers that hang from one feed compete for it, so more than the count may have to be tried.
+  for (Amount wanted = count.max();; wanted = saturating_multiply(wanted, 2)) {
+    Shortlist shortlist(s, wanted, count.max());
+    while (true) {
+      const auto [bound, order, source] = frontier.best();
+      if (bound == kNoOffer || !shortlist.could_admit(bound, s.tree.branch(source).place)) break;
+      const Merit new_bound = visit_source(s, source, step, shortlist, bound, is_exact);
+      shortlist.admit_new();
+      const bool is_sure = learns && !s.effort.gave_up && is_as_in_ledger(s, source);
+      frontier.take_best(is_sure ? new_bound : bound);
+    }
+    frontier.put_back();
+    if (!s.plan.draws || shortlist.keep_drawable(count)) return shortlist.grant(count);
+    s.rewind(start);
   }
-  frontier.put_back();
-  return shortlist.grant(count);
 }
 
 }  // namespace rq

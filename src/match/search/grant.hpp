@@ -12,6 +12,8 @@ using Granted = std::optional<Merit>;
 struct Goal {
   Amount units = kUnbounded;
   Amount bundles = 1;
+  /// The caller will come back for more if it needs them.
+  bool is_provisional = false;
 };
 
 /// Pushes the offer that a vertex of the step's type makes, if any. It must not be unmatchable.

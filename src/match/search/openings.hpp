@@ -1,62 +1,71 @@
-// Finds, for each node, the next time at which it could have room for its part of a request, and so
-// the next time at which enough nodes could. It only rules starts out; the search decides.
+// Finds the next time at which enough nodes could have room for a request, in enough racks or
+// whatever else it names above them. It only rules starts out; the search decides.
 #pragma once
 
-#include "ledger/ledger.hpp"
-#include "match/plan/analysis.hpp"
+#include "match/plan/shape.hpp"
+#include "match/search/node_opening.hpp"
 
 namespace rq {
 
 class Openings {
  public:
-  Openings(const Ledger& ledger, NodeNeed need, Rejections& rejections, Time from, Time duration);
+  /// The variant's demand must be for something.
+  Openings(const Ledger& ledger, PlanVariant& variant, Rejections& rejections, Window starts,
+           Time duration);
 
-  /// No start from `t` up to the result can fit. The horizon if none can. `t` must not fall,
-  /// nor lie before `from`.
+  /// No start from `t` up to the result can fit; it stops looking at the end of the starts. `t`
+  /// must not fall, nor lie before them.
   Time first_from(Time t);
 
+  /// By upper word, some of the nodes that are of no use at the time that `first_from` has just
+  /// returned. Empty if the plan may want other things of them.
+  std::span<const Mask> useless_at(Time t);
+
  private:
-  /// Neighbours that are alike and hold the same jobs, and so open together.
+  /// Nodes of one domain that are alike and hold the same jobs, and so open together.
   struct Nodes {
-    Time opening;
-    /// The last start that need not be looked at again.
-    Time open_until;
+    NodeOpening::Room room;
     BranchId first;
     std::uint32_t count;
   };
-  /// Until that time, so many more units are busy for some of the window.
-  struct Blocker {
-    Time until;
-    Amount units;
+  /// Some of those, in one word.
+  struct Members {
+    std::uint32_t nodes;
+    std::uint32_t upper;
+    Mask bits;
+  };
+  struct Domain {
+    std::uint32_t first_nodes;
+    std::uint32_t end_nodes;
+    Time opening = -1;
   };
 
-  void add_nodes_below(BranchId parent, Rejections& rejections, Time from);
-  void add_nodes(WordId word, Mask nodes, Time from);
-  void find_opening(Nodes& nodes, Time t);
-  /// When so many units of the blockers are no longer busy. There must be that many.
-  static Time time_to_free(std::span<Blocker> blockers, Amount units);
-
-  // Each returns a time before which the thing cannot be had, `t` itself if it may be had at `t`.
-  Time vertex_opening(Place place, const Step& step, Time t);
-  Time entry_opening(BranchId parent, const Step& step, Amount times, Time t);
-  Time branches_opening(const Group& group, const Step& step, Amount units, Time t);
-  Time leaves_opening(BranchId first, BranchId end, TypeId type, Amount units, Time t);
-  /// For a start from which no more than `spare` of the children are held at some time.
-  Time word_opening(WordId word, Mask mask, Amount spare, Time t);
-  /// Empty unless each order is for leaves within one word.
-  std::optional<Time> orders_opening(BranchId parent, const Step& step, Time t);
-  void add_blockers(const Part& part, Amount size, Window window);
+  void add_nodes_below(BranchId parent, bool is_in_domain, Rejections& rejections);
+  void add_nodes(WordId word, Mask nodes);
+  /// The index of the node's class, which is added if it is new.
+  std::uint32_t class_of(BranchId node, bool is_never_held, Time opening);
+  bool are_alike(BranchId a, BranchId b) const;
+  Time opening_of(const Domain& domain, Time t);
+  void look_at(Nodes& nodes, Time t);
 
   const Tree& tree_;
   const Holds& holds_;
-  NodeNeed need_;
-  Time duration_;
+  NodeDemand demand_;
+  Window starts_;
+  /// Null unless the demand is for nodes.
+  KnownOpenings* known_;
+  NodeOpening node_opening_;
   std::vector<Nodes> nodes_;
-  Amount node_count_ = 0;
+  std::vector<Members> members_;
+  /// A hash table without chains: a class that is not found is only worked out twice.
+  std::vector<std::uint32_t> by_hash_;
+  std::uint32_t first_of_domain_ = 0;
+  std::vector<Domain> domains_;
   std::vector<Blocker> busy_nodes_;
-  /// The openings found for the node at hand hold for every start up to this one.
-  Time open_until_ = 0;
-  std::vector<Blocker> blockers_;
+  std::vector<Blocker> busy_domains_;
+  /// For all the starts, and for the last.
+  std::vector<Mask> useless_;
+  std::vector<Mask> useless_now_;
 };
 
 }  // namespace rq

@@ -116,7 +116,8 @@ class Walk {
   bool may_offer(BranchId b) const {
     return std::ranges::any_of(lanes_, [&](const Lane& lane) {
       return !lane.is_settled && may_arise_below(s_.tree, b, *lane.step) &&
-             !s_.vacancy.lacks(b, lane.step->demands_from_above);
+             !s_.vacancy.lacks(b, lane.step->demands_from_above) &&
+             !s_.vacancy.is_booked_up(b, lane.step->demands_from_above);
     });
   }
 

@@ -1,5 +1,6 @@
 #include "match/search/search.hpp"
 
+#include "match/score/locality.hpp"
 #include "match/search/drawing.hpp"
 #include "match/search/from_root.hpp"
 
@@ -7,7 +8,13 @@ namespace rq {
 namespace {
 
 bool place_entries(Search& s, const Step& top, bool counts_are_the_plans) {
-  const bool ranks_lazily = !s.stops_early && !s.needs_all_offers && counts_are_the_plans &&
+  const bool is_local = s.policy.basis == Policy::Basis::kLocality;
+  if (is_local && counts_are_the_plans) {
+    if (const std::optional<bool> granted = grant_consecutive_nodes(s)) return *granted;
+  }
+  const bool draws_lazily = top.with.size() == 1 && s.policy.sample == 0 && !s.policy.by_load();
+  const bool ranks_lazily = !s.stops_early && !is_local && (!s.plan.draws || draws_lazily) &&
+                            counts_are_the_plans &&
                             !(s.vacancy.is_empty_machine() && s.plan.monotone);
   const auto place_alone = [&](const Step& step, const Count& count) {
     if (ranks_lazily) return grant_best_first(s, top, step, count);
@@ -76,18 +83,18 @@ Search::Search(Workspace& workspace, const Plan& for_plan, SearchCache& of_plan,
       effort(workspace.effort),
       vacancy(workspace.ledger, window, rejections, tentative),
       detours(tentative),
-      caches(plan.monotone && vacancy.starts_now()),
+      caches(plan.offers_are_monotone && vacancy.starts_now()),
       stops_early(policy.stops_early && !plan.draws),
       needs_all_offers(plan.draws || policy.basis == Policy::Basis::kLocality) {
   picks.clear();
   offers.clear();
   draws.clear();
   for (const Place place : plan.detours) tentative.rule_out(place);
-  if (caches) cache.prepare(ledger, *window);
+  if (caches) hopeless = failed = cache.prepare(ledger, *window, plan.draws);
 }
 
 bool place_plan(Search& s) {
-  if (!s.plan.slots_share_ranges && !s.plan.draws) return place_top(s, s.plan.top, true);
+  if (!s.plan.slots_share_ranges && !s.plan.draws_vary) return place_top(s, s.plan.top, true);
 
   Step top = s.plan.top;
   const std::vector<Count*> ranges = machine_wide_ranges(s.plan, top);

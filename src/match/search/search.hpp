@@ -14,6 +14,7 @@ struct Effort {
   /// Vertices looked at, and those among them that had something to offer.
   std::uint64_t preorder_visits = 0;
   std::uint64_t postorder_visits = 0;
+  std::uint64_t searches = 0;
   std::uint64_t backtracking_steps = 0;
   /// Backtracking ran out of steps, so that a failure proves nothing.
   bool gave_up = false;
@@ -32,7 +33,7 @@ struct Workspace {
         ranking(of.tree(), rules.policy),
         tentative(of.tree()),
         draws(of.tree()) {
-    if (!policy.stops_early) classes.emplace(of.tree(), ranking);
+    if (!policy.stops_early || !rules.auxiliary.empty()) classes.emplace(of.tree(), ranking);
   }
 
   const Ledger& ledger;
@@ -78,13 +79,12 @@ struct Search {
 
   /// The children in the part that are not known to fail.
   Mask not_failed(const Part& part) const {
-    return caches && part.upper != kNone ? part.mask & ~cache.failed(part.upper) : part.mask;
+    return hopeless != nullptr && part.upper != kNone ? part.mask & ~hopeless[part.upper]
+                                                      : part.mask;
   }
   void note_failed(WordId word, Mask mask) {
     const Word& w = tree.word(word);
-    if (caches && w.upper != kNone && tentative.empty()) {
-      cache.failed(w.upper) |= mask & w.branches;
-    }
+    if (caches && w.upper != kNone && tentative.empty()) failed[w.upper] |= mask & w.branches;
   }
 
   /// Whether the search may go through an open branch to what lies below it.
@@ -115,6 +115,10 @@ struct Search {
   bool stops_early;
   /// Every offer must be seen before any is chosen.
   bool needs_all_offers;
+  /// By upper word: the branches that need no visit, or null; and, if it `caches`, where to add
+  /// one.
+  const Mask* hopeless = nullptr;
+  Mask* failed = nullptr;
 };
 
 /// Places the whole plan, leaving its picks on the stack.

@@ -19,13 +19,16 @@ class Vacancy {
         tentative_(tentative),
         window_(window.value_or(Window{})),
         is_empty_machine_(!window),
-        starts_now_(window && window->start == ledger.now()) {}
+        starts_now_(window && window->start == ledger.now()),
+        has_later_holds_(window && (!starts_now_ || ledger.has_reservations())) {}
 
   bool is_empty_machine() const { return is_empty_machine_; }
   Window window() const { return window_; }
   bool starts_now() const { return starts_now_; }
 
-  Mask down(WordId word) const { return is_empty_machine_ ? 0 : holds_.down(word); }
+  Mask down(WordId word) const {
+    return is_empty_machine_ ? holds_.retired(word) : holds_.down(word);
+  }
   Mask rejected(WordId word) const { return rejections_.in(word); }
   std::string reason_for_rejecting(Place node) const { return rejections_.reason(node); }
   Mask held(WordId word) const { return is_empty_machine_ ? 0 : holds_.held(word, window_); }
@@ -86,6 +89,20 @@ class Vacancy {
     return false;
   }
 
+  /// Whether it is a node on which all vertices of the first type that is demanded are held at some
+  /// time in the window. The prune filters know only of the present.
+  bool is_booked_up(BranchId b, std::span<const Demand> demands) const {
+    const Branch& node = tree_.branch(b);
+    if (!has_later_holds_ || node.type != kNode || demands.empty()) return false;
+    for (WordId w = node.first_word; w < node.end_of_words_below; ++w) {
+      Mask wanted = 0;
+      for (const Run& run : tree_.runs(w))
+        wanted |= run.type == demands.front().type ? run.mask : 0;
+      if (wanted != 0 && (wanted & ~holds_.held(w, window_)) != 0) return false;
+    }
+    return true;
+  }
+
  private:
   /// The children that are held shared for what lies below them in another subsystem.
   [[gnu::noinline]] Mask touched(WordId word) const {
@@ -104,6 +121,7 @@ class Vacancy {
   Window window_;
   bool is_empty_machine_;
   bool starts_now_;
+  bool has_later_holds_;
   mutable WordId last_word_ = kNone;
   mutable Mask last_closed_ = 0;
 };

@@ -25,23 +25,33 @@ class VictimSearch {
   /// A job that needs to borrow may evict only from its own queue. One that stays within its own
   /// quota may evict from others too, and turns to borrowers before its own kind.
   std::optional<Eviction> run() {
-    std::vector<QueuedJob*> candidates = find_candidates();
-    const auto is_foreign = [&](const QueuedJob* other) { return other->queue != job_.queue; };
-    if (std::ranges::any_of(candidates, is_foreign)) {
-      std::stable_partition(candidates.begin(), candidates.end(), [&](const QueuedJob* other) {
-        return other->is_reserved || reclaims_from(*other);
-      });
-      if (auto eviction = try_among(candidates, Borrowing::kForbidden)) return eviction;
+    std::vector<QueuedJob*> own;
+    add_candidates(job_.queue, own);
+    if (has_own_quota_without(own)) {
+      std::vector<QueuedJob*> all = own;
+      for (std::size_t queue = 0; queue < dispatcher_.config().queues.size(); ++queue) {
+        if (queue != job_.queue) add_candidates(queue, all);
+      }
+      if (all.size() > own.size()) {
+        std::ranges::sort(all, is_cheaper_to_evict);
+        std::stable_partition(all.begin(), all.end(), [&](const QueuedJob* other) {
+          return other->is_reserved || reclaims_from(*other);
+        });
+        if (auto eviction = try_among(all, Borrowing::kForbidden)) return eviction;
+      }
     }
-    std::erase_if(candidates, is_foreign);
-    return try_among(candidates, Borrowing::kAllowed);
+    std::ranges::sort(own, is_cheaper_to_evict);
+    return try_among(own, Borrowing::kAllowed);
   }
 
  private:
   struct Lifted {
     QueuedJob* job;
     Allotment allotment;
+    bool is_spared = false;
   };
+  /// How to tell whether the job still fits.
+  enum class Test { kCount, kSearch };
 
   bool outranks(const QueuedJob& other) const {
     return other.priority < job_.priority &&
@@ -63,29 +73,61 @@ class VictimSearch {
 
   bool may_evict(const QueuedJob& other) const { return outranks(other) || reclaims_from(other); }
 
-  std::vector<QueuedJob*> find_candidates() const {
-    std::vector<QueuedJob*> candidates;
-    for (const auto& [start, stamp, other] : dispatcher_.reserved()) {
-      if (start >= window_.end) break;
-      if (may_evict(*other)) candidates.push_back(other);
+  void add_candidates(std::size_t queue, std::vector<QueuedJob*>& candidates) const {
+    if (queue != job_.queue && queue_.preemption != Preemption::kAnyQueue &&
+        queue_.reclaim == Reclaim::kNever)
+      return;
+    for (QueuedJob* const other : dispatcher_.holders(queue)) {
+      if (other->window.start < window_.end && may_evict(*other)) candidates.push_back(other);
     }
-    for (const auto& [end, stamp, other] : dispatcher_.running()) {
-      if (may_evict(*other)) candidates.push_back(other);
+  }
+
+  /// Whether the job could stay within its queue's own quota, if those of that queue were gone.
+  bool has_own_quota_without(std::span<QueuedJob* const> own) const {
+    Accounts& quotas = calendar_.quotas();
+    if (!quotas.limits(job_.queue)) return true;
+    std::vector<Amount> more = calendar_.least_units(job_.queue, *job_.need);
+    const auto count = [&](const QueuedJob& other) {
+      if (!other.window.contains(window_.start)) return;
+      for (std::size_t type = 0; type < std::min(more.size(), other.units.size()); ++type)
+        more[type] -= other.units[type];
+    };
+    if (job_.is_reserved) count(job_);
+    for (const QueuedJob* other : own) count(*other);
+    return quotas.is_within_own(job_.queue, more, window_.start);
+  }
+
+  /// Refuses by arithmetic, without touching the machine, where lifting every candidate would leave
+  /// too little quota or too few nodes with room.
+  bool may_be_enough(std::span<QueuedJob* const> candidates, Borrowing borrowing) {
+    std::vector<const QueuedJob*> gone;
+    Accounts& quotas = calendar_.quotas();
+    const Accounts::Trial undone(quotas);
+    const auto take_out = [&](const QueuedJob& other) {
+      quotas.count(other.queue, other.units, other.window, -1);
+      gone.push_back(&other);
+    };
+    if (job_.is_reserved) take_out(job_);
+    for (QueuedJob* const other : candidates) {
+      if (may_evict(*other)) take_out(*other);
     }
-    std::ranges::sort(candidates, is_cheaper_to_evict);
-    return candidates;
+    // With many, the arithmetic would cost as much as the few searches that it could save.
+    constexpr std::size_t kMany = 1024;
+    return calendar_.admits(job_.queue, *job_.need, window_, borrowing) &&
+           (gone.size() > kMany || calendar_.supply().may_fit_without(*job_.need, window_, gone));
   }
 
   std::optional<Eviction> try_among(const std::vector<QueuedJob*>& candidates,
                                     Borrowing borrowing) {
     std::optional<Eviction> eviction;
-    if (candidates.empty()) return eviction;
+    if (candidates.empty() || !may_be_enough(candidates, borrowing)) return eviction;
     calendar_.on_trial([&] {
       if (job_.is_reserved) calendar_.release(job_);
       std::vector<Lifted> lifted;
-      if (std::optional<Allotment> allotment = lift_until_it_fits(candidates, borrowing, lifted)) {
-        eviction = minimize_victims(lifted, std::move(*allotment));
-      }
+      std::optional<Allotment> allotment = lift_until_it_fits(candidates, borrowing, lifted);
+      if (!allotment) return;
+      eviction = minimize_victims(lifted, *allotment, Test::kCount);
+      if (!eviction) eviction = minimize_victims(lifted, *allotment, Test::kSearch);
     });
     return eviction;
   }
@@ -105,20 +147,45 @@ class VictimSearch {
     return std::nullopt;
   }
 
-  /// Puts each back, the dearest first, and leaves it there if the job still fits.
-  Eviction minimize_victims(std::vector<Lifted>& lifted, Allotment allotment) {
-    Eviction eviction{{}, std::move(allotment)};
-    for (; !lifted.empty(); lifted.pop_back()) {
-      QueuedJob& other = *lifted.back().job;
-      calendar_.hold(other, std::move(lifted.back().allotment));
-      if (auto beside_it = calendar_.fit(job_.queue, *job_.need, window_)) {
-        eviction.allotment = std::move(*beside_it);
-      } else {
-        calendar_.release(other);
-        eviction.victims.push_back(&other);
+  /// Puts each back, the dearest first, and leaves it there if the job still fits. Returns the
+  /// index of the last that was spared, or the size if none was.
+  std::size_t reprieve(std::vector<Lifted>& lifted, Test test) {
+    std::size_t last_spared = lifted.size();
+    calendar_.on_trial([&] {
+      for (std::size_t i = lifted.size(); i-- > 0;) {
+        Lifted& one = lifted[i];
+        calendar_.hold(*one.job, one.allotment);
+        one.is_spared = test == Test::kCount
+                            ? calendar_.may_fit(job_.queue, *job_.need, window_)
+                            : calendar_.fit(job_.queue, *job_.need, window_).has_value();
+        if (one.is_spared) {
+          last_spared = i;
+        } else {
+          calendar_.release(*one.job);
+        }
       }
+    });
+    return last_spared;
+  }
+
+  /// The job is placed once, as things stood when the last was spared: each booking up to then has
+  /// left its weights. Empty if counting was too hopeful.
+  std::optional<Eviction> minimize_victims(std::vector<Lifted>& lifted,
+                                           std::optional<Allotment> allotment, Test test) {
+    if (const std::size_t last_spared = reprieve(lifted, test); last_spared < lifted.size()) {
+      calendar_.on_trial([&] {
+        for (std::size_t i = lifted.size(); i-- > last_spared;) {
+          calendar_.hold(*lifted[i].job, lifted[i].allotment);
+          if (!lifted[i].is_spared) calendar_.release(*lifted[i].job);
+        }
+        allotment = calendar_.fit(job_.queue, *job_.need, window_);
+      });
     }
-    std::ranges::reverse(eviction.victims);
+    if (!allotment) return std::nullopt;
+    Eviction eviction{{}, std::move(*allotment)};
+    for (const Lifted& one : lifted) {
+      if (!one.is_spared) eviction.victims.push_back(one.job);
+    }
     return eviction;
   }
 

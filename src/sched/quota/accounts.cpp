@@ -63,11 +63,29 @@ Amount Accounts::open_to(const Account& account, Window window) const {
   return open;
 }
 
+void Accounts::add(Account& account, Window window, Amount units) {
+  account.use.add(window, units);
+  shared_[account.cohort].use.add(window, units);
+}
+
 void Accounts::count(std::size_t queue, std::span<const Amount> units, Window window, int sign) {
   for (Account& account : accounts_[queue]) {
-    account.use.add(window, sign * account.part_of(units));
-    shared_[account.cohort].use.add(window, sign * account.part_of(units));
+    add(account, window, sign * account.part_of(units));
+    if (open_trials_ > 0) undo_.push_back({&account, window, sign * account.part_of(units)});
   }
+}
+
+Accounts::Trial::~Trial() {
+  for (std::vector<Undo>& undo = accounts_.undo_; undo.size() > size_; undo.pop_back()) {
+    accounts_.add(*undo.back().account, undo.back().window, -undo.back().units);
+  }
+  --accounts_.open_trials_;
+}
+
+bool Accounts::is_within_own(std::size_t queue, std::span<const Amount> more, Time t) const {
+  return std::ranges::all_of(accounts_[queue], [&](const Account& account) {
+    return account.part_of(more) <= std::max<Amount>(account.own - account.use.peak({t, t + 1}), 0);
+  });
 }
 
 bool Accounts::allows(std::size_t queue, std::span<const Amount> units, Window window,

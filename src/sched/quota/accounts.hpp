@@ -14,12 +14,29 @@ class Accounts {
   /// Throws, with the queue file's line, if a quota means nothing on this machine.
   Accounts(const QueueConfig& config, const Supply& supply);
 
+  /// Undoes what is counted in its lifetime. Trials nest.
+  class Trial {
+   public:
+    explicit Trial(Accounts& accounts) : accounts_(accounts), size_(accounts.undo_.size()) {
+      ++accounts.open_trials_;
+    }
+    ~Trial();
+    Trial(const Trial&) = delete;
+    Trial& operator=(const Trial&) = delete;
+
+   private:
+    Accounts& accounts_;
+    std::size_t size_;
+  };
+
   bool limits(std::size_t queue) const { return !accounts_[queue].empty(); }
   /// `sign` is 1 for a new hold and -1 for its end.
   void count(std::size_t queue, std::span<const Amount> units, Window window, int sign);
 
   bool allows(std::size_t queue, std::span<const Amount> units, Window window,
               Borrowing borrowing) const;
+  /// Whether the queue would be within its own quota at that instant, with so many more units.
+  bool is_within_own(std::size_t queue, std::span<const Amount> more, Time t) const;
   /// By type: the most that one more hold may take, or kUnbounded.
   std::vector<Amount> headroom(std::size_t queue, Window window, Borrowing borrowing) const;
   /// The first start at or after `from` that is allowed, or kHorizon.
@@ -67,12 +84,21 @@ class Accounts {
   /// For the last queue of `accounts_`.
   void open_account(const QueueSpec& queue, const Quota& quota, const Supply::Stock& stock,
                     Cohorts& cohorts);
+  void add(Account& account, Window window, Amount units);
   Amount headroom(const Account& account, Window window, Borrowing borrowing) const;
   /// The cohort's total, less the idle quota that the other queues keep.
   Amount open_to(const Account& account, Window window) const;
 
   std::vector<std::vector<Account>> accounts_;
   std::vector<Shared> shared_;
+
+  struct Undo {
+    Account* account;
+    Window window;
+    Amount units;
+  };
+  std::vector<Undo> undo_;
+  int open_trials_ = 0;
 };
 
 }  // namespace rq

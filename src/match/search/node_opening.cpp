@@ -1,0 +1,239 @@
+#include "match/search/node_opening.hpp"
+
+#include <algorithm>
+
+namespace rq {
+namespace {
+
+std::size_t count_before(const auto& steps, Time end) {
+  std::size_t count = 0;
+  while (count < steps.size() && steps[count].time < end) ++count;
+  return count;
+}
+
+}  // namespace
+
+/// A quickselect, weighted by units.
+Time time_to_free(std::span<Blocker> blockers, Amount units) {
+  constexpr std::size_t kFew = 16;
+  while (blockers.size() > kFew) {
+    // Each has a unit at least, so that no more than `units` of them matter.
+    const std::size_t earlier = std::min<std::size_t>(blockers.size() / 2, units);
+    std::ranges::nth_element(blockers, blockers.begin() + earlier, {}, &Blocker::until);
+    Amount freed = 0;
+    for (const Blocker& blocker : blockers.first(earlier))
+      freed = saturating_add(freed, blocker.units);
+    blockers = freed >= units ? blockers.first(earlier) : blockers.subspan(earlier);
+    if (freed < units) units -= freed;
+  }
+  std::ranges::sort(blockers, {}, &Blocker::until);
+  auto blocker = blockers.begin();
+  while (units > blocker->units) units -= blocker++->units;
+  return blocker->until;
+}
+
+NodeOpening::Room NodeOpening::room_for_one(BranchId node, Time t) {
+  const Step& step = *demand_.step;
+  // Plain orders are quick to follow to the end. Anything else is left at its first jump, since
+  // most nodes are never needed again.
+  const Time from = t;
+  do {
+    open_until_ = kHorizon;
+    is_plain_ = true;
+    t = vertex_opening(tree_.branch(node).place, step, t);
+  } while (t > open_until_ && t < kHorizon && is_plain_);
+  return {0, 1, t, t >= kHorizon ? kHorizon : is_plain_ ? open_until_ : std::max(from, t - 1)};
+}
+
+/// There is room for one more when every member that is short of it has enough.
+NodeOpening::Room NodeOpening::room_for_many(BranchId node, Time t) {
+  const bool are_slots = demand_.kind == NodeDemand::Kind::kSlots;
+  const std::span<const Step> members =
+      are_slots ? std::span(demand_.step->with) : std::span(demand_.step, 1);
+  const auto each = [&](const Step& member) { return are_slots ? units_taken_by(member) : 1; };
+
+  Room room{demand_.units, demand_.units, kHorizon};
+  blockers_.clear();
+  members_.clear();
+  for (const Step& member : members) {
+    const Stock stock = take_stock(node, member.type, Window::from(t, duration_));
+    room.units = std::min(room.units, stock.free / each(member));
+    room.most = std::min(room.most, stock.total / each(member));
+    members_.emplace_back(blockers_.size(), stock.free);
+    if (room.units == 0) break;
+  }
+  if (room.units < room.most) {
+    room.rises = t;
+    for (std::size_t i = 0, first = 0; i < members_.size(); first = members_[i++].first) {
+      const auto [end, free] = members_[i];
+      const Amount missing = (room.units + 1) * each(members[i]) - free;
+      if (missing > 0)
+        room.rises = std::max(
+            room.rises, time_to_free(std::span(blockers_).subspan(first, end - first), missing));
+    }
+  }
+  const Place place = tree_.branch(node).place;
+  if (const Time released = word_opening(place.word, only(place.bit), 0, t);
+      released > t && room.most > 0) {
+    room = {0, room.most, released};
+  }
+  // Room that there is may be gone at the next start.
+  room.holds_until = room.units > 0 ? t : room.rises - 1;
+  return room;
+}
+
+Time NodeOpening::vertex_opening(Place place, const Step& step, Time t) {
+  if (has(holds_.down(place.word), place.bit)) return kHorizon;
+  t = word_opening(place.word, only(place.bit), 0, t);
+  if (!tree_.is_branch(place)) return t;
+  const BranchId b = tree_.branch_at(place);
+  if (step.exclusive) {
+    for (WordId w = tree_.branch(b).first_word; w < tree_.branch(b).end_of_words_below; ++w) {
+      t = word_opening(w, kAllBits, 0, t);
+    }
+  }
+  if (const std::optional<Time> opening = orders_opening(b, step, t)) return *opening;
+  is_plain_ = false;
+  return entries_opening(b, step, 1, t);
+}
+
+std::optional<Time> NodeOpening::orders_opening(BranchId parent, const Step& step, Time t) {
+  if (step.leaf_orders.empty() && !step.with.empty()) return std::nullopt;
+  for (const LeafOrder& order : step.leaf_orders) {
+    const Group* const group = tree_.group(parent, order.type);
+    if (group == nullptr || !group->plain || tree_.parts(*group).size() > 1) return std::nullopt;
+    const Part& part = tree_.parts(*group).front();
+    const Mask up = part.mask & ~holds_.down(part.word);
+    const Amount spare = count_bits(up) - order.leaves(group->size);
+    if (spare < 0) return kHorizon;
+    t = word_opening(part.word, up, spare, t);
+  }
+  return t;
+}
+
+/// The first entry that is not to be had at `t` decides.
+Time NodeOpening::entries_opening(BranchId parent, const Step& step, Amount times, Time t) {
+  for (const Step& below : step.with) {
+    if (const Time opening = entry_opening(parent, below, times, t); opening > t) return opening;
+  }
+  return t;
+}
+
+Time NodeOpening::entry_opening(BranchId parent, const Step& step, Amount times, Time t) {
+  if (t >= kHorizon || !step.scales.empty() || step.is_optional) return t;
+  const Amount units = saturating_multiply(times, step.count.min());
+  if (step.is_slot()) return entries_opening(parent, step, units, t);
+  const Group* const group = tree_.group(parent, step.type);
+  const TypeFacts& facts = tree_.facts(step.type);
+  if (facts.leaves < facts.vertices) {
+    return group != nullptr && group->even && !group->is_one_pool
+               ? branches_opening(*group, step, units, t)
+               : t;
+  }
+  if (group == nullptr || !group->is_one_pool) {
+    return leaves_opening(parent, step.type, saturating_multiply(times, units_taken_by(step)), t);
+  }
+  const Part& part = tree_.parts(*group).front();
+  const Place pool{part.word, lowest_bit(part.mask)};
+  if (units > group->size) return kHorizon;
+  if (!has(holds_.ever_shared_out(pool.word), pool.bit)) return t;
+  return holds_.shares(pool).first_within(group->size - units, t, duration_);
+}
+
+Time NodeOpening::branches_opening(const Group& group, const Step& step, Amount units, Time t) {
+  const Amount wanted = divide_rounding_up(units, group.size);
+  if (wanted > group.count) return kHorizon;
+  const std::size_t first = blockers_.size();
+  for (const Part& part : tree_.parts(group)) {
+    for (const unsigned bit : Bits{part.mask}) {
+      const Time opening = vertex_opening({part.word, bit}, step, t);
+      blockers_.push_back({opening, 1});
+    }
+  }
+  const Time opening = time_to_free(std::span(blockers_).subspan(first), wanted);
+  blockers_.resize(first);
+  return opening;
+}
+
+Time NodeOpening::leaves_opening(BranchId parent, TypeId type, Amount units, Time t) {
+  const std::size_t first = blockers_.size();
+  const Stock stock = take_stock(parent, type, Window::from(t, duration_));
+  if (stock.total < units) {
+    t = kHorizon;
+  } else if (stock.free < units) {
+    t = time_to_free(std::span(blockers_).subspan(first), units - stock.free);
+  }
+  blockers_.resize(first);
+  return t;
+}
+
+Amount NodeOpening::units_taken_by(const Step& leaves) const {
+  const TypeFacts& facts = tree_.facts(leaves.type);
+  const Amount units = leaves.count.min();
+  if (facts.any_divisible || facts.smallest != facts.largest || facts.largest <= 1) return units;
+  return saturating_multiply(divide_rounding_up(units, facts.largest), facts.largest);
+}
+
+NodeOpening::Stock NodeOpening::take_stock(BranchId parent, TypeId type, Window window) {
+  const std::size_t first = blockers_.size();
+  const Branch& branch = tree_.branch(parent);
+  Stock stock;
+  for (WordId w = branch.first_word; w < branch.end_of_words_below; ++w) {
+    for (const Run& run : tree_.runs(w)) {
+      if (run.type != type) continue;
+      const Mask up = run.mask & ~holds_.down(w);
+      stock.total += run.size * count_bits(up);
+      const Mask pools = up & tree_.word(w).divisible;
+      if (pools != up) add_held(w, up, run.size, window);
+      for (const unsigned bit : Bits{pools & holds_.ever_shared_out(w)})
+        add_shares(holds_.shares({w, bit}), run.size, window);
+    }
+  }
+  stock.free = stock.total;
+  for (const Blocker& blocker : std::span(blockers_).subspan(first)) stock.free -= blocker.units;
+  return stock;
+}
+
+/// Latest first: a start can pass a step only by lying beyond its end.
+void NodeOpening::add_held(WordId word, Mask leaves, Amount size, Window window) {
+  const auto steps = holds_.held_over_time(word).from(window.start);
+  for (std::size_t i = count_before(steps, window.end); i-- > 0 && leaves != 0;) {
+    const Mask busy = steps[i].value & leaves;
+    if (busy != 0) blockers_.push_back({steps[i + 1].time, size * count_bits(busy)});
+    leaves &= ~busy;
+  }
+}
+
+void NodeOpening::add_shares(const Profile& shares, Amount size, Window window) {
+  const auto steps = shares.from(window.start);
+  Amount peak = 0;
+  for (std::size_t i = count_before(steps, window.end); i-- > 0;) {
+    const Amount used = std::min(steps[i].value, size);
+    if (used > peak) blockers_.push_back({steps[i + 1].time, used - peak});
+    peak = std::max(peak, used);
+  }
+}
+
+Time NodeOpening::word_opening(WordId word, Mask mask, Amount spare, Time t) {
+  const auto steps = holds_.held_over_time(word).from(t);
+  // The steps from `first` up to `end` lie in the window.
+  for (std::size_t first = 0, end = 0;;) {
+    const Time window_end = Window::from(t, duration_).end;
+    while (end < steps.size() && steps[end].time < window_end) ++end;
+    std::size_t passed = end;
+    for (Mask busy = 0; passed > first; --passed) {
+      busy |= steps[passed - 1].value & mask;
+      if (count_bits(busy) > spare) break;
+    }
+    if (passed == first) {
+      if (end < steps.size() && window_end < kHorizon) {
+        open_until_ = std::min(open_until_, steps[end].time - duration_);
+      }
+      return t;
+    }
+    first = passed;
+    t = steps[first].time;
+  }
+}
+
+}  // namespace rq
