@@ -36,10 +36,16 @@ void Cycle::run_once() {
 QueuedJob* Cycle::next_in_order() {
   const auto head_of = [&](std::size_t queue) { return dispatcher_.line(queue).head(); };
   std::erase_if(open_, [&](std::size_t queue) { return head_of(queue) == nullptr; });
-  return open_.empty() ? nullptr : head_of(*std::ranges::min_element(open_, GoesBefore(), head_of));
+  const auto goes_before = [&](const QueuedJob* a, const QueuedJob* b) {
+    if (dispatcher_.orders().are_alike()) return GoesBefore()(a, b);
+    return a->priority != b->priority ? a->priority > b->priority : a->turn < b->turn;
+  };
+  return open_.empty() ? nullptr : head_of(*std::ranges::min_element(open_, goes_before, head_of));
 }
 
 void Cycle::arrive(QueuedJob& job) {
+  // The cycle keeps the newcomer from passing jobs that the review has moved up.
+  if (dispatcher_.review_order(job.queue)) run();
   dispatcher_.enqueue(job);
   policies_[job.queue]->arrive(job);
   run();
@@ -47,6 +53,7 @@ void Cycle::arrive(QueuedJob& job) {
 
 void Cycle::add_queues(bool anew) {
   if (anew) policies_.clear();
+  dispatcher_.orders().add_queues(dispatcher_.config(), anew);
   for (const QueueSpec& queue : std::span(dispatcher_.config().queues).subspan(policies_.size())) {
     policies_.push_back(make_queue_policy(queue.policy, dispatcher_, policies_.size()));
   }

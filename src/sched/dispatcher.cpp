@@ -23,7 +23,8 @@ Dispatcher::Dispatcher(const QueueConfig& config, std::unique_ptr<Supply> supply
       calendar_(config, std::move(supply)),
       engine_(engine),
       listener_(std::move(listener)),
-      lines_(config.queues.size()) {}
+      lines_(config.queues.size()),
+      orders_(config) {}
 
 Dispatcher::Dispatcher(const Dispatcher& original, const QueueConfig& config, Engine& twin,
                        JobListener listener)
@@ -32,6 +33,7 @@ Dispatcher::Dispatcher(const Dispatcher& original, const QueueConfig& config, En
       engine_(&twin),
       listener_(std::move(listener)),
       lines_(original.lines_.size()),
+      orders_(original.orders_),
       now_(original.now_),
       stamps_(original.stamps_),
       releases_(original.releases_),
@@ -162,7 +164,29 @@ void Dispatcher::enqueue(QueuedJob& job) {
   job.state = JobState::kWaiting;
   job.planned_at = 0;
   lowest_priority_ = std::min(lowest_priority_, job.priority);
+  if (const QueueOrder* const order = orders_.of(job.queue)) job.rank = order->rank(job);
   lines_[job.queue].insert(job);
+}
+
+Time Dispatcher::next_review() const {
+  Time next = kHorizon;
+  for (std::size_t queue = 0; !orders_.empty() && queue < lines_.size(); ++queue) {
+    const QueueOrder* const order = orders_.of(queue);
+    if (order != nullptr && lines_[queue].head() != nullptr) {
+      next = std::min(next, order->next_review());
+    }
+  }
+  return next;
+}
+
+bool Dispatcher::review_order(std::size_t queue) {
+  QueueOrder* const order = orders_.of(queue);
+  if (order == nullptr || order->next_review() > now_) return false;
+  order->review(now_);
+  if (!lines_[queue].rerank(*order)) return false;
+  unreserve_if(queue, [](const QueuedJob&) { return true; });
+  request_cycle();
+  return true;
 }
 
 void Dispatcher::finish(QueuedJob& job, JobState how) {
@@ -257,6 +281,7 @@ void Dispatcher::launch(QueuedJob& job, Allotment allotment, Borrowing borrowing
   job.state = JobState::kRunning;
   job.end = std::min(job.window.end, now_ + job.runtime);
   running_.emplace(job.end, job.stamp, &job);
+  orders_.count(job, 1, now_);
   listener_(JobEvent::kStarted, job);
 }
 
@@ -283,6 +308,7 @@ void Dispatcher::stop(QueuedJob& job) {
   if (job.growth != nullptr) finish(*job.growth, JobState::kCanceled);
   running_.erase({job.end, job.stamp, &job});
   drop_holder(job);
+  orders_.count(job, -1, now_);
   calendar_.release(job);
   if (job.window.end > now_) ++releases_;
 }

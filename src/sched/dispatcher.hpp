@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "sched/calendar.hpp"
+#include "sched/order/queue_orders.hpp"
 #include "sched/order/waiting_line.hpp"
 
 namespace rq {
@@ -76,6 +77,13 @@ class Dispatcher {
   void enqueue(QueuedJob& job);
   /// Ends a job in any state but an ended one.
   void finish(QueuedJob& job, JobState how);
+  /// Stops a running job, which then goes by its queue's retry policy.
+  void evict(QueuedJob& job);
+  /// When the order of some waiting jobs may next change; kHorizon for never.
+  Time next_review() const;
+  /// Ranks the queue's jobs anew if that is due. Returns whether any has changed places, in which
+  /// case all have lost their promises.
+  bool review_order(std::size_t queue);
   /// Gives a running job other resources, which must be its own or free.
   void reshape(QueuedJob& job, Placement placement, std::vector<Amount> counts);
   /// For a running job after the graph has changed: evicts it if it has lost anything, and
@@ -95,6 +103,7 @@ class Dispatcher {
   }
   const QueueConfig& config() const { return config_; }
   Calendar& calendar() { return calendar_; }
+  QueueOrders& orders() { return orders_; }
 
  private:
   bool may_evict(const QueuedJob& job) const { return job.need->may_preempt() && lets_evict(job); }
@@ -107,7 +116,6 @@ class Dispatcher {
   void fill_ranges(QueuedJob& job, Allotment& allotment, Borrowing borrowing);
   void join_parent(QueuedJob& growth, const Placement& placement);
   void stop(QueuedJob& job);
-  void evict(QueuedJob& job);
 
   const QueueConfig& config_;
   Calendar calendar_;
@@ -115,6 +123,7 @@ class Dispatcher {
   JobListener listener_;
   std::vector<WaitingLine> lines_;
   std::vector<std::vector<QueuedJob*>> holders_{lines_.size()};
+  QueueOrders orders_;
   Agenda running_;
   Agenda reserved_;
   Agenda backing_off_;

@@ -25,7 +25,8 @@ struct Allotment {
 /// What a job must have to start, whatever its duration. Like jobs of one queue share one, so that
 /// a pass can rule them out together.
 struct Need {
-  /// On a machine that is a count.
+  /// On a machine that is a count. On a graph it is known only to queue orders, as what the quorum
+  /// takes of the empty machine.
   Amount cores = 0;
   /// On a graph: the request with every range at its least.
   std::shared_ptr<const Query> quorum = {};
@@ -56,16 +57,25 @@ enum class JobState : std::uint8_t {
   kCanceled,
 };
 
+/// Numbers from 0. One person in two accounts is two users.
+struct Owner {
+  std::uint32_t user = 0;
+  std::uint32_t account = 0;
+};
+
 struct QueuedJob {
   JobId id = 0;
   const Need* need = nullptr;
   Priority priority = 0;
-  /// Its turn among jobs of equal priority, which it keeps when it is evicted.
+  /// Among jobs of equal priority, lower goes first. Its queue's order gives it.
+  double rank = 0;
+  /// Its turn among jobs of equal rank, which it keeps when it is evicted.
   std::uint64_t turn = 0;
   std::uint32_t queue = 0;
   std::uint32_t preemptions = 0;
   /// Among its queue's holders, while it is one.
   std::uint32_t holder_index = 0;
+  Owner owner = {};
   JobState state = JobState::kWaiting;
   /// It is waiting, and `window` is promised to it.
   bool is_reserved = false;

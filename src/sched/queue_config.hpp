@@ -41,6 +41,8 @@ struct RetryPolicy {
   std::int64_t factor = 1;
 };
 
+inline constexpr std::string_view kDefaultOrder = "submission";
+
 struct QueueSpec {
   std::string name;
   /// Other names that lead to it.
@@ -52,6 +54,10 @@ struct QueueSpec {
   std::string cohort = {};
   /// One of `queue_policy_names()`.
   std::string policy = "fcfs";
+  /// One of `queue_order_names()`.
+  std::string order = std::string(kDefaultOrder);
+  /// Under `fair-share`: the time in which past usage loses half its weight.
+  Time half_life = Time{7} * 86400;
   /// Under `conservative`: how many jobs at the front are promised a start. Empty for all.
   std::optional<std::int64_t> reservations = {};
   Preemption preemption = Preemption::kNever;

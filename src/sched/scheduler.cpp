@@ -70,6 +70,10 @@ void Scheduler::notice_new_machine() {
 }
 
 void Scheduler::notice_changes() {
+  if (engine_ == nullptr) {
+    dispatcher_.note_new_room();
+    return settle();
+  }
   const Ledger& ledger = engine_->ledger();
   const std::size_t old_size = std::exchange(graph_size_, engine_->graph().size());
   for (QueuedJob* const job : jobs_in(dispatcher_.reserved())) {
@@ -93,6 +97,10 @@ void Scheduler::settle() {
       dispatcher_.finish(*ending, is_cut_short ? JobState::kTimedOut : JobState::kCompleted);
     } else if (dispatcher_.ends_are_due()) {
       dispatcher_.request_cycle();
+    } else if (dispatcher_.next_review() <= now()) {
+      for (std::size_t queue = 0; queue < config_.queues.size(); ++queue) {
+        if (dispatcher_.line(queue).head() != nullptr) dispatcher_.review_order(queue);
+      }
     } else if (QueuedJob* const returning = dispatcher_.due(dispatcher_.backing_off())) {
       cycle_.arrive(*returning);
     } else if (QueuedJob* const promised = dispatcher_.due(dispatcher_.reserved())) {
@@ -108,7 +116,7 @@ void Scheduler::settle() {
 }
 
 std::optional<Time> Scheduler::next_event() const {
-  Time next = kHorizon;
+  Time next = std::max(dispatcher_.next_review(), now());
   for (const Dispatcher::Agenda* agenda :
        {&dispatcher_.running(), &dispatcher_.reserved(), &dispatcher_.backing_off()}) {
     if (!agenda->empty()) next = std::min(next, std::get<Time>(*agenda->begin()));

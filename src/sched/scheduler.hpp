@@ -17,6 +17,9 @@ struct Submission {
   /// Either may be 0 for "as long as the other"; with both 0 the job never ends.
   Time estimate = 0;
   Time runtime = 0;
+  /// For fair share.
+  std::string_view user = {};
+  std::string_view account = {};
 };
 
 /// The job could never run, and the message says why.
@@ -56,6 +59,10 @@ class Scheduler {
   /// Once a job has been submitted, the queues that there are must stay as they are, but for their
   /// aliases; more may follow them. Throws as the constructors do.
   void reconfigure(QueueConfig config);
+  /// For an outage: stops a running job as preemption would. `notice_changes` is to follow.
+  void evict(JobId id);
+  /// Likewise, by count: keeps cores from the queues for a time. Running jobs may overdraw them.
+  void withhold(Amount cores, Window window);
   /// For when a vertex has gone up or down, or a booking that is not the scheduler's has changed.
   void notice_changes();
   /// For when the engine's graph has been replaced, or a property has changed.
@@ -86,6 +93,7 @@ class Scheduler {
 
   void ask_to_grow(QueuedJob& job, Need need, std::vector<Amount> counts);
   void bound_units(Need& need);
+  Amount cores_taken_by(const Need& need);
 
   QueueConfig config_;
   Engine* engine_ = nullptr;

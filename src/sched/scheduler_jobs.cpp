@@ -46,6 +46,7 @@ const Need* Scheduler::need_for(const Request& request, std::size_t queue) {
     need.request = std::make_shared<Request>(std::move(within));
     bound_units(need);
     join_family(need, queue);
+    if (!dispatcher_.orders().empty()) need.cores = cores_taken_by(need);
     known = needs_.emplace(std::move(key), std::move(need)).first;
   }
   check_can_ever_run(known->second, queue);
@@ -67,6 +68,11 @@ void Scheduler::bound_units(Need& need) {
   for (const Demand& demand : shape->variants.front().plan.top.demands) {
     need.least.emplace_back(demand.type, demand.units);
   }
+}
+
+Amount Scheduler::cores_taken_by(const Need& need) {
+  const std::optional<Placement> placement = engine_->place(*need.quorum, std::nullopt);
+  return placement ? std::max<Amount>(units_taken(engine_->tree(), *placement)[kCore], 1) : 1;
 }
 
 void Scheduler::join_family(Need& need, std::size_t queue) {
@@ -106,6 +112,7 @@ const QueuedJob& Scheduler::submit(const Submission& submission) {
       .priority = submission.priority,
       .turn = ++turns_,
       .queue = static_cast<std::uint32_t>(submission.queue),
+      .owner = dispatcher_.orders().owner(submission.user, submission.account),
       .submit = now(),
       .estimate = std::min(first_given(submission.estimate, submission.runtime), kHorizon),
       .runtime = std::min(first_given(submission.runtime, submission.estimate), kHorizon + 1)});
@@ -153,6 +160,7 @@ void Scheduler::resize(JobId id, Amount count, std::string_view label) {
       check_can_ever_run(need_at(request, after), job.queue);
       more = need_to_grow(*engine_, request, before, sized.index, extra, held);
       check_can_ever_run(*more, job.queue);
+      if (!dispatcher_.orders().empty()) more->cores = cores_taken_by(*more);
     } else if (extra < 0) {
       kept = engine_->shrink(*need_at(request, after).quorum, held);
       if (!kept) throw Error("no part of what the job holds has that shape");
@@ -180,6 +188,7 @@ void Scheduler::ask_to_grow(QueuedJob& job, Need need, std::vector<Amount> count
             .turn = ++turns_,
             .queue = job.queue,
             .preemptions = job.preemptions,
+            .owner = job.owner,
             .submit = now(),
             .estimate = job.window.end - now(),
             .counts = std::move(counts),

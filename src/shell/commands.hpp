@@ -28,7 +28,9 @@ class ReportedError : public Error {
 
 /// From --queue and --priority.
 inline QueueChoice take_queue_choice(Arguments& arguments) {
-  return {arguments.take_option("--queue"), arguments.take_option("--priority")};
+  return {arguments.take_option("--queue"), arguments.take_option("--priority"),
+          arguments.take_option("--user").value_or(""),
+          arguments.take_option("--account").value_or("")};
 }
 
 /// Each group is one file.

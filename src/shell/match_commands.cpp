@@ -98,7 +98,7 @@ constexpr Command kMatchCommands[] = {
      "Allocate jobspecs in turn until none fits. --to stops at that use of the most-used leaf\n"
      "type. --parallel fills the instances below this one, on threads.",
      "fill --to 80 data/pod.yaml", fill_machine},
-    {"explain", "", "JOBSPEC [--queue NAME] [--priority CLASS|N]",
+    {"explain", "", "JOBSPEC [--queue NAME] [--priority CLASS|N] [--user NAME] [--account NAME]",
      "Say whether and when a jobspec fits, and what is in its way. Books nothing.\n"
      "Where there are queues, it says what `submit` would do.",
      "explain data/pod.yaml", explain_jobspec},

@@ -42,9 +42,12 @@ void resize(Session& session, Arguments& arguments) {
 }
 
 constexpr Command kQueueCommands[] = {
-    {"submit", "", "JOBSPEC [--queue NAME] [--priority CLASS|N] [--runtime DURATION]",
+    {"submit", "",
+     "JOBSPEC [--queue NAME] [--priority CLASS|N] [--runtime DURATION] [--user NAME] "
+     "[--account NAME]",
      "Put a job in a queue. It starts whole, with at least the least of each count range.\n"
-     "It runs for --runtime, and is stopped at the jobspec's duration.",
+     "It runs for --runtime, and is stopped at the jobspec's duration.\n"
+     "--user and --account say whose it is, for a queue that is ordered by fair share.",
      "submit data/pod.yaml --priority 10 --runtime 20m", submit},
     {"advance", "", "DURATION|--idle",
      "Move the clock by seconds, or by 5m, 2h or 1d; or until nothing more will happen.",

@@ -10,6 +10,7 @@
 #include "base/units.hpp"
 #include "flux/constraint.hpp"
 #include "sched/backfill/policy.hpp"
+#include "sched/order/order.hpp"
 #include "site/queue_file.hpp"
 
 namespace rq {
@@ -19,10 +20,11 @@ constexpr std::size_t kMaxQueueFileBytes = std::size_t{16} << 20;
 constexpr std::size_t kMaxValues = 200'000;
 
 constexpr std::string_view kFileKeys[] = {"queues", "default-queue", "priority-classes", "machine"};
-constexpr std::string_view kQueueKeys[] = {"name",   "aliases", "nodes",  "quota",        "cohort",
-                                           "borrow", "reclaim", "policy", "reservations", "preempt",
-                                           "retry",  "pool",    "max-cpu"};
-constexpr std::string_view kSchedulerKeys[] = {"quota", "cohort", "policy", "preempt", "retry"};
+constexpr std::string_view kQueueKeys[] = {
+    "name",         "aliases", "nodes", "quota", "cohort",  "borrow", "reclaim",  "policy",
+    "reservations", "preempt", "retry", "pool",  "max-cpu", "order",  "half-life"};
+constexpr std::string_view kSchedulerKeys[] = {"quota", "cohort",  "policy",
+                                               "order", "preempt", "retry"};
 constexpr std::string_view kRetryKeys[] = {"limit", "backoff", "factor"};
 /// In the order of the enumerations.
 constexpr std::string_view kPreemptions[] = {"never", "own-queue", "any-queue"};
@@ -128,6 +130,18 @@ void read_quotas(Value value, QueueSpec& queue) {
   }
 }
 
+void read_order(Value value, QueueSpec& queue) {
+  if (const auto order = value.find("order")) {
+    read_choice(*order, "queue order", queue_order_names());
+    queue.order = order->text();
+  }
+  if (const auto half_life = value.find("half-life")) {
+    if (queue.order != "fair-share") half_life->fail("only `order: fair-share` has a half-life");
+    queue.half_life = half_life->parsed_by(parse_duration);
+    if (queue.half_life == 0) half_life->fail_expecting("at least a second");
+  }
+}
+
 QueueSpec read_queue(Value value, const std::string& source, std::set<std::string>& names) {
   const auto read_new_name = [&](Value name) {
     const auto [added, is_new] = names.insert(read_name(name));
@@ -145,6 +159,7 @@ QueueSpec read_queue(Value value, const std::string& source, std::set<std::strin
     read_choice(*policy, "queue policy", queue_policy_names());
     queue.policy = policy->text();
   }
+  read_order(value, queue);
   if (const auto depth = value.find("reservations")) {
     if (queue.policy != "conservative") depth->fail("only `policy: conservative` has this limit");
     queue.reservations = depth->text() == "all" ? kUnbounded : read_at_least(*depth, 1);

@@ -56,6 +56,8 @@ std::string counts_text(const QueuedJob& job) {
 Site::Route::Route(QueueConfig queues, const Request& request, const QueueChoice& choice)
     : config(std::move(queues)) {
   submission.estimate = request.duration;
+  submission.user = choice.user;
+  submission.account = choice.account;
   if (choice.queue) submission.queue = config.queue_index(*choice.queue);
   if (choice.priority) submission.priority = config.priority(*choice.priority);
   try {

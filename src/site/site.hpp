@@ -18,6 +18,9 @@ namespace rq {
 struct QueueChoice {
   std::optional<std::string> queue = {};
   std::optional<std::string> priority = {};
+  /// Whose it is, for fair share.
+  std::string user = {};
+  std::string account = {};
 };
 
 struct FillOrder {

@@ -51,7 +51,7 @@ class EasyPolicy final : public QueuePolicy {
     if (head.is_reserved) {
       dispatcher_.reserve(head);
     } else {
-      // It may have passed the last head, which is of lower priority.
+      // It may have passed the last head, which stands below it.
       dispatcher_.unreserve_if(queue_, [](const QueuedJob&) { return true; });
     }
     return Attempt::kPlaceOrPreempt;
@@ -62,7 +62,7 @@ class EasyPolicy final : public QueuePolicy {
 };
 
 /// Every job is promised a start when it arrives. A promise moves earlier when something ends, and
-/// later only for a job of higher priority. Jobs start when their promises fall due.
+/// later only for a job that stands above it. Jobs start when their promises fall due.
 ///
 /// One end can move every promise, so a queue may limit them to the jobs at its front. Those behind
 /// start whenever they fit beside the promises.
@@ -111,9 +111,9 @@ class ConservativePolicy final : public QueuePolicy {
 
   /// Those that lose their promises get new ones in the cycle that follows.
   void make_way_for(const QueuedJob& job) {
-    if ((*line().rbegin())->priority == job.priority) return;
+    if (!stands_above(&job, *line().rbegin())) return;
     dispatcher_.unreserve_if(queue_,
-                             [&](const QueuedJob& other) { return other.priority < job.priority; });
+                             [&](const QueuedJob& other) { return stands_above(&job, &other); });
   }
 
   void promise(QueuedJob& job) {

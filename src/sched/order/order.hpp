@@ -1,13 +1,46 @@
-// The order of a queue, and of the heads of several: by priority, and then by submission.
+// The order of a queue: by priority, then by the rank that its QueueOrder gives, and then by
+// submission.
 #pragma once
+
+#include <memory>
+#include <span>
+#include <string_view>
+
+#include "sched/job.hpp"
 
 namespace rq {
 
+/// Whether one is ahead of the other whichever came first. For pointers to jobs, or to what copies
+/// their priorities, ranks and turns.
+bool stands_above(const auto* a, const auto* b) {
+  return a->priority != b->priority ? a->priority > b->priority : a->rank < b->rank;
+}
+
 struct GoesBefore {
-  /// For pointers to jobs, or to what copies their priorities and turns.
   bool operator()(const auto* a, const auto* b) const {
-    return a->priority != b->priority ? a->priority > b->priority : a->turn < b->turn;
+    if (a->priority != b->priority) return a->priority > b->priority;
+    return a->rank != b->rank ? a->rank < b->rank : a->turn < b->turn;
   }
 };
+
+class QueueOrder {
+ public:
+  virtual ~QueueOrder() = default;
+
+  virtual std::unique_ptr<QueueOrder> clone() const = 0;
+  /// Lower goes first. It stays the same from one review to the next.
+  virtual double rank(const QueuedJob& job) const = 0;
+  /// A job of any queue starts (1) or stops (-1).
+  virtual void count(const QueuedJob& /*job*/, int /*sign*/, Time /*now*/) {}
+  /// When ranks may next change, which may be past; kHorizon for never.
+  virtual Time next_review() const { return kHorizon; }
+  virtual void review(Time /*now*/) {}
+};
+
+/// The first is the default.
+std::span<const std::string_view> queue_order_names();
+
+/// Null for the order of submission, which needs no ranks. Throws if there is no such order.
+std::unique_ptr<QueueOrder> make_queue_order(const QueueSpec& queue);
 
 }  // namespace rq

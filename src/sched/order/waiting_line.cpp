@@ -1,5 +1,7 @@
 #include "sched/order/waiting_line.hpp"
 
+#include <algorithm>
+
 namespace rq {
 namespace {
 
@@ -86,7 +88,8 @@ QueuedJob* JobTreap::first_shorter_than(Time limit) const {
 
 WaitingLine::First WaitingLine::first_of(const JobTreap& treap, Time limit) {
   QueuedJob* const job = treap.first_shorter_than(limit);
-  return job == nullptr ? First{} : First{job, job->priority, job->turn, treap.shortest()};
+  return job == nullptr ? First{}
+                        : First{job, job->priority, job->rank, job->turn, treap.shortest()};
 }
 
 void WaitingLine::insert(QueuedJob& job) {
@@ -108,6 +111,19 @@ void WaitingLine::erase(QueuedJob& job) {
   group_of_[groups_[index].need] = index;
   group_of_.erase(job.need);
   groups_.pop_back();
+}
+
+bool WaitingLine::rerank(const QueueOrder& order) {
+  for (QueuedJob* const job : order_) job->rank = order.rank(*job);
+  if (std::ranges::is_sorted(order_, GoesBefore())) {
+    for (Group& group : groups_) group.first.rank = group.first.job->rank;
+    return false;
+  }
+  std::vector<QueuedJob*> jobs(order_.begin(), order_.end());
+  std::ranges::sort(jobs, GoesBefore());
+  *this = {};
+  for (QueuedJob* const job : jobs) insert(*job);
+  return true;
 }
 
 const JobTreap* WaitingLine::treap(const Need* need) const {

@@ -43,6 +43,7 @@ class WaitingLine {
   struct First {
     QueuedJob* job = nullptr;
     Priority priority = 0;
+    double rank = 0;
     std::uint64_t turn = 0;
     /// The least estimate in the treap.
     Time shortest = 0;
@@ -58,6 +59,8 @@ class WaitingLine {
 
   void insert(QueuedJob& job);
   void erase(QueuedJob& job);
+  /// Gives each job the rank that it now has. Returns whether any has changed places.
+  bool rerank(const QueueOrder& order);
 
   /// Null if nothing waits.
   QueuedJob* head() const { return order_.empty() ? nullptr : *order_.begin(); }

@@ -1,0 +1,31 @@
+#include "sched/order/queue_orders.hpp"
+
+#include <algorithm>
+
+namespace rq {
+
+QueueOrders::QueueOrders(const QueueOrders& original)
+    : are_alike_(original.are_alike_), accounts_(original.accounts_), users_(original.users_) {
+  orders_.reserve(original.orders_.size());
+  for (const auto& order : original.orders_) orders_.push_back(order ? order->clone() : nullptr);
+}
+
+void QueueOrders::add_queues(const QueueConfig& config, bool anew) {
+  if (anew) orders_.clear();
+  for (const QueueSpec& queue : std::span(config.queues).subspan(orders_.size())) {
+    orders_.push_back(make_queue_order(queue));
+  }
+  while (!orders_.empty() && !orders_.back()) orders_.pop_back();
+  are_alike_ = std::ranges::all_of(config.queues, [&](const QueueSpec& queue) {
+    return queue.order == config.queues[0].order && queue.half_life == config.queues[0].half_life;
+  });
+}
+
+Owner QueueOrders::owner(std::string_view user, std::string_view account) {
+  if (empty()) return {};
+  const std::uint32_t index =
+      accounts_.try_emplace(std::string(account), accounts_.size()).first->second;
+  return {users_.try_emplace({index, std::string(user)}, users_.size()).first->second, index};
+}
+
+}  // namespace rq

@@ -1,0 +1,17 @@
+// What a scheduler does when part of its machine goes out of service.
+#include "sched/scheduler.hpp"
+
+namespace rq {
+
+void Scheduler::evict(JobId id) { dispatcher_.evict(live_job(id)); }
+
+void Scheduler::withhold(Amount cores, Window window) {
+  const Need need{.cores = cores};
+  dispatcher_.calendar().supply().hold({.need = &need}, {window, {}});
+  for (std::size_t queue = 0; queue < config_.queues.size(); ++queue) {
+    dispatcher_.unreserve_if(queue,
+                             [&](const QueuedJob& job) { return job.window.overlaps(window); });
+  }
+}
+
+}  // namespace rq
