@@ -3,6 +3,7 @@
 
 #include <deque>
 #include <initializer_list>
+#include <map>
 
 #include "base/numbers.hpp"
 #include "io/input.hpp"
@@ -56,6 +57,9 @@ class CsvTable {
   /// Quotes are ordinary text from here on, and rows may have any number of cells.
   void read_literally() { is_literal_ = true; }
 
+  /// The columns that share one way of writing numbers. Any other column is judged by itself.
+  void set_number_columns(std::vector<Column> columns) { number_columns_ = std::move(columns); }
+
   /// Moves to the next row that is not empty. Throws if it has more cells than the header.
   bool next_row();
   int line() const { return row_line_; }
@@ -80,7 +84,7 @@ class CsvTable {
   std::string_view next_line();
   void read_row();
   void read_csv_row();
-  char decimal_mark() const;
+  char decimal_mark(Column column) const;
 
   const Input* input_;
   char delimiter_;
@@ -95,8 +99,9 @@ class CsvTable {
   std::vector<std::string_view> cells_;
   /// The text of this row's cells. Those that are read literally are views of the input.
   std::deque<std::string> unquoted_;
-  /// What the file's plainer numbers show: '.', ',' or 0. Looked for when it first matters.
-  mutable std::optional<char> decimal_mark_;
+  std::vector<Column> number_columns_;
+  /// By column, what plainer numbers show: '.', ',' or 0. Looked for when it first matters.
+  mutable std::map<Column, char> decimal_marks_;
 };
 
 }  // namespace rq

@@ -156,19 +156,26 @@ void CsvTable::read_csv_row() {
   if (csv_fini(&parser, add_cell, nullptr, this) != 0) fail("a quote is never closed");
 }
 
-char CsvTable::decimal_mark() const {
-  if (decimal_mark_) return *decimal_mark_;
+char CsvTable::decimal_mark(Column column) const {
   // Where commas split the cells, they do not also mark decimals.
-  if (delimiter_ == ',') return decimal_mark_.emplace('.');
+  if (delimiter_ == ',') return '.';
+  const auto [known, is_new] = decimal_marks_.try_emplace(column, 0);
+  char& mark = known->second;
+  if (!is_new) return mark;
+  const bool is_shared = std::ranges::count(number_columns_, column) > 0;
+  const std::vector<Column> witnesses = is_shared ? number_columns_ : std::vector{column};
   CsvTable all(*input_, delimiter_, {});
   all.is_literal_ = is_literal_;
+  all.offset_ = start_;
+  all.next_line_ = header_line_;
   while (all.offset_ < input_->text.size()) {
     all.read_row();
-    for (const std::string_view cell : all.cells_) {
-      if (const char mark = evident_decimal_mark(cell)) return decimal_mark_.emplace(mark);
+    for (const Column witness : witnesses) {
+      mark = evident_decimal_mark(all.text(witness));
+      if (mark != 0) return mark;
     }
   }
-  return decimal_mark_.emplace(0);
+  return mark;
 }
 
 std::optional<double> CsvTable::number(Column column, std::string_view part) const {
@@ -176,7 +183,7 @@ std::optional<double> CsvTable::number(Column column, std::string_view part) con
   if (const auto whole = parse_integer(part); whole && part.size() < 15) return *whole;
   char mark = evident_decimal_mark(part);
   const bool is_ambiguous = mark == 0 && parse_decimal(part, '.') != parse_decimal(part, ',');
-  if (is_ambiguous) mark = decimal_mark();
+  if (is_ambiguous) mark = decimal_mark(column);
   if (is_ambiguous && mark == 0) {
     fail(quote_briefly(part) + " in " + quote_briefly(names_[column]) +
          " could have decimals or thousands; write it without a separator, or with other than "

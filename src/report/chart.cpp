@@ -49,6 +49,7 @@ std::string shortened(std::string_view text, std::size_t most) {
 }
 
 std::string rough_duration(double seconds) {
+  if (std::isnan(seconds)) return "-";
   const auto [unit, name] = time_unit(seconds);
   return fmt::format("{:.{}f} {}", seconds / unit, seconds / unit < 100 ? 1 : 0, name);
 }
@@ -78,7 +79,7 @@ std::string TimeFrame::around(std::string_view content, std::string_view title,
     grid += text_at(at, y(0) + 17, "middle", fmt::format("{:g}", tick * step));
   }
   grid += text_at((kLeft + kRight) / 2, y(0) + 34, "middle",
-                  fmt::format("{} since the first submission", unit_name));
+                  fmt::format("{} since the start", unit_name));
   return svg(kWidth, y(0) + 40, title, grid.append(content));
 }
 
@@ -107,8 +108,8 @@ std::string time_chart(std::string_view title, std::span<const Series> series, d
 }
 
 std::string bar_chart(std::string_view title, std::span<const Bar> bars) {
-  constexpr double kStart = 140;
-  constexpr double kLength = 210;
+  constexpr double kStart = 190;
+  constexpr double kLength = 180;
   constexpr double kPitch = 22;
   double most = 0;
   for (const Bar& bar : bars) most = std::max({most, bar.value, bar.most});
@@ -116,7 +117,7 @@ std::string bar_chart(std::string_view title, std::span<const Bar> bars) {
   std::string content;
   double top = 2;
   for (const Bar& bar : bars) {
-    content += text_at(kStart - 8, top + 12, "end", shortened(bar.label, 20));
+    content += text_at(kStart - 8, top + 12, "end", shortened(bar.label, 28));
     content += fmt::format(
         "<rect x=\"{}\" y=\"{}\" width=\"{:.1f}\" height=\"16\" "
         "fill=\"{}\"><title>{}</title></rect>",

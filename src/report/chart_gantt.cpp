@@ -89,6 +89,10 @@ class Gantt {
   void for_each_box(Visit visit) const {
     const auto visit_run = [&](std::size_t job, double start, double end, const Idset& lanes,
                                std::size_t colour) {
+      // Jobs from around a window are cut to it.
+      start = std::max(start, period_.origin);
+      end = std::min(end, period_.origin + period_.seconds);
+      if (end < start) return;
       for (const Idset::Range& range : lanes.ranges()) {
         const Idset::Range part{std::max(range.first, band_.first),
                                 std::min(range.last, band_.first + band_.count - 1)};

@@ -1,4 +1,4 @@
-// Writes a line for each job of a run, in Batsim's columns.
+// Writes a line for each job of a run, in Batsim's columns and then our own.
 
 #include "report/jobs_csv.hpp"
 
@@ -6,6 +6,8 @@
 #include <fmt/core.h>
 
 #include <cmath>
+
+#include "sim/summary.hpp"
 
 namespace rq {
 namespace {
@@ -15,14 +17,15 @@ using State = JobOutcome::State;
 constexpr std::string_view kHeader =
     "job_id,workload_name,profile,submission_time,requested_number_of_resources,requested_time,"
     "success,final_state,starting_time,execution_time,finish_time,waiting_time,turnaround_time,"
-    "stretch,allocated_resources,consumed_energy,metadata\n";
+    "stretch,allocated_resources,consumed_energy,metadata,user,account,cores,nodes,gpus,"
+    "recorded_start";
 /// Success and final state, in the order of the enumeration.
 constexpr std::string_view kStates[] = {"1,COMPLETED_SUCCESSFULLY,",
                                         "0,COMPLETED_WALLTIME_REACHED,", "0,COMPLETED_KILLED,",
                                         "0,REJECTED,"};
 constexpr std::size_t kPieceBytes = 1 << 16;
 
-void append_text(std::string& out, std::string_view text, char end = ',') {
+void append_text(std::string& out, std::string_view text) {
   constexpr std::string_view kFormulaStarts = "=+-@\t\r\n";
   const std::size_t first = text.find_first_not_of(' ');
   const bool is_formula =
@@ -35,7 +38,7 @@ void append_text(std::string& out, std::string_view text, char end = ',') {
     std::string quoted(2 * cell.size() + 2, '\0');
     out.append(quoted, 0, csv_write(quoted.data(), quoted.size(), cell.data(), cell.size()));
   }
-  out += end;
+  out += ',';
 }
 
 void append_decimal(std::string& out, double number) {
@@ -55,6 +58,25 @@ void append_lanes(std::string& out, const Idset& lanes) {
   }
 }
 
+void append_thousandths(std::string& out, Amount amount) {
+  fmt::format_to(std::back_inserter(out), "{},", static_cast<double>(amount) / kMilli);
+}
+
+void append_own_columns(std::string& out, const Trace& trace, std::size_t index) {
+  const TraceJob& job = trace.jobs[index];
+  const JobDemand& demand = trace.demand(index);
+  append_text(out, trace.users[job.user]);
+  append_text(out, trace.accounts[job.account]);
+  append_thousandths(out, demand.millicores);
+  if (demand.nodes > 0) append_number(out, demand.nodes);
+  append_thousandths(out += ',', demand.milligpus);
+  if (job.recorded_start < 0) {
+    out += ',';
+  } else {
+    append_decimal(out, static_cast<double>(job.recorded_start));
+  }
+}
+
 std::string metadata(const ScenarioRun& run, const ScenarioRun::Job& job, double submit) {
   if (job.worker >= 0) {
     return fmt::format("slowdown={:.6f} running_slowdown={:.6f} node={}",
@@ -66,14 +88,21 @@ std::string metadata(const ScenarioRun& run, const ScenarioRun::Job& job, double
 
 }  // namespace
 
-void write_jobs_csv(const Trace& trace, const ScenarioRun& run,
+void write_jobs_csv(const Trace& trace, const ScenarioRun& run, bool with_causes,
                     const std::function<void(std::string_view)>& write) {
   std::string workload;
   append_text(workload, trace.file_name());
   std::string out(kHeader);
+  if (with_causes) {
+    for (const CauseTotal& cause : causes_in(run)) {
+      append_text(out += ',', "wait_" + cause.key);
+      out.pop_back();
+    }
+  }
+  out += '\n';
   for (std::size_t index = 0; index < run.jobs.size(); ++index) {
     const ScenarioRun::Job& job = run.jobs[index];
-    if (job.state == State::kUnfinished) continue;
+    if (job.state == State::kUnfinished || !job.is_counted) continue;
     const auto submit = static_cast<double>(trace.jobs[index].submit);
     append_text(out, trace.name(index));
     append_text(out += workload, run.queues[job.queue]);
@@ -96,7 +125,12 @@ void write_jobs_csv(const Trace& trace, const ScenarioRun& run,
       }
     }
     append_lanes(out, job.lanes);
-    append_text(out += ",-1,", metadata(run, job, submit), '\n');
+    append_text(out += ",-1,", metadata(run, job, submit));
+    append_own_columns(out, trace, index);
+    if (with_causes) {
+      for (const double seconds : run.causes.of(index)) append_decimal(out, seconds);
+    }
+    out.back() = '\n';
     if (out.size() >= kPieceBytes) {
       write(out);
       out.clear();

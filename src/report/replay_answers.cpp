@@ -3,6 +3,8 @@
 #include "report/answers.hpp"
 #include "report/summary_tables.hpp"
 #include "report/text_table.hpp"
+#include "report/wait_tables.hpp"
+#include "sim/trace_edits.hpp"
 
 namespace rq {
 namespace {
@@ -15,11 +17,48 @@ void print_table(Output& out, TextTable table) {
   if (!table.rows.empty()) out.print("\n{}", in_columns(std::move(table)));
 }
 
+void write_remarks(JsonWriter& json, std::string_view key, std::span<const Remark> remarks) {
+  json.key(key).begin_object();
+  for (const Remark& remark : remarks) json.member(remark.text, remark.jobs);
+  json.end_object();
+}
+
+void write_window(JsonWriter& json, const Trace& trace) {
+  if (!trace.window) return;
+  const auto [from, to] = *trace.window;
+  const WindowStart start = start_of_window(trace);
+  json.key("window").begin_object().member("from", from);
+  json.member("to", to < kHorizon ? std::optional(to) : std::nullopt);
+  json.member("running", start.running).member("waiting", start.waiting);
+  json.member("replayed", start.replayed).end_object();
+}
+
+void write_agreement(JsonWriter& json, const std::optional<Agreement>& agreement) {
+  if (!agreement) return;
+  json.key("agreement").begin_object().member("jobs", agreement->jobs);
+  for (const auto& [key, pair] :
+       {std::pair("mean_wait", agreement->mean_wait), std::pair("p95_wait", agreement->p95_wait)}) {
+    json.key(key)
+        .begin_object()
+        .member("replayed", pair.replayed)
+        .member("recorded", pair.recorded);
+    json.member("error", pair.error()).end_object();
+  }
+  json.member("median_difference", agreement->median_difference);
+  json.member("share_close", agreement->share_close).member("correlation", agreement->correlation);
+  json.member("far_off", agreement->is_far_off()).end_object();
+}
+
 void write_trace(JsonWriter& json, const Trace& trace) {
   json.key("trace").begin_object().member("file", trace.source).member("format", trace.format);
-  json.member("jobs", trace.jobs.size()).key("left_out").begin_object();
+  json.member("jobs", trace.counted_jobs()).key("left_out").begin_object();
   for (const Trace::LeftOut& rows : trace.left_out) json.member(rows.reason, rows.rows);
-  json.end_object().end_object();
+  json.end_object();
+  write_remarks(json, "counted", trace.counted);
+  write_remarks(json, "ignored", trace.ignored);
+  json.member("epoch", trace.epoch).member("load", trace.load);
+  write_window(json, trace);
+  json.end_object();
 }
 
 void write_spreads(JsonWriter& json, const Compared& scenario) {
@@ -39,9 +78,17 @@ void print(Output& out, const Replayed& result) {
   const Trace& trace = result.trace;
   const ScenarioRun& run = result.run;
   for (const std::string& note : trace_notes(trace)) print_line(out, note);
+  for (const std::string& note : ignored_notes(run.ignored)) print_line(out, note);
   print_line(out, "Machine: " + result.scenario.description());
   for (const ScenarioRun::Refusal& refusal : run.refusals) print_line(out, refusal.text(trace));
-  print_table(out, figures_table(result.summary));
+  if (result.recorded) print_line(out, recorded_note(trace, *result.recorded));
+  print_table(out, figures_table(result.summary, result.recorded));
+  if (result.agreement) out.print("\nAgainst the record: {}\n", agreement_note(*result.agreement));
+  for (std::size_t i = 0; i < result.summary.breakdowns.size(); ++i) {
+    print_table(out, breakdown_table(result.summary.breakdowns[i],
+                                     result.recorded ? &result.recorded->breakdowns[i] : nullptr));
+  }
+  print_table(out, causes_table(result.summary.overall));
   if (run.overruns.empty()) return;
   out.print("\n{} memory overruns:",
             run.overruns.size() > kMaxOverrunsPrinted ? "The first" : "The");
@@ -66,6 +113,12 @@ void write_members(JsonWriter& json, const Replayed& result) {
     json.member("node_mib", overrun.node_mib).member("job", trace.name(overrun.job)).end_object();
   }
   json.end_array();
+  write_remarks(json, "ignored", run.ignored);
+  write_json_breakdowns(json, result.summary);
+  if (!result.recorded) return;
+  write_json_members(json.key("recorded").begin_object(), *result.recorded);
+  write_json_breakdowns(json, *result.recorded);
+  write_agreement(json.end_object(), result.agreement);
 }
 
 void print(Output& out, const Comparison& result) {
@@ -75,9 +128,17 @@ void print(Output& out, const Comparison& result) {
   for (const Compared& scenario : scenarios) {
     print_line(out, scenario.name + ": " + scenario.description);
   }
+  for (const std::string& note : ignored_notes(scenarios)) print_line(out, note);
   if (const std::string note = seeds_note(scenarios); !note.empty()) print_line(out, note);
   print_table(out, figures_table(scenarios));
+  const std::vector<std::string> agreements = agreement_notes(scenarios);
+  if (!agreements.empty()) out.write("\n");
+  for (const std::string& note : agreements) print_line(out, note);
   print_table(out, queues_table(scenarios));
+  for (std::size_t i = 0; i < scenarios.front().runs.front().breakdowns.size(); ++i) {
+    print_table(out, breakdown_table(scenarios, i));
+  }
+  print_table(out, causes_table(scenarios));
 }
 
 void write_members(JsonWriter& json, const Comparison& result) {
@@ -90,9 +151,12 @@ void write_members(JsonWriter& json, const Comparison& result) {
     for (std::size_t run = 0; run < scenario.runs.size(); ++run) {
       write_json_members(json.begin_object().member("seed", result.first_seed + run),
                          scenario.runs[run]);
+      write_json_breakdowns(json, scenario.runs[run]);
       json.end_object();
     }
-    json.end_array().end_object();
+    write_remarks(json.end_array(), "ignored", scenario.ignored);
+    write_agreement(json, scenario.agreement);
+    json.end_object();
   }
   json.end_array();
 }

@@ -6,6 +6,8 @@
 
 #include "report/chart_gantt.hpp"
 #include "report/report_page.hpp"
+#include "report/report_waits.hpp"
+#include "report/timeline.hpp"
 
 namespace rq {
 namespace {
@@ -21,41 +23,6 @@ constexpr ValueClass kSlowdownClasses[] = {
     {100, "up to 100 times", "#7f8c99"},
     {1000, "up to 1000 times", "#7f8c99"},
     {std::numeric_limits<double>::infinity(), "over 1000 times", "#7f8c99"}};
-
-/// The mean of a quantity in each of a fixed number of steps through a time.
-class Timeline {
- public:
-  static constexpr std::size_t kSteps = 440;
-
-  explicit Timeline(Period period) : period_(period) {}
-
-  void add(double start, double end, double amount) {
-    change(start, amount);
-    change(end, -amount);
-  }
-
-  std::vector<double> means() const {
-    std::vector<double> means;
-    double level = 0;
-    for (std::size_t step = 0; step < kSteps; ++step) {
-      means.push_back(std::max(level += rises_[step], 0.0));
-    }
-    return means;
-  }
-
- private:
-  /// A change within a step counts in part for that one, and in full from the next.
-  void change(double time, double amount) {
-    const double place = std::clamp((time - period_.origin) / period_.seconds, 0.0, 1.0) * kSteps;
-    const auto step = static_cast<std::size_t>(place);
-    const double passed = place - std::floor(place);
-    rises_[step] += amount * (1 - passed);
-    rises_[step + 1] += amount * passed;
-  }
-
-  Period period_;
-  std::vector<double> rises_ = std::vector<double>(kSteps + 2);
-};
 
 std::vector<Series> use_series(const ScenarioRun& run, const Timeline& blank) {
   std::vector<Timeline> timelines(run.capacity.size(), blank);
@@ -76,7 +43,7 @@ std::vector<Series> waiting_series(const Trace& trace, const ScenarioRun& run,
   std::vector<bool> has_jobs(run.queues.size());
   for (std::size_t index = 0; index < run.jobs.size(); ++index) {
     const ScenarioRun::Job& job = run.jobs[index];
-    if (job.state == JobOutcome::State::kRejected) continue;
+    if (job.state == JobOutcome::State::kRejected || (!job.is_counted && job.start < 0)) continue;
     has_jobs[job.queue] = true;
     timelines[job.queue].add(static_cast<double>(trace.jobs[index].submit),
                              job.start < 0 ? std::numeric_limits<double>::max() : job.start, 1);
@@ -102,7 +69,7 @@ ReportPage::Half spread_chart(const std::string& title, std::span<const ValueCla
   }
   double total = 0;
   for (std::size_t index = 0; index < run.jobs.size(); ++index) {
-    if (!run.jobs[index].ran_to_its_end()) continue;
+    if (!run.jobs[index].is_counted || !run.jobs[index].ran_to_its_end()) continue;
     const auto submit = static_cast<double>(trace.jobs[index].submit);
     ++bars[class_of(classes, value(run.jobs[index], submit))].value;
     ++total;
@@ -127,11 +94,26 @@ void add_gantt_charts(ReportPage& page, const Trace& trace, const ScenarioRun& r
   }
 }
 
-void add_charts(ReportPage& page, const Trace& trace, const ScenarioRun& run) {
+/// From the start of any window, or else the first submission, to the last end that counts.
+Period period_of(const Trace& trace, const ScenarioRun& run) {
+  const auto origin =
+      static_cast<double>(trace.window ? trace.window->from : trace.jobs.front().submit);
+  double end = origin;
+  for (const ScenarioRun::Job& job : run.jobs) {
+    if (job.is_counted) end = std::max(end, job.end);
+  }
+  return {origin, end - origin};
+}
+
+void add_charts(ReportPage& page, const Replayed& result) {
   using Job = ScenarioRun::Job;
-  const auto origin = static_cast<double>(trace.jobs.front().submit);
-  const Period period{origin, std::ranges::max_element(run.jobs, {}, &Job::end)->end - origin};
+  const Trace& trace = result.trace;
+  const ScenarioRun& run = result.run;
+  const Period period = period_of(trace, run);
   if (period.seconds <= 0) return page.note("No job ran.");
+  add_recorded_section(page, result, period);
+  add_groups_section(page, result);
+  add_causes_section(page, result, period);
   const Timeline blank(period);
   page.heading("Use over time");
   page.chart(time_chart("Use over time", use_series(run, blank), period.seconds, true));
@@ -166,17 +148,18 @@ std::vector<ReportPage::Tile> headlines(const Metrics& all) {
 
 }  // namespace
 
-std::string replay_report(const Trace& trace, const Scenario& scenario, const ScenarioRun& run,
-                          const Summary& summary) {
+std::string replay_report(const Replayed& result) {
+  const Trace& trace = result.trace;
+  const ScenarioRun& run = result.run;
   ReportPage page("Replay of " + trace.file_name());
   page.notes(trace_notes(trace));
-  page.note("Machine: " + scenario.description());
-  if (run.was_interrupted) page.note("Interrupted: this covers only the jobs that had ended.");
+  page.notes(ignored_notes(run.ignored));
+  page.note("Machine: " + result.scenario.description());
+  if (run.was_interrupted) page.note("The replay was interrupted.");
   for (const ScenarioRun::Refusal& refusal : run.refusals) page.note(refusal.text(trace));
-  page.notes(trace.warnings);
-  page.notes(run.warnings);
-  page.tiles(headlines(summary.overall));
-  add_charts(page, trace, run);
+  page.warnings(result.warnings);
+  page.tiles(headlines(result.summary.overall));
+  add_charts(page, result);
   if (!run.overruns.empty()) {
     page.heading("Memory overruns");
     if (run.overruns.size() > kMaxOverruns) {
@@ -185,7 +168,7 @@ std::string replay_report(const Trace& trace, const Scenario& scenario, const Sc
     page.table(overruns_table(trace, run, kMaxOverruns));
   }
   page.heading("Figures");
-  page.table(figures_table(summary));
+  page.table(figures_table(result.summary, result.recorded));
   return page.finish();
 }
 

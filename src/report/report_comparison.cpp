@@ -1,8 +1,10 @@
 #include <fmt/core.h>
+#include <cmath>
 
 #include "report/chart.hpp"
 #include "report/report.hpp"
 #include "report/report_page.hpp"
+#include "report/wait_tables.hpp"
 
 namespace rq {
 namespace {
@@ -20,6 +22,7 @@ void add_chart(Charts& charts, std::span<const Compared> scenarios, std::string_
     if (queue) index = std::ranges::find(queues, *queue, &Metrics::name) - queues.begin();
     if (index == queues.size()) continue;
     const Spread spread = spread_of(scenario, key, index);
+    if (std::isnan(spread.mean)) continue;
     bars.push_back({scenario.name, spread.mean, format_figure(figure.unit, spread.mean),
                     spread.least, spread.most, chart_colour(&scenario - scenarios.data())});
   }
@@ -48,7 +51,8 @@ Charts queue_charts(std::span<const Compared> scenarios) {
 std::string comparison_report(const Trace& trace, std::span<const Compared> scenarios) {
   ReportPage page("Scenarios for " + trace.file_name());
   page.notes(trace_notes(trace));
-  page.notes(trace.warnings);
+  page.notes(ignored_notes(scenarios));
+  page.warnings(trace.warnings);
   for (const Compared& scenario : scenarios) {
     page.note(scenario.name + ": " + scenario.description);
     for (const std::string& warning : scenario.warnings) page.note(scenario.name + ": " + warning);
@@ -66,10 +70,20 @@ std::string comparison_report(const Trace& trace, std::span<const Compared> scen
   page.heading("Figures");
   page.note(seeds);
   page.table(figures_table(scenarios));
+  page.notes(agreement_notes(scenarios));
   if (const TextTable queues = queues_table(scenarios); !queues.rows.empty()) {
     page.heading("By queue");
     page.halves(queue_charts(scenarios));
     page.table(queues);
+  }
+  for (std::size_t i = 0; i < scenarios.front().runs.front().breakdowns.size(); ++i) {
+    const TextTable groups = breakdown_table(scenarios, i);
+    page.heading("Waits by " + groups.rows[0][0]);
+    page.table(groups);
+  }
+  if (const TextTable causes = causes_table(scenarios); !causes.rows.empty()) {
+    page.heading("Why they wait");
+    page.table(causes);
   }
   return page.finish();
 }

@@ -21,7 +21,9 @@ h3 { font-size: 1em; margin: 1em 0 .3em } p { margin: .25em 0; color: #49535c }
 .tiles div { flex: 1 1 8em; padding: .6em .8em; background: #f3f6f8; border-radius: 6px;
              font-size: 13px; color: #49535c }
 .tiles b { display: block; font-size: 19px; color: #1d2329 }
-.table { overflow-x: auto } table { border-collapse: collapse; font-size: 14px }
+.warning { padding: .3em .6em; border-left: 4px solid #e69f00; background: #fdf6e7; color: #1d2329 }
+.wide { overflow-x: auto } .wide svg { min-width: 720px }
+.table { overflow-x: auto; margin: 1em 0 } table { border-collapse: collapse; font-size: 14px }
 th, td { padding: .2em .6em; text-align: right; white-space: nowrap;
          border-bottom: 1px solid #e3e7ea; font-variant-numeric: tabular-nums }
 .label { text-align: left } tr:hover { background: #f3f6f8 }

@@ -29,8 +29,14 @@ class ReportPage {
   void notes(std::span<const std::string> texts) {
     for (const std::string& text : texts) note(text);
   }
+  void warnings(std::span<const std::string> texts) {
+    for (const std::string& text : texts) element("p", text, " class=\"warning\"");
+  }
   void tiles(std::span<const Tile> all);
-  void chart(std::string_view markup) { html_ += markup; }
+  /// As wide as the page or, on a narrow one, in a box that scrolls.
+  void chart(std::string_view markup) {
+    html_.append("<div class=\"wide\">").append(markup).append("</div>\n");
+  }
   void halves(std::span<const Half> charts);
   void table(const TextTable& table);
 

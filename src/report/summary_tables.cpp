@@ -2,6 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
+#include "base/spelling.hpp"
+#include "sim/trace_edits.hpp"
+
 namespace rq {
 namespace {
 
@@ -28,31 +33,51 @@ std::vector<Figure> figures_to_show(const std::vector<const Metrics*>& columns) 
   }
   std::erase_if(figures, [&](const Figure& figure) {
     return figure.unremarkable && std::ranges::all_of(columns, [&](const Metrics* metrics) {
-             return std::abs((*metrics)[figure.key] - *figure.unremarkable) < 1e-9;
+             const double value = (*metrics)[figure.key];
+             return std::isnan(value) || std::abs(value - *figure.unremarkable) < 1e-9;
            });
   });
   return figures;
 }
 
+std::string jobs_text(std::size_t jobs) { return counted(static_cast<Amount>(jobs), "job"); }
+
+std::string window_note(const Trace& trace) {
+  const WindowStart start = start_of_window(trace);
+  std::string text =
+      fmt::format("Window: from {} to {}; at its start {} running and {} waiting",
+                  time_text(trace, trace.window->from),
+                  trace.window->to < kHorizon ? time_text(trace, trace.window->to) : "the end",
+                  start.running, start.waiting);
+  if (start.replayed == 0) return text;
+  return text + fmt::format(" by the record, and {} without a record replayed up to it",
+                            jobs_text(start.replayed));
+}
+
 std::string cell(const Compared& scenario, std::string_view key, std::optional<std::size_t> queue) {
   const Figure* const figure = scenario.runs.front().overall.find(key);
   if (figure == nullptr) return "-";
-  const Spread spread = spread_of(scenario, key, queue);
-  std::string text = format_figure(figure->unit, spread.mean);
-  const std::string deviation = format_figure(figure->unit, spread.deviation);
-  if (deviation.find_first_of("123456789") != std::string::npos) text += " \u00b1" + deviation;
-  return text;
+  return spread_text(figure->unit, spread_of(scenario, key, queue));
 }
 
 }  // namespace
 
-TextTable figures_table(const Summary& summary) {
+std::string spread_text(Figure::Unit unit, const Spread& spread) {
+  std::string text = format_figure(unit, spread.mean);
+  const std::string deviation = format_figure(unit, spread.deviation);
+  if (deviation.find_first_of("123456789") != std::string::npos) text += " \u00b1" + deviation;
+  return text;
+}
+
+TextTable figures_table(const Summary& summary, const std::optional<Summary>& recorded) {
   std::vector<const Metrics*> columns = {&summary.overall};
+  if (recorded) columns.push_back(&recorded->overall);
   if (summary.queues.size() > 1) {
     for (const Metrics& queue : summary.queues) columns.push_back(&queue);
   }
   TextTable table{{{""}}};
   for (const Metrics* const metrics : columns) table.rows[0].push_back(metrics->name);
+  if (recorded) table.rows[0][2] = "recorded";
   for (const Figure& figure : figures_to_show(columns)) {
     std::vector<std::string>& row = table.rows.emplace_back(1, figure.label);
     for (const Metrics* const metrics : columns) {
@@ -107,14 +132,44 @@ TextTable overruns_table(const Trace& trace, const ScenarioRun& run, std::size_t
   return table;
 }
 
+std::vector<std::string> ignored_notes(std::span<const Remark> remarks) {
+  std::vector<std::string> notes;
+  for (const Remark& remark : remarks) {
+    notes.push_back(fmt::format("Ignored, for {}: {}", jobs_text(remark.jobs), remark.text));
+  }
+  return notes;
+}
+
+std::vector<std::string> ignored_notes(std::span<const Compared> scenarios) {
+  std::map<std::string, std::vector<std::string>> names;
+  for (const Compared& scenario : scenarios) {
+    for (const std::string& note : ignored_notes(scenario.ignored))
+      names[note].push_back(scenario.name);
+  }
+  std::vector<std::string> notes;
+  notes.reserve(names.size());
+  for (const auto& [note, of] : names) {
+    notes.push_back(of.size() == scenarios.size() ? note
+                                                  : fmt::format("{}, in {}", note, in_a_row(of)));
+  }
+  return notes;
+}
+
 std::vector<std::string> trace_notes(const Trace& trace) {
-  std::vector<std::string> notes = {fmt::format("Trace: {} ({}), {} {}", trace.source, trace.format,
-                                                trace.jobs.size(),
-                                                trace.jobs.size() == 1 ? "job" : "jobs")};
+  std::vector<std::string> notes = {fmt::format("Trace: {} ({}), {}", trace.source, trace.format,
+                                                jobs_text(trace.counted_jobs()))};
+  if (trace.window) notes.push_back(window_note(trace));
+  if (trace.load != 1) {
+    notes.push_back(fmt::format("Load: jobs arrive {} times as fast as they did", trace.load));
+  }
   for (const Trace::LeftOut& rows : trace.left_out) {
     notes.push_back(fmt::format("Left out: {} {}, first on line {}: {}", rows.rows,
                                 rows.rows == 1 ? "row" : "rows", rows.first_line, rows.reason));
   }
+  for (const Remark& remark : trace.counted) {
+    notes.push_back(fmt::format("Counted, {}: {}", jobs_text(remark.jobs), remark.text));
+  }
+  std::ranges::move(ignored_notes(trace.ignored), std::back_inserter(notes));
   return notes;
 }
 

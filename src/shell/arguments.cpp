@@ -10,20 +10,25 @@ namespace rq {
 bool Arguments::take_flag(std::string_view name) { return std::erase(words_, name) > 0; }
 
 std::optional<std::string> Arguments::take_option(std::string_view name) {
-  std::optional<std::string> value;
+  std::vector<std::string> values = take_options(name);
+  return values.empty() ? std::nullopt : std::optional(std::move(values.back()));
+}
+
+std::vector<std::string> Arguments::take_options(std::string_view name) {
+  std::vector<std::string> values;
   for (auto word = words_.begin(); word != words_.end();) {
     if (*word == name) {
       if (word + 1 == words_.end()) throw UsageError(fmt::format("{} needs a value", name));
-      value = word[1];
+      values.push_back(word[1]);
       word = words_.erase(word, word + 2);
     } else if (word->starts_with(name) && (*word)[name.size()] == '=') {
-      value = word->substr(name.size() + 1);
+      values.push_back(word->substr(name.size() + 1));
       word = words_.erase(word);
     } else {
       ++word;
     }
   }
-  return value;
+  return values;
 }
 
 void Arguments::expect(std::size_t least, std::size_t most) const {

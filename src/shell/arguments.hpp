@@ -27,6 +27,8 @@ class Arguments {
   bool take_flag(std::string_view name);
   /// The value of `name VALUE` or `name=VALUE`; the last, if there are several.
   std::optional<std::string> take_option(std::string_view name);
+  /// All of them.
+  std::vector<std::string> take_options(std::string_view name);
 
   /// Throws if there are too few or too many, or if one looks like an option.
   void expect(std::size_t least, std::size_t most) const;

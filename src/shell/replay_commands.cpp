@@ -1,9 +1,14 @@
 // The commands that replay a trace, and write its reports.
 
+#include <deque>
+#include <filesystem>
+
 #include "base/spelling.hpp"
+#include "base/split.hpp"
 #include "report/jobs_csv.hpp"
 #include "report/report.hpp"
 #include "shell/commands.hpp"
+#include "site/variations.hpp"
 
 namespace rq {
 namespace {
@@ -18,12 +23,11 @@ class Progress {
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
 
-  ReplayOptions options(bool numbers_leaves) {
-    ReplayOptions options{.interrupted = &Session::interrupted(), .numbers_leaves = numbers_leaves};
+  void watch(ReplayOptions& options) {
+    options.interrupted = &Session::interrupted();
     if (session_.has_terminal()) {
       options.progress = [this](std::size_t ended, std::size_t total) { show(ended, total); };
     }
-    return options;
   }
 
  private:
@@ -33,7 +37,7 @@ class Progress {
     since_shown_ = {};
     is_shown_ = true;
     session_.write_to_stderr(fmt::format("\r{} of {} jobs ({}%); Ctrl-C stops\x1b[K", ended, total,
-                                         100 * ended / total));
+                                         100 * ended / std::max<std::size_t>(total, 1)));
   }
 
   Session& session_;
@@ -51,6 +55,19 @@ ReplayOrder take_order(Arguments& arguments) {
   if (const auto reserve = arguments.take_option("--reserve")) {
     order.reserve = static_cast<Reserve>(check_choice("--reserve", *reserve, kReserves));
   }
+  order.from = arguments.take_option("--from");
+  order.to = arguments.take_option("--to");
+  order.events = arguments.take_option("--events");
+  order.queue_order = arguments.take_option("--order");
+  if (const auto load = arguments.take_option("--load")) order.load = parse_load(*load);
+  std::vector<std::string>& by = order.options.by;
+  for (const std::string& list : arguments.take_options("--by")) {
+    if (list.empty()) throw UsageError("--by needs a value");
+    for (const std::string_view key : split(list, ",")) {
+      if (std::ranges::count(by, key) == 0) by.emplace_back(key);
+    }
+  }
+  order.options.replay.finds_causes = arguments.take_flag("--causes");
   return order;
 }
 
@@ -58,6 +75,22 @@ ReplayOrder take_order(Arguments& arguments) {
 std::optional<OutputFile> open_if_named(const std::optional<std::string>& path) {
   if (!path) return std::nullopt;
   return std::make_optional<OutputFile>(*path);
+}
+
+void write_jobs(OutputFile& file, const Trace& trace, const ScenarioRun& run, bool with_causes) {
+  write_jobs_csv(trace, run, with_causes, [&](std::string_view text) { file.out().write(text); });
+  file.finish();
+}
+
+/// "jobs.csv" becomes "jobs-NAME.csv", with only such characters of the name as are safe there.
+std::string path_for_scenario(const std::string& path, std::string name) {
+  const auto is_unsafe = [](unsigned char c) {
+    return c < 0x80 && std::isalnum(c) == 0 && c != '.';
+  };
+  std::ranges::replace_if(name, is_unsafe, '-');
+  std::filesystem::path whole(path);
+  return whole.replace_filename(
+      fmt::format("{}-{}{}", whole.stem().string(), name, whole.extension().string()));
 }
 
 void replay_trace(Session& session, Arguments& arguments) {
@@ -68,21 +101,20 @@ void replay_trace(Session& session, Arguments& arguments) {
   std::optional<OutputFile> report = open_if_named(arguments.take_option("--report"));
   arguments.expect(1);
   order.trace = arguments[0];
+  ReplayOptions& options = order.options.replay;
+  const bool lists_causes = options.finds_causes;
+  options.finds_causes |= report.has_value();
+  options.numbers_leaves = csv || report;
   const Replayed result = [&] {
     Progress progress(session);
-    order.options.replay = progress.options(csv || report);
+    progress.watch(options);
     return session.site().replay(order, queue_file, policy);
   }();
   session.answer(session.results(), result);
   session.flush();
 
-  if (csv) {
-    write_jobs_csv(result.trace, result.run,
-                   [&](std::string_view text) { csv->out().write(text); });
-    csv->finish();
-  }
-  if (report)
-    report->out().write(replay_report(result.trace, result.scenario, result.run, result.summary));
+  if (csv) write_jobs(*csv, result.trace, result.run, lists_causes);
+  if (report) report->out().write(replay_report(result));
   bool are_in_place = !report || report->commit(!result.run.was_interrupted);
   are_in_place &= !csv || csv->commit(!result.run.was_interrupted);
   if (!are_in_place) session.warn("the files that they would replace stay as they were");
@@ -95,41 +127,69 @@ void compare_scenarios(Session& session, Arguments& arguments) {
   if (const auto threads = arguments.take_option("--threads"))
     order.options.threads = parse_number(*threads, "--threads", 1, 256);
   std::optional<OutputFile> report = open_if_named(arguments.take_option("--report"));
-  arguments.expect_at_least(2);
+  const std::optional<std::string> csv = arguments.take_option("--jobs-csv");
+  const std::vector<std::string> variations = arguments.take_options("--vary");
+  arguments.expect_at_least(variations.empty() ? 2 : 1);
+  order.options.keeps_runs = csv.has_value();
   order.trace = arguments[0];
   const Comparison result = [&] {
     Progress progress(session);
-    order.options.replay = progress.options(false);
-    return session.site().compare(order, arguments.from(1));
+    progress.watch(order.options.replay);
+    return session.site().compare(order, arguments.from(1), variations);
   }();
   session.answer(session.results(), result);
   session.flush();
-  if (!report || result.scenarios.empty()) return;
-  report->out().write(comparison_report(result.trace, result.scenarios));
-  report->commit();
+  if (result.scenarios.empty()) return;
+  std::deque<OutputFile> files;
+  for (const Compared& one : result.scenarios) {
+    if (!csv) break;
+    write_jobs(files.emplace_back(path_for_scenario(*csv, one.name)),
+               one.scaled ? *one.scaled : result.trace, *one.run,
+               order.options.replay.finds_causes);
+  }
+  if (report) {
+    report->out().write(comparison_report(result.trace, result.scenarios));
+    report->commit();
+  }
+  for (OutputFile& file : files) file.commit();
 }
 
 constexpr Command kReplayCommands[] = {
     {"replay", "",
-     "TRACE [--policy P] [--queues FILE] [--reserve count|resources] [--cores N] [--columns LIST] "
+     "TRACE [--policy P] [--order O] [--queues FILE] [--reserve count|resources] [--cores N] "
+     "[--columns LIST] [--from TIME] [--to TIME] [--events FILE] [--load X] [--by LIST] [--causes] "
      "[--seed N] [--jobs-csv FILE] [--report FILE.html]",
      "Run a workload through the queues, and print wait, slowdown, throughput and use. TRACE is\n"
-     "SWF, sacct --parsable2, openb pods or a CSV. It runs on an empty copy of the loaded machine\n"
-     "or, without one, on the cores that an SWF header or --cores gives.\n"
+     "SWF, sacct --parsable2 or --json, openb pods or a CSV. It runs on an empty copy of the "
+     "loaded\n"
+     "machine or, without one, on the cores that an SWF header or --cores gives. Where the trace\n"
+     "has start times, what was recorded is shown beside the replay.\n"
      "  --policy     fcfs, best-effort, easy or conservative\n"
+     "  --order      submission, shortest, largest or fair-share\n"
      "  --queues     a queue file, which may also give a machine and worker pools\n"
      "  --reserve    book counts of cores, or particular resources through the matcher\n"
      "  --columns    those of sacct output that has no header\n"
+     "  --from, --to count only the jobs submitted between two dates, or times such as 7d\n"
+     "  --events     outages, drains and maintenance: a table, or from sacctmgr show event\n"
+     "  --load       let jobs arrive this many times as fast\n"
+     "  --by         waits by user, account, qos, queue, size, length or month\n"
+     "  --causes     split the waits by cause\n"
      "  --seed       for pools with random dispatch\n"
      "  --jobs-csv   write a line for each job, in Batsim's columns\n"
      "  --report     write a page of charts",
      "replay data/traces/small.swf --policy easy --report small.html", replay_trace},
     {"compare", "",
-     "TRACE SCENARIO... [--reserve count|resources] [--cores N] [--columns LIST] [--seed N] "
-     "[--seeds N] [--threads N] [--report FILE.html]",
+     "TRACE [SCENARIO]... [--vary KEY=A,B,C] [--order O] [--reserve count|resources] [--cores N] "
+     "[--columns LIST] [--from TIME] [--to TIME] [--events FILE] [--load X] [--by LIST] [--causes] "
+     "[--seed N] [--seeds N] [--threads N] [--jobs-csv FILE] [--report FILE.html]",
      "Replay one workload under several set-ups, and show them side by side. A SCENARIO is a\n"
-     "queue file or the name of a queue policy. Random dispatch is run with 10 seeds, or\n"
-     "--seeds. --threads limits the replays at once; the other options are those of `replay`.",
+     "queue file, the name of a queue policy, or `recorded`.\n"
+     "  --vary       make a scenario of each value of policy, order, half-life, reservations,\n"
+     "               concurrency, cores, nodes, add-nodes, match-policy or load; may be repeated\n"
+     "  --seeds      how many seeds random dispatch is run with; 10 by default\n"
+     "  --threads    the most replays at once\n"
+     "  --jobs-csv   write each scenario's jobs, with its name before the file's extension\n"
+     "The other options are those of `replay`.",
      "compare data/traces/small.swf fcfs easy conservative", compare_scenarios},
 };
 

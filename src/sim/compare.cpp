@@ -5,6 +5,8 @@
 #include <thread>
 #include <utility>
 
+#include "sim/trace_edits.hpp"
+
 namespace rq {
 namespace {
 
@@ -14,8 +16,8 @@ constexpr std::chrono::milliseconds kProgressInterval(50);
 struct Trial {
   std::size_t scenario;
   std::uint64_t seed;
-  Summary summary = {};
-  Warnings warnings = {};
+  /// With this one run.
+  Compared result = {};
   std::exception_ptr error = {};
 };
 
@@ -62,18 +64,32 @@ class Comparison {
 
   void run_trial(Trial& trial) {
     std::size_t counted = 0;
+    const bool is_kept = options_.keeps_runs && trial.seed == options_.first_seed;
     const ReplayOptions options{
         .progress = [&](std::size_t ended,
                         std::size_t) { ended_ += ended - std::exchange(counted, ended); },
         .interrupted = options_.replay.interrupted,
-        .numbers_leaves = false};
-    ScenarioRun run = run_scenario(trace_, scenarios_[trial.scenario], trial.seed, options);
-    options.progress(trace_.jobs.size(), 0);
-    trial.summary = summarize(trace_, run);
-    trial.warnings = std::move(run.warnings);
+        .numbers_leaves = is_kept,
+        .finds_causes = options_.replay.finds_causes};
+    const Scenario& scenario = scenarios_[trial.scenario];
+    std::optional<Trace> scaled;
+    if (scenario.load != 1) scale_load(scaled.emplace(trace_), scenario.load);
+    const Trace& trace = scaled ? *scaled : trace_;
+    ScenarioRun run = run_scenario(trace, scenario, trial.seed, options);
+    options.progress(trace.jobs.size(), 0);
+
+    Compared& result = trial.result = {scenario.name,
+                                       scenario.description(),
+                                       {summarize(trace, run, options_.by)},
+                                       run.warnings,
+                                       run.ignored};
     for (const ScenarioRun::Refusal& refusal : run.refusals) {
-      trial.warnings.push_back(refusal.text(trace_));
+      result.warnings.push_back(refusal.text(trace));
     }
+    if (!scenario.is_recorded) result.agreement = agreement_of(trace, run);
+    if (!is_kept) return;
+    result.run = std::move(run);
+    result.scaled = std::move(scaled);
   }
 
   std::vector<Compared> results() {
@@ -81,10 +97,10 @@ class Comparison {
     for (Trial& trial : trials_) {
       if (trial.error) std::rethrow_exception(trial.error);
       if (trial.scenario == results.size()) {
-        const Scenario& scenario = scenarios_[trial.scenario];
-        results.push_back({scenario.name, scenario.description(), {}, std::move(trial.warnings)});
+        results.push_back(std::move(trial.result));
+      } else if (!trial.result.runs.empty()) {
+        results.back().runs.push_back(std::move(trial.result.runs.front()));
       }
-      results.back().runs.push_back(std::move(trial.summary));
     }
     if (options_.replay.is_interrupted()) results.clear();
     return results;
@@ -107,10 +123,17 @@ std::vector<Compared> compare(const Trace& trace, std::span<const Scenario> scen
 }
 
 Spread spread_of(const Compared& scenario, std::string_view key, std::optional<std::size_t> queue) {
+  return spread_of(scenario, [&](const Summary& run) {
+    return (queue ? run.queues[*queue] : run.overall)[key];
+  });
+}
+
+Spread spread_of(const Compared& scenario, const std::function<double(const Summary&)>& figure) {
   std::vector<double> values;
   for (const Summary& run : scenario.runs) {
-    values.push_back((queue ? run.queues[*queue] : run.overall)[key]);
+    if (const double value = figure(run); !std::isnan(value)) values.push_back(value);
   }
+  if (values.empty()) return {NAN, NAN, NAN, NAN};
   Spread spread{.least = std::ranges::min(values), .most = std::ranges::max(values)};
   // Sums that were taken in another order differ by rounding, which is no spread.
   if (spread.most - spread.least <= 1e-12 * spread.most) {

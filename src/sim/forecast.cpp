@@ -4,6 +4,7 @@
 
 #include "engine/explain.hpp"
 #include "sim/event_loop.hpp"
+#include "sim/obstacle.hpp"
 
 namespace rq {
 namespace {
@@ -13,13 +14,9 @@ constexpr std::uint64_t kMaxEffortOfRehearsal = 8'000'000;
 
 /// What keeps a job from starting, apart from its place in line.
 std::string obstacle(Scheduler& scheduler, const QueuedJob& job) {
-  Calendar& calendar = scheduler.dispatcher().calendar();
-  const Window instant = Window::from(scheduler.now(), 1);
-  std::string objection = calendar.quota_objection(job.queue, *job.need, instant);
-  if (!objection.empty()) return objection;
-  if (calendar.supply().fit(*job.need, instant)) {
-    return "it would delay a job that has a reservation";
-  }
+  const Obstacle found = obstacle_to(scheduler, job.queue, *job.need);
+  if (found.kind == Obstacle::kQuota) return found.objection;
+  if (found.kind == Obstacle::kReservation) return "it would delay a job that has a reservation";
   Request request = job.need->quorum->request();
   request.duration = 1;
   return reason_for_refusal(*scheduler.engine(), Query(std::move(request)));
@@ -33,7 +30,7 @@ void find_reasons(Scheduler& scheduler, Prospects& prospects) {
     const QueuedJob* const head = scheduler.dispatcher().line(job->queue).head();
     if (job->state == JobState::kBackingOff) {
       prospect.reason = fmt::format("evicted; back in the queue at {}", job->end);
-    } else if (job != head && !scheduler.policy(job->queue).lets_jobs_pass()) {
+    } else if (is_behind_head(scheduler, *job)) {
       prospect.reason = head->parent == nullptr
                             ? fmt::format("behind job {}", head->id)
                             : fmt::format("behind the growth of job {}", head->parent->id);

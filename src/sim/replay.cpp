@@ -1,9 +1,14 @@
 #include "sim/replay.hpp"
 
+#include "base/spelling.hpp"
 #include "engine/engine.hpp"
+#include "sim/cause_recorder.hpp"
 #include "sim/event_loop.hpp"
+#include "sim/feature_filter.hpp"
 #include "sim/leaf_numbers.hpp"
+#include "sim/outage_events.hpp"
 #include "sim/trace.hpp"
+#include "sim/trace_edits.hpp"
 
 namespace rq {
 namespace {
@@ -21,21 +26,21 @@ State outcome_of(JobState state) {
 /// The source of a trace's arrivals, and the record of what becomes of them.
 class Replay final : public EventSource {
  public:
-  Replay(const Trace& trace, const QueueConfig& config, const ReplayOptions& options)
-      : trace_(trace),
+  Replay(const Workload& workload, const QueueConfig& config, const ReplayOptions& options)
+      : trace_(workload.trace),
+        workload_(workload),
         config_(config),
         options_(options),
-        origin_(trace.jobs.empty() ? 0 : trace.jobs.front().submit) {
-    if (!trace.jobs.empty() && trace.jobs.back().submit - origin_ >= kHorizon) {
-      throw Error(trace.source, 0, "its jobs are submitted over more than a hundred years");
-    }
-    std::vector<std::uint32_t> queues;
-    queues.reserve(trace.queues.size());
-    for (const std::string& name : trace.queues) queues.push_back(config.queue_index(name));
-    result_.jobs.resize(trace.jobs.size());
-    for (std::size_t i = 0; i < trace.jobs.size(); ++i) {
-      result_.jobs[i].submit = trace.jobs[i].submit;
-      result_.jobs[i].queue = queues[trace.jobs[i].queue];
+        arrivals_(arrival_order(trace_)),
+        admissions_(config.queues.size()) {
+    std::erase_if(arrivals_, [&](std::uint32_t job) { return workload.routes[job] == kNoQueue; });
+    for (const std::uint32_t job : arrivals_)
+      counted_left_ += trace_.jobs[job].is_counted() ? 1 : 0;
+    result_.jobs.resize(trace_.jobs.size());
+    if (arrivals_.empty()) return;
+    origin_ = trace_.jobs[arrivals_.front()].arrival;
+    if (trace_.jobs[arrivals_.back()].arrival - origin_ >= kHorizon) {
+      throw Error(trace_.source, 0, "its jobs are submitted over more than a hundred years");
     }
   }
 
@@ -51,6 +56,7 @@ class Replay final : public EventSource {
     engine_ = &engine;
     origin_ -= engine.now();
     requests_ = requests_for(trace_, engine.graph(), result_.warnings);
+    result_.ignores_demands = !result_.warnings.empty();
     leaves_.emplace(engine.tree());
     result_.capacity = leaves_->capacity();
     Scheduler scheduler(config_, engine, listeners());
@@ -59,18 +65,22 @@ class Replay final : public EventSource {
   }
 
   double next_event() const override {
-    return next_ < trace_.jobs.size() ? static_cast<double>(trace_.jobs[next_].submit) : kNoEvent;
+    if (next_ == arrivals_.size()) return kNoEvent;
+    const TraceJob& job = trace_.jobs[arrivals_[next_]];
+    // What comes after a window matters only to the jobs of the window.
+    const bool is_past = counted_left_ == 0 && trace_.window && job.arrival >= trace_.window->to;
+    return is_past ? kNoEvent : static_cast<double>(job.arrival);
   }
 
   void act(double now) override {
-    while (next_event() <= now && !options_.is_interrupted()) submit(next_++);
+    while (next_event() <= now && !options_.is_interrupted()) submit(arrivals_[next_++]);
   }
 
  private:
   /// The need of one demand in one queue, or why there is none.
   struct Admission {
     const Need* need = nullptr;
-    std::string refusal = {};
+    std::optional<std::uint32_t> refusal = {};
   };
 
   Scheduler::Listeners listeners() {
@@ -79,39 +89,101 @@ class Replay final : public EventSource {
 
   void play(Scheduler& scheduler) {
     scheduler_ = &scheduler;
+    if (options_.finds_causes) {
+      result_.causes.resize(trace_.jobs.size(), result_.capacity.size());
+      causes_.emplace(scheduler, result_.capacity, result_.causes);
+    }
+    OutageEvents outages(scheduler, origin_, result_.capacity.front().units, workload_.closures,
+                         [this] {
+                           if (causes_) causes_->note_new_machine();
+                         });
+    put_in_place();
     SchedulerEvents ends(scheduler, origin_);
     // An instant's arrivals come before its ends, as in the literature's simulators.
-    result_.was_interrupted = !run_to_end({this, &ends}, options_, ended_, trace_.jobs.size());
+    std::vector<EventSource*> sources = {this, &ends};
+    if (!workload_.closures.empty()) sources.insert(sources.begin(), &outages);
+    if (causes_) sources.push_back(&*causes_);
+    result_.was_interrupted = !run_to_end(sources, options_, ended_, arrivals_.size());
+  }
+
+  /// Starts the jobs that were running when the window began, before any node is drained.
+  void put_in_place() {
+    Amount misfits = 0;
+    while (next_ < arrivals_.size() &&
+           trace_.jobs[arrivals_[next_]].role == TraceJob::Role::kInPlace) {
+      const std::uint32_t index = arrivals_[next_++];
+      if (const Need* const need = need_on_own_nodes(index)) {
+        submit(index, need);
+      } else {
+        submit(index);
+      }
+      scheduler_->settle();
+      misfits += result_.jobs[index].start < 0 ? 1 : 0;
+    }
+    if (misfits == 0) return;
+    result_.warnings.push_back(
+        fmt::format("{} that ran at the window's start did not start then on this machine",
+                    counted(misfits, "job")));
+  }
+
+  /// Null unless the machine has the nodes that the job ran on, with room for it.
+  const Need* need_on_own_nodes(std::size_t index) {
+    const TraceJob& job = trace_.jobs[index];
+    if (engine_ == nullptr || job.hosts == 0) return nullptr;
+    try {
+      Request request = requests_[job.demand];
+      request.constraint =
+          both(request.constraint, std::make_shared<HostFilter>(trace_.hosts[job.hosts]));
+      const Need* const need = scheduler_->need_for(request, workload_.routes[index]);
+      return engine_->place(*need->quorum, Window::from(engine_->now(), job.estimate)) ? need
+                                                                                       : nullptr;
+    } catch (const Error&) {
+      return nullptr;
+    }
+  }
+
+  const Admission& admission_of(std::size_t index) {
+    const std::uint32_t queue = workload_.routes[index];
+    const std::uint32_t demand = trace_.jobs[index].demand;
+    admissions_[queue].resize(trace_.demands.size());
+    Admission& admission = admissions_[queue][demand];
+    if (admission.need != nullptr || admission.refusal) return admission;
+    try {
+      admission.need = engine_ != nullptr
+                           ? scheduler_->need_for(requests_[demand], queue)
+                           : scheduler_->need_for(trace_.demands[demand].cores(), queue);
+    } catch (const Error& error) {
+      admission.refusal = result_.refusals.size();
+      result_.refusals.emplace_back(error.what());
+    }
+    return admission;
   }
 
   void submit(std::size_t index) {
+    const Admission& admission = admission_of(index);
+    if (admission.need != nullptr) return submit(index, admission.need);
+    result_.jobs[index].state = State::kRejected;
+    result_.jobs[index].refusal = *admission.refusal;
+    note_end(index);
+  }
+
+  void submit(std::size_t index, const Need* need) {
     const TraceJob& job = trace_.jobs[index];
-    JobOutcome& outcome = result_.jobs[index];
-    const auto [known, is_new] = admissions_.try_emplace({job.demand, outcome.queue});
-    Admission& admission = known->second;
-    if (is_new) {
-      try {
-        admission.need = engine_ != nullptr
-                             ? scheduler_->need_for(requests_[job.demand], outcome.queue)
-                             : scheduler_->need_for(trace_.demand(index).cores(), outcome.queue);
-      } catch (const Error& error) {
-        admission.refusal = error.what();
-      }
-    }
-    if (admission.need == nullptr) {
-      outcome.state = State::kRejected;
-      outcome.reason = admission.refusal;
-      ++ended_;
-      return;
-    }
     indexes_.push_back(index);
-    scheduler_->submit({admission.need, outcome.queue, job.priority, job.estimate,
-                        job.timed_out ? job.estimate + 1 : job.run});
+    scheduler_->submit({need, workload_.routes[index], job.priority, job.estimate,
+                        job.timed_out ? job.estimate + 1 : job.run, trace_.users[job.user],
+                        trace_.accounts[job.account]});
+  }
+
+  void note_end(std::size_t index) {
+    ++ended_;
+    counted_left_ -= trace_.jobs[index].is_counted() ? 1 : 0;
   }
 
   void record(JobEvent event, const QueuedJob& job) {
-    if (event == JobEvent::kSubmitted) return;
     const std::size_t index = indexes_[job.turn - 1];
+    if (causes_) causes_->on_job(event, job, index);
+    if (event == JobEvent::kSubmitted) return;
     JobOutcome& outcome = result_.jobs[index];
     outcome.preemptions = job.preemptions;
     if (event == JobEvent::kStarted) {
@@ -120,7 +192,7 @@ class Replay final : public EventSource {
     } else if (job.has_ended()) {
       outcome.state = outcome_of(job.state);
       outcome.end = origin_ + job.end;
-      ++ended_;
+      note_end(index);
     } else {
       result_.lost_runs.push_back({index, std::exchange(outcome.start, -1),
                                    origin_ + scheduler_->now(), std::exchange(outcome.units, {}),
@@ -139,16 +211,22 @@ class Replay final : public EventSource {
   }
 
   const Trace& trace_;
+  const Workload& workload_;
   const QueueConfig& config_;
   const ReplayOptions& options_;
   /// The trace's time when the scheduler's clock shows 0.
-  Time origin_;
-  std::map<std::pair<std::uint32_t, std::uint32_t>, Admission> admissions_;
+  Time origin_ = 0;
+  /// The scheduler's jobs, in the order in which they come.
+  std::vector<std::uint32_t> arrivals_;
+  /// By queue and demand.
+  std::vector<std::vector<Admission>> admissions_;
   /// The trace's index of each job that was admitted, in turn.
   std::vector<std::size_t> indexes_;
   std::size_t next_ = 0;
   std::size_t ended_ = 0;
+  std::size_t counted_left_ = 0;
   ReplayResult result_;
+  std::optional<CauseRecorder> causes_;
 
   Scheduler* scheduler_ = nullptr;
   /// These are unused by count.
@@ -171,14 +249,14 @@ bool run_to_end(std::vector<EventSource*> sources, const ReplayOptions& options,
   return has_ended;
 }
 
-ReplayResult replay(const Trace& trace, const QueueConfig& config, Amount cores,
+ReplayResult replay(const Workload& workload, const QueueConfig& config, Amount cores,
                     const ReplayOptions& options) {
-  return Replay(trace, config, options).run(cores);
+  return Replay(workload, config, options).run(cores);
 }
 
-ReplayResult replay(const Trace& trace, const QueueConfig& config, Engine& engine,
+ReplayResult replay(const Workload& workload, const QueueConfig& config, Engine& engine,
                     const ReplayOptions& options) {
-  return Replay(trace, config, options).run(engine);
+  return Replay(workload, config, options).run(engine);
 }
 
 }  // namespace rq

@@ -1,5 +1,4 @@
-// A trace under the scheduler alone. Each queue that the trace names must be in the config;
-// `run_scenario` routes the jobs so, and serves the pools.
+// A trace under the scheduler alone. `run_scenario` routes the jobs, and serves the pools.
 #pragma once
 
 #include <atomic>
@@ -7,12 +6,16 @@
 #include <functional>
 
 #include "sched/queue_config.hpp"
+#include "sim/wait_causes.hpp"
 
 namespace rq {
 
 class Engine;
 class EventSource;
+struct Closure;
 struct Trace;
+
+inline constexpr std::uint32_t kNoQueue = ~std::uint32_t{0};
 
 /// What became of one job of a trace. Times are on the trace's clock.
 struct JobOutcome {
@@ -29,10 +32,7 @@ struct JobOutcome {
   };
 
   State state = State::kUnfinished;
-  /// Its index in the config's queues.
-  std::uint32_t queue = 0;
   std::uint32_t preemptions = 0;
-  Time submit = 0;
   /// Of its last run; -1 where that did not happen.
   Time start = -1;
   Time end = -1;
@@ -41,8 +41,8 @@ struct JobOutcome {
   /// The leaves that it held all or part of. They are numbered from 0: cores first, then type by
   /// type, each in graph order.
   Idset leaves = {};
-  /// Why it was rejected.
-  std::string reason = {};
+  /// Why it was rejected, as an index into ReplayResult::refusals.
+  std::uint32_t refusal = 0;
 };
 
 /// A run that preemption cut short, and after which the job went back in the queue.
@@ -67,9 +67,13 @@ struct ReplayResult {
   /// One for each job of the trace, in its order.
   std::vector<JobOutcome> jobs;
   std::vector<LostRun> lost_runs;
+  std::vector<std::string> refusals;
+  WaitCauses causes;
   /// Cores first. By count there is nothing else.
   std::vector<Capacity> capacity;
   bool was_interrupted = false;
+  /// The machine does not describe some of what jobs ask for.
+  bool ignores_demands = false;
   Warnings warnings;
 };
 
@@ -80,6 +84,8 @@ struct ReplayOptions {
   const std::atomic<bool>* interrupted = nullptr;
   /// Whether to fill in `leaves`.
   bool numbers_leaves = true;
+  /// Whether to split the waits by cause.
+  bool finds_causes = false;
   /// Others that run on the same clock, which is the trace's.
   std::vector<EventSource*> sources = {};
 
@@ -91,14 +97,22 @@ struct ReplayOptions {
 bool run_to_end(std::vector<EventSource*> sources, const ReplayOptions& options,
                 const std::size_t& ended, std::size_t total);
 
+/// What a scheduler is to go through.
+struct Workload {
+  const Trace& trace;
+  /// For each job, its index in the config's queues, or kNoQueue if it is not the scheduler's.
+  std::span<const std::uint32_t> routes;
+  const std::vector<Closure>& closures;
+};
+
 /// Runs a trace on interchangeable cores: holds and reservations are counts. Throws if the config
 /// needs more than that, as node selection does. Replays share nothing, and may run on threads.
-ReplayResult replay(const Trace& trace, const QueueConfig& config, Amount cores,
+ReplayResult replay(const Workload& workload, const QueueConfig& config, Amount cores,
                     const ReplayOptions& options = {});
 
 /// Runs a trace through the matcher: holds and reservations are particular resources. The engine
 /// should be new and is used up, since its clock moves.
-ReplayResult replay(const Trace& trace, const QueueConfig& config, Engine& engine,
+ReplayResult replay(const Workload& workload, const QueueConfig& config, Engine& engine,
                     const ReplayOptions& options = {});
 
 }  // namespace rq

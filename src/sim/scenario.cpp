@@ -31,6 +31,7 @@ bool Scenario::is_random() const {
 }
 
 std::string Scenario::description() const {
+  if (is_recorded) return "what the trace says happened";
   std::string text = counted(cores, "core");
   if (const Amount nodes = graph ? std::ssize(holdings_by_node(*graph)) : 0) {
     text += " on " + counted(nodes, "node");
@@ -46,7 +47,12 @@ std::string Scenario::description() const {
   }
   for (const QueueSpec& queue : config.queues) {
     if (queue.pool) text += fmt::format("; {}: {}", queue.name, pool_description(*queue.pool));
+    if (queue.pool || queue.order == kDefaultOrder) continue;
+    text +=
+        fmt::format("; {}{} order", config.queues.size() > 1 ? queue.name + ": " : "", queue.order);
   }
+  if (outages) text += "; " + counted(std::ssize(outages->list), "event");
+  if (load != 1) text += fmt::format("; load {}", load);
   return text;
 }
 
@@ -58,6 +64,7 @@ std::string ScenarioRun::Refusal::text(const Trace& trace) const {
 void ScenarioRun::refuse(std::size_t job, const std::string& reason) {
   constexpr std::size_t kMaxReasons = 10;
   jobs[job].state = JobOutcome::State::kRejected;
+  if (!jobs[job].is_counted) return;
   auto known = std::ranges::find(refusals, reason, &Refusal::reason);
   if (known == refusals.end()) {
     if (refusals.size() <= kMaxReasons) {

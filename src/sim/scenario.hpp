@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/settings.hpp"
+#include "sim/outages.hpp"
 #include "sim/replay.hpp"
 #include "sim/trace.hpp"
 
@@ -23,6 +24,11 @@ struct Scenario {
   Warnings warnings = {};
   /// The nodes that a trace's jobs may use. The others are down in the graph.
   FilterPtr filter = {};
+  /// Null if none were given.
+  std::shared_ptr<const Outages> outages = {};
+  /// In a comparison: what the trace's arrivals are scaled by, or that its record is to be shown.
+  double load = 1;
+  bool is_recorded = false;
 
   /// Whether the seed matters.
   bool is_random() const;
@@ -34,6 +40,8 @@ struct Scenario {
 struct ScenarioRun {
   struct Job {
     JobOutcome::State state = JobOutcome::State::kUnfinished;
+    /// Whether the figures cover it.
+    bool is_counted = true;
     /// Its index in `queues`.
     std::uint32_t queue = 0;
     std::uint32_t preemptions = 0;
@@ -85,20 +93,28 @@ struct ScenarioRun {
   };
 
   /// The scenario's queues or, if it has just one, those that the trace names.
-  std::vector<std::string> queues;
+  std::vector<std::string> queues = {};
+  bool is_one_queue = false;
   /// One for each job of the trace, in its order.
-  std::vector<Job> jobs;
-  std::vector<Capacity> capacity;
-  std::vector<Use> uses;
-  std::vector<LostRun> lost_runs;
+  std::vector<Job> jobs = {};
+  WaitCauses causes = {};
+  std::vector<Capacity> capacity = {};
+  std::vector<Use> uses = {};
+  std::vector<LostRun> lost_runs = {};
   /// The names of the pools' nodes.
-  std::vector<std::string> workers;
+  std::vector<std::string> workers = {};
   /// By start.
-  std::vector<Overrun> overruns;
-  std::vector<Refusal> refusals;
-  std::vector<Band> bands;
+  std::vector<Overrun> overruns = {};
+  std::vector<Refusal> refusals = {};
+  std::vector<Band> bands = {};
+  /// It is what the trace says happened, and no replay.
+  bool is_recorded = false;
   bool was_interrupted = false;
-  Warnings warnings;
+  /// The machine does not describe some of what jobs ask for.
+  bool ignores_demands = false;
+  /// Differences between jobs that this scenario does not make.
+  std::vector<Remark> ignored = {};
+  Warnings warnings = {};
 
   void refuse(std::size_t job, const std::string& reason);
   /// Returns its first lane.

@@ -34,6 +34,8 @@ void add_to(Holdings& holdings, const Graph& graph, VertexId v) {
   const Kind& kind = graph.kind(v);
   if (kind.type == kCore) {
     holdings.cpus += static_cast<double>(kind.size) / (is_milli(kind.unit) ? kMilli : 1);
+  } else if (kind.type == kGpu) {
+    holdings.gpus = saturating_add(holdings.gpus, kind.size);
   } else if (graph.type_name(kind.type) == "memory") {
     const auto mib = convert_units(kind.size, kind.unit.empty() ? "GiB" : kind.unit, "MiB");
     holdings.memory_mib = saturating_add(holdings.memory_mib, mib.value_or(0));

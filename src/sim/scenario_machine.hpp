@@ -19,6 +19,7 @@ struct Holdings {
   VertexId vertex;
   double cpus = 0;
   Amount memory_mib = 0;
+  Amount gpus = 0;
 };
 
 Holdings total_holdings(const Graph& graph);

@@ -1,4 +1,5 @@
 #include "sim/scenario_pools.hpp"
+#include "sim/trace_edits.hpp"
 
 #include <fmt/core.h>
 
@@ -121,7 +122,7 @@ void ScenarioPools::record(bool has_scheduler, bool numbers_lanes) {
 void ScenarioPools::add_tasks(std::uint32_t queue, Part& part) {
   const PoolSpec& pool = *queues_[queue].pool;
   const Amount most_mib = std::min(pool.memory_limit_mib, pool.memory_cap_mib);
-  for (std::uint32_t index = 0; index < routes_.size(); ++index) {
+  for (const std::uint32_t index : arrival_order(trace_)) {
     if (routes_[index] != queue) continue;
     const TraceJob& job = trace_.jobs[index];
     const JobDemand& demand = trace_.demand(index);
@@ -132,7 +133,7 @@ void ScenarioPools::add_tasks(std::uint32_t queue, Part& part) {
       run_.refuse(index, "a pool's task has one node and no gpu");
     } else {
       part.jobs.push_back(index);
-      part.tasks.push_back({static_cast<double>(job.submit), job.cpu_demand, job.cpu_seconds,
+      part.tasks.push_back({static_cast<double>(job.arrival), job.cpu_demand, job.cpu_seconds,
                             demand.memory_mib, job.priority});
     }
   }

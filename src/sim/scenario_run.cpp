@@ -3,57 +3,14 @@
 
 #include <cmath>
 
+#include "base/spelling.hpp"
 #include "engine/engine.hpp"
+#include "sim/recorded.hpp"
+#include "sim/routing.hpp"
 #include "sim/scenario_pools.hpp"
 
 namespace rq {
 namespace {
-
-constexpr std::uint32_t kNoQueue = ~std::uint32_t{0};
-
-std::uint32_t queue_by_cpus(const QueueConfig& config, const JobDemand& demand) {
-  const double cpus = static_cast<double>(demand.millicores) / kMilli;
-  std::uint32_t best = kNoQueue;
-  for (std::uint32_t i = 0; i < config.queues.size(); ++i) {
-    const double most = config.queues[i].max_cpu;
-    if (cpus <= most && (best == kNoQueue || most < config.queues[best].max_cpu)) best = i;
-  }
-  const bool is_bounded = best != kNoQueue && config.queues[best].max_cpu != kNoCpuBound;
-  return is_bounded || config.default_queue.empty() ? best : config.queue_index("");
-}
-
-/// Each job's queue, or kNoQueue. It is the one that the job names, if there is such a queue; or
-/// else the one with the least `max-cpu` that covers its cpus; or else the default.
-std::vector<std::uint32_t> route_jobs(const Trace& trace, const QueueConfig& config,
-                                      Warnings& warnings) {
-  std::vector<std::uint32_t> by_name = {kNoQueue};
-  std::vector<std::string_view> unknown;
-  for (const std::string& name : std::span(trace.queues).subspan(1)) {
-    by_name.push_back(config.find_queue(name).value_or(kNoQueue));
-    if (by_name.back() == kNoQueue) unknown.push_back(name);
-  }
-  if (!unknown.empty() && config.queues.size() > 1) {
-    const std::string others =
-        unknown.size() > 1 ? fmt::format(" and {} more", unknown.size() - 1) : "";
-    warnings.push_back(Error::located(
-        config.queues.front().source, 0,
-        fmt::format("jobs name the undeclared queue {}{}; they go where unnamed ones do",
-                    quote_briefly(unknown.front()), others)));
-  }
-
-  std::vector<std::uint32_t> by_demand;
-  by_demand.reserve(trace.demands.size());
-  for (const JobDemand& demand : trace.demands) by_demand.push_back(queue_by_cpus(config, demand));
-  std::vector<std::uint32_t> routes;
-  routes.reserve(trace.jobs.size());
-  for (const TraceJob& job : trace.jobs) {
-    routes.push_back(by_name[job.queue] != kNoQueue ? by_name[job.queue] : by_demand[job.demand]);
-  }
-  return routes;
-}
-
-/// With more names than this, a trace's queues are no useful way to group its jobs.
-constexpr std::size_t kMaxTraceQueues = 16;
 
 class Runner {
  public:
@@ -79,6 +36,10 @@ class Runner {
       run_.was_interrupted = !run_to_end({}, options_, 0, 0);
     }
     pools.record(has_scheduler, options.numbers_leaves);
+    if (options.finds_causes) add_other_causes();
+    if (scenario_.outages && !pools.nodes().empty()) {
+      run_.warnings.emplace_back("events do not apply to the nodes of worker pools");
+    }
     std::ranges::stable_sort(run_.overruns, {}, &ScenarioRun::Overrun::start);
     return std::move(run_);
   }
@@ -86,68 +47,103 @@ class Runner {
  private:
   void route() {
     routes_ = route_jobs(trace_, scenario_.config, run_.warnings);
-    const bool groups_by_trace = queues_.size() == 1 && trace_.queues.size() <= kMaxTraceQueues + 1;
-    for (const QueueSpec& queue : queues_) run_.queues.push_back(queue.name);
-    if (groups_by_trace) {
-      run_.queues.insert(run_.queues.end(), trace_.queues.begin() + 1, trace_.queues.end());
-    }
-    run_.jobs.resize(trace_.jobs.size());
+    name_queues(trace_, scenario_.config, routes_, run_);
     for (std::size_t job = 0; job < routes_.size(); ++job) {
-      const std::uint32_t named = trace_.jobs[job].queue;
-      if (groups_by_trace) {
-        run_.jobs[job].queue = run_.queues[named] == run_.queues[0] ? 0 : named;
-      } else if (routes_[job] != kNoQueue) {
-        run_.jobs[job].queue = routes_[job];
-      }
       if (routes_[job] == kNoQueue) run_.refuse(job, "it declares more cpus than any `max-cpu`");
     }
+    if (run_.is_one_queue && trace_.queues.size() > 2) {
+      run_.ignored.push_back(
+          {fmt::format("the differences between the trace's {} queues, which are replayed as one",
+                       trace_.queues.size() - 1),
+           static_cast<std::size_t>(std::ranges::count_if(trace_.jobs, &TraceJob::queue))});
+    }
+    if (std::ranges::count(queues_, "fair-share", &QueueSpec::order) > 0 &&
+        trace_.users.size() == 1 && trace_.accounts.size() == 1) {
+      run_.warnings.emplace_back(
+          "the trace names no user or account, so fair share changes nothing");
+    }
   }
 
-  /// The jobs of the queues that have no pool, each with its queue's name.
-  Trace scheduled_part(QueueConfig& config, std::vector<std::uint32_t>& originals) const {
+  /// Takes the pools out of the config. Returns each job's queue among those that are left.
+  std::vector<std::uint32_t> scheduled_routes(QueueConfig& config) const {
     std::erase_if(config.queues, [](const QueueSpec& queue) { return queue.pool.has_value(); });
     config.default_queue.clear();
-    Trace part{.source = trace_.source, .format = trace_.format, .demands = trace_.demands};
-    for (const QueueSpec& queue : queues_) part.queues.push_back(queue.pool ? "" : queue.name);
-    part.jobs.reserve(trace_.jobs.size());
-    for (std::uint32_t job = 0; job < routes_.size(); ++job) {
-      if (routes_[job] == kNoQueue || queues_[routes_[job]].pool) continue;
-      originals.push_back(job);
-      part.names += trace_.name(job);
-      TraceJob& copy = part.jobs.emplace_back(trace_.jobs[job]);
-      copy.queue = routes_[job] + 1;
-      copy.name_end = part.names.size();
+    std::vector<std::uint32_t> indexes;
+    indexes.reserve(queues_.size());
+    for (const QueueSpec& queue : queues_) {
+      indexes.push_back(queue.pool ? kNoQueue : config.queue_index(queue.name));
     }
-    return part;
+    std::vector<std::uint32_t> routes = routes_;
+    for (std::uint32_t& queue : routes) queue = queue == kNoQueue ? kNoQueue : indexes[queue];
+    return routes;
   }
 
-  ReplayResult schedule(const Trace& part, QueueConfig& config, const ScenarioPools& pools) {
-    if (scenario_.reserve == Reserve::kResources) {
-      for (QueueSpec& queue : config.queues) queue.nodes = both(scenario_.filter, queue.nodes);
-      const Graph& graph = *scenario_.graph;
-      Engine engine(pools.nodes().empty() ? graph : without_nodes(graph, pools.nodes()),
-                    scenario_.settings);
-      ReplayResult result = replay(part, config, engine, options_);
-      for (Capacity& capacity : result.capacity) {
-        capacity.units -= units_down(engine.graph(), capacity.type);
-      }
-      return result;
+  ReplayResult schedule_by_resources(std::span<const std::uint32_t> routes, QueueConfig& config,
+                                     const ScenarioPools& pools) {
+    for (QueueSpec& queue : config.queues) queue.nodes = both(scenario_.filter, queue.nodes);
+    const Graph& graph = *scenario_.graph;
+    Engine engine(pools.nodes().empty() ? graph : without_nodes(graph, pools.nodes()),
+                  scenario_.settings);
+    std::vector<Closure> closures;
+    if (scenario_.outages) {
+      closures = closures_by_resources(*scenario_.outages, engine.graph(), run_.warnings);
     }
-    if (std::ranges::any_of(part.demands, [](const JobDemand& demand) {
-          return demand.memory_mib > 0 || demand.milligpus > 0 || demand.nodes > 0;
-        })) {
+    ReplayResult result = replay({trace_, routes, closures}, config, engine, options_);
+    for (Capacity& capacity : result.capacity) capacity.units -= units_down(graph, capacity.type);
+    run_.ignores_demands = result.ignores_demands;
+    return result;
+  }
+
+  ReplayResult schedule_by_count(std::span<const std::uint32_t> routes, const QueueConfig& config,
+                                 const ScenarioPools& pools) {
+    const Amount simplified = std::ranges::count_if(trace_.jobs, [&](const TraceJob& job) {
+      const JobDemand& demand = trace_.demands[job.demand];
+      return demand.memory_mib > 0 || demand.milligpus > 0 || demand.nodes > 0 ||
+             demand.has_whole_nodes || !demand.features.empty();
+    });
+    run_.ignores_demands = simplified > 0;
+    if (simplified > 0) {
       run_.warnings.push_back(Error::located(
-          part.source, 0, "by count only cores matter: jobs' nodes, memory and gpus are ignored"));
+          trace_.source, 0,
+          fmt::format(
+              "by count only cores matter: jobs' nodes, memory, gpus and features are ignored ({})",
+              counted(simplified, "job"))));
     }
-    const Amount in_pools = std::llround(pools.holdings().cpus);
-    return replay(part, config, scenario_.cores - in_pools, options_);
+    const Amount cores = scenario_.cores - std::llround(pools.holdings().cpus);
+    std::vector<Closure> closures;
+    if (scenario_.outages) {
+      std::optional<Graph> graph;
+      if (scenario_.graph) graph = without_nodes(*scenario_.graph, pools.nodes());
+      closures = closures_by_count(*scenario_.outages, cores, graph ? &*graph : nullptr, trace_,
+                                   run_.warnings);
+    }
+    return replay({trace_, routes, closures}, config, cores, options_);
+  }
+
+  /// Those that no scheduler sees. A pool's task waits only for the pool's own bounds.
+  void add_other_causes() {
+    if (run_.causes.empty()) run_.causes.resize(run_.jobs.size(), 0);
+    for (std::size_t index = 0; index < run_.jobs.size(); ++index) {
+      const std::span<double> seconds = run_.causes.of(index);
+      const TraceJob& job = trace_.jobs[index];
+      if (!run_.jobs[index].ran_to_its_end()) {
+        std::ranges::fill(seconds, 0);
+        continue;
+      }
+      seconds[WaitCauses::kHeld] = static_cast<double>(job.arrival - job.submit);
+      if (run_.jobs[index].worker < 0) continue;
+      seconds[WaitCauses::kLimit] = run_.jobs[index].start - static_cast<double>(job.arrival);
+    }
   }
 
   void run_scheduler(const ScenarioPools& pools) {
     QueueConfig config = scenario_.config;
-    std::vector<std::uint32_t> originals;
-    ReplayResult result = schedule(scheduled_part(config, originals), config, pools);
-    record_jobs(result, originals);
+    const std::vector<std::uint32_t> routes = scheduled_routes(config);
+    ReplayResult result = scenario_.reserve == Reserve::kResources
+                              ? schedule_by_resources(routes, config, pools)
+                              : schedule_by_count(routes, config, pools);
+    record_jobs(result, routes);
+    run_.causes = std::move(result.causes);
     run_.capacity = std::move(result.capacity);
     const bool has_whole_gpus = std::ranges::count(run_.capacity, "gpu", &Capacity::type) > 0;
     for (Capacity& capacity : run_.capacity) {
@@ -158,8 +154,8 @@ class Runner {
     run_.warnings.insert(run_.warnings.end(), result.warnings.begin(), result.warnings.end());
   }
 
-  void record_jobs(ReplayResult& result, const std::vector<std::uint32_t>& originals) {
-    run_.uses.reserve(originals.size());
+  void record_jobs(ReplayResult& result, std::span<const std::uint32_t> routes) {
+    run_.uses.reserve(routes.size());
     const auto add_uses = [&](std::uint32_t job, const auto& held) {
       for (std::uint32_t type = 0; type < held.units.size() && held.end >= 0; ++type) {
         if (held.units[type] == 0) continue;
@@ -167,22 +163,21 @@ class Runner {
                              static_cast<double>(held.units[type]), job, type});
       }
     };
-    for (std::size_t i = 0; i < originals.size(); ++i) {
+    for (std::size_t i = 0; i < routes.size(); ++i) {
+      if (routes[i] == kNoQueue) continue;
       JobOutcome& outcome = result.jobs[i];
-      ScenarioRun::Job& job = run_.jobs[originals[i]];
+      ScenarioRun::Job& job = run_.jobs[i];
       job.state = outcome.state;
       job.preemptions = outcome.preemptions;
       job.start = static_cast<double>(outcome.start);
       job.end = static_cast<double>(outcome.end);
-      job.alone = static_cast<double>(trace_.jobs[originals[i]].run);
+      job.alone = static_cast<double>(trace_.jobs[i].run);
       job.lanes = std::move(outcome.leaves);
-      add_uses(originals[i], outcome);
-      if (outcome.state == JobOutcome::State::kRejected) run_.refuse(originals[i], outcome.reason);
+      add_uses(i, outcome);
+      if (outcome.state == JobOutcome::State::kRejected)
+        run_.refuse(i, result.refusals[outcome.refusal]);
     }
-    for (LostRun& lost : result.lost_runs) {
-      lost.job = originals[lost.job];
-      add_uses(lost.job, lost);
-    }
+    for (const LostRun& lost : result.lost_runs) add_uses(lost.job, lost);
     run_.lost_runs = std::move(result.lost_runs);
   }
 
@@ -198,6 +193,7 @@ class Runner {
 
 ScenarioRun run_scenario(const Trace& trace, const Scenario& scenario, std::uint64_t seed,
                          const ReplayOptions& options) {
+  if (scenario.is_recorded) return recorded_run(trace, scenario);
   return Runner(trace, scenario).run(seed, options);
 }
 

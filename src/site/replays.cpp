@@ -2,15 +2,21 @@
 
 #include "base/spelling.hpp"
 #include "sched/backfill/policy.hpp"
+#include "sim/groups.hpp"
+#include "sim/trace_edits.hpp"
 #include "site/queue_file.hpp"
 #include "site/scenarios.hpp"
 #include "site/site.hpp"
+#include "site/variations.hpp"
 #include "traces/trace.hpp"
 
 namespace rq {
 namespace {
 
+constexpr std::string_view kRecorded = "recorded";
+
 ReplayBasis basis_for(const ReplayOrder& order, const Engine& engine, const SiteOptions& options) {
+  for (const std::string& by : order.options.by) check_choice("grouping", by, grouping_names());
   return {options.load_file.empty() ? nullptr : &engine.graph(), order.cores, order.reserve,
           options};
 }
@@ -21,7 +27,18 @@ Trace trace_for(const ReplayOrder& order, const ReplayBasis& basis, Warnings& wa
   const std::size_t most = std::min(basis.options.max_file_bytes, kMaxTraceBytes);
   Trace trace = read_trace(read_input(order.trace, most), {order.columns, has_other_machine});
   std::ranges::copy(trace.warnings, std::back_inserter(warnings));
+  if (order.from || order.to) {
+    cut_to_window(trace, {order.from ? time_on_clock(trace, *order.from) : 0,
+                          order.to ? time_on_clock(trace, *order.to) : kHorizon});
+  }
   return trace;
+}
+
+std::shared_ptr<const Outages> outages_for(const ReplayOrder& order, const ReplayBasis& basis,
+                                           const Trace& trace, Warnings& warnings) {
+  if (!order.events) return nullptr;
+  return std::make_shared<Outages>(
+      read_outages(read_input(*order.events, basis.options.max_file_bytes), trace, warnings));
 }
 
 QueueConfig queues_in(const std::string& file, const SiteOptions& options, Warnings& warnings) {
@@ -39,55 +56,107 @@ std::string scenario_name(const std::string& path, std::span<const std::string> 
   return std::ranges::count(all, stem(path), stem) > 1 || stem(path).empty() ? path : stem(path);
 }
 
+/// A file comes before a word of ours, and what has a dot or a slash can only be a file.
+bool names_a_file(const std::string& name) {
+  return name == "-" || name.find_first_of("./") != std::string::npos || FileVersion::of(name);
+}
+
+QueueConfig queues_named(const std::string& name, const SiteOptions& options, Warnings& warnings) {
+  if (names_a_file(name)) return queues_in(name, options, warnings);
+  std::vector known(queue_policy_names().begin(), queue_policy_names().end());
+  known.push_back(kRecorded);
+  if (std::ranges::count(known, name) > 0) return QueueConfig::single(name);
+  throw Error(unknown_choice("scenario", name, known) + "; or give a queue file");
+}
+
+/// Its use is a share of the machine that a scenario without one of its own would have, if any.
+Scenario recorded_scenario(const ReplayBasis& basis, const Trace& trace) {
+  if (!trace.has_record()) {
+    throw Error(trace.source, 0, "it has no start times, so there is no `recorded` scenario");
+  }
+  const bool has_machine = basis.graph != nullptr || basis.cores > 0 || trace.machine_cores > 0;
+  Scenario scenario = has_machine
+                          ? make_scenario("", QueueConfig::single(), basis, trace)
+                          : Scenario{.name = "", .config = QueueConfig::single(), .settings = {}};
+  scenario.name = kRecorded;
+  scenario.is_recorded = true;
+  return scenario;
+}
+
 }  // namespace
 
 Replayed Site::replay(const ReplayOrder& order, const std::optional<std::string>& queue_file,
                       const std::optional<std::string>& policy) {
   Replayed result;
-  QueueConfig config =
-      queue_file ? queues_in(*queue_file, options_, result.warnings) : root().queues_;
-  if (policy) {
-    check_choice("queue policy", *policy, queue_policy_names());
-    if (std::ranges::all_of(config.queues, [](const QueueSpec& q) { return q.pool.has_value(); })) {
-      throw Error(config.queues.front().source, 0,
-                  "--policy does not apply: all its queues are worker pools");
-    }
-    for (QueueSpec& queue : config.queues) queue.policy = *policy;
-  }
+  SetUp set_up{"", queue_file ? queues_in(*queue_file, options_, result.warnings) : root().queues_};
+  if (policy) set_key(set_up, "policy", *policy);
+  if (order.queue_order) set_key(set_up, "order", *order.queue_order);
   const ReplayBasis basis = basis_for(order, whole_engine(), options_);
-  result.trace = trace_for(order, basis, result.warnings);
-  result.scenario = make_scenario("", std::move(config), basis, result.trace);
-  result.run =
-      run_scenario(result.trace, result.scenario, order.options.first_seed, order.options.replay);
-  result.summary = summarize(result.trace, result.run);
+  Trace& trace = result.trace = trace_for(order, basis, result.warnings);
+  scale_load(trace, order.load);
+  Scenario& scenario = result.scenario = make_scenario("", std::move(set_up.config), basis, trace);
+  scenario.outages = outages_for(order, basis, trace, result.warnings);
+  result.run = run_scenario(trace, scenario, order.options.first_seed, order.options.replay);
+  result.summary = summarize(trace, result.run, order.options.by);
   std::ranges::copy(result.run.warnings, std::back_inserter(result.warnings));
-  if (result.run.was_interrupted)
+  if (result.run.was_interrupted) {
     result.warnings.emplace_back("the results cover only the jobs that had ended");
+  }
+  if (!trace.has_record()) return result;
+
+  result.recorded_run = recorded_run(trace, scenario);
+  result.recorded = summarize(trace, *result.recorded_run, order.options.by);
+  result.agreement = agreement_of(trace, result.run);
+  if (result.agreement && result.agreement->is_far_off() && !result.run.was_interrupted) {
+    result.warnings.push_back(far_off_warning(*result.agreement, trace, scenario, result.run));
+  }
   return result;
 }
 
-Comparison Site::compare(const ReplayOrder& order, std::span<const std::string> scenarios) {
+Comparison Site::compare(const ReplayOrder& order, std::span<const std::string> scenarios,
+                         std::span<const std::string> variations) {
   Comparison result;
   result.first_seed = order.options.first_seed;
-  std::vector<QueueConfig> configs;
+  std::vector<SetUp> set_ups;
+  std::optional<std::size_t> before_recorded;
   for (const std::string& name : scenarios) {
-    const bool is_policy =
-        std::ranges::count(queue_policy_names(), name) > 0 && !FileVersion::of(name);
-    configs.push_back(is_policy ? QueueConfig::single(name)
-                                : queues_in(name, options_, result.warnings));
+    if (name == kRecorded && !names_a_file(name)) {
+      before_recorded = set_ups.size();
+    } else {
+      set_ups.push_back(
+          {scenario_name(name, scenarios), queues_named(name, options_, result.warnings)});
+    }
   }
+  if (set_ups.empty() && !variations.empty()) set_ups.push_back({"", root().queues_});
+  if (set_ups.size() == 1 && !variations.empty()) set_ups[0].name.clear();
+  for (SetUp& set_up : set_ups) {
+    if (order.queue_order) set_key(set_up, "order", *order.queue_order);
+  }
+  const std::size_t bases = std::max<std::size_t>(set_ups.size(), 1);
+  set_ups = vary(std::move(set_ups), variations);
+
   const ReplayBasis basis = basis_for(order, whole_engine(), options_);
   result.trace = trace_for(order, basis, result.warnings);
+  const auto outages = outages_for(order, basis, result.trace, result.warnings);
   std::vector<Scenario> made;
-  for (std::size_t i = 0; i < scenarios.size(); ++i) {
-    made.push_back(make_scenario(scenario_name(scenarios[i], scenarios), std::move(configs[i]),
-                                 basis, result.trace));
+  for (SetUp& set_up : set_ups) {
+    ReplayBasis own = basis;
+    if (set_up.cores > 0) own.cores = set_up.cores;
+    made.push_back(make_scenario(set_up.name, std::move(set_up.config), own, result.trace));
+    made.back().outages = outages;
+    made.back().load = set_up.load > 0 ? set_up.load : order.load;
+  }
+  if (before_recorded) {
+    const auto place = static_cast<std::ptrdiff_t>(*before_recorded * made.size() / bases);
+    made.insert(made.begin() + place, recorded_scenario(basis, result.trace));
   }
   result.scenarios = rq::compare(result.trace, made, order.options);
   if (result.scenarios.empty()) result.warnings.emplace_back("unfinished runs cannot be compared");
-  for (const Compared& one : result.scenarios) {
-    for (const std::string& warning : one.warnings)
+  for (Compared& one : result.scenarios) {
+    if (!before_recorded) one.agreement.reset();
+    for (const std::string& warning : one.warnings) {
       result.warnings.push_back(one.name + ": " + warning);
+    }
   }
   return result;
 }

@@ -197,6 +197,10 @@ struct Replayed : Notes {
   Scenario scenario;
   ScenarioRun run;
   Summary summary;
+  /// Where the trace has start times.
+  std::optional<ScenarioRun> recorded_run = {};
+  std::optional<Summary> recorded = {};
+  std::optional<Agreement> agreement = {};
 };
 
 struct Comparison : Notes {

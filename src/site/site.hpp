@@ -41,6 +41,14 @@ struct ReplayOrder {
   Amount cores = 0;
   /// By default, resources if there is a graph.
   std::optional<Reserve> reserve = {};
+  /// The window, as dates or as times on the trace's clock.
+  std::optional<std::string> from = {};
+  std::optional<std::string> to = {};
+  /// A file of outages.
+  std::optional<std::string> events = {};
+  double load = 1;
+  /// In place of each queue's.
+  std::optional<std::string> queue_order = {};
   /// A single replay takes the first seed.
   CompareOptions options = {};
 };
@@ -135,8 +143,10 @@ class Site {
   /// Without a queue file, through the site's own queues. A policy replaces that of each.
   Replayed replay(const ReplayOrder& order, const std::optional<std::string>& queue_file,
                   const std::optional<std::string>& policy);
-  /// Each scenario is a queue file or the name of a queue policy.
-  Comparison compare(const ReplayOrder& order, std::span<const std::string> scenarios);
+  /// Each scenario is a queue file, the name of a queue policy or "recorded". Variations, as
+  /// "KEY=A,B", multiply them or, if there is none, the site's own queues.
+  Comparison compare(const ReplayOrder& order, std::span<const std::string> scenarios,
+                     std::span<const std::string> variations = {});
 
   // The match times here and in the instances below.
   StatResult stat() const;

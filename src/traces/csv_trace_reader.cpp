@@ -19,6 +19,8 @@ class CsvTraceReader {
     if (cpu_seconds_ == CsvTable::kAbsent && run_ == CsvTable::kAbsent) {
       table_.fail("there is no column 'run', nor 'cpu_seconds'");
     }
+    table_.set_number_columns({submit_, start_, run_, estimate_, priority_, cores_, nodes_, memory_,
+                               memory_gib_, gpus_, cpu_demand_, cpu_seconds_});
     for (Column column = 0; column < table_.names().size(); ++column) {
       const std::string& name = table_.names()[column];
       if (name.empty() || std::ranges::count(used_, column) > 0) continue;
@@ -29,7 +31,7 @@ class CsvTraceReader {
 
   Trace read() {
     while (table_.next_row()) read_job();
-    if (submits_are_dates_.value_or(false)) builder_.count_from_first_submit();
+    if (has_dates_.value_or(false)) builder_.count_from_first_submit();
     if (rounded_line_ > 0) {
       builder_.warn(rounded_line_, "times with decimals are rounded up to whole seconds");
     }
@@ -47,13 +49,17 @@ class CsvTraceReader {
     const std::string position = std::to_string(++rows_);
     TraceRow row{.line = table_.line(),
                  .name = table_.text(name_).empty() ? position : table_.text(name_),
-                 .submit = submit(),
+                 .submit = moment(submit_),
+                 .start = moment(start_),
                  .run = whole_seconds(run_).value_or(0),
                  .estimate = whole_seconds(estimate_).value_or(0),
                  .queue = table_.text(queue_),
+                 .user = table_.text(user_),
+                 .account = table_.text(account_),
                  .priority = priority(),
                  .cpu_demand = amount(cpu_demand_).value_or(0),
-                 .cpu_seconds = amount(cpu_seconds_).value_or(0)};
+                 .cpu_seconds = amount(cpu_seconds_).value_or(0),
+                 .has_run = !table_.text(run_).empty()};
     const Amount nodes = whole(nodes_);
     const double cores = amount(cores_).value_or(
         row.cpu_demand > 0 ? row.cpu_demand : static_cast<double>(std::max<Amount>(nodes, 1)));
@@ -95,17 +101,18 @@ class CsvTraceReader {
     return static_cast<Time>(std::ceil(*seconds));
   }
 
-  Time submit() {
-    const std::string_view text = table_.text(submit_);
+  /// -1 if the cell is empty.
+  Time moment(Column column) {
+    const std::string_view text = table_.text(column);
     if (text.empty()) return -1;
     const std::optional<Time> date = parse_timestamp(text);
     if (!date && text.find_first_of("/ ") != std::string_view::npos && !parse_decimal(text, '.')) {
-      table_.fail_expecting(submit_, "seconds or a date such as 2024-03-01 14:30:00");
+      table_.fail_expecting(column, "seconds or a date such as 2024-03-01 14:30:00");
     }
-    const Time time = date ? *date : whole_seconds(submit_).value_or(-1);
-    if (!submits_are_dates_) submits_are_dates_ = date.has_value();
-    if (*submits_are_dates_ == date.has_value()) return time;
-    table_.fail_expecting(submit_, date ? "seconds, as above" : "a date, as above");
+    const Time time = date ? *date : whole_seconds(column).value_or(-1);
+    if (!has_dates_) has_dates_ = date.has_value();
+    if (*has_dates_ == date.has_value()) return time;
+    table_.fail_expecting(column, date ? "seconds, as above" : "a date, as above");
   }
 
   std::int32_t priority() const {
@@ -141,9 +148,12 @@ class CsvTraceReader {
   std::vector<Column> used_;
   const Column name_ = use({"name", "id", "job_id", "job"});
   const Column submit_ = use({"submit", "submit_time"});
+  const Column start_ = use({"start", "start_time"});
   const Column run_ = use({"run", "run_time"});
   const Column estimate_ = use({"estimate"});
   const Column queue_ = use({"queue"});
+  const Column user_ = use({"user"});
+  const Column account_ = use({"account"});
   const Column priority_ = use({"priority"});
   const Column cores_ = use({"cores", "cpus", "cpu"});
   const Column nodes_ = use({"nodes"});
@@ -154,7 +164,7 @@ class CsvTraceReader {
   const Column cpu_demand_ = use({"cpu_demand"});
   const Column cpu_seconds_ = use({"cpu_seconds"});
   std::size_t rows_ = 0;
-  std::optional<bool> submits_are_dates_;
+  std::optional<bool> has_dates_;
   /// The first line on which a time was rounded, or 0.
   int rounded_line_ = 0;
 };

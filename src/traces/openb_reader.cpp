@@ -1,6 +1,7 @@
 // Reads the pods of the openb trace as jobs, and its nodes as a machine.
 #include <fmt/core.h>
 
+#include <array>
 #include <cmath>
 #include <set>
 
@@ -117,6 +118,8 @@ Trace read_openb_pods(CsvTable& table) {
   const Column qos = table.column({"qos"});
 
   TraceBuilder builder(table.input(), "openb");
+  std::vector<std::pair<TraceRow, std::array<std::string, 2>>> running;
+  Time latest = 0;
   while (table.next_row()) {
     if (table.is_total_row()) {
       builder.leave_out(table.line(), "a row of totals");
@@ -130,16 +133,33 @@ Trace read_openb_pods(CsvTable& table) {
                            std::string(gpu_count > 0 ? table.text(models) : "")};
     const std::optional<Time> start = whole_number(table, scheduled);
     const std::optional<Time> end = whole_number(table, deleted);
-    if (!start || !end) {
-      builder.leave_out(table.line(), start ? "never ended" : "never scheduled");
+    const Time submit = whole_number(table, created).value_or(-1);
+    latest = std::max({latest, submit, start.value_or(0), end.value_or(0)});
+    if (!start) {
+      builder.leave_out(table.line(), "never scheduled");
       continue;
     }
-    builder.add({.line = table.line(),
-                 .name = table.text(name),
-                 .submit = whole_number(table, created).value_or(-1),
-                 .run = *end - *start,
-                 .demand = demand,
-                 .queue = table.text(qos)});
+    const TraceRow row{.line = table.line(),
+                       .name = table.text(name),
+                       .submit = submit,
+                       .start = *start,
+                       .run = end.value_or(*start) - *start,
+                       .demand = demand,
+                       .queue = table.text(qos),
+                       .has_run = true,
+                       .is_running = !end};
+    if (end) {
+      builder.add(row);
+    } else {
+      running.push_back({row, {std::string(row.name), std::string(row.queue)}});
+    }
+  }
+  // Their time is known only once all rows are read, when the texts of their own have gone.
+  for (auto& [row, texts] : running) {
+    row.name = texts[0];
+    row.queue = texts[1];
+    row.run = latest - row.start;
+    builder.add(row);
   }
   return builder.finish();
 }

@@ -7,11 +7,12 @@
 
 namespace rq {
 
-/// Reads the Standard Workload Format: of each job its id, times, processors and queue.
+/// Reads the Standard Workload Format: of each job its id, times, processors, queue and owner.
 Trace read_swf(const Input& input, const TraceOptions& options);
 
 /// Reads the output of Slurm's `sacct --parsable2` or `--parsable`.
 Trace read_sacct(CsvTable& table);
+Trace read_sacct_json(const Input& input);
 
 /// Reads our own table of jobs, which needs only the columns `submit` and `run`.
 Trace read_csv_trace(CsvTable& table);

@@ -1,11 +1,13 @@
-// Makes jobs from the columns of Slurm's accounting records.
+// Reads the columns of Slurm's accounting records.
 #include <fmt/core.h>
 
 #include <cmath>
-#include <set>
 
+#include "base/hostlist.hpp"
+#include "base/spelling.hpp"
 #include "base/split.hpp"
 #include "traces/readers.hpp"
+#include "traces/sacct_jobs.hpp"
 #include "traces/sacct_rows.hpp"
 
 namespace rq {
@@ -22,9 +24,25 @@ std::optional<double> parse_scaled(std::string_view text, int bare) {
     power = static_cast<int>(kPrefixes.find(text.back())) + 1;
     text.remove_suffix(1);
   }
-  const std::optional<double> number = parse_decimal(text, '.');
+  std::optional<double> number = parse_integer(text);
+  if (!number) number = parse_decimal(text, '.');
   if (!number || *number < 0) return std::nullopt;
-  return std::min(*number * std::pow(1024, power), 1e18);
+  return std::min(std::ldexp(*number, 10 * power), 1e18);
+}
+
+/// Takes one generic resource, such as "gpu", "gres:gpu:2" or "gpu:k80:1(IDX:0)".
+void add_gres(std::string_view item, Tres& list) {
+  // Some versions write the number that they make of the name "gpu".
+  constexpr std::string_view kGpuNumber = "7696487";
+  item = item.substr(0, item.find('('));
+  std::vector<std::string_view> words = split(item, ":/=");
+  std::erase(words, "gres");
+  if (words.empty() || item.ends_with(')')) return;
+  const auto number = words.size() > 1 ? parse_scaled(words.back(), 0) : std::nullopt;
+  if (number) words.pop_back();
+  std::string key = "gres/" + (words[0] == kGpuNumber ? "gpu" : lower_case(words[0]));
+  if (words.size() > 1) key.append(":").append(words[1]);
+  list.add(key, std::llround(number.value_or(1)));
 }
 
 class SacctReader {
@@ -37,47 +55,59 @@ class SacctReader {
     if (requested_ == kAbsent && allocated_ == kAbsent) {
       table_.required_column({"ReqCPUS", "NCPUS", "AllocCPUS"});
     }
-    builder_.count_from_first_submit();
   }
 
   Trace read() {
+    SacctJobs jobs(builder_);
     while (rows_.next()) {
-      if (const std::string_view reason = why_left_out(); !reason.empty()) {
-        builder_.leave_out(rows_.line(), reason);
+      if (table_.is_total_row()) {
+        builder_.leave_out(rows_.line(), "a row of totals");
+      } else if (is_step(table_.text(id_))) {
+        builder_.leave_out(rows_.line(), "a step of a job");
       } else {
-        read_job();
+        jobs.add(record());
       }
     }
-    return builder_.finish();
+    return jobs.finish();
   }
 
  private:
-  std::string_view why_left_out() {
-    const std::string_view id = table_.text(id_);
-    if (id.find('.') != std::string_view::npos) return "a step of a job";
-    const std::string_view state = table_.text(state_);
-    if (state == "PENDING" || is_unknown(start_)) return "never started";
-    if (state == "RUNNING" || is_unknown(end_)) return "still running";
-    submitted_ = time(submit_).value_or(-1);
-    return seen_.emplace(id, submitted_).second ? "" : "listed twice";
-  }
+  static bool is_step(std::string_view id) { return id.find('.') != std::string_view::npos; }
 
-  bool is_unknown(Column column) const {
-    return column != kAbsent && !starts_with_date(table_.text(column)) && !time(column);
-  }
-
-  void read_job() {
-    TraceRow row{.line = rows_.line(),
-                 .name = table_.text(id_),
-                 .submit = submitted_,
-                 .run = run(),
-                 .estimate = estimate(),
-                 .demand = demand(),
-                 .queue = table_.text(partition_)};
-    // The cpu time that it used, as against the cpus that it was given.
-    if (is_stated(total_cpu_)) row.cpu_seconds = duration(total_cpu_);
-    if (row.run > 0) row.cpu_demand = row.cpu_seconds / static_cast<double>(row.run);
-    builder_.add(row);
+  SacctRecord record() const {
+    const auto text = [&](Column column) { return std::string(table_.text(column)); };
+    SacctRecord record{.line = rows_.line(),
+                       .id = text(id_),
+                       .state = text(state_),
+                       .cluster = text(cluster_),
+                       .partition = text(partition_),
+                       .user = text(user_),
+                       .account = text(account_),
+                       .qos = text(qos_),
+                       .node_list = text(node_list_),
+                       .constraints = text(constraints_),
+                       .priority = text(priority_),
+                       .submit = time(submit_),
+                       .eligible = time(eligible_),
+                       .start = time(start_),
+                       .end = time(end_),
+                       .elapsed = elapsed(),
+                       .limit = limit(),
+                       .cpu_seconds = is_stated(total_cpu_) ? duration(total_cpu_) : 0,
+                       .requested = tres(requested_),
+                       .allocated = tres(allocated_),
+                       .lists_allocated = !table_.text(allocated_).empty(),
+                       .was_suspended = is_stated(suspended_) && duration(suspended_) > 0,
+                       .was_restarted = count(restarts_) > 0,
+                       .has_reservation = !table_.text(reservation_).empty()};
+    record.has_no_start = start_ != kAbsent && record.start < 0;
+    record.has_no_end = end_ != kAbsent && record.end < 0;
+    record.requested.has_others |= !table_.text(licences_).empty();
+    read_counts(record);
+    read_memory(record);
+    read_gres(requested_gres_, record.requested, record.per_node);
+    read_gres(allocated_gres_, record.allocated, record.per_node);
+    return record;
   }
 
   [[noreturn]] void fail(Column column, std::string_view expected) const {
@@ -86,19 +116,18 @@ class SacctReader {
                             quote_briefly(table_.text(column))));
   }
 
-  std::optional<Time> time(Column column) const {
+  /// -1 if there is none.
+  Time time(Column column) const {
     const std::string_view text = table_.text(column);
-    if (text.empty() || text == "Unknown" || text == "None") return std::nullopt;
-    if (const auto date = parse_timestamp(text)) return date;
-    if (const auto epoch = parse_integer(text); epoch && *epoch >= 0) return epoch;
+    if (text.empty() || text == "Unknown" || text == "None") return -1;
+    if (const auto date = parse_timestamp(text)) return *date;
+    if (const auto epoch = parse_integer(text); epoch && *epoch >= 0) return *epoch;
     fail(column, "a time such as 2021-10-05T11:26:12 (unset SLURM_TIME_FORMAT)");
   }
 
-  /// Times have no zone, so End less Start is wrong when the clocks change.
-  Time run() const {
-    if (elapsed_raw_ != kAbsent) return count(elapsed_raw_);
-    if (elapsed_ == kAbsent) return time(end_).value_or(0) - time(start_).value_or(0);
-    return static_cast<Time>(std::ceil(duration(elapsed_)));
+  Time elapsed() const {
+    if (!table_.text(elapsed_raw_).empty()) return count(elapsed_raw_);
+    return is_stated(elapsed_) ? static_cast<Time>(std::ceil(duration(elapsed_))) : -1;
   }
 
   /// Whether the cell has anything but one of Slurm's words for "none".
@@ -112,7 +141,7 @@ class SacctReader {
     fail(column, "a duration such as 1-02:30:00");
   }
 
-  Time estimate() const {
+  Time limit() const {
     if (is_stated(limit_)) return static_cast<Time>(duration(limit_));
     if (!is_stated(limit_raw_)) return 0;
     const std::optional<Time> minutes = parse_integer(table_.text(limit_raw_));
@@ -135,42 +164,57 @@ class SacctReader {
     return static_cast<Amount>(std::ceil(*bytes / (1 << 20)));
   }
 
-  /// Fills in what is still unknown from a list such as "cpu=2,mem=4000M,node=1,gres/gpu:a100=1".
-  void read_tres(Column column, JobDemand& demand, bool with_model) const {
-    for (std::string_view value : split(table_.text(column), ",")) {
-      const std::string_view key = take_until(value, '=');
-      const auto fill = [&](Amount& amount, Amount scale) {
-        const std::optional<double> number = parse_scaled(value, 0);
-        if (!number) fail(column, "a list such as cpu=2,mem=4000M");
-        if (amount == 0) amount = saturating_multiply(static_cast<Amount>(*number), scale);
-      };
-      constexpr std::string_view kModel = "gres/gpu:";
-      if (key == "cpu") fill(demand.millicores, kMilli);
-      if (key == "node") fill(demand.nodes, 1);
-      if (key == "mem" && demand.memory_mib == 0) demand.memory_mib = mebibytes(column, value);
-      if (key == "gres/gpu" || key.starts_with(kModel)) fill(demand.milligpus, kMilli);
-      if (with_model && key.starts_with(kModel)) demand.gpu_models = key.substr(kModel.size());
+  /// A list such as "cpu=2,mem=4000M,node=1,gres/gpu:a100=1".
+  Tres tres(Column column) const {
+    Tres list;
+    for (std::string_view rest = table_.text(column); !rest.empty();) {
+      std::string_view value = take_until(rest, ',');
+      const std::string_view key = trimmed(take_until(value, '='));
+      const std::optional<double> number = parse_scaled(value, 0);
+      if (!number) fail(column, "a list such as cpu=2,mem=4000M");
+      list.add(key, key == "mem" ? mebibytes(column, value) : static_cast<Amount>(*number));
+    }
+    return list;
+  }
+
+  /// Lists such as "gpu:2,gpu:k80:1" or "PER_NODE:gpu:4". Bare counts are sums over all nodes.
+  void read_gres(Column column, Tres& in_all, Tres& per_node) const {
+    if (in_all.gpus() > 0) return;
+    for (std::string_view list : split(table_.text(column), " ")) {
+      if (list == "NONE" || list == "(null)") continue;
+      const std::string_view scope = list.starts_with("PER_") ? take_until(list, ':') : "PER_JOB";
+      for (const std::string_view item : split(list, ","))
+        add_gres(item, scope == "PER_JOB" ? in_all : per_node);
     }
   }
 
-  /// What was asked for comes before what was given.
-  JobDemand demand() const {
-    JobDemand demand{saturating_multiply(count(requested_cpus_), kMilli), count(requested_nodes_)};
-    read_tres(requested_, demand, true);
-    if (demand.millicores == 0) demand.millicores = saturating_multiply(count(cpus_), kMilli);
-    if (demand.nodes == 0) demand.nodes = count(nodes_);
-    read_tres(allocated_, demand, false);
-    demand.millicores = std::max(demand.millicores, saturating_multiply(demand.nodes, kMilli));
-
-    std::string_view memory = table_.text(memory_);
-    if (memory.empty() || memory == "0?") return demand;
-    Amount times = 1;
-    if (memory.back() == 'n' || memory.back() == 'c') {
-      times = memory.back() == 'n' ? std::max<Amount>(demand.nodes, 1) : demand.cores();
-      memory.remove_suffix(1);
+  /// The lists come first, since the other columns shorten large numbers.
+  void read_counts(SacctRecord& record) const {
+    const std::pair<Amount&, Column> counts[] = {{record.requested.cpus, requested_cpus_},
+                                                 {record.requested.nodes, requested_nodes_},
+                                                 {record.allocated.cpus, cpus_},
+                                                 {record.allocated.nodes, nodes_}};
+    for (const auto& [amount, column] : counts) {
+      if (amount == 0) amount = count(column);
     }
-    demand.memory_mib = saturating_multiply(mebibytes(memory_, memory), times);
-    return demand;
+    if (record.allocated.nodes > 0 || record.node_list == "None assigned") return;
+    try {
+      if (!record.node_list.empty())
+        record.allocated.nodes = Hostlist::parse(record.node_list).size();
+    } catch (const Error&) {
+      fail(node_list_, "a list of nodes such as cn[01-04]");
+    }
+  }
+
+  void read_memory(SacctRecord& record) const {
+    using enum SacctRecord::MemoryPer;
+    std::string_view text = table_.text(memory_);
+    if (text.empty() || text == "0?") return;
+    if (text.back() == 'n' || text.back() == 'c') {
+      record.memory_per = text.back() == 'n' ? kNode : kCpu;
+      text.remove_suffix(1);
+    }
+    record.memory_mib = mebibytes(memory_, text);
   }
 
   CsvTable& table_;
@@ -178,14 +222,26 @@ class SacctReader {
   SacctRows rows_;
   const Column id_ = table_.required_column({"JobID", "JobIDRaw"});
   const Column submit_ = table_.required_column({"Submit"});
+  const Column eligible_ = table_.column({"Eligible"});
   const Column start_ = table_.column({"Start"});
   const Column end_ = table_.column({"End"});
   const Column elapsed_ = table_.column({"Elapsed"});
   const Column elapsed_raw_ = table_.column({"ElapsedRaw"});
+  const Column suspended_ = table_.column({"Suspended"});
   const Column limit_ = table_.column({"Timelimit"});
   const Column limit_raw_ = table_.column({"TimelimitRaw"});
   const Column state_ = table_.column({"State"});
+  const Column restarts_ = table_.column({"Restarts"});
+  const Column cluster_ = table_.column({"Cluster"});
   const Column partition_ = table_.column({"Partition"});
+  const Column user_ = table_.column({"User", "UID"});
+  const Column account_ = table_.column({"Account"});
+  const Column qos_ = table_.column({"QOS", "QOSRAW"});
+  const Column priority_ = table_.column({"Priority"});
+  const Column reservation_ = table_.column({"Reservation"});
+  const Column licences_ = table_.column({"Licenses"});
+  const Column constraints_ = table_.column({"Constraints"});
+  const Column node_list_ = table_.column({"NodeList"});
   const Column requested_cpus_ = table_.column({"ReqCPUS"});
   const Column cpus_ = table_.column({"NCPUS", "AllocCPUS"});
   const Column requested_nodes_ = table_.column({"ReqNodes"});
@@ -193,11 +249,9 @@ class SacctReader {
   const Column memory_ = table_.column({"ReqMem"});
   const Column requested_ = table_.column({"ReqTRES"});
   const Column allocated_ = table_.column({"AllocTRES"});
+  const Column requested_gres_ = table_.column({"ReqGRES"});
+  const Column allocated_gres_ = table_.column({"AllocGRES"});
   const Column total_cpu_ = table_.column({"TotalCPU"});
-  /// The submit time of the row being read.
-  Time submitted_ = -1;
-  /// Ids are used again, but not at the same time.
-  std::set<std::pair<std::string, Time>> seen_;
 };
 
 }  // namespace

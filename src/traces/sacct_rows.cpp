@@ -29,7 +29,8 @@ constexpr Shape kShapes[] = {
     {"JobID", is_numeric},     {"JobIDRaw", is_numeric},   {"ElapsedRaw", is_numeric},
     {"NCPUS", is_numeric},     {"ReqCPUS", is_numeric},    {"AllocCPUS", is_numeric},
     {"NNodes", is_numeric},    {"ReqNodes", is_numeric},   {"AllocNodes", is_numeric},
-    {"ExitCode", is_numeric},  {"TimelimitRaw", is_limit}, {"ReqMem", is_limit}};
+    {"ExitCode", is_numeric},  {"TimelimitRaw", is_limit}, {"ReqMem", is_limit},
+    {"NTasks", is_limit}};
 
 constexpr std::string_view kFreeText[] = {"JobName",      "SubmitLine",    "Constraints", "Comment",
                                           "AdminComment", "SystemComment", "WorkDir"};
@@ -50,6 +51,15 @@ SacctRows::SacctRows(CsvTable& table, TraceBuilder& builder)
     if (const Column column = table.column({name}); column < width_) free_text_.push_back(column);
   }
   std::ranges::sort(free_text_);
+  const auto constraints = std::ranges::find(free_text_, table.column({"Constraints"}));
+  const auto is_unparted = [&](Column left, Column right) {
+    return std::all_of(&shapes_[left], &shapes_[right],
+                       [](auto shape) { return shape == nullptr; });
+  };
+  may_confuse_constraints_ =
+      constraints != free_text_.end() &&
+      ((constraints != free_text_.begin() && is_unparted(constraints[-1], *constraints)) ||
+       (constraints + 1 != free_text_.end() && is_unparted(*constraints, constraints[1])));
 }
 
 bool SacctRows::next() {
@@ -64,7 +74,10 @@ bool SacctRows::next() {
     // Editors and spreadsheets drop empty cells at the end.
     const bool lacks_last = cells.size() + 1 == width_ && shapes_.back() == nullptr;
     if (lacks_last) cells.emplace_back();
+    const bool has_bars = cells.size() > width_;
     if (was_whole || mend(cells)) {
+      if (has_bars && may_confuse_constraints_ && doubtful_rows_++ == 0)
+        first_doubtful_line_ = line_;
       if (lacks_last && short_rows_++ == 0) first_short_line_ = line_;
       table_.cells() = std::move(cells);
       return true;
@@ -75,6 +88,13 @@ bool SacctRows::next() {
     builder_.warn(first_short_line_,
                   fmt::format("{} rows lack the last field, {}, which is taken to be empty",
                               std::exchange(short_rows_, 0), table_.names().back()));
+  }
+  if (doubtful_rows_ > 0) {
+    builder_.warn(
+        first_doubtful_line_,
+        fmt::format("{} rows have a '|' that may belong to Constraints or to the free text "
+                    "beside it; put a column such as Submit between them",
+                    std::exchange(doubtful_rows_, 0)));
   }
   return false;
 }
@@ -95,14 +115,15 @@ void SacctRows::join_lines(Cells& cells) {
   }
 }
 
-/// Drops the surplus cells after the free-text columns: after each, the fewest that make the
-/// columns up to the next one fit.
+/// Joins the surplus cells to the free-text columns: to each, the fewest that make the columns up
+/// to the next one fit. All are views of the input.
 bool SacctRows::mend(Cells& cells) const {
   if (cells.size() < width_ || cells.size() > width_ + kMaxSurplus) return false;
   for (std::size_t i = 0; i < free_text_.size() && cells.size() > width_; ++i) {
     const Column after = free_text_[i] + 1;
     const bool is_last = i + 1 == free_text_.size();
     while (cells.size() > width_ && (is_last || !fits(cells, after, free_text_[i + 1]))) {
+      cells[after - 1] = {cells[after - 1].data(), cells[after].data() + cells[after].size()};
       cells.erase(cells.begin() + after);
     }
   }

@@ -40,6 +40,10 @@ class SacctRows {
   int line_ = 0;
   int first_short_line_ = 0;
   std::size_t short_rows_ = 0;
+  /// No column of a known shape parts Constraints from other free text.
+  bool may_confuse_constraints_ = false;
+  int first_doubtful_line_ = 0;
+  std::size_t doubtful_rows_ = 0;
 };
 
 }  // namespace rq

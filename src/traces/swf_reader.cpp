@@ -12,7 +12,22 @@
 namespace rq {
 namespace {
 
-enum Field { kId, kSubmit, kRun = 3, kAllocated, kRequested = 7, kEstimate, kQueue = 14 };
+enum Field {
+  kId,
+  kSubmit,
+  kWait,
+  kRun,
+  kAllocated,
+  kRequested = 7,
+  kEstimate,
+  kMemory,
+  kStatus,
+  kUser,
+  kGroup,
+  kQueue = 14,
+  kPartition,
+  kPreceding
+};
 constexpr std::size_t kFieldCount = 18;
 
 constexpr auto kIsBlank = [](char c) { return c == ' ' || c == '\t'; };
@@ -33,6 +48,10 @@ class SwfReader {
         read_job(line);
       }
     }
+    add_partial_runs();
+    builder_.note_ignored("a partition other than the commonest; all share one machine here",
+                          partitions_.exceptions());
+    if (unix_start_) builder_.set_epoch(*unix_start_ + zone_);
     if (max_procs_ == 0 && max_nodes_ > 0) {
       builder_.warn(0, "the header has no MaxProcs, so MaxNodes is taken as the machine's size");
     }
@@ -43,8 +62,11 @@ class SwfReader {
  private:
   void read_comment(std::string_view comment) {
     const std::vector<std::string_view> words = split(comment, " \t:");
-    if (words.size() < 2 || (words[0] != "MaxProcs" && words[0] != "MaxNodes")) return;
+    if (words.size() < 2) return;
     const auto size = parse_integer(words[1]);
+    if (words[0] == "UnixStartTime" && size >= 0 && size < kHorizon) unix_start_ = size;
+    if (words[0] == "TimeZone" && size > -86400 && size < 86400) zone_ = *size;
+    if (words[0] != "MaxProcs" && words[0] != "MaxNodes") return;
     if (!size || *size > kMaxCountedCores) {
       fail(words[1], fmt::format("{} must be a whole number up to {}", words[0], kMaxCountedCores));
     }
@@ -55,17 +77,70 @@ class SwfReader {
     split_fields(line);
     const Amount requested = number(kRequested);
     const Amount size = requested > 0 ? requested : number(kAllocated);
-    const TraceRow row{.line = line_,
-                       .name = fields_[kId],
-                       .submit = number(kSubmit),
-                       .run = number(kRun),
-                       .estimate = number(kEstimate),
-                       .demand = {saturating_multiply(std::max<Amount>(size, 0), kMilli)},
-                       .queue = fields_[kQueue].starts_with('-') ? "" : fields_[kQueue]};
-    if (max_procs_ > 0 && size > max_procs_ && !options_.keep_oversized) {
-      return builder_.leave_out(line_, "more processors than MaxProcs");
+    TraceRow row{.line = line_,
+                 .name = fields_[kId],
+                 .submit = number(kSubmit),
+                 .run = number(kRun),
+                 .estimate = number(kEstimate),
+                 .demand = {saturating_multiply(std::max<Amount>(size, 0), kMilli)},
+                 .queue = name(kQueue),
+                 .user = name(kUser),
+                 .account = name(kGroup)};
+    if (const Time wait = number(kWait); wait >= 0 && row.submit >= 0) {
+      row.start = saturating_add(row.submit, wait);
     }
-    builder_.add(row);
+    if (const std::string_view status = fields_[kStatus];
+        status == "2" || status == "3" || status == "4") {
+      partial_runs_.push_back(std::move(row));
+      return;
+    }
+    whole_jobs_.push_back(row.name);
+    if (!add(row)) return;
+    partitions_.add(name(kPartition));
+    if (requested > 0 && number(kAllocated) > 0 && number(kAllocated) != requested) {
+      builder_.note_ignored("allocated processors that differ from those requested");
+    }
+    if (is_positive(kMemory)) builder_.note_ignored("the memory that they requested");
+    if (is_positive(kPreceding)) builder_.note_ignored("the job that they depend on");
+  }
+
+  bool add(const TraceRow& row) {
+    if (max_procs_ > 0 && row.demand.cores() > max_procs_ && !options_.keep_oversized) {
+      builder_.leave_out(row.line, "more processors than MaxProcs");
+      return false;
+    }
+    return builder_.add(row);
+  }
+
+  /// A job that was swapped out has a line for each of its runs, and may have one for all of them.
+  void add_partial_runs() {
+    if (partial_runs_.empty()) return;
+    std::ranges::sort(whole_jobs_);
+    std::vector<TraceRow> joined;
+    std::unordered_map<std::string_view, std::size_t> indexes;
+    for (const TraceRow& run : partial_runs_) {
+      if (std::ranges::binary_search(whole_jobs_, run.name)) {
+        builder_.leave_out(run.line, "a partial run of a job that has a line of its own");
+      } else if (const auto [known, is_new] = indexes.try_emplace(run.name, joined.size());
+                 is_new) {
+        joined.push_back(run);
+      } else {
+        Time& total = joined[known->second].run;
+        total = saturating_add(std::max<Time>(total, 0), std::max<Time>(run.run, 0));
+      }
+    }
+    for (const TraceRow& job : joined) {
+      if (add(job)) builder_.note_counted("listed only in partial runs, as one run of their sum");
+    }
+  }
+
+  /// "" if it is unknown.
+  std::string_view name(Field field) const {
+    return fields_[field].starts_with('-') ? "" : fields_[field];
+  }
+
+  bool is_positive(Field field) const {
+    return name(field).find_first_not_of("0.") != std::string_view::npos;
   }
 
   void split_fields(std::string_view line) {
@@ -97,6 +172,11 @@ class SwfReader {
   int line_ = 0;
   Amount max_procs_ = 0;
   Amount max_nodes_ = 0;
+  std::optional<Time> unix_start_;
+  Time zone_ = 0;
+  Variety partitions_;
+  std::vector<std::string_view> whole_jobs_;
+  std::vector<TraceRow> partial_runs_;
 };
 
 }  // namespace

@@ -46,6 +46,7 @@ Trace read_trace(const Input& input, const TraceOptions& options) {
     }
     return read_sacct(table);
   }
+  if (first_line.starts_with('{')) return read_sacct_json(input);
   if (is_swf(input.text)) return read_swf(input, options);
   if (auto table = CsvTable::find(input, {"submit", "submit_time", "cpu_milli", "JobID", "JobIDRaw",
                                           "run", "run_time", "cpu_seconds"})) {
@@ -55,8 +56,8 @@ Trace read_trace(const Input& input, const TraceOptions& options) {
   throw input.error_at(start, first_line.find('|') != std::string_view::npos
                                   ? "this looks like sacct output without a header: name its "
                                     "columns with --columns JobID,Submit,..."
-                                  : "not a trace: expected SWF, sacct --parsable2, openb pods or "
-                                    "a CSV with the columns 'submit' and 'run'");
+                                  : "not a trace: expected SWF, sacct --parsable2 or --json, openb "
+                                    "pods or a CSV with the columns 'submit' and 'run'");
 }
 
 }  // namespace rq

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "io/input.hpp"
+#include "sim/outages.hpp"
 #include "sim/trace.hpp"
 
 namespace rq {
@@ -15,5 +16,8 @@ struct TraceOptions {
 
 /// Reads a workload, whose format is told from the content. Throws with file, line and cause.
 Trace read_trace(const Input& input, const TraceOptions& options = {});
+
+/// Reads outages, drains and maintenance, and puts them on the trace's clock. Throws likewise.
+Outages read_outages(const Input& input, const Trace& trace, Warnings& warnings);
 
 }  // namespace rq

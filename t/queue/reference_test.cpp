@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "sim/outages.hpp"
 #include "sim/replay.hpp"
 #include "sim/trace.hpp"
 #include "t/queue/fixtures.hpp"
@@ -125,6 +126,7 @@ Trace random_trace(std::uint64_t seed, int jobs) {
   for (Time submit = 0; jobs-- > 0; submit += dice.from(0, 1) * dice.from(0, longest / 3 + 1)) {
     const Time estimate = dice.from(1, longest);
     trace.jobs.push_back({.submit = submit,
+                          .arrival = submit,
                           .run = dice.one_in(2) ? estimate : dice.from(1, estimate),
                           .estimate = estimate,
                           .demand = static_cast<std::uint32_t>(dice.from(0, widest - 1))});
@@ -132,7 +134,10 @@ Trace random_trace(std::uint64_t seed, int jobs) {
   return trace;
 }
 
-std::vector<Time> starts_in(const ReplayResult& result) {
+/// All jobs go to the first queue.
+std::vector<Time> starts_of(const Trace& trace, const QueueConfig& config, auto&& machine) {
+  const std::vector<std::uint32_t> routes(trace.jobs.size());
+  const ReplayResult result = replay({trace, routes, {}}, config, machine);
   std::vector<Time> starts(result.jobs.size());
   std::ranges::transform(result.jobs, starts.begin(), &JobOutcome::start);
   return starts;
@@ -141,7 +146,7 @@ std::vector<Time> starts_in(const ReplayResult& result) {
 void expect_reference_starts(const std::string& policy, int traces, int jobs) {
   for (int seed = 1; seed <= traces; ++seed) {
     const Trace trace = random_trace(seed, jobs);
-    ASSERT_EQ(starts_in(replay(trace, QueueConfig::single(policy), kCores)),
+    ASSERT_EQ(starts_of(trace, QueueConfig::single(policy), kCores),
               Reference(trace, policy).starts())
         << "seed " << seed;
   }
@@ -157,8 +162,8 @@ TEST(Reference, WithoutReservationsAGraphGivesTheStartsOfACount) {
     const Trace trace = random_trace(seed, 80);
     for (const char* policy : {"fcfs", "best-effort"}) {
       Engine engine(fifteen_cores());
-      ASSERT_EQ(starts_in(replay(trace, QueueConfig::single(policy), engine)),
-                starts_in(replay(trace, QueueConfig::single(policy), kCores)))
+      ASSERT_EQ(starts_of(trace, QueueConfig::single(policy), engine),
+                starts_of(trace, QueueConfig::single(policy), kCores))
           << policy << ", seed " << seed;
     }
   }
@@ -167,7 +172,7 @@ TEST(Reference, WithoutReservationsAGraphGivesTheStartsOfACount) {
 TEST(Reference, ALimitOnReservationsMattersOnlyBeyondIt) {
   const auto starts_with = [](const Trace& trace, const std::string& limit) {
     const std::string file = "queues: [{name: q, policy: conservative, reservations: " + limit;
-    return starts_in(replay(trace, config_of(file + "}]"), kCores));
+    return starts_of(trace, config_of(file + "}]"), kCores);
   };
   int differing = 0;
   for (int seed = 1; seed <= 30; ++seed) {
@@ -186,7 +191,7 @@ TEST(Reference, NoPolicyBorrowsWhatIsNotLent) {
                                    ", cohort: c, quota: {core: 5}, borrow: true},"
                                    "{name: b, cohort: c, quota: {core: 10}}]");
     config.queues[1].quotas[0].lend = 5;
-    EXPECT_EQ(starts_in(replay(trace, config, kCores)), (std::vector<Time>{0, 0, 10})) << policy;
+    EXPECT_EQ(starts_of(trace, config, kCores), (std::vector<Time>{0, 0, 10})) << policy;
   }
 }
 

@@ -1,0 +1,129 @@
+#include "sim/cause_recorder.hpp"
+
+#include "engine/engine.hpp"
+#include "sim/obstacle.hpp"
+
+namespace rq {
+
+CauseRecorder::CauseRecorder(Scheduler& scheduler, std::span<const Capacity> capacity,
+                             WaitCauses& causes)
+    : scheduler_(scheduler),
+      causes_(causes),
+      heads_(scheduler.config().queues.size()),
+      behind_{.totals = std::vector<double>(causes.width)} {
+  if (const Engine* const engine = scheduler.engine()) {
+    for (const Capacity& one : capacity) types_.push_back(*engine->graph().find_type(one.type));
+  }
+}
+
+void CauseRecorder::on_job(JobEvent event, const QueuedJob& job, std::size_t row) {
+  if (event == JobEvent::kSubmitted) {
+    waiters_.push_back({&job, row});
+    joining_.push_back(&job);
+  } else if (event == JobEvent::kStarted) {
+    move(waiter_of(job), nullptr);
+    has_taken_ = true;
+  } else {
+    has_freed_ = true;
+    if (job.has_ended()) return;
+    // The run that was lost, and any back-off after it.
+    causes_.of(row)[WaitCauses::kEvicted] += static_cast<double>(job.end - job.window.start);
+    joining_.push_back(&job);
+  }
+}
+
+void CauseRecorder::act(double /*now*/) {
+  std::erase_if(joining_, [&](const QueuedJob* job) {
+    if (job->state == JobState::kWaiting) move(waiter_of(*job), &clock_for(*job));
+    return job->state != JobState::kBackingOff;
+  });
+  follow_heads();
+  std::erase_if(listed_, [&](Clock* clock) {
+    if (clock->jobs == 0) {
+      clock->is_listed = clock->is_judged = false;
+    } else if (may_have_changed(*clock)) {
+      clock->totals[clock->cause] += static_cast<double>(scheduler_.now() - clock->since);
+      clock->since = scheduler_.now();
+      clock->cause = judge(*clock);
+      clock->is_judged = true;
+    }
+    return !clock->is_listed;
+  });
+  has_taken_ = has_freed_ = false;
+}
+
+CauseRecorder::Clock& CauseRecorder::clock_for(const QueuedJob& job) {
+  if (is_behind_head(scheduler_, job)) return behind_;
+  const auto [found, is_new] = clocks_.try_emplace(job.need);
+  Clock& clock = found->second;
+  if (!is_new) return clock;
+  clock = {.need = job.need, .queue = job.queue, .totals = std::vector<double>(causes_.width)};
+  for (std::size_t i = 0; i < types_.size(); ++i) {
+    const auto least =
+        std::ranges::find(job.need->least, types_[i], &std::pair<TypeId, Amount>::first);
+    if (least == job.need->least.end()) continue;
+    const Entry all{.type = scheduler_.engine()->graph().type_name(types_[i]),
+                    .count = Count(least->second),
+                    .exclusive = true};
+    clock.loose_parts.emplace_back(
+        i, Query({.source = "", .resources = {all}, .constraint = job.need->request->constraint}));
+  }
+  return clock;
+}
+
+void CauseRecorder::move(Waiter& waiter, Clock* clock) {
+  if (clock == waiter.clock) return;
+  const std::span<double> seconds = causes_.of(waiter.row);
+  const auto add_reading = [&](const Clock& of, double sign) {
+    for (std::size_t cause = 0; cause < seconds.size(); ++cause) {
+      seconds[cause] += sign * of.totals[cause];
+    }
+    seconds[of.cause] += sign * static_cast<double>(scheduler_.now() - of.since);
+  };
+  if (Clock* const old = std::exchange(waiter.clock, clock)) {
+    add_reading(*old, 1);
+    --old->jobs;
+  }
+  if (clock == nullptr) return;
+  add_reading(*clock, -1);
+  ++clock->jobs;
+  if (clock != &behind_ && !std::exchange(clock->is_listed, true)) listed_.push_back(clock);
+}
+
+void CauseRecorder::follow_heads() {
+  for (std::size_t queue = 0; queue < heads_.size(); ++queue) {
+    const QueuedJob* const head = scheduler_.dispatcher().line(queue).head();
+    if (head == heads_[queue]) continue;
+    for (const QueuedJob* const job : {std::exchange(heads_[queue], head), head}) {
+      if (job != nullptr && job->state == JobState::kWaiting)
+        move(waiter_of(*job), &clock_for(*job));
+    }
+  }
+}
+
+/// What fits still does until something is taken, and what is short is until something is freed.
+bool CauseRecorder::may_have_changed(const Clock& clock) const {
+  if (!clock.is_judged) return true;
+  if (scheduler_.dispatcher().calendar().quotas().limits(clock.queue)) {
+    return has_taken_ || has_freed_;
+  }
+  return (has_taken_ && clock.cause != WaitCauses::kShortage) ||
+         (has_freed_ && clock.cause != WaitCauses::kReservation);
+}
+
+std::size_t CauseRecorder::judge(const Clock& clock) {
+  const Obstacle::Kind kind = obstacle_to(scheduler_, clock.queue, *clock.need).kind;
+  if (kind == Obstacle::kQuota) return WaitCauses::kQuota;
+  if (kind == Obstacle::kReservation) return WaitCauses::kReservation;
+  Engine* const engine = scheduler_.engine();
+  if (engine == nullptr) return WaitCauses::kShortage;
+  for (const auto& [type, part] : clock.loose_parts) {
+    if (engine->ledger().is_short_of(types_[type], part.request().resources[0].count.min()) ||
+        !engine->place(part, Window::from(scheduler_.now(), 1))) {
+      return WaitCauses::kShortage + type;
+    }
+  }
+  return WaitCauses::kFragmentation;
+}
+
+}  // namespace rq
