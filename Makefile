@@ -44,7 +44,7 @@ SUITES := $(sort $(patsubst %/,$(BUILD)/%,$(dir $(wildcard t/*/*_test.cpp))))
 CODE := $(sort $(shell find src t utilities -name '*.[ch]pp'))
 
 .PHONY: all setup demo check check-sanitized check-threads check-file-by-file
-.PHONY: bench lint lint-style format clean FORCE
+.PHONY: check-browser bench lint lint-style format clean FORCE
 .SECONDARY:
 .SECONDEXPANSION:
 
@@ -117,6 +117,9 @@ check-sanitized: $(SUITES)
 
 check-threads:
 	@set -f; tests=$$(utilities/thread-tests.sh) && $(MAKE) SANITIZE=thread $$tests
+
+check-browser: $(PROGRAMS)
+	RQ_BUILD=$(BUILD) python3 t/replay/browser_test.py
 
 # Joined files can lean on each other's includes and declarations.
 check-file-by-file:

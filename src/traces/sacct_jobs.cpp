@@ -113,7 +113,7 @@ void SacctJobs::add_job(const SacctRecord& record, bool is_running) {
 
   if (!features.caveat.empty()) builder_.note_ignored(features.caveat);
   if (row.demand.has_whole_nodes) {
-    builder_.note_counted("asked for all of each node's memory, and so hold whole nodes");
+    builder_.note_counted("asked for all of each node's memory, taken as whole nodes");
   }
   if (row.demand.gpu_models.find('|') != std::string::npos) {
     builder_.note_ignored("how many gpus are of each type; any of the types will do");

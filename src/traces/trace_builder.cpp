@@ -94,11 +94,11 @@ void TraceBuilder::set_times(const TraceRow& row, TraceJob& job) {
       std::max(row.submit, row.start >= 0 ? std::min(row.eligible, row.start) : row.eligible);
 
   if (row.is_running) {
-    note_counted("still running when the file was made, with their time until then");
+    note_counted("still running when the file was made, with the time until then");
   } else if (row.run == 0) {
     note_counted("ran for under a second, as one second");
   }
-  if (job.arrival > job.submit) note_counted("held at first, and join the queue once eligible");
+  if (job.arrival > job.submit) note_counted("held at first, and queued once eligible");
   if (row.start >= 0 && row.start < row.submit) {
     note_ignored("a recorded start that lies before the submission");
   }

@@ -26,14 +26,15 @@ TEST(JobsCsv, HasBatsimsColumns) {
                 "--cores 4"),
       "job_id,workload_name,profile,submission_time,requested_number_of_resources,requested_time,"
       "success,final_state,starting_time,execution_time,finish_time,waiting_time,turnaround_time,"
-      "stretch,allocated_resources,consumed_energy,metadata\n"
+      "stretch,allocated_resources,consumed_energy,metadata,"
+      "user,account,cores,nodes,gpus,recorded_start\n"
       "a,jobs.csv,default,0.000000,1,9.000000,1,COMPLETED_SUCCESSFULLY,0.000000,5.000000,5.000000,"
-      "0.000000,5.000000,1.000000,0,-1,\n"
+      "0.000000,5.000000,1.000000,0,-1,,,,1,,0,\n"
       "b,jobs.csv,default,0.000000,1,20.000000,0,COMPLETED_WALLTIME_REACHED,0.000000,20.000000,"
-      "20.000000,0.000000,20.000000,1.000000,1,-1,\n"
+      "20.000000,0.000000,20.000000,1.000000,1,-1,,,,1,,0,\n"
       "c,jobs.csv,default,1.000000,3,4.000000,1,COMPLETED_SUCCESSFULLY,5.000000,4.000000,9.000000,"
-      "4.000000,8.000000,2.000000,0 2-3,-1,\n"
-      "d,jobs.csv,default,2.000000,5,1.000000,0,REJECTED,,,,,,,,-1,\n");
+      "4.000000,8.000000,2.000000,0 2-3,-1,,,,3,,0,\n"
+      "d,jobs.csv,default,2.000000,5,1.000000,0,REJECTED,,,,,,,,-1,,,,5,,0,\n");
 }
 
 TEST(JobsCsv, GivesEachTasksSlowdown) {
@@ -41,7 +42,18 @@ TEST(JobsCsv, GivesEachTasksSlowdown) {
       "pool.yaml",
       "machine: {nodes: 1, cores: 4}\nqueues: [{name: q, pool: {concurrency: 1, cpu-limit: 2}}]");
   EXPECT_TRUE(has(file_from("--jobs-csv", "submit,run,cpus\n0,5,1\n0,5,4\n", "--queues " + queues),
-                  "slowdown=3.000000 running_slowdown=2.000000 node=node0\n"));
+                  "slowdown=3.000000 running_slowdown=2.000000 node=node0,"));
+}
+
+TEST(JobsCsv, EndsWithTheOwnerTheRecordAndAnyCauses) {
+  const std::string csv = file_from(
+      "--jobs-csv",
+      "submit,start,run,user,account,cores,nodes,gpus\n0,0,9,,,1\n2,30,5,=ann,lab,0.5,1,2\n",
+      "--cores 1 --causes");
+  EXPECT_TRUE(has(csv, ",recorded_start,wait_held,"));
+  EXPECT_TRUE(has(csv, ",-1,,'=ann,lab,0.5,1,2,30.000000,0.000000,"));
+  EXPECT_TRUE(has(csv, ",wait_short_of_core\n"));
+  EXPECT_TRUE(csv.ends_with(",7.000000\n")) << csv;
 }
 
 TEST(JobsCsv, KeepsNamesAsText) {
@@ -106,7 +118,7 @@ TEST(ReplayCommand, ReadsEveryExampleGzippedOrNot) {
     const std::string rest = fmt::format(
         " data/traces/{} | resource-query {} -e 'replay - --policy easy --json'", file, machine);
     const Outcome plain = run_shell("cat" + rest);
-    EXPECT_EQ(plain.err, "");
+    EXPECT_EQ(plain.status, 0) << plain.err;
     EXPECT_TRUE(has(plain.out, "\"rejected\": 0, \"unfinished\": 0"));
     EXPECT_EQ(run_shell("gzip -c" + rest).out, plain.out);
   }
@@ -161,6 +173,112 @@ TEST(ReplayCommand, AScenarioKeepsToTheLimitsOfTheCommandLine) {
     EXPECT_EQ(run_commands(replay).status, 0) << machine;
     EXPECT_TRUE(has(run_commands(replay, option).err, cause)) << machine << ' ' << option;
   }
+}
+
+/// On one core they wait 0, 10 and 20 s. The first two are recorded as waiting 0 and 400.
+std::string recorded_jobs() {
+  return scratch_file(
+      "recorded.csv",
+      "submit,start,run,user,queue\n2024-01-31 23:59:50,2024-01-31 23:59:50,10,ann,a\n"
+      "2024-01-31 23:59:50,2024-02-01 00:06:30,20,bob,b\n2024-02-01 00:00:00,,5,bob,b\n");
+}
+
+TEST(ReplayCommand, SaysHowFarItIsFromTheRecord) {
+  const std::string replay = "replay " + recorded_jobs() + " --cores 1";
+  const Outcome outcome = run_commands(replay);
+  for (const char* part :
+       {"for the 2 of 3 jobs that have a start time", "mean wait 5 s against 200 s (-97.5%)",
+        "p95 10 s against 400 s", "50% agree", "correlation 1.00",
+        "Ignored, for 3 jobs: the differences between the trace's 2 queues"}) {
+    EXPECT_TRUE(has(outcome.out, part));
+  }
+  EXPECT_TRUE(has(outcome.err, "much shorter than the recorded ones"));
+  EXPECT_TRUE(has(outcome.err, "(--events)"));
+  EXPECT_TRUE(has(run_commands(replay + " --json").out, R"("recorded": {"overall": {"jobs": 2, )"));
+
+  const std::string faithful = scratch_file("faithful.csv", "submit,start,run\n0,0,900\n0,910,5\n");
+  EXPECT_EQ(run_commands("replay " + faithful + " --cores 1").err, "");
+}
+
+TEST(ReplayCommand, GroupsTheJobs) {
+  const std::string json = run_commands("replay " + recorded_jobs() +
+                                        " --cores 1 --by user,month --by size,length,queue --json")
+                               .out;
+  for (const char* part :
+       {R"("user": [{"name": "bob", "jobs": 2,)", R"("month": [{"name": "2024-01", "jobs": 2,)",
+        R"({"name": "2024-02", "jobs": 1,)", R"("size": [{"name": "1 core", "jobs": 3,)",
+        R"("length": [{"name": "up to 1 min", "jobs": 3,)",
+        R"("queue": [{"name": "b", "jobs": 2,)"}) {
+    EXPECT_TRUE(has(json, part));
+  }
+}
+
+TEST(ReplayCommand, HasNoFigureWhereNothingRan) {
+  const std::string jobs = scratch_file("wide.csv", "submit,run,cores\n0,5,9\n");
+  const std::string page = scratch_path("nothing.html");
+  for (const std::string command : {"replay {} --report {}", "compare {} easy fcfs --report {}"}) {
+    const std::string line =
+        fmt::format(fmt::runtime(command), jobs, page) + " --cores 1 --causes --by user";
+    const std::string json = run_commands(line + " --json").out;
+    for (const std::string key :
+         {"makespan", "throughput", "mean_wait", "max_wait", "use_core", "idle_core"}) {
+      EXPECT_TRUE(has(json, "\"" + key + "\": null"));
+    }
+    EXPECT_FALSE(has(run_commands(line).out + contents_of(page), "nan"));
+  }
+}
+
+TEST(CompareCommand, VariesKeysAndWritesEachScenariosJobs) {
+  const std::string jobs = scratch_file("steady.csv", "submit,start,run\n0,3,10\n10,13,10\n");
+  const Outcome outcome =
+      run_commands(fmt::format("compare {} recorded --vary cores=1,2 --vary load=1,2 --jobs-csv {}",
+                               jobs, scratch_path("each.csv")));
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_TRUE(has(outcome.out,
+                  "cores=1 load=1 against the record: over 2 jobs, mean wait 0 s against 3 s"));
+  // The submission, and the start.
+  const std::pair<std::string, std::pair<int, int>> seconds[] = {{"recorded", {10, 13}},
+                                                                 {"cores-1-load-1", {10, 10}},
+                                                                 {"cores-1-load-2", {5, 10}},
+                                                                 {"cores-2-load-2", {5, 5}}};
+  for (const auto& [name, times] : seconds) {
+    EXPECT_TRUE(
+        has(contents_of(scratch_path("each-" + name + ".csv")),
+            fmt::format(
+                "\n2,steady.csv,default,{}.000000,1,10.000000,1,COMPLETED_SUCCESSFULLY,{}.000000,",
+                times.first, times.second)));
+  }
+}
+
+TEST(CompareCommand, SaysWhatItCannotDo) {
+  const std::pair<std::string, std::string> cases[] = {
+      {"esay", "fcfs, best-effort, easy, conservative"},
+      {"recorded", "it has no start times"},
+      {"--vary polcy=easy", "'policy'"},
+      {"--vary order=random", "fair-share"},
+      {"--vary cores", "KEY=A,B,C"},
+      {"--vary cores=0", "from 1"},
+      {"--vary half-life=1d", "needs the order fair-share"},
+      {"--vary load=1 --vary load=2", "twice"},
+      {"easy --load 0", "from 0.01 to 100"},
+      {"easy --by usr", "'user'"},
+      {"easy --from 2024-01-01", "the trace has none"}};
+  for (const auto& [words, cause] : cases) {
+    const Outcome outcome = run_commands("compare data/traces/small.swf " + words);
+    EXPECT_EQ(outcome.status, 1) << words;
+    EXPECT_TRUE(has(outcome.err, cause));
+  }
+}
+
+TEST(Prompt, OrdersByFairShareAndForeseesIt) {
+  const std::string queues = scratch_file("fair.yaml", "queues: [{name: q, order: fair-share}]");
+  const std::string submit = "submit data/queues/10-workers.yaml --runtime 10m --user ";
+  const Outcome outcome =
+      run_commands(fmt::format("{0}ann; {0}ann; {0}bob; queue --json 3; advance --idle", submit),
+                   "-L data/queues/15-cpus.graphml --queues " + queues);
+  EXPECT_TRUE(has(outcome.out, "\"expected_start\": 600"));
+  EXPECT_TRUE(has(outcome.out, "t=600: job 3 started"));
+  EXPECT_TRUE(has(outcome.out, "t=1200: job 2 started"));
 }
 
 TEST(CompareCommand, PrintsTheFiguresOfEachReplay) {

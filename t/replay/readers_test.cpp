@@ -21,11 +21,16 @@ std::string reading_of(const std::string& text, const TraceOptions& options = {}
       if (demand.nodes > 0) out += fmt::format(" {}n", demand.nodes);
       if (demand.memory_mib > 0) out += fmt::format(" {}MiB", demand.memory_mib);
       if (demand.milligpus > 0) out += fmt::format(" {}mg{}", demand.milligpus, demand.gpu_models);
+      if (demand.has_whole_nodes) out += " whole";
+      if (!demand.features.empty()) out += " [" + demand.features + "]";
       if (job.queue > 0) out += " @" + trace.queues[job.queue];
       out += job.timed_out ? " cut; " : "; ";
     }
     for (const Trace::LeftOut& rows : trace.left_out) {
       out += fmt::format("{} from line {}: {}; ", rows.rows, rows.first_line, rows.reason);
+    }
+    for (const auto* const remarks : {&trace.counted, &trace.ignored}) {
+      for (const Remark& one : *remarks) out += fmt::format("{} {}; ", one.jobs, one.text);
     }
     for (const std::string& warning : trace.warnings) out += warning + "; ";
   });
@@ -44,9 +49,11 @@ std::string swf_job(int id, int submit, int run, int allocated, int requested, i
 
 TEST(Swf, FollowsTheRulesOfThePublishedResults) {
   const std::string header = "; MaxProcs: 8\n\n";
-  const std::string good = swf_job(1, 0, 10, 4, 2, 20);
+  const std::string good = swf_job(1, 0, 10, 2, 2, 20);
   expect_readings({
       {header + good, "1 0+10/20 2000m"},
+      {header + swf_job(1, 0, 10, 4, 2, 20),
+       "1 0+10/20 2000m; 1 allocated processors that differ from those requested"},
       {header + swf_job(1, 5, 10, 4, -1, -1, 2), "1 5+10/10 4000m @2"},
       {header + swf_job(1, 0, 30, 1, 1, 20), "1 0+20/20 1000m cut"},
       {swf_job(3, 9, 1, 1, 1, 1) + swf_job(2, 0, 1, 1, 1, 1) + good,
@@ -119,12 +126,13 @@ TEST(JobTable, HasOptionalColumns) {
       {"submit,cpus,cpu_demand,cpu_seconds\n0,2,4,12\n", "1 0+6/6 2000m"},
       {"submit,run\n2024-03-01T00:00:00Z,5\n2024-03-01T01:00:30+01:00,5\n",
        "1 0+5/5 1000m; 2 30+5/5 1000m"},
-      {"name,submit,run\n\"a,\"\"b\"\"\nc\",0,5\nd,0,0\n",
+      {"name,submit,run\n\"a,\"\"b\"\"\nc\",0,5\nd,0,\n",
        "a,\"b\"\nc 0+5/5 1000m; 1 from line 4: no run time"},
       {"name,submit,run\n5\" \"disk\",0, \"5\" \u00a0\n", "5\" \"disk\" 0+5/5 1000m"},
       {"name\tsubmit\tqueue\trun\n\t0\t\t\"5\"", "1 0+5/5 1000m"},
       {"name,submit,run\ntotal,0,5\nb,1,5\nTotal,1,10\n",
        "total 0+5/5 1000m; b 1+5/5 1000m; 1 from line 4: a row of totals"},
+      {"submit,run\n0,0\n", "1 0+1/1 1000m; 1 ran for under a second, as one second"},
       {"submit,run\n0,0.2\n",
        "1 0+1/1 1000m; t:2: times with decimals are rounded up to whole seconds"},
   });
@@ -167,14 +175,15 @@ TEST(Sacct, MapsColumnsByNameAndCountsWhatItLeavesOut) {
             "7_1.batch|{0}|00:00:09|||\n"
             "8+1|{1}|00:00:09|UNLIMITED|cpu=1|\n"),
        "7_1 0+86401/172800 4000m 2n 2048MiB 2000mga100 @gpu; 8+1 60+9/9 1000m; "
-       "1 from line 3: a step of a job"},
+       "1 from line 3: a step of a job; 1 that a heterogeneous job's parts start together"},
       {rows("NCPUS|NNodes|ReqMem|TimelimitRaw|ElapsedRaw|Submit|JobIDRaw|\n"
             "4|2|100Mc|2|30|{0}|1|\n4|2|1Gn|2|130|{0}|2|\n"),
        "1 0+30/120 4000m 2n 400MiB; 2 0+120/120 4000m 2n 2048MiB cut"},
       {rows("JobID|Submit|Start|End|NCPUS\n1|{0}|{0}|{1}|1\n1|{0}|{0}|{1}|1\n"
             "2|{0}|None|{1}|1\n3|{0}|{0}|Unknown|1\n4|{0}|1\n"),
-       "1 0+60/60 1000m; 1 from line 3: listed twice; 1 from line 4: never started; "
-       "1 from line 5: still running; 1 from line 6: wrong number of fields"},
+       "1 0+60/60 1000m; 3 0+60/60 1000m; 1 from line 3: listed twice; "
+       "1 from line 4: never started; 1 from line 6: wrong number of fields; "
+       "1 still running when the file was made, with the time until then"},
       {rows("JobID|JobName|Submit|SubmitLine|Elapsed|NCPUS\n"
             "1|a|\"b|{0}|ls | wc|00:00:05|2\n2|c|{1}|sh -c 'x\ny | z\n'|00:00:06|3\n"),
        "1 0+5/5 2000m; 2 60+6/6 3000m"},
@@ -194,6 +203,94 @@ TEST(Sacct, MapsColumnsByNameAndCountsWhatItLeavesOut) {
   const std::string headless = rows("1|{0}|00:00:05|2\n");
   EXPECT_TRUE(has(reading_of(headless), "t:1: this looks like sacct output without a header"));
   EXPECT_EQ(reading_of(headless, {.columns = "JobID,Submit,Elapsed,NCPUS"}), "1 0+5/5 2000m");
+}
+
+TEST(Sacct, TakesWhatAJobWasGiven) {
+  const auto job = [](const std::string& columns, const std::string& cells) {
+    return fmt::format("JobID|Submit|ElapsedRaw|{}\n1|0|5|{}\n", columns, cells);
+  };
+  expect_readings({
+      {job("ReqCPUS|NCPUS|ReqMem", "1|8|100Mc"), "1 0+5/5 8000m 800MiB"},
+      {job("ReqTRES|AllocTRES", "cpu=1,mem=1G,node=1|cpu=16,mem=2G,node=2"),
+       "1 0+5/5 16000m 2n 2048MiB"},
+      {job("NCPUS|ReqNodes|NodeList", "6|1|n[1-2],m7"), "1 0+5/5 6000m 3n"},
+      {job("NCPUS|ReqMem", "1|0n"),
+       "1 0+5/5 1000m whole; 1 asked for all of each node's memory, taken as whole nodes"},
+      {job("ReqMem|AllocTRES", "0n|cpu=1"), "1 0+5/5 1000m"},
+      {job("AllocTRES", "cpu=1,gres/gpu:a=1,gres/gpu:b=2,gres/gpu=3"),
+       "1 0+5/5 1000m 3000mga|b; 1 how many gpus are of each type; any of the types will do"},
+      {job("NCPUS|NNodes|ReqGRES", "2|2|gpu:k80:4"), "1 0+5/5 2000m 2n 4000mgk80"},
+      {job("NCPUS|NNodes|ReqGRES", "2|2|PER_NODE:gpu:4"), "1 0+5/5 2000m 2n 8000mg"},
+      {job("NCPUS|ReqGRES|AllocGRES", "1|gpu|7696487:2"), "1 0+5/5 1000m 2000mg"},
+      {job("NCPUS|ReqGRES", "1|NONE"), "1 0+5/5 1000m"},
+      {job("NCPUS|ReqGRES", "1|fpga:1"),
+       "1 0+5/5 1000m; 1 licences, burst buffers and generic resources other than gpus"},
+      {job("Constraints|NCPUS", "a|b&c|1"), "1 0+5/5 1000m [a&c|b&c]"},
+      {job("Constraints|NCPUS", "a,(b|c)|1"), "1 0+5/5 1000m [a&b|a&c]"},
+      {job("Constraints|NCPUS", "[a*2&b*1]|1"),
+       "1 0+5/5 1000m [a|b]; 1 counts of nodes in constraints; any of the features will do"},
+      {job("Constraints|NCPUS", "((a|1"), "1 0+5/5 1000m; 1 constraints that could not be read"},
+  });
+  EXPECT_TRUE(has(reading_of(job("NCPUS|JobName|Constraints", "1|a|b|c")),
+                  "t:2: 1 rows have a '|' that may belong"));
+}
+
+TEST(Sacct, CountsEveryRunThatHeldResources) {
+  const std::string header = "JobID|Submit|Start|End|State|NCPUS\n";
+  expect_readings({
+      {header + "1|10|10|10|FAILED|1\n2|10|20|20|CANCELLED by 7|1\n3_[1-9]|10|20|20|CANCELLED|1\n",
+       "1 0+1/1 1000m; 2 from line 3: never started; 1 ran for under a second, as one second"},
+      {header + "1|10|10|Unknown|RUNNING|1\n1|10|10|50|COMPLETED|1\n",
+       "1 0+40/40 1000m; 1 from line 2: listed twice"},
+      {header + "1|10|10|20|NODE_FAIL|1\n1|10|30|50|COMPLETED|1\n",
+       "1 0+10/10 1000m; 1 0+20/20 1000m"},
+      {"JobID|Submit|ElapsedRaw|NCPUS|QOS|Reservation\n1|0|5|1|a|\n2|0|5|1|a|r\n3|0|5|1|b|\n",
+       "1 0+5/5 1000m; 2 0+5/5 1000m; 3 0+5/5 1000m; 1 the reservations that they ran in; "
+       "1 a QOS other than the commonest, with its priority and limits"},
+  });
+}
+
+TEST(Sacct, ReadsJsonOldAndNew) {
+  const std::string rest = R"("user": "ann", "account": "a", "partition": "p", "constraints": "x",
+      "tres": {"allocated": [{"type": "cpu", "name": null, "count": 4}, {"type": "mem", "count": 64},
+               {"type": "gres", "name": "gpu:t4", "count": 1}, {"type": "node", "name": "", "count": 1}]})";
+  const std::string times =
+      R"("submission": 100, "eligible": 100, "start": 130, "end": 139, "elapsed": 9)";
+  for (
+      const std::string& own :
+      {R"("array": {"job_id": 7, "task_id": 2}, "state": {"current": "COMPLETED"}, "time": {"limit": 2, )" +
+           times,
+       R"("array": {"job_id": 7, "task_id": {"set": true, "infinite": false, "number": 2}},
+           "state": {"current": ["COMPLETED"]},
+           "time": {"limit": {"set": true, "infinite": false, "number": 2}, )" +
+           times}) {
+    const std::string json = fmt::format(R"({{"jobs": [{{"job_id": 9, {}}}, {}}}]}})", own, rest);
+    EXPECT_EQ(reading_of(json), "7_2 0+9/120 4000m 1n 64MiB 1000mgt4 [x] @p");
+    const Trace trace = trace_of(json);
+    EXPECT_EQ(trace.jobs[0].recorded_start, 30);
+    EXPECT_EQ(trace.users[trace.jobs[0].user] + trace.accounts[trace.jobs[0].account], "anna");
+  }
+  EXPECT_TRUE(has(reading_of(R"({"nodes": []})"), "t:1: not a trace"));
+  EXPECT_TRUE(has(reading_of("{\"jobs\": [\n{\"job_id\": 1}]}"), "t:2: "));
+}
+
+TEST(Swf, JoinsPartialRunsOrLeavesThemToTheirSummary) {
+  const auto line = [](int id, int submit, int run, int status) {
+    return fmt::format("{} {} 0 {} 1 -1 -1 1 -1 -1 {} 1 1 -1 -1 -1 -1 -1\n", id, submit, run,
+                       status);
+  };
+  EXPECT_EQ(reading_of(line(1, 0, 30, 1) + line(1, 0, 10, 2) + line(2, 5, 4, 2) +
+                       line(1, -1, 20, 3) + line(2, -1, 3, 4)),
+            "1 0+30/30 1000m; 2 5+7/7 1000m; 2 from line 2: a partial run of a job that has a line "
+            "of its own; "
+            "1 listed only in partial runs, as one run of their sum");
+}
+
+TEST(JobTable, TakesItsDecimalMarkFromNumbersAlone) {
+  for (const std::string text : {"7.1", "7,1"}) {
+    EXPECT_TRUE(has(reading_of(fmt::format("name\tsubmit\trun\tqueue\n{0}\t0\t1,500\t{0}\n", text)),
+                    "could have decimals or thousands"));
+  }
 }
 
 TEST(Sacct, HasQuotedFieldsOnlyIfItsFirstLineHas) {
@@ -216,6 +313,9 @@ TEST(Openb, ReadsPodsAndNodes) {
               "c,1,1,0,0,,BE,Pending,5,9,\n",
        "a 3+15/15 500m 1n 64MiB 460mgT4|P100 @LS; b 4+5/5 1000m 1n 1MiB 2000mg @BE; "
        "1 from line 4: never scheduled"},
+      {pods + "a,1,1,0,0,,LS,Running,3,,5\nb,1,1,0,0,,LS,Failed,9,9,9\n",
+       "a 3+4/4 1m 1n 1MiB @LS; b 9+1/1 1m 1n 1MiB @LS; 1 ran for under a second, as one second; "
+       "1 still running when the file was made, with the time until then"},
       {pods + "a,500,64,1,1460,,LS,Running,3,20,5\n",
        "t:2: 'gpu_milli' must be at most 1000, not '1460'"},
   });

@@ -98,10 +98,11 @@ TEST(Scenario, CpuMemoryGpusAndModelsEachBind) {
 
 TEST(Scenario, SaysWhatTheMachineCannotHonour) {
   const std::string job = "submit,run,memory,gpus,gpu_models\n0,10,1,1,a100\n";
-  EXPECT_EQ(schedule_of(job, "machine: {nodes: 1, cores: 1, gpus: 1}\n" + kOneQueue),
-            "0-10; t: jobs ask for memory, which the machine does not describe; that part is "
-            "ignored; t: jobs ask for gpu models, which the machine does not describe; that part "
-            "is ignored");
+  EXPECT_EQ(
+      schedule_of(job, "machine: {nodes: 1, cores: 1, gpus: 1}\n" + kOneQueue),
+      "0-10; t: jobs ask for memory, which the machine does not describe; that part is "
+      "ignored (1 job); t: jobs ask for gpu models, which the machine does not describe; that part "
+      "is ignored (1 job)");
   EXPECT_TRUE(has(schedule_of(job, kOneQueue, {.cores = 1}), "by count only cores matter"));
 }
 
