@@ -69,6 +69,20 @@ std::string in_full(std::string_view text) {
   return full.append(is_utc ? "+0" : zone.rest());
 }
 
+/// Exactly "2021-10-05T11:26:12", of which a trace has millions.
+std::optional<Time> parse_plain_timestamp(std::string_view text) {
+  constexpr std::string_view kPattern = "0000-00-00T00:00:00";
+  const auto fits = [](char c, char pattern) {
+    return pattern == '0' ? is_digit(c) : c == pattern;
+  };
+  if (!std::ranges::equal(text, kPattern, fits)) return std::nullopt;
+  const auto at = [&](std::size_t i) { return 10 * (text[i] - '0') + (text[i + 1] - '0'); };
+  const date::year_month_day day = date::year(100 * at(0) + at(2)) / at(5) / at(8);
+  if (!day.ok() || at(0) < 19 || at(11) > 23 || at(14) > 59 || at(17) > 59) return std::nullopt;
+  const Time days = date::sys_days(day).time_since_epoch().count();
+  return ((days * 24 + at(11)) * 60 + at(14)) * 60 + at(17);
+}
+
 }  // namespace
 
 std::string_view trimmed(std::string_view text) {
@@ -142,6 +156,7 @@ bool starts_with_date(std::string_view text) {
 
 std::optional<Time> parse_timestamp(std::string_view text) {
   using namespace std::chrono_literals;
+  if (const std::optional<Time> plain = parse_plain_timestamp(text)) return plain;
   if (!starts_with_date(text)) return std::nullopt;
   const std::string full = in_full(text);
   const std::string_view zone = std::string_view(full).substr(full.find(' ') + 1);

@@ -48,9 +48,9 @@ std::string shortened(std::string_view text, std::size_t most) {
   return std::string(text.substr(0, most)) + "\u2026";
 }
 
-std::string rough_duration(double seconds) {
+std::string rough_duration(double seconds, double longest) {
   if (std::isnan(seconds)) return "-";
-  const auto [unit, name] = time_unit(seconds);
+  const auto [unit, name] = time_unit(std::max(seconds, longest));
   return fmt::format("{:.{}f} {}", seconds / unit, seconds / unit < 100 ? 1 : 0, name);
 }
 
@@ -117,6 +117,7 @@ std::string bar_chart(std::string_view title, std::span<const Bar> bars) {
   std::string content;
   double top = 2;
   for (const Bar& bar : bars) {
+    if (bar.label.empty()) top -= kPitch - 17;
     content += text_at(kStart - 8, top + 12, "end", shortened(bar.label, 28));
     content += fmt::format(
         "<rect x=\"{}\" y=\"{}\" width=\"{:.1f}\" height=\"16\" "

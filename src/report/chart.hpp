@@ -9,8 +9,8 @@
 // Charts as SVG for an HTML page. All text is escaped here.
 namespace rq {
 
-/// "3.2 hours", in the unit that suits.
-std::string rough_duration(double seconds);
+/// "3.2 hours", in the unit that suits it or, if that is longer, `longest`.
+std::string rough_duration(double seconds, double longest = 0);
 
 /// "#rrggbb", from a set that colour-blind readers can tell apart.
 std::string chart_colour(std::size_t index);
@@ -79,7 +79,7 @@ struct Bar {
   std::string colour = chart_colour(0);
 };
 
-/// Bars that lie one below another.
+/// Bars that lie one below another. One without a label lies against the one above.
 std::string bar_chart(std::string_view title, std::span<const Bar> bars);
 
 /// Names with their colours.

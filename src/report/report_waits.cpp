@@ -20,12 +20,18 @@ std::string replayed_and_recorded() {
 
 /// The replay's bar has the label, and the record's lies below it.
 Bar duration_bar(std::string label, double seconds, bool is_recorded) {
-  return {std::move(label),
-          std::isnan(seconds) ? 0 : seconds,
-          rough_duration(seconds),
-          0,
-          0,
-          chart_colour(is_recorded ? 1 : 0)};
+  return {std::move(label), seconds, "", 0, 0, chart_colour(is_recorded ? 1 : 0)};
+}
+
+/// All in one unit.
+std::string duration_chart(std::string_view title, std::vector<Bar> bars) {
+  double longest = 0;
+  for (const Bar& bar : bars) longest = std::fmax(longest, bar.value);
+  for (Bar& bar : bars) {
+    bar.text = rough_duration(bar.value, longest);
+    bar.value = std::fmax(bar.value, 0);
+  }
+  return bar_chart(title, bars);
 }
 
 Series jobs_waiting(std::string name, const Trace& trace, const ScenarioRun& run, Period period) {
@@ -83,8 +89,8 @@ void add_recorded_section(ReportPage& page, const Replayed& result, Period perio
     bars.push_back(duration_bar("", result.recorded->overall[key], true));
   }
   const std::string title = "Waits, replayed and recorded";
-  page.halves(
-      {{{title, replayed_and_recorded() + bar_chart(title, bars)}, wait_classes_chart(result)}});
+  page.halves({{{title, replayed_and_recorded() + duration_chart(title, bars)},
+                wait_classes_chart(result)}});
 
   period.seconds =
       std::max(period.seconds, stretch_of(result.trace, *result.recorded_run).end - period.origin);
@@ -120,7 +126,8 @@ void add_groups_section(ReportPage& page, const Replayed& result) {
       if (was != nullptr) bars.push_back(duration_bar("", (*was)["mean_wait"], true));
     }
     const std::string title = "Mean wait by " + by;
-    charts.push_back({title, (recorded ? replayed_and_recorded() : "") + bar_chart(title, bars)});
+    charts.push_back(
+        {title, (recorded ? replayed_and_recorded() : "") + duration_chart(title, bars)});
     tables.push_back(breakdown_table(replayed, recorded ? &*recorded : nullptr));
   }
   page.halves(charts);

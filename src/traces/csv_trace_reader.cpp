@@ -32,6 +32,7 @@ class CsvTraceReader {
   Trace read() {
     while (table_.next_row()) read_job();
     if (has_dates_.value_or(false)) builder_.count_from_first_submit();
+    if (rounded_line_ > 0 && has_day_numbers_) builder_.warn(0, kDayNumberWarning);
     if (rounded_line_ > 0) {
       builder_.warn(rounded_line_, "times with decimals are rounded up to whole seconds");
     }
@@ -60,6 +61,7 @@ class CsvTraceReader {
                  .cpu_demand = amount(cpu_demand_).value_or(0),
                  .cpu_seconds = amount(cpu_seconds_).value_or(0),
                  .has_run = !table_.text(run_).empty()};
+    has_day_numbers_ &= row.submit < 0 || may_be_day_number(static_cast<double>(row.submit));
     const Amount nodes = whole(nodes_);
     const double cores = amount(cores_).value_or(
         row.cpu_demand > 0 ? row.cpu_demand : static_cast<double>(std::max<Amount>(nodes, 1)));
@@ -165,6 +167,7 @@ class CsvTraceReader {
   const Column cpu_seconds_ = use({"cpu_seconds"});
   std::size_t rows_ = 0;
   std::optional<bool> has_dates_;
+  bool has_day_numbers_ = true;
   /// The first line on which a time was rounded, or 0.
   int rounded_line_ = 0;
 };

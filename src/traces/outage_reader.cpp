@@ -7,6 +7,7 @@
 #include "base/split.hpp"
 #include "io/csv.hpp"
 #include "sim/trace_edits.hpp"
+#include "traces/readers.hpp"
 #include "traces/trace.hpp"
 
 namespace rq {
@@ -77,6 +78,7 @@ class OutageReader {
         ++harmless;
       }
     }
+    if (has_day_numbers_) warnings.push_back(Error::located(outages.source, 0, kDayNumberWarning));
     if (harmless > 0) {
       warnings.push_back(Error::located(
           outages.source, 0,
@@ -123,13 +125,15 @@ class OutageReader {
     return outage;
   }
 
-  Time time(CsvTable::Column column) const {
+  Time time(CsvTable::Column column) {
     const std::string_view text = table_.text(column);
     // A spreadsheet may have set a number's thousands apart.
     if (parse_decimal(text, '.') || parse_decimal(text, ',')) {
       const double seconds = *table_.number(column);
       if (seconds < 0 || seconds > kHorizon)
         table_.fail_expecting(column, "from 0 to a hundred years");
+      has_day_numbers_ |=
+          trace_.epoch && may_be_day_number(seconds) && seconds != std::floor(seconds);
       return static_cast<Time>(std::ceil(seconds));
     }
     return std::min(located([&] { return time_on_clock(trace_, text); }), kHorizon);
@@ -154,6 +158,7 @@ class OutageReader {
   const CsvTable::Column cores_ = table_.column({"cores"});
   const CsvTable::Column kind_ = table_.column({"kind", "State"});
   std::int64_t named_ = 0;
+  bool has_day_numbers_ = false;
 };
 
 }  // namespace

@@ -7,6 +7,17 @@
 
 namespace rq {
 
+/// Whether a time in seconds could as well be a date of 1990 to 2060 that a spreadsheet has saved
+/// as its count of days, and what to say then.
+inline bool may_be_day_number(double time) { return time > 32874 && time < 58807; }
+inline constexpr std::string_view kDayNumberWarning =
+    "its times are read as seconds, but look like a spreadsheet's day numbers; if they are dates, "
+    "save them as 2024-03-01 14:30:00";
+
+/// What splits the fields of an SWF job besides blanks, as a spreadsheet may have saved it: ',' or
+/// ';' if the line has just enough of either, and otherwise ' '.
+char swf_separator(std::string_view line);
+
 /// Reads the Standard Workload Format: of each job its id, times, processors, queue and owner.
 Trace read_swf(const Input& input, const TraceOptions& options);
 

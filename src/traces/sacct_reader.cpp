@@ -62,7 +62,7 @@ class SacctReader {
     while (rows_.next()) {
       if (table_.is_total_row()) {
         builder_.leave_out(rows_.line(), "a row of totals");
-      } else if (is_step(table_.text(id_))) {
+      } else if (is_step()) {
         builder_.leave_out(rows_.line(), "a step of a job");
       } else {
         jobs.add(record());
@@ -72,7 +72,14 @@ class SacctReader {
   }
 
  private:
-  static bool is_step(std::string_view id) { return id.find('.') != std::string_view::npos; }
+  /// A spreadsheet makes 12 of the step 12.0, but a step has neither partition nor user.
+  bool is_step() {
+    const std::string_view id = table_.text(id_);
+    const bool is_bare = table_.text(partition_).empty() && table_.text(user_).empty();
+    if (!is_bare) last_owned_id_ = id;
+    return id.find('.') != std::string_view::npos ||
+           (is_bare && !id.empty() && id == last_owned_id_);
+  }
 
   SacctRecord record() const {
     const auto text = [&](Column column) { return std::string(table_.text(column)); };
@@ -252,6 +259,7 @@ class SacctReader {
   const Column requested_gres_ = table_.column({"ReqGRES"});
   const Column allocated_gres_ = table_.column({"AllocGRES"});
   const Column total_cpu_ = table_.column({"TotalCPU"});
+  std::string last_owned_id_;
 };
 
 }  // namespace

@@ -30,8 +30,6 @@ enum Field {
 };
 constexpr std::size_t kFieldCount = 18;
 
-constexpr auto kIsBlank = [](char c) { return c == ' ' || c == '\t'; };
-
 class SwfReader {
  public:
   SwfReader(const Input& input, const TraceOptions& options)
@@ -41,7 +39,8 @@ class SwfReader {
     for (std::string_view rest = input_.text; !rest.empty();) {
       const std::string_view line = take_until(rest, '\n');
       ++line_;
-      const std::string_view content = trim(line, " \t");
+      // A spreadsheet puts quotes around some comments, and fills empty lines with commas.
+      const std::string_view content = trim(line, " \t\",");
       if (content.starts_with(';')) {
         read_comment(content.substr(1));
       } else if (!content.empty()) {
@@ -61,7 +60,7 @@ class SwfReader {
 
  private:
   void read_comment(std::string_view comment) {
-    const std::vector<std::string_view> words = split(comment, " \t:");
+    const std::vector<std::string_view> words = split(comment, " \t:,;\"");
     if (words.size() < 2) return;
     const auto size = parse_integer(words[1]);
     if (words[0] == "UnixStartTime" && size >= 0 && size < kHorizon) unix_start_ = size;
@@ -144,10 +143,14 @@ class SwfReader {
   }
 
   void split_fields(std::string_view line) {
+    if (separator_ == 0) separator_ = swf_separator(line);
+    const auto is_gap = [other = separator_](char c) {
+      return c == ' ' || c == '\t' || c == other;
+    };
     std::size_t count = 0;
     const auto end = line.end();
-    for (auto at = line.begin(); (at = std::find_if_not(at, end, kIsBlank)) != end; ++count) {
-      const auto start = std::exchange(at, std::find_if(at, end, kIsBlank));
+    for (auto at = line.begin(); (at = std::find_if_not(at, end, is_gap)) != end; ++count) {
+      const auto start = std::exchange(at, std::find_if(at, end, is_gap));
       if (count < kFieldCount) fields_[count] = {start, at};
     }
     if (count != kFieldCount) fail(line, fmt::format("an SWF job has 18 fields, not {}", count));
@@ -170,6 +173,8 @@ class SwfReader {
   TraceBuilder builder_;
   std::array<std::string_view, kFieldCount> fields_;
   int line_ = 0;
+  /// That of the first job.
+  char separator_ = 0;
   Amount max_procs_ = 0;
   Amount max_nodes_ = 0;
   std::optional<Time> unix_start_;
@@ -180,6 +185,13 @@ class SwfReader {
 };
 
 }  // namespace
+
+char swf_separator(std::string_view line) {
+  for (const char separator : {';', ','}) {
+    if (split(line, {&separator, 1}).size() == kFieldCount) return separator;
+  }
+  return ' ';
+}
 
 Trace read_swf(const Input& input, const TraceOptions& options) {
   return SwfReader(input, options).read();

@@ -286,6 +286,26 @@ TEST(Swf, JoinsPartialRunsOrLeavesThemToTheirSummary) {
             "1 listed only in partial runs, as one run of their sum");
 }
 
+TEST(Swf, IsReadAsSpreadsheetsSaveIt) {
+  for (const char separator : {'\t', ',', ';'}) {
+    std::string job = swf_job(1, 0, 10, 2, 2, 20);
+    if (separator != ',') job[job.find('.')] = ',';
+    std::ranges::replace(job, ' ', separator);
+    const std::string blanks(17, separator);
+    const std::string text = fmt::format("\"; MaxProcs: 8\"{0}\r\n{0}\r\n{1}", blanks, job);
+    EXPECT_EQ(reading_of(text), "1 0+10/20 2000m") << text;
+    EXPECT_EQ(trace_of(text).machine_cores, 8);
+  }
+}
+
+TEST(Spreadsheets, DoNotPassOffStepsOrDayNumbers) {
+  EXPECT_EQ(reading_of("JobID,User,Submit,ElapsedRaw,NCPUS\n12,ann,0,9,1\n12,,3,5,1\n"),
+            "12 0+9/9 1000m; 1 from line 3: a step of a job");
+  EXPECT_TRUE(
+      has(reading_of("submit,run\n45352.33,5\n45364.5,5\n"), "a spreadsheet's day numbers"));
+  EXPECT_FALSE(has(reading_of("submit,run\n0,5\n45364.5,5\n"), "day numbers"));
+}
+
 TEST(JobTable, TakesItsDecimalMarkFromNumbersAlone) {
   for (const std::string text : {"7.1", "7,1"}) {
     EXPECT_TRUE(has(reading_of(fmt::format("name\tsubmit\trun\tqueue\n{0}\t0\t1,500\t{0}\n", text)),
