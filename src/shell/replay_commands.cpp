@@ -59,7 +59,7 @@ ReplayOrder take_order(Arguments& arguments) {
   order.to = arguments.take_option("--to");
   order.events = arguments.take_option("--events");
   order.queue_order = arguments.take_option("--order");
-  if (const auto load = arguments.take_option("--load")) order.load = parse_load(*load);
+  if (const auto load = arguments.take_option("--load")) order.load = parse_load_factor(*load);
   std::vector<std::string>& by = order.options.by;
   for (const std::string& list : arguments.take_options("--by")) {
     if (list.empty()) throw UsageError("--by needs a value");

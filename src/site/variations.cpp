@@ -99,7 +99,7 @@ void set_match_policy(SetUp& set_up, std::string_view name) {
   set_up.config.machine.match_policy = name;
 }
 
-void set_load(SetUp& set_up, std::string_view text) { set_up.load = parse_load(text); }
+void set_load(SetUp& set_up, std::string_view text) { set_up.load = parse_load_factor(text); }
 
 struct VariedKey {
   std::string_view name;
@@ -148,7 +148,7 @@ std::vector<SetUp> vary(std::vector<SetUp> set_ups, std::span<const std::string>
   return set_ups;
 }
 
-double parse_load(std::string_view text) {
+double parse_load_factor(std::string_view text) {
   const std::optional<double> load = parse_as<double>(text);
   if (load && *load >= 0.01 && *load <= 100) return *load;
   throw Error("the load must be a number from 0.01 to 100, such as 1.2, not " +

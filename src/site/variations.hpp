@@ -22,6 +22,6 @@ void set_key(SetUp& set_up, std::string_view key, std::string_view value);
 std::vector<SetUp> vary(std::vector<SetUp> set_ups, std::span<const std::string> variations);
 
 /// The value of --load.
-double parse_load(std::string_view text);
+double parse_load_factor(std::string_view text);
 
 }  // namespace rq
