@@ -6,12 +6,14 @@
 namespace rq {
 
 CauseRecorder::CauseRecorder(Scheduler& scheduler, std::span<const Capacity> capacity,
-                             WaitCauses& causes)
+                             WaitCauses& causes, bool closes_nodes)
     : scheduler_(scheduler),
       causes_(causes),
+      closes_nodes_(closes_nodes),
       heads_(scheduler.config().queues.size()),
       behind_{.totals = std::vector<double>(causes.width)} {
   if (const Engine* const engine = scheduler.engine()) {
+    closes_nodes_ |= !engine->graph().down_vertices().empty();
     for (const Capacity& one : capacity) types_.push_back(*engine->graph().find_type(one.type));
   }
 }
@@ -112,14 +114,19 @@ bool CauseRecorder::may_have_changed(const Clock& clock) const {
 }
 
 std::size_t CauseRecorder::judge(const Clock& clock) {
-  const Obstacle::Kind kind = obstacle_to(scheduler_, clock.queue, *clock.need).kind;
+  const bool still_lacks_room = clock.is_judged && clock.cause >= WaitCauses::kFragmentation &&
+                                !has_freed_ &&
+                                !scheduler_.dispatcher().calendar().quotas().limits(clock.queue);
+  const Obstacle::Kind kind =
+      still_lacks_room ? Obstacle::kNoRoom : obstacle_to(scheduler_, clock.queue, *clock.need).kind;
   if (kind == Obstacle::kQuota) return WaitCauses::kQuota;
   if (kind == Obstacle::kReservation) return WaitCauses::kReservation;
   Engine* const engine = scheduler_.engine();
   if (engine == nullptr) return WaitCauses::kShortage;
+  const bool may_use_all = !closes_nodes_ && !clock.need->request->constraint;
   for (const auto& [type, part] : clock.loose_parts) {
     if (engine->ledger().is_short_of(types_[type], part.request().resources[0].count.min()) ||
-        !engine->place(part, Window::from(scheduler_.now(), 1))) {
+        (!may_use_all && !engine->place(part, Window::from(scheduler_.now(), 1)))) {
       return WaitCauses::kShortage + type;
     }
   }

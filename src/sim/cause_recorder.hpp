@@ -12,8 +12,10 @@ namespace rq {
 /// It has no events of its own, and must act last.
 class CauseRecorder final : public EventSource {
  public:
-  /// `causes` has a row for each job, and a shortage for each type of the capacity.
-  CauseRecorder(Scheduler& scheduler, std::span<const Capacity> capacity, WaitCauses& causes);
+  /// `causes` has a row for each job, and a shortage for each type of the capacity. Without
+  /// `closes_nodes`, nothing takes a whole node away, so what the ledger counts as free is.
+  CauseRecorder(Scheduler& scheduler, std::span<const Capacity> capacity, WaitCauses& causes,
+                bool closes_nodes);
 
   /// `row` is the job's in the causes.
   void on_job(JobEvent event, const QueuedJob& job, std::size_t row);
@@ -54,6 +56,7 @@ class CauseRecorder final : public EventSource {
 
   Scheduler& scheduler_;
   WaitCauses& causes_;
+  bool closes_nodes_;
   /// Those of the capacity. Empty by count.
   std::vector<TypeId> types_;
   /// By turn.

@@ -91,7 +91,9 @@ class Replay final : public EventSource {
     scheduler_ = &scheduler;
     if (options_.finds_causes) {
       result_.causes.resize(trace_.jobs.size(), result_.capacity.size());
-      causes_.emplace(scheduler, result_.capacity, result_.causes);
+      causes_.emplace(scheduler, result_.capacity, result_.causes,
+                      !workload_.closures.empty() ||
+                          std::ranges::any_of(trace_.demands, &JobDemand::has_whole_nodes));
     }
     OutageEvents outages(scheduler, origin_, result_.capacity.front().units, workload_.closures,
                          [this] {

@@ -2,12 +2,12 @@
 
 #include <fmt/core.h>
 
-#include <boost/sort/pdqsort/pdqsort.hpp>
 #include <cmath>
 #include <numeric>
 
 #include "sim/groups.hpp"
 #include "sim/idle.hpp"
+#include "sim/peak.hpp"
 
 namespace rq {
 namespace {
@@ -109,7 +109,8 @@ class Tally {
       figures_.push_back({"use_" + capacity.type, "use of " + capacity.type, kFraction,
                           ratio(unit_seconds_[type], all)});
     }
-    figures_.push_back({"peak_concurrency", "peak concurrency", kCount, peak_concurrency()});
+    figures_.push_back(
+        {"peak_concurrency", "peak concurrency", kCount, peak_overlap(starts_, ends_)});
     figures_.push_back({"preemptions", "preemptions", kCount, replayed(preemptions_)});
     figures_.push_back({"memory_overruns", "memory overruns", kCount, replayed(overruns_)});
     figures_.push_back(
@@ -133,17 +134,6 @@ class Tally {
                         std::vector<double>& values) {
     figures_.push_back({"mean_" + key, "mean " + label, unit, mean_of(values)});
     figures_.push_back({"p95_" + key, "p95 " + label, unit, percentile_of(values, 95)});
-  }
-
-  double peak_concurrency() {
-    boost::sort::pdqsort_branchless(starts_.begin(), starts_.end());
-    boost::sort::pdqsort_branchless(ends_.begin(), ends_.end());
-    std::size_t peak = 0;
-    for (std::size_t started = 0, ended = 0; started < starts_.size(); ++started) {
-      while (ended < started && ends_[ended] <= starts_[started]) ++ended;
-      peak = std::max(peak, started + 1 - ended);
-    }
-    return static_cast<double>(peak);
   }
 
   const Trace* trace_;

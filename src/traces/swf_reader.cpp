@@ -36,11 +36,14 @@ class SwfReader {
       : input_(input), options_(options), builder_(input, "swf") {}
 
   Trace read() {
+    // Each field has a digit and a blank at least.
+    builder_.reserve(input_.text.size() / (2 * kFieldCount));
     for (std::string_view rest = input_.text; !rest.empty();) {
       const std::string_view line = take_until(rest, '\n');
       ++line_;
       // A spreadsheet puts quotes around some comments, and fills empty lines with commas.
-      const std::string_view content = trim(line, " \t\",");
+      const auto is_padding = [](char c) { return c == ' ' || c == '\t' || c == '"' || c == ','; };
+      const std::string_view content(std::ranges::find_if_not(line, is_padding), line.end());
       if (content.starts_with(';')) {
         read_comment(content.substr(1));
       } else if (!content.empty()) {
@@ -75,7 +78,8 @@ class SwfReader {
   void read_job(std::string_view line) {
     split_fields(line);
     const Amount requested = number(kRequested);
-    const Amount size = requested > 0 ? requested : number(kAllocated);
+    const Amount allocated = number(kAllocated);
+    const Amount size = requested > 0 ? requested : allocated;
     TraceRow row{.line = line_,
                  .name = fields_[kId],
                  .submit = number(kSubmit),
@@ -96,7 +100,7 @@ class SwfReader {
     whole_jobs_.push_back(row.name);
     if (!add(row)) return;
     partitions_.add(name(kPartition));
-    if (requested > 0 && number(kAllocated) > 0 && number(kAllocated) != requested) {
+    if (requested > 0 && allocated > 0 && allocated != requested) {
       builder_.note_ignored("allocated processors that differ from those requested");
     }
     if (is_positive(kMemory)) builder_.note_ignored("the memory that they requested");
@@ -139,18 +143,23 @@ class SwfReader {
   }
 
   bool is_positive(Field field) const {
-    return name(field).find_first_not_of("0.") != std::string_view::npos;
+    return std::ranges::any_of(name(field), [](char c) { return c > '0' && c <= '9'; });
   }
 
   void split_fields(std::string_view line) {
     if (separator_ == 0) separator_ = swf_separator(line);
-    const auto is_gap = [other = separator_](char c) {
-      return c == ' ' || c == '\t' || c == other;
-    };
     std::size_t count = 0;
-    const auto end = line.end();
-    for (auto at = line.begin(); (at = std::find_if_not(at, end, is_gap)) != end; ++count) {
-      const auto start = std::exchange(at, std::find_if(at, end, is_gap));
+    const char* at = line.data();
+    const char* const end = at + line.size();
+    // The line's end, or the text's closing 0, stops a field, which spares a test for each digit.
+    const auto is_gap = [other = separator_](char c) {
+      return static_cast<unsigned char>(c) <= ' ' || c == other;
+    };
+    for (;; ++count) {
+      while (at != end && is_gap(*at)) ++at;
+      if (at == end) break;
+      const char* const start = at;
+      while (!is_gap(*at)) ++at;
       if (count < kFieldCount) fields_[count] = {start, at};
     }
     if (count != kFieldCount) fail(line, fmt::format("an SWF job has 18 fields, not {}", count));

@@ -6,6 +6,7 @@
 
 #include "sched/backfill/policy.hpp"
 #include "sched/order/order.hpp"
+#include "sim/peak.hpp"
 #include "sim/trace_edits.hpp"
 #include "t/replay/replaying.hpp"
 #include "t/support/refusal.hpp"
@@ -276,6 +277,26 @@ TEST(Causes, AddUpToEachWaitAndChangeNoStart) {
 TEST(Causes, IdleResourcesAreThoseWhileJobsWait) {
   const Ran ran({"submit,run,cores\n0,10,3\n2,5,2\n100,5,1\n", on("cores: 4")});
   EXPECT_EQ(summarize(ran.trace, ran.run).overall["idle_core"], 0.25);
+}
+
+TEST(Peak, IsTheMostAtAnyStart) {
+  std::mt19937 random(1);
+  for (int round = 0; round < 300; ++round) {
+    std::vector<double> starts;
+    std::vector<double> ends;
+    const unsigned span = 1 + random() % 200;
+    for (unsigned runs = 1 + random() % 40; runs > 0; --runs) {
+      starts.push_back(static_cast<double>(random() % span));
+      ends.push_back(starts.back() + static_cast<double>(1 + random() % 9));
+    }
+    std::size_t most = 0;
+    for (const double time : starts) {
+      const auto has_passed = [&](double other) { return other <= time; };
+      most = std::max<std::size_t>(most, std::ranges::count_if(starts, has_passed) -
+                                             std::ranges::count_if(ends, has_passed));
+    }
+    ASSERT_EQ(peak_overlap(starts, ends), most) << round;
+  }
 }
 
 TEST(Demands, AreSpreadAsEvenlyAsTheNodesAllow) {
