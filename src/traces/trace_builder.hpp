@@ -52,7 +52,7 @@ class TraceBuilder {
     trace_.machine_nodes = nodes;
   }
   /// For a reader that knows how many jobs there can be.
-  void reserve(std::size_t jobs) { trace_.jobs.reserve(jobs); }
+  void reserve(std::size_t jobs) { trace_.jobs.reserve(std::min<std::size_t>(jobs, 1 << 20)); }
   void set_epoch(Time epoch) { trace_.epoch = epoch; }
   /// For times that are dates: the clock starts at the first submission.
   void count_from_first_submit() { counts_from_first_ = true; }
