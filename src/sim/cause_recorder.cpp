@@ -126,7 +126,7 @@ std::size_t CauseRecorder::judge(const Clock& clock) {
   const bool may_use_all = !closes_nodes_ && !clock.need->request->constraint;
   for (const auto& [type, part] : clock.loose_parts) {
     if (engine->ledger().is_short_of(types_[type], part.request().resources[0].count.min()) ||
-        (!may_use_all && !engine->place(part, Window::from(scheduler_.now(), 1)))) {
+        (!may_use_all && !engine->has_room(part, Window::from(scheduler_.now(), 1)))) {
       return WaitCauses::kShortage + type;
     }
   }

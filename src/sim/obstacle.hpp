@@ -26,7 +26,7 @@ inline Obstacle obstacle_to(Scheduler& scheduler, std::size_t queue, const Need&
   const Window instant = Window::from(scheduler.now(), 1);
   std::string objection = calendar.quota_objection(queue, need, instant);
   if (!objection.empty()) return {Obstacle::kQuota, std::move(objection)};
-  return {calendar.supply().fit(need, instant) ? Obstacle::kReservation : Obstacle::kNoRoom};
+  return {calendar.supply().has_room(need, instant) ? Obstacle::kReservation : Obstacle::kNoRoom};
 }
 
 }  // namespace rq

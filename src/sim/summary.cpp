@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <array>
 #include <cmath>
 #include <numeric>
 
@@ -296,9 +297,21 @@ std::optional<double> mean_of(std::span<const double> values) {
 
 std::optional<double> percentile_of(std::span<double> values, int percent) {
   if (values.empty()) return std::nullopt;
-  const auto rank = values.begin() + (divide_rounding_up(std::ssize(values) * percent, 100) - 1);
-  std::ranges::nth_element(values, rank);
-  return *rank;
+  auto rank = static_cast<std::size_t>(divide_rounding_up(std::ssize(values) * percent, 100) - 1);
+  // As Floyd and Rivest do: a sample gives a bound that sets most values aside in one quick pass.
+  constexpr std::size_t kSample = 200;
+  if (percent >= 90 && values.size() > 10 * kSample) {
+    std::array<double, kSample> sample;
+    for (std::size_t i = 0; i < kSample; ++i) sample[i] = values[i * (values.size() / kSample)];
+    const double bound = *percentile_of(sample, percent - 7);
+    const auto above = std::ranges::partition(values, [&](double value) { return value < bound; });
+    if (const std::size_t below = values.size() - above.size(); below <= rank) {
+      values = values.subspan(below);
+      rank -= below;
+    }
+  }
+  std::ranges::nth_element(values, values.begin() + static_cast<std::ptrdiff_t>(rank));
+  return values[rank];
 }
 
 std::string format_figure(Figure::Unit unit, double value) {

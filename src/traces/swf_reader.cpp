@@ -29,6 +29,7 @@ enum Field {
   kPreceding
 };
 constexpr std::size_t kFieldCount = 18;
+constexpr std::size_t kMaxLineBytes = 4096;
 
 class SwfReader {
  public:
@@ -147,22 +148,25 @@ class SwfReader {
   }
 
   void split_fields(std::string_view line) {
-    if (separator_ == 0) separator_ = swf_separator(line);
-    std::size_t count = 0;
-    const char* at = line.data();
-    const char* const end = at + line.size();
-    // The line's end, or the text's closing 0, stops a field, which spares a test for each digit.
-    const auto is_gap = [other = separator_](char c) {
-      return static_cast<unsigned char>(c) <= ' ' || c == other;
-    };
-    for (;; ++count) {
-      while (at != end && is_gap(*at)) ++at;
-      if (at == end) break;
-      const char* const start = at;
-      while (!is_gap(*at)) ++at;
-      if (count < kFieldCount) fields_[count] = {start, at};
+    if (line.size() > kMaxLineBytes) fail(line, "the line is too long for an SWF job");
+    if (edges_.empty()) {
+      edges_.resize(kMaxLineBytes + 1);
+      for (int c = 0; c <= ' '; ++c) is_gap_[c] = true;
+      is_gap_[static_cast<unsigned char>(swf_separator(line))] = true;
     }
+    // Where each field starts and ends, found without a branch, which could not be predicted.
+
+    const char** edge = edges_.data();
+    bool was_gap = true;
+    for (const char& c : line) {
+      const bool is_gap = is_gap_[static_cast<unsigned char>(c)];
+      *edge = &c;
+      edge += static_cast<int>(is_gap != std::exchange(was_gap, is_gap));
+    }
+    if (!was_gap) *edge++ = line.data() + line.size();
+    const std::size_t count = (edge - edges_.data()) / 2;
     if (count != kFieldCount) fail(line, fmt::format("an SWF job has 18 fields, not {}", count));
+    for (std::size_t i = 0; i < kFieldCount; ++i) fields_[i] = {edges_[2 * i], edges_[2 * i + 1]};
   }
 
   std::int64_t number(Field field) const {
@@ -182,8 +186,9 @@ class SwfReader {
   TraceBuilder builder_;
   std::array<std::string_view, kFieldCount> fields_;
   int line_ = 0;
-  /// That of the first job.
-  char separator_ = 0;
+  /// By character. The first job shows what splits the fields.
+  std::array<bool, 256> is_gap_ = {};
+  std::vector<const char*> edges_;
   Amount max_procs_ = 0;
   Amount max_nodes_ = 0;
   std::optional<Time> unix_start_;

@@ -279,6 +279,19 @@ TEST(Causes, IdleResourcesAreThoseWhileJobsWait) {
   EXPECT_EQ(summarize(ran.trace, ran.run).overall["idle_core"], 0.25);
 }
 
+TEST(Percentile, IsByNearestRankHoweverTheValuesLie) {
+  std::mt19937 random(1);
+  // In the last, the sample sees only the few large values.
+  for (const unsigned every : {1, 7, 25}) {
+    std::vector<double> values(5000);
+    for (std::size_t i = 0; i < values.size(); i += every)
+      values[i] = static_cast<double>(1 + random() % 900);
+    std::vector<double> sorted = values;
+    std::ranges::sort(sorted);
+    EXPECT_EQ(percentile_of(values, 95), sorted[4749]) << every;
+  }
+}
+
 TEST(Peak, IsTheMostAtAnyStart) {
   std::mt19937 random(1);
   for (int round = 0; round < 300; ++round) {
