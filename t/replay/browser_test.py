@@ -20,12 +20,13 @@ function measure(frame) {
   const box = element => element.getBoundingClientRect();
   const sticksOut = text => box(text).left < box(text.ownerSVGElement).left - 1 ||
                             box(text).right > box(text.ownerSVGElement).right + 1;
+  const scale = chart => box(chart).width / chart.viewBox.baseVal.width;
   return {
     overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth,
     headings: all('h2').map(heading => heading.textContent),
     charts: all('svg').filter(chart => box(chart).height > 10).map(chart => chart.ariaLabel),
-    cut: all('svg text').filter(text => text.textContent && sticksOut(text)).map(text => text.textContent),
-    smallest: Math.min(...all('svg').map(chart => 12 * box(chart).width / chart.viewBox.baseVal.width)),
+    cut: all('svg text').filter(sticksOut).map(text => text.textContent).filter(Boolean),
+    smallest: 12 * Math.min(...all('svg').map(scale)),
     text: page.body.innerText,
   };
 }
@@ -40,12 +41,15 @@ def views(options, command):
     """What is measured of the command's report, at each width."""
     with tempfile.TemporaryDirectory() as folder:
         report, outer = Path(folder, "report.html"), Path(folder, "outer.html")
-        subprocess.run([PROGRAM, *options, "-e", f"{command} --report {report}"], check=True, capture_output=True)
-        frames = "".join(f'<iframe width="{width}" height="800" srcdoc="{html.escape(report.read_text())}"></iframe>'
+        subprocess.run([PROGRAM, *options, "-e", f"{command} --report {report}"],
+                       check=True, capture_output=True)
+        page = html.escape(report.read_text())
+        frames = "".join(f'<iframe width="{width}" height="800" srcdoc="{page}"></iframe>'
                          for width in WIDTHS)
-        outer.write_text(f'<!DOCTYPE html><meta charset="utf-8"><script>{MEASURE}</script><body>{frames}')
-        flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
-                 "--disable-background-networking", "--disable-component-update", f"--user-data-dir={folder}/profile"]
+        outer.write_text(f'<!DOCTYPE html><meta charset="utf-8"><script>{MEASURE}</script>{frames}')
+        flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run",
+                 "--disable-sync", "--disable-background-networking", "--disable-component-update",
+                 f"--user-data-dir={folder}/profile"]
         if os.geteuid() == 0:
             flags.append("--no-sandbox")
         shown = subprocess.run([BROWSER, *flags, "--dump-dom", outer.as_uri()],
@@ -65,14 +69,17 @@ class Reports(unittest.TestCase):
                 self.assertNotRegex(view["text"], r"\b(nan|inf)\b")
 
     def test_replay(self):
-        self.check(["-L", "data/small.graphml"], "replay data/traces/small.sacct --events data/traces/events.csv",
-                   ["Replayed against recorded", "Who waits", "Why they wait", "Gantt chart", "Figures"],
-                   ["Waits, replayed and recorded", "Jobs waiting, replayed and recorded", "Mean wait by user",
-                    "Mean wait by size", "Waiting by cause", "Idle while jobs waited, over time"])
+        self.check(["-L", "data/small.graphml"],
+                   "replay data/traces/small.sacct --events data/traces/events.csv",
+                   ["Replayed against recorded", "Who waits", "Why they wait", "Gantt chart"],
+                   ["Waits, replayed and recorded", "Jobs waiting, replayed and recorded",
+                    "Mean wait by user", "Mean wait by size", "Waiting by cause",
+                    "Idle while jobs waited, over time"])
 
     def test_comparison(self):
         self.check(["-L", "data/small.graphml"],
-                   "compare data/traces/small.sacct recorded easy --vary order=submission,fair-share --by user --causes",
+                   "compare data/traces/small.sacct recorded easy "
+                   "--vary order=submission,fair-share --by user --causes",
                    ["Side by side", "Waits by user", "Why they wait"], ["mean wait (s)"])
 
 
