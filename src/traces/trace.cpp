@@ -10,8 +10,8 @@ namespace {
 /// Goes by the first line that is no comment. A table's rows may start with semicolons too.
 bool is_swf(std::string_view text) {
   while (!text.empty()) {
-    const std::string_view line = trim(take_until(text, '\n'), " \t");
-    if (line.empty() || line.starts_with(';') || line.starts_with("\";")) continue;
+    const std::string_view line = trim(take_until(text, '\n'), " \t\",");
+    if (line.empty() || line.starts_with(';') ) continue;
     if (swf_separator(line) != ' ') return line.find_first_not_of("0123456789.- ,;") == line.npos;
     return line.find_first_not_of("0123456789.,- \t") == std::string_view::npos &&
            split(line, " \t").size() > 1;
