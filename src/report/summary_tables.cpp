@@ -143,8 +143,9 @@ std::vector<std::string> ignored_notes(std::span<const Remark> remarks) {
 std::vector<std::string> ignored_notes(std::span<const Compared> scenarios) {
   std::map<std::string, std::vector<std::string>> names;
   for (const Compared& scenario : scenarios) {
-    for (const std::string& note : ignored_notes(scenario.ignored))
+    for (const std::string& note : ignored_notes(scenario.ignored)) {
       names[note].push_back(scenario.name);
+    }
   }
   std::vector<std::string> notes;
   notes.reserve(names.size());

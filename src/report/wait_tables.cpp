@@ -157,8 +157,9 @@ std::string agreement_note(const Agreement& agreement) {
 std::vector<std::string> agreement_notes(std::span<const Compared> scenarios) {
   std::vector<std::string> notes;
   for (const Compared& one : scenarios) {
-    if (one.agreement)
+    if (one.agreement) {
       notes.push_back(one.name + " against the record: " + agreement_note(*one.agreement));
+    }
   }
   return notes;
 }

@@ -97,8 +97,9 @@ void CauseRecorder::follow_heads() {
     const QueuedJob* const head = scheduler_.dispatcher().line(queue).head();
     if (head == heads_[queue]) continue;
     for (const QueuedJob* const job : {std::exchange(heads_[queue], head), head}) {
-      if (job != nullptr && job->state == JobState::kWaiting)
+      if (job != nullptr && job->state == JobState::kWaiting) {
         move(waiter_of(*job), &clock_for(*job));
+      }
     }
   }
 }

@@ -65,8 +65,9 @@ Groups by_month(const Trace& trace) {
   Groups groups;
   for (const TraceJob& job : trace.jobs) {
     std::string month = month_of(trace, job.submit);
-    if (groups.names.empty() || groups.names.back() != month)
+    if (groups.names.empty() || groups.names.back() != month) {
       groups.names.push_back(std::move(month));
+    }
     groups.of_job.push_back(groups.names.size() - 1);
   }
   return groups;

@@ -34,8 +34,9 @@ class Replay final : public EventSource {
         arrivals_(arrival_order(trace_)),
         admissions_(config.queues.size()) {
     std::erase_if(arrivals_, [&](std::uint32_t job) { return workload.routes[job] == kNoQueue; });
-    for (const std::uint32_t job : arrivals_)
+    for (const std::uint32_t job : arrivals_) {
       counted_left_ += trace_.jobs[job].is_counted() ? 1 : 0;
+    }
     result_.jobs.resize(trace_.jobs.size());
     if (arrivals_.empty()) return;
     origin_ = trace_.jobs[arrivals_.front()].arrival;

@@ -174,8 +174,9 @@ class Runner {
       job.alone = static_cast<double>(trace_.jobs[i].run);
       job.lanes = std::move(outcome.leaves);
       add_uses(i, outcome);
-      if (outcome.state == JobOutcome::State::kRejected)
+      if (outcome.state == JobOutcome::State::kRejected) {
         run_.refuse(i, result.refusals[outcome.refusal]);
+      }
     }
     for (const LostRun& lost : result.lost_runs) add_uses(lost.job, lost);
     run_.lost_runs = std::move(result.lost_runs);

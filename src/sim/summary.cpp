@@ -304,8 +304,9 @@ std::optional<double> percentile_of(std::span<double> values, int percent) {
     std::array<double, kSample> sample;
     for (std::size_t i = 0; i < kSample; ++i) sample[i] = values[i * (values.size() / kSample)];
     const double bound = *percentile_of(sample, percent - 7);
-    const auto above = std::ranges::partition(values, [&](double value) { return value < bound; });
-    if (const std::size_t below = values.size() - above.size(); below <= rank) {
+    const auto above =
+        std::partition(values.begin(), values.end(), [&](double value) { return value < bound; });
+    if (const auto below = static_cast<std::size_t>(above - values.begin()); below <= rank) {
       values = values.subspan(below);
       rank -= below;
     }

@@ -108,19 +108,22 @@ class OutageReader {
     if (outage.window.end < outage.window.start) table_.fail("it ends before it starts");
     const std::string_view nodes = table_.text(nodes_);
     const std::optional<double> cores = table_.number(cores_);
-    if (nodes.empty() == !cores)
+    if (nodes.empty() == !cores) {
       table_.fail("an event has `nodes`, which may be 'all', or else `cores`");
+    }
     if (cores) {
-      if (*cores < 1 || *cores != std::floor(*cores))
+      if (*cores < 1 || *cores != std::floor(*cores)) {
         table_.fail_expecting(cores_, "a whole number from 1");
+      }
       outage.cores = static_cast<Amount>(*cores);
     } else if (nodes.ends_with('+')) {
       table_.fail("the node's name is cut short: run sacctmgr with --parsable2");
     } else if (is_slurms_ || lower_case(nodes) != "all") {
       outage.nodes = located([&] { return Hostlist::parse(nodes); });
       named_ = saturating_add(named_, outage.nodes.size());
-      if (named_ > kMaxNodesNamed)
+      if (named_ > kMaxNodesNamed) {
         table_.fail(fmt::format("the events name over {} nodes", kMaxNodesNamed));
+      }
     }
     return outage;
   }
@@ -130,8 +133,9 @@ class OutageReader {
     // A spreadsheet may have set a number's thousands apart.
     if (parse_decimal(text, '.') || parse_decimal(text, ',')) {
       const double seconds = *table_.number(column);
-      if (seconds < 0 || seconds > kHorizon)
+      if (seconds < 0 || seconds > kHorizon) {
         table_.fail_expecting(column, "from 0 to a hundred years");
+      }
       has_day_numbers_ |=
           trace_.epoch && may_be_day_number(seconds) && seconds != std::floor(seconds);
       return static_cast<Time>(std::ceil(seconds));

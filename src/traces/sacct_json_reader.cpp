@@ -44,8 +44,9 @@ class JsonJob {
     record.cpu_seconds = static_cast<double>(number("time/total/seconds").value_or(0));
     record.lists_allocated = record.allocated.cpus > 0;
     if (record.requested.cpus == 0) record.requested.cpus = number("required/CPUs").value_or(0);
-    if (record.allocated.nodes == 0)
+    if (record.allocated.nodes == 0) {
       record.allocated.nodes = number("allocation_nodes").value_or(0);
+    }
     return record;
   }
 

@@ -190,8 +190,9 @@ class SacctReader {
     for (std::string_view list : split(table_.text(column), " ")) {
       if (list == "NONE" || list == "(null)") continue;
       const std::string_view scope = list.starts_with("PER_") ? take_until(list, ':') : "PER_JOB";
-      for (const std::string_view item : split(list, ","))
+      for (const std::string_view item : split(list, ",")) {
         add_gres(item, scope == "PER_JOB" ? in_all : per_node);
+      }
     }
   }
 
@@ -206,8 +207,9 @@ class SacctReader {
     }
     if (record.allocated.nodes > 0 || record.node_list == "None assigned") return;
     try {
-      if (!record.node_list.empty())
+      if (!record.node_list.empty()) {
         record.allocated.nodes = Hostlist::parse(record.node_list).size();
+      }
     } catch (const Error&) {
       fail(node_list_, "a list of nodes such as cn[01-04]");
     }

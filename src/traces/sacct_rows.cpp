@@ -76,8 +76,9 @@ bool SacctRows::next() {
     if (lacks_last) cells.emplace_back();
     const bool has_bars = cells.size() > width_;
     if (was_whole || mend(cells)) {
-      if (has_bars && may_confuse_constraints_ && doubtful_rows_++ == 0)
+      if (has_bars && may_confuse_constraints_ && doubtful_rows_++ == 0) {
         first_doubtful_line_ = line_;
+      }
       if (lacks_last && short_rows_++ == 0) first_short_line_ = line_;
       table_.cells() = std::move(cells);
       return true;
