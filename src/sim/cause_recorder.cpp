@@ -1,7 +1,6 @@
 #include "sim/cause_recorder.hpp"
 
 #include "engine/engine.hpp"
-#include "sim/obstacle.hpp"
 
 namespace rq {
 
@@ -40,6 +39,7 @@ void CauseRecorder::act(double /*now*/) {
     return job->state != JobState::kBackingOff;
   });
   follow_heads();
+  roomless_.clear();
   std::erase_if(listed_, [&](Clock* clock) {
     if (clock->jobs == 0) {
       clock->is_listed = clock->is_judged = false;
@@ -89,7 +89,9 @@ void CauseRecorder::move(Waiter& waiter, Clock* clock) {
   if (clock == nullptr) return;
   add_reading(*clock, -1);
   ++clock->jobs;
-  if (clock != &behind_ && !std::exchange(clock->is_listed, true)) listed_.push_back(clock);
+  if (clock == &behind_ || std::exchange(clock->is_listed, true)) return;
+  const auto counts = [](const Clock* one) -> const auto& { return one->need->size.counts; };
+  listed_.insert(std::ranges::upper_bound(listed_, counts(clock), {}, counts), clock);
 }
 
 void CauseRecorder::follow_heads() {
@@ -114,12 +116,27 @@ bool CauseRecorder::may_have_changed(const Clock& clock) const {
          (has_freed_ && clock.cause != WaitCauses::kReservation);
 }
 
+/// Spares the search where there was no room and nothing has been freed, or a smaller need has
+/// none.
+Obstacle::Kind CauseRecorder::obstacle_for(const Clock& clock) {
+  const Size& size = clock.need->size;
+  if (!scheduler_.dispatcher().calendar().quotas().limits(clock.queue)) {
+    const auto is_within = [&](const Size& other) {
+      return other.family == size.family &&
+             std::ranges::equal(other.counts, size.counts, std::less_equal());
+    };
+    const bool had_none = clock.is_judged && clock.cause >= WaitCauses::kFragmentation;
+    if ((had_none && !has_freed_) || std::ranges::any_of(roomless_, is_within)) {
+      return Obstacle::kNoRoom;
+    }
+  }
+  const Obstacle::Kind kind = obstacle_to(scheduler_, clock.queue, *clock.need).kind;
+  if (kind == Obstacle::kNoRoom && size.family != 0) roomless_.push_back(size);
+  return kind;
+}
+
 std::size_t CauseRecorder::judge(const Clock& clock) {
-  const bool still_lacks_room = clock.is_judged && clock.cause >= WaitCauses::kFragmentation &&
-                                !has_freed_ &&
-                                !scheduler_.dispatcher().calendar().quotas().limits(clock.queue);
-  const Obstacle::Kind kind =
-      still_lacks_room ? Obstacle::kNoRoom : obstacle_to(scheduler_, clock.queue, *clock.need).kind;
+  const Obstacle::Kind kind = obstacle_for(clock);
   if (kind == Obstacle::kQuota) return WaitCauses::kQuota;
   if (kind == Obstacle::kReservation) return WaitCauses::kReservation;
   Engine* const engine = scheduler_.engine();

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "sim/event_loop.hpp"
+#include "sim/obstacle.hpp"
 #include "sim/replay.hpp"
 
 namespace rq {
@@ -52,6 +53,7 @@ class CauseRecorder final : public EventSource {
   void move(Waiter& waiter, Clock* clock);
   void follow_heads();
   bool may_have_changed(const Clock& clock) const;
+  Obstacle::Kind obstacle_for(const Clock& clock);
   std::size_t judge(const Clock& clock);
 
   Scheduler& scheduler_;
@@ -67,8 +69,10 @@ class CauseRecorder final : public EventSource {
   std::vector<const QueuedJob*> heads_;
   Clock behind_;
   std::unordered_map<const Need*, Clock> clocks_;
-  /// Those with jobs, and some that have just lost their last.
+  /// Those with jobs, and some that have just lost their last. Smaller needs come first.
   std::vector<Clock*> listed_;
+  /// Of the needs that were found to have no room at this instant.
+  std::vector<Size> roomless_;
   /// Since the last instant.
   bool has_taken_ = false;
   bool has_freed_ = false;

@@ -11,7 +11,7 @@ namespace {
 bool is_swf(std::string_view text) {
   while (!text.empty()) {
     const std::string_view line = trim(take_until(text, '\n'), " \t\",");
-    if (line.empty() || line.starts_with(';') ) continue;
+    if (line.empty() || line.starts_with(';')) continue;
     if (swf_separator(line) != ' ') return line.find_first_not_of("0123456789.- ,;") == line.npos;
     return line.find_first_not_of("0123456789.,- \t") == std::string_view::npos &&
            split(line, " \t").size() > 1;
