@@ -1,6 +1,7 @@
 // The parts of a replay's report that say how far to trust it, who waited and why.
 #pragma once
 
+#include "report/chart.hpp"
 #include "report/report_page.hpp"
 #include "site/results.hpp"
 

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <functional>
+#include <utility>
 
 #include "base/spelling.hpp"
 #include "base/split.hpp"

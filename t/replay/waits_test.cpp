@@ -50,8 +50,9 @@ struct Ran {
     const std::vector<CauseTotal> names = causes_in(run);
     for (std::size_t cause = 0; cause < names.size(); ++cause) {
       const double seconds = run.causes.of(run.jobs.size() - 1)[cause];
-      if (seconds != 0)
+      if (seconds != 0) {
         text += fmt::format("{}{}={}", text.empty() ? "" : " ", names[cause].key, seconds);
+      }
     }
     return text;
   }
@@ -224,8 +225,9 @@ TEST(Causes, AreNamed) {
        "evicted=7 short_of_core=13"},
       {{"JobID|Submit|Eligible|ElapsedRaw|NCPUS\n1|0|0|10|1\n2|1|7|5|1\n", on("cores: 1")},
        "held=6 short_of_core=3"}};
-  for (const auto& [one, causes] : cases)
+  for (const auto& [one, causes] : cases) {
     EXPECT_EQ(Ran(one).causes_of_last(), causes) << one.jobs << one.queues;
+  }
 }
 
 Case random_case(unsigned seed) {
@@ -265,8 +267,9 @@ TEST(Causes, AddUpToEachWaitAndChangeNoStart) {
                 ran.run.jobs[job].start - static_cast<double>(ran.trace.jobs[job].submit))
           << "seed " << seed << ", job " << job;
     }
-    for (const CauseTotal& cause : summarize(ran.trace, ran.run).overall.causes)
+    for (const CauseTotal& cause : summarize(ran.trace, ran.run).overall.causes) {
       seen[cause.key] += cause.seconds;
+    }
   }
   for (const char* cause :
        {"behind_head", "reservation", "quota", "evicted", "fragmentation", "short_of_core"}) {
@@ -284,8 +287,9 @@ TEST(Percentile, IsByNearestRankHoweverTheValuesLie) {
   // In the last, the sample sees only the few large values.
   for (const unsigned every : {1, 7, 25}) {
     std::vector<double> values(5000);
-    for (std::size_t i = 0; i < values.size(); i += every)
+    for (std::size_t i = 0; i < values.size(); i += every) {
       values[i] = static_cast<double>(1 + random() % 900);
+    }
     std::vector<double> sorted = values;
     std::ranges::sort(sorted);
     EXPECT_EQ(percentile_of(values, 95), sorted[4749]) << every;
