@@ -30,8 +30,9 @@ class ChangeLog {
   bool read_from(std::uint64_t position, Visit visit) const {
     if (position < forgotten_) return false;
     for (std::size_t i = next_change(position - forgotten_); i < changes_.size();
-         i = next_change(i + 1))
+         i = next_change(i + 1)) {
       visit(changes_[i]);
+    }
     return true;
   }
   bool has_changed_since(std::uint64_t position) const {

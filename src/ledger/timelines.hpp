@@ -76,8 +76,9 @@ class Timelines {
   TimelineId apply(const Change& change, Window window) {
     TimelineId id = change.timeline;
     timelines_[id].change = kNoChange;
-    if (id == kIdleTimeline || change.things < timelines_[id].things)
+    if (id == kIdleTimeline || change.things < timelines_[id].things) {
       id = split_off(id, change.things);
+    }
     timelines_[id].line.add(window, change.value);
     if (!timelines_[id].line.empty()) return id;
     unused_.push_back(id);

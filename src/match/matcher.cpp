@@ -218,8 +218,9 @@ bool Matcher::has_room(Shape& shape, Window window) {
 Amount Matcher::lack_beside(Shape& shape, Window window, std::span<const BranchId> nodes) {
   PlanVariant& variant = shape.variants.front();
   if (shape.variants.size() > 1 || !is_countable(variant.plan, ledger_.tree()) ||
-      variant.node_demand.step != variant.plan.top.with.data())
+      variant.node_demand.step != variant.plan.top.with.data()) {
     return 0;
+  }
   Search search(workspace_, variant.plan, variant.cache, shape.rejections, window);
   return count_lack_beside(search, nodes);
 }
@@ -228,8 +229,9 @@ Amount Matcher::most_from(const Shape& shape, Window window,
                           std::span<const BranchId> nodes) const {
   NodeOpening opening(ledger_, shape.variants.front().node_demand, window.end - window.start);
   Amount most = 0;
-  for (const BranchId node : nodes)
+  for (const BranchId node : nodes) {
     most = saturating_add(most, opening.units_at(node, window.start));
+  }
   return most;
 }
 

@@ -60,8 +60,9 @@ std::optional<Booking> Matcher::place_from(Shape& shape, PlanVariant& variant, W
   const bool is_large = saturating_multiply(demand.units, demand.domains) >= kLarge;
   if (tries_first && (units_nearly_decide || !is_large || !ledger_.has_reservations())) {
     const Window window = Window::from(starts.start++, duration);
-    if (auto placement = place(shape, variant, window))
+    if (auto placement = place(shape, variant, window)) {
       return Booking{window, std::move(*placement)};
+    }
     tries_first = false;
   }
   const std::uint64_t patience = effort().preorder_visits + ledger_.tree().facts(kNode).vertices;
@@ -82,12 +83,14 @@ std::optional<Booking> Matcher::place_from(Shape& shape, PlanVariant& variant, W
 
     const Window window = Window::from(t, duration);
     const auto hopeless = openings ? openings->useless_at(t) : std::span<const Mask>();
-    if (auto placement = place(shape, variant, window, {}, hopeless))
+    if (auto placement = place(shape, variant, window, {}, hopeless)) {
       return Booking{window, std::move(*placement)};
+    }
     ++t;
     // What is down can keep a job out for good, which one look past the last job shows.
-    if (++tries == 8 && variant.plan.monotone && !place(shape, variant, kAfterAllJobs))
+    if (++tries == 8 && variant.plan.monotone && !place(shape, variant, kAfterAllJobs)) {
       return std::nullopt;
+    }
   }
 }
 

@@ -14,8 +14,9 @@ bool Calendar::admits(std::size_t queue, const Need& need, Window window, Borrow
 }
 
 const std::vector<Amount>& Calendar::least_units(std::size_t queue, const Need& need) {
-  if (!quotas_.limits(queue) || (need.cheapest && !need.least_units.empty()))
+  if (!quotas_.limits(queue) || (need.cheapest && !need.least_units.empty())) {
     return need.least_units;
+  }
   // What is asked for but shared, and so not booked, counts against no quota.
   const std::vector<Amount>& most = cheapest(queue, need).units;
   need.least_units.assign(most.size(), 0);
@@ -87,8 +88,9 @@ std::optional<Allotment> Calendar::earliest(const QueuedJob& job, Window starts)
     };
     from = allowed_from(allotment);
     if (from == window.start) return allotment;
-    if (auto cheaper = fit_cheaply(job.queue, *job.need, window, Borrowing::kAllowed))
+    if (auto cheaper = fit_cheaply(job.queue, *job.need, window, Borrowing::kAllowed)) {
       return cheaper;
+    }
     from = std::min(from, std::max(allowed_from(cheapest(job.queue, *job.need)),
                                    supply_->next_end_after(window.start)));
   }

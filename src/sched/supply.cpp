@@ -154,8 +154,9 @@ class CoreCount final : public Supply {
     ++open_trials_;
     trial();
     --open_trials_;
-    for (; undo_.size() > size; undo_.pop_back())
+    for (; undo_.size() > size; undo_.pop_back()) {
       use_.add(undo_.back().first, -undo_.back().second);
+    }
   }
 
   std::optional<Stock> find_stock(const std::string& type) const override {

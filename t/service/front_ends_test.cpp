@@ -60,7 +60,7 @@ class FrontEnds {
     service_.emplace(*site_, log_);
 
     EXPECT_EQ(rq_set_option(engine_.get(), "match-format", "rv1_nosched"), RQ_OK);
-    for (const auto& [load, file] : {std::pair(rq_load, site.machine),
+    for (const auto& [load, file] : {std::pair(&rq_load, site.machine),
                                      {rq_load_objects, site.objects},
                                      {rq_load_pods, site.pods}}) {
       if (file.empty()) continue;

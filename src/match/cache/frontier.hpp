@@ -69,8 +69,9 @@ class Frontier {
   bool has_learnt_better() const;
   void invalidate(BranchId b) {
     const EquivalenceClasses::Membership membership = classes_.membership_of(b);
-    if (has(flags_[membership.position / 64].visited, membership.position % 64))
+    if (has(flags_[membership.position / 64].visited, membership.position % 64)) {
       mark_unvisited(membership);
+    }
   }
   void mark_unvisited(EquivalenceClasses::Membership membership);
   void drop_outdated();

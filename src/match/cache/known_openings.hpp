@@ -13,8 +13,9 @@ class KnownOpenings {
   void prepare(const Ledger& ledger, Time from, Time duration) {
     const Time length = duration == 0 ? kHorizon : duration;
     const auto forget = [&](const BranchChange& release) {
-      for (const unsigned bit : Bits{release.upper == kNone ? 0 : release.branches})
+      for (const unsigned bit : Bits{release.upper == kNone ? 0 : release.branches}) {
         of(release.upper, bit) = 0;
+      }
     };
     if (times_.empty() || from < from_ || length < length_ ||
         !ledger.releases().read_from(log_position_, forget)) {

@@ -50,8 +50,9 @@ void SearchCache::note_earliest_start(Time duration, Time start) {
 
 std::size_t SearchCache::bytes() const {
   std::size_t shared = vertices_->failures.branches.size() * sizeof(Mask);
-  for (const std::optional<Bounds>& bounds : vertices_->bounds)
+  for (const std::optional<Bounds>& bounds : vertices_->bounds) {
     shared += bounds ? bounds->bytes() : 0;
+  }
   return shared / vertices_.use_count() + own_failures_.branches.size() * sizeof(Mask) +
          counts_.bytes() + openings_.bytes();
 }

@@ -189,8 +189,9 @@ Amount least_nodes_of(const Step& step, Amount multiplier) {
   if (step.on_one_node) return 1;
   if (step.shapes.empty()) return least_nodes_below(step, least);
   Amount of_any_shape = kUnbounded;
-  for (const Step& shape : step.shapes)
+  for (const Step& shape : step.shapes) {
     of_any_shape = std::min(of_any_shape, least_nodes_of(shape, multiplier));
+  }
   return of_any_shape;
 }
 

@@ -49,8 +49,9 @@ NodeDemand strongest_below(const Step& parent, NodeDemand above, const Tree& tre
       }
       own = strongest_below(step, own, tree);
     }
-    if (std::pair(own.kind, own.units) > std::pair(strongest.kind, strongest.units))
+    if (std::pair(own.kind, own.units) > std::pair(strongest.kind, strongest.units)) {
       strongest = own;
+    }
   }
   return strongest;
 }

@@ -100,8 +100,9 @@ struct NodeStreaks {
         const Run& run = s.tree.run_at(place);
         const Mask stretch = run.type == kNode ? lowest_stretch(rest & run.mask) : only(place.bit);
         if (!(run.type == kNode ? add(w, stretch, run.id(place.bit))
-                                : add_below(s, s.tree.branch_at(place))))
+                                : add_below(s, s.tree.branch_at(place)))) {
           return false;
+        }
         rest &= ~stretch;
       }
     }

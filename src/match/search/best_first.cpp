@@ -230,8 +230,9 @@ void offer_in_batches(Search& s, const Shortlist& shortlist, Amount most, MakeOf
     make_offers(std::min(batch, most));
     const std::span<const Offer> offers = s.offers_since(start);
     if (batch >= most || total_units(offers) < batch ||
-        !shortlist.could_admit(offers.back().merit, offers.back().place))
+        !shortlist.could_admit(offers.back().merit, offers.back().place)) {
       return;
+    }
     s.rewind(start);
   }
 }
@@ -277,8 +278,9 @@ Merit visit_source(Search& s, BranchId source, const Step& step, const Shortlist
 Bounds make_bounds(Search& s, const Step& top, const Step& step) {
   using enum Bounds::Lasting;
   std::vector<SourceFamily> families = find_sources(s, top, step);
-  if (s.plan.draws)
+  if (s.plan.draws) {
     return {std::move(families), s.plan.offers_are_monotone ? kUntilRelease : kNotAtAll};
+  }
   const bool falls = s.plan.entries_are_monotone &&
                      (top.with_competes || s.policy.by_load() ||
                       std::ranges::count(families, kMostMerit, &SourceFamily::base) == 0);

@@ -97,8 +97,9 @@ bool make_offer(Search& s, Place place, const Step& step, Merit node_score) {
 }
 
 void gather(Search& s, BranchId parent, const Group& group, const Step& step, Goal goal) {
-  if ((s.needs_all_offers && !goal.is_provisional) || (s.policy.by_load() && step.type == kNode))
+  if ((s.needs_all_offers && !goal.is_provisional) || (s.policy.by_load() && step.type == kNode)) {
     goal = {};
+  }
   OfferMaker maker(s, step, s.ranking.node_score(parent));
   const std::size_t sample_end = s.offers.size() + s.policy.sample;
   Amount in_bundle = 0;

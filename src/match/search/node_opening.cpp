@@ -21,8 +21,9 @@ Time time_to_free(std::span<Blocker> blockers, Amount units) {
     const std::size_t earlier = std::min<std::size_t>(blockers.size() / 2, units);
     std::ranges::nth_element(blockers, blockers.begin() + earlier, {}, &Blocker::until);
     Amount freed = 0;
-    for (const Blocker& blocker : blockers.first(earlier))
+    for (const Blocker& blocker : blockers.first(earlier)) {
       freed = saturating_add(freed, blocker.units);
+    }
     blockers = freed >= units ? blockers.first(earlier) : blockers.subspan(earlier);
     if (freed < units) units -= freed;
   }
@@ -67,9 +68,10 @@ NodeOpening::Room NodeOpening::room_for_many(BranchId node, Time t) {
     for (std::size_t i = 0, first = 0; i < members_.size(); first = members_[i++].first) {
       const auto [end, free] = members_[i];
       const Amount missing = (room.units + 1) * each(members[i]) - free;
-      if (missing > 0)
+      if (missing > 0) {
         room.rises = std::max(
             room.rises, time_to_free(std::span(blockers_).subspan(first, end - first), missing));
+      }
     }
   }
   const Place place = tree_.branch(node).place;
@@ -185,8 +187,9 @@ NodeOpening::Stock NodeOpening::take_stock(BranchId parent, TypeId type, Window 
       stock.total += run.size * count_bits(up);
       const Mask pools = up & tree_.word(w).divisible;
       if (pools != up) add_held(w, up, run.size, window);
-      for (const unsigned bit : Bits{pools & holds_.ever_shared_out(w)})
+      for (const unsigned bit : Bits{pools & holds_.ever_shared_out(w)}) {
         add_shares(holds_.shares({w, bit}), run.size, window);
+      }
     }
   }
   stock.free = stock.total;

@@ -27,8 +27,9 @@ void Openings::add_nodes_below(BranchId parent, bool is_in_domain, Rejections& r
       for (const unsigned bit : Bits{open & tree_.word(part.word).branches}) {
         if (are_domains) first_of_domain_ = nodes_.size();
         add_nodes_below(tree_.branch_at({part.word, bit}), is_in_domain || are_domains, rejections);
-        if (are_domains)
+        if (are_domains) {
           domains_.push_back({first_of_domain_, static_cast<std::uint32_t>(nodes_.size())});
+        }
       }
     }
   }
@@ -71,8 +72,9 @@ std::uint32_t Openings::class_of(BranchId node, bool is_never_held, Time opening
     const std::uint64_t hash =
         (holds_.hash_below(tree_.branch(node)) ^ tree_.likeness(node)) * 0x9e3779b97f4a7c15;
     std::uint32_t& known = by_hash_[hash >> (64 - kHashBits)];
-    if (known != kNone && known >= first_of_domain_ && are_alike(nodes_[known].first, node))
+    if (known != kNone && known >= first_of_domain_ && are_alike(nodes_[known].first, node)) {
       return known;
+    }
     known = nodes_.size();
   }
   nodes_.push_back({{0, 1, opening, opening - 1}, node, 0});
@@ -136,8 +138,9 @@ std::span<const Mask> Openings::useless_at(Time t) {
   for (const Members& members : members_) {
     while (members.nodes >= domain->end_nodes) ++domain;
     const NodeOpening::Room& room = nodes_[members.nodes].room;
-    if (domain->opening > t || (room.holds_until >= t && room.units_at(t) == 0))
+    if (domain->opening > t || (room.holds_until >= t && room.units_at(t) == 0)) {
       useless_now_[members.upper] |= members.bits;
+    }
   }
   return useless_now_;
 }

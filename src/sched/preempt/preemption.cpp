@@ -75,8 +75,9 @@ class VictimSearch {
 
   void add_candidates(std::size_t queue, std::vector<QueuedJob*>& candidates) const {
     if (queue != job_.queue && queue_.preemption != Preemption::kAnyQueue &&
-        queue_.reclaim == Reclaim::kNever)
+        queue_.reclaim == Reclaim::kNever) {
       return;
+    }
     for (QueuedJob* const other : dispatcher_.holders(queue)) {
       if (other->window.start < window_.end && may_evict(*other)) candidates.push_back(other);
     }
@@ -89,8 +90,9 @@ class VictimSearch {
     std::vector<Amount> more = calendar_.least_units(job_.queue, *job_.need);
     const auto count = [&](const QueuedJob& other) {
       if (!other.window.contains(window_.start)) return;
-      for (std::size_t type = 0; type < std::min(more.size(), other.units.size()); ++type)
+      for (std::size_t type = 0; type < std::min(more.size(), other.units.size()); ++type) {
         more[type] -= other.units[type];
+      }
     };
     if (job_.is_reserved) count(job_);
     for (const QueuedJob* other : own) count(*other);
