@@ -130,6 +130,15 @@ class Profile {
     return peak;
   }
 
+  /// Whether the peak is above the limit, which is not negative.
+  bool exceeds(Amount limit, Window window) const {
+    for (const auto& step : steps_.from(window.start)) {
+      if (step.time >= window.end) break;
+      if (step.value > limit) return true;
+    }
+    return false;
+  }
+
   /// The first start at or after `t` from which use stays within `limit` (not negative) for
   /// `duration`, 0 meaning until the horizon. Use from `until` on does not count.
   Time first_within(Amount limit, Time t, Time duration, Time until = kHorizon) const {

@@ -108,8 +108,8 @@ class CoreCount final : public Supply {
   }
 
   std::optional<Booking> fit(const Need& need, Window window) override {
-    if (window.start >= window.end || is_short_of(need, window.start) ||
-        use_.peak(window) > cores_ - need.cores) {
+    if (window.start >= window.end || need.cores > cores_ ||
+        use_.exceeds(cores_ - need.cores, window)) {
       return std::nullopt;
     }
     return Booking{window, {}};

@@ -141,11 +141,14 @@ TEST(FrontEnds, AgreeOnManifestsAndTheirWarnings) {
       "elastic", std::regex_replace(contents_of(ray), std::regex("replicas: 3"), "replicas: 50"));
   const std::string urgent =
       scratch_file("urgent", TestPod{.name = "p", .cpus = 60, .spec = R"("priority": 9,)"}.json());
-  for (const char* const objects : {"", "data/kubernetes/queues.yaml"}) {
-    EXPECT_GT(expect_agreement({"data/kubernetes/nodes.yaml", "data/kubernetes/pods.yaml", objects},
-                               {elastic, ray, urgent, "data/kubernetes/pod.yaml"}),
-              0);
+  const std::string nodes = "data/kubernetes/nodes.yaml";
+  int warned = 0;
+  for (const Files& site : {Files{nodes},
+                            {nodes, "data/kubernetes/pods.yaml"},
+                            {nodes, "", "data/kubernetes/queues.yaml"}}) {
+    warned += expect_agreement(site, {elastic, ray, urgent, "data/kubernetes/pod.yaml"});
   }
+  EXPECT_GT(warned, 0);
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "sched/order/waiting_line.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace rq {
 namespace {
@@ -94,6 +95,13 @@ WaitingLine::First WaitingLine::first_of(const JobTreap& treap, Time limit) {
 
 void WaitingLine::insert(QueuedJob& job) {
   order_.insert(order_.end(), &job);
+  group_newest();
+  newest_ = &job;
+}
+
+void WaitingLine::group_newest() const {
+  if (newest_ == nullptr) return;
+  QueuedJob& job = *std::exchange(newest_, nullptr);
   const auto [found, is_new] = group_of_.try_emplace(job.need, groups_.size());
   if (is_new) groups_.push_back({job.need, job.need->size});
   Group& group = groups_[found->second];
@@ -103,6 +111,10 @@ void WaitingLine::insert(QueuedJob& job) {
 
 void WaitingLine::erase(QueuedJob& job) {
   order_.erase(&job);
+  if (newest_ == &job) {
+    newest_ = nullptr;
+    return;
+  }
   const std::size_t index = group_of_.at(job.need);
   groups_[index].treap.erase(job);
   groups_[index].first = first_of(groups_[index].treap);
@@ -114,6 +126,7 @@ void WaitingLine::erase(QueuedJob& job) {
 }
 
 bool WaitingLine::rerank(const QueueOrder& order) {
+  group_newest();
   for (QueuedJob* const job : order_) job->rank = order.rank(*job);
   if (std::ranges::is_sorted(order_, GoesBefore())) {
     for (Group& group : groups_) group.first.rank = group.first.job->rank;
@@ -127,6 +140,7 @@ bool WaitingLine::rerank(const QueueOrder& order) {
 }
 
 const JobTreap* WaitingLine::treap(const Need* need) const {
+  group_newest();
   const auto found = group_of_.find(need);
   return found == group_of_.end() ? nullptr : &groups_[found->second].treap;
 }

@@ -66,14 +66,21 @@ class WaitingLine {
   QueuedJob* head() const { return order_.empty() ? nullptr : *order_.begin(); }
   const Order& in_order() const { return order_; }
   /// None of the treaps is empty.
-  const std::vector<Group>& by_need() const { return groups_; }
+  const std::vector<Group>& by_need() const {
+    group_newest();
+    return groups_;
+  }
   /// Null if no job of that need waits.
   const JobTreap* treap(const Need* need) const;
 
  private:
+  void group_newest() const;
+
   Order order_;
-  std::vector<Group> groups_;
-  std::unordered_map<const Need*, std::size_t> group_of_;
+  /// Most jobs start as they arrive, so the last joins its group only when the groups are read.
+  mutable QueuedJob* newest_ = nullptr;
+  mutable std::vector<Group> groups_;
+  mutable std::unordered_map<const Need*, std::size_t> group_of_;
 };
 
 }  // namespace rq
