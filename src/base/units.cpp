@@ -72,8 +72,9 @@ std::string size_text(Amount amount, std::string_view unit) {
   const bool is_binary = scaled.times % 1000 != 0;
   double size = static_cast<double>(amount) * static_cast<double>(scaled.times);
   std::size_t steps = 0;
-  for (const double base = is_binary ? 1024 : 1000; size >= base && steps < 6; ++steps)
+  for (const double base = is_binary ? 1024 : 1000; size >= base && steps < 6; ++steps) {
     size /= base;
+  }
   return fmt::format("{} {}{}B", std::round(size * 10) / 10, "KMGTPE"[steps - 1],
                      is_binary ? "i" : "");
 }

@@ -94,8 +94,9 @@ std::string gunzip(std::string_view name, std::string_view bytes, std::size_t ma
   std::size_t size = 0;
   inflate_pieces(name, bytes, [&](std::string_view piece, std::size_t bytes_read) {
     size += piece.size();
-    if (size > max_bytes)
+    if (size > max_bytes) {
       throw Error(fmt::format("{} after gunzip", too_large(name, max_bytes).what()));
+    }
     if (size <= kAnyRatioBytes || size / kMaxGzipRatio <= bytes_read) return;
     throw Error(name, 0,
                 fmt::format("too large after gunzip: beyond {} MiB, the limit is {} times the "

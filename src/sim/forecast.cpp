@@ -58,8 +58,9 @@ void Rehearsal::find_starts(Prospects& prospects) {
     return !unstarted_.empty() &&
            scheduler_.dispatcher().calendar().effort() < kMaxEffortOfRehearsal;
   });
-  for (const auto& [id, prospect] : std::exchange(unstarted_, {}))
+  for (const auto& [id, prospect] : std::exchange(unstarted_, {})) {
     prospect->is_too_far_ahead = !has_run_dry;
+  }
 }
 
 Prospects forecast(Scheduler& scheduler, std::span<const QueuedJob* const> jobs) {

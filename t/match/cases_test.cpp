@@ -195,8 +195,9 @@ TEST(Effort, ABacklogOfAnyShapeTakesAboutOneSearchAJob) {
 TEST(Effort, WhatIsLearntServesEveryCount) {
   for (const char* policy : {"low", "variation"}) {
     Engine engine(racks_of_nodes(40), settings_with(policy));
-    for (int count = 200; count > 160; --count)
+    for (int count = 200; count > 160; --count) {
       engine.match(kAllocate, query_for({entry("slot", count, {entry("core", 1)})}));
+    }
     const Answer answer =
         engine.match(kAllocate, query_for({entry("slot", 7, {entry("core", 1)})}));
     ASSERT_TRUE(answer.is_booked);

@@ -57,8 +57,9 @@ int compare_removals(std::uint64_t seed) {
   }
   lazy.purge();
   EXPECT_EQ(lazy.graph().size(), eager.graph().size());
-  for (const auto& [id, booking] : eager.ledger().bookings())
+  for (const auto& [id, booking] : eager.ledger().bookings()) {
     EXPECT_EQ(outline(lazy, lazy.ledger().find(id)), outline(eager, &booking));
+  }
   EXPECT_TRUE(lazy.ledger().weights() == eager.ledger().weights());
   return retired;
 }

@@ -201,8 +201,9 @@ class RandomCommands {
   bool fits_when_idle(const ModelJob& job, bool heeds_status) const {
     std::vector<Amount> costs;
     for (const auto& [name, node] : nodes_) {
-      if (may_use(job, node) && node.cores >= job.cores && !(heeds_status && node.is_down))
+      if (may_use(job, node) && node.cores >= job.cores && !(heeds_status && node.is_down)) {
         costs.push_back(job.cores == 0 ? node.cores : job.cores);
+      }
     }
     std::ranges::sort(costs);
     return std::ssize(costs) >= job.nodes &&
@@ -259,8 +260,9 @@ class RandomCommands {
         if (graph.type(claim.vertex) == kCore) cores.insert(claim.vertex);
         if (graph.type(claim.vertex) != kNode || !claim.exclusive) continue;
         // A node's cores follow it.
-        for (VertexId v = claim.vertex + 1; v < graph.size() && graph.type(v) == kCore; ++v)
+        for (VertexId v = claim.vertex + 1; v < graph.size() && graph.type(v) == kCore; ++v) {
           cores.insert(v);
+        }
       }
       for (const VertexId core : cores) {
         for (const Window& other : uses[core]) {
