@@ -38,11 +38,28 @@ class JsonReader {
       fail(last + 1, "the text ends before its first bracket is closed");
     }
     read_value(checked(document_.get_value()));
-    if (location() < text_.size()) fail(location(), "more text follows the end");
+    // Objects may follow one another, as `jq` prints them.
+    for (std::size_t at = location(); at < text_.size();) {
+      if (text_[at] != '{') fail(at, "more text follows the end");
+      const std::size_t end = end_of_object(at);
+      if (const auto fault = start(text_.substr(at, end - at))) fail(at, error_message(fault));
+      read_value(checked(document_.get_value()));
+      at = text_.find_first_not_of(kSpace, end);
+    }
     return builder_.finish();
   }
 
  private:
+  std::size_t end_of_object(std::size_t begin) const {
+    std::size_t depth = 0;
+    for (std::size_t at = begin; at < text_.size(); ++at) {
+      if (text_[at] == '{') ++depth;
+      if (text_[at] == '}' && --depth == 0) return at + 1;
+      if (text_[at] != '"') continue;
+      for (++at; at < text_.size() && text_[at] != '"';) at += text_[at] == '\\' ? 2 : 1;
+    }
+    fail(begin, "this object is never closed");
+  }
   simdjson::error_code start(std::string_view text) {
     return parser_.iterate(text, text.size() + simdjson::SIMDJSON_PADDING).get(document_);
   }
