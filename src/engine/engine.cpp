@@ -22,9 +22,7 @@ bool allocates(Operation op) {
 std::optional<Booking> search(Matcher& matcher, Operation op, Shape& shape, Time now,
                               Time duration) {
   if (op == kSatisfiability) return std::nullopt;
-  if (op == kAllocateOrElseReserve || op == kWithoutAllocatingFuture) {
-    return matcher.place_earliest(shape, {now, kHorizon}, duration);
-  }
+  if (may_wait(op)) return matcher.place_earliest(shape, {now, kHorizon}, duration);
   const Window window = Window::from(now, duration);
   std::optional<Placement> placement = matcher.place(shape, window);
   if (!placement) return std::nullopt;
@@ -95,8 +93,12 @@ Answer Engine::match(Operation operation, const Query& query,
     shape = own_shape_of(query);
   }
   const Effort& effort = matcher().effort() = {};
+  const Time duration = query.request().duration;
   std::optional<Booking> booking =
-      search(matcher(), operation, *shape, now(), query.request().duration);
+      operation != kSatisfiability && is_refereed(query)
+          ? search_refereed(query, {now(), may_wait(operation) ? kHorizon : now() + 1}, duration)
+          : search(matcher(), operation, *shape, now(), duration);
+  if (booking && referee_) referee_->tag(query.request(), booking->placement);
   if (booking && vet) vet(*booking);
 
   Answer answer{.id = allocates(operation) ? take_job_id() : next_job_id_,
@@ -107,6 +109,9 @@ Answer Engine::match(Operation operation, const Query& query,
   if (!booking) {
     answer.is_unsatisfiable = reports_unsatisfiable(matcher(), operation, *shape);
     answer.gave_up = effort.gave_up || (shape->gave_up && !shape->satisfiable());
+    if (operation != kAllocate && operation != kWithoutAllocating && shape->satisfiable()) {
+      answer.is_unsatisfiable |= !fits_emptied(query);
+    }
   } else if (allocates(operation)) {
     answer.booking = &own_ledger().book(answer.id, std::move(*booking));
     answer.is_booked = true;
@@ -126,12 +131,16 @@ std::optional<Placement> Engine::place(const Query& query, std::optional<Window>
                                        std::span<const Place> avoid) {
   const std::shared_ptr<Shape> shape = own_shape_of(query);
   matcher().effort() = {};
-  return matcher().place(*shape, window, avoid);
+  if (is_refereed(query)) return place_refereed(query, window, avoid);
+  std::optional<Placement> placement = matcher().place(*shape, window, avoid);
+  if (placement && referee_) referee_->tag(query.request(), *placement);
+  return placement;
 }
 
 bool Engine::has_room(const Query& query, Window window) {
   const std::shared_ptr<Shape> shape = own_shape_of(query);
   matcher().effort() = {};
+  if (is_refereed(query)) return place_refereed(query, window).has_value();
   return matcher().has_room(*shape, window);
 }
 
@@ -151,17 +160,21 @@ bool Engine::may_fit_without(const Query& query, Window window,
 }
 
 bool Engine::may_start_before(const Query& query, Window held) {
-  return matcher().may_start_before(*own_shape_of(query), held);
+  return is_refereed(query) || matcher().may_start_before(*own_shape_of(query), held);
 }
 
 std::optional<Booking> Engine::place_earliest(const Query& query, Window starts, Time duration) {
   const std::shared_ptr<Shape> shape = own_shape_of(query);
   matcher().effort() = {};
-  return matcher().place_earliest(*shape, starts, duration);
+  if (is_refereed(query)) return search_refereed(query, starts, duration);
+  std::optional<Booking> booking = matcher().place_earliest(*shape, starts, duration);
+  if (booking && referee_) referee_->tag(query.request(), booking->placement);
+  return booking;
 }
 
 bool Engine::is_usable(const Query& query, const Placement& placement) {
-  return matcher().is_usable(*own_shape_of(query), placement);
+  // Only a new search tells whether a referee's rules still hold.
+  return !is_refereed(query) && matcher().is_usable(*own_shape_of(query), placement);
 }
 
 std::optional<Placement> Engine::shrink(const Query& smaller, const Placement& placement) {
@@ -170,7 +183,9 @@ std::optional<Placement> Engine::shrink(const Query& smaller, const Placement& p
 
 bool Engine::gave_up() const { return machine_->matcher.effort().gave_up; }
 void Engine::forget_requests() { matcher().forget(); }
-bool Engine::is_satisfiable(const Query& query) { return own_shape_of(query)->satisfiable(); }
+bool Engine::is_satisfiable(const Query& query) {
+  return own_shape_of(query)->satisfiable() && fits_emptied(query);
+}
 
 JobId Engine::take_job_id() {
   const JobId id = next_job_id_;
@@ -211,6 +226,7 @@ void Engine::set_down(VertexId v, bool down) {
 
 void Engine::set_property(VertexId v, std::string key, std::string value) {
   matcher().property_changed(key);
+  if (referee_) referee_->forget();
   machine_->graph.set_property(v, std::move(key), std::move(value));
 }
 

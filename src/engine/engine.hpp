@@ -6,6 +6,7 @@
 #include <functional>
 
 #include "engine/query.hpp"
+#include "engine/referee.hpp"
 #include "engine/settings.hpp"
 #include "graph/paths.hpp"
 #include "ledger/ledger.hpp"
@@ -20,6 +21,10 @@ enum class Operation {
   kWithoutAllocating,
   kWithoutAllocatingFuture,
 };
+
+inline bool may_wait(Operation op) {
+  return op == Operation::kAllocateOrElseReserve || op == Operation::kWithoutAllocatingFuture;
+}
 
 /// In the order of the enumeration.
 std::span<const std::string_view> operation_names();
@@ -48,6 +53,7 @@ struct Snapshot {
     Window window;
     std::vector<Claim> claims;
     std::vector<Grant> grants;
+    TagPtr tag = {};
   };
 
   Graph graph;
@@ -98,6 +104,11 @@ class Engine {
   bool gave_up() const;
   bool is_satisfiable(const Query& query);
   std::shared_ptr<const Shape> shape_of(const Query& query) { return own_shape_of(query); }
+  /// Null if the machine has none.
+  Referee* referee() { return referee_.get(); }
+  bool is_refereed(const Query& query) { return referee_ && referee_->binds(query.request()); }
+  /// The request's own, and the referee's.
+  Warnings doubts_about(const Query& query);
   /// Drops what searches have taught, for a caller whose requests are seldom asked twice.
   void forget_requests();
 
@@ -118,7 +129,7 @@ class Engine {
   /// Books resources chosen elsewhere under that id, after which ids go on from it. Returns null
   /// if they are not free, and throws if the id is in use.
   const Booking* book(JobId id, std::span<const Claim> claims, Window window,
-                      Overdraw overdraw = Overdraw::kRefused);
+                      Overdraw overdraw = Overdraw::kRefused, TagPtr tag = {});
   /// Releases what the job holds of these vertices; a job that is left nothing ends.
   void release_part(JobId id, std::span<const Claim> claims);
   /// The same for everything at and below the vertices of these ranks.
@@ -173,12 +184,18 @@ class Engine {
   std::shared_ptr<Shape> own_shape_of(const Query& query);
   Snapshot snapshot_on(Graph graph, std::span<const VertexId> new_ids) const;
   void restore(Snapshot snapshot);
+  std::optional<Placement> place_refereed(const Query& query, std::optional<Window> window,
+                                          std::span<const Place> avoid = {});
+  std::optional<Booking> search_refereed(const Query& query, Window starts, Time duration);
+  /// For a request that the matcher finds satisfiable.
+  bool fits_emptied(const Query& query);
   const Booking& booking_of(JobId id) const;
   void keep_only(JobId id, std::span<const Claim> claims);
 
   Settings settings_;
 
   std::unique_ptr<Machine> machine_;
+  std::unique_ptr<Referee> referee_;
   JobId next_job_id_ = 1;
   /// Ids up to this may be in use although they lie ahead.
   JobId highest_given_id_ = 0;

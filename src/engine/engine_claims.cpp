@@ -33,12 +33,13 @@ Placement Engine::placement_of(std::span<const Claim> claims) {
 }
 
 const Booking* Engine::book(JobId id, std::span<const Claim> claims, Window window,
-                            Overdraw overdraw) {
+                            Overdraw overdraw, TagPtr tag) {
   if (ledger().find(id) != nullptr) throw Error(fmt::format("job {} exists already", id));
   if (window.end <= std::max(window.start, now())) throw Error("the job would be over already");
   continue_ids_after(id);
 
   Placement placement = placement_of(claims);
+  placement.tag = std::move(tag);
   if (!ledger().holds().vertices_are_free(placement, window) ||
       (overdraw == Overdraw::kRefused && !ledger().holds().pools_have_room(placement, window))) {
     return nullptr;
@@ -91,6 +92,10 @@ void Engine::release_ranks(JobId id, const Idset& ranks) {
 void Engine::keep_only(JobId id, std::span<const Claim> claims) {
   Booking rest{booking_of(id).window, placement_of(claims)};
   if (rest.placement.empty()) return own_ledger().release(id);
+  if (referee_) {
+    rest.placement.tag = booking_of(id).placement.tag;
+    rest.placement.grants = booking_of(id).placement.grants;
+  }
   own_ledger().amend(id, std::move(rest));
 }
 

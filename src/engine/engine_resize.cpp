@@ -127,7 +127,7 @@ Snapshot Engine::snapshot_on(Graph graph, std::span<const VertexId> new_ids) con
   Snapshot snapshot{std::move(graph), now(), next_job_id_ - 1};
   for (const auto& [id, booking] : ledger().bookings()) {
     Snapshot::Job job{id, booking.window, claims_of(tree(), booking.placement),
-                      booking.placement.grants.copy()};
+                      booking.placement.grants.copy(), booking.placement.tag};
     for (Claim& claim : job.claims) claim.vertex = new_ids[claim.vertex];
     std::erase_if(job.claims, [](const Claim& claim) { return claim.vertex == kNoVertex; });
     renumber(job.grants, new_ids);
@@ -150,6 +150,7 @@ void Engine::restore(Snapshot snapshot) {
     next->matcher.builder().add_claims(job.claims);
     Booking booking{job.window, next->matcher.builder().finish()};
     booking.placement.grants = std::move(job.grants);
+    booking.placement.tag = std::move(job.tag);
     if (!next->ledger.holds().vertices_are_free(booking.placement, job.window)) continue;
     next->ledger.book(job.id, std::move(booking));
     highest_given_id_ = std::max(highest_given_id_, job.id);
@@ -164,6 +165,8 @@ void Engine::restore(Snapshot snapshot) {
     }
   }
   machine_ = std::move(next);
+  if (settings_.make_referee != nullptr) referee_ = settings_.make_referee(*this);
+  machine_->ledger.set_observer(referee_.get());
   next_job_id_ = snapshot.last_job_id + 1;
 }
 

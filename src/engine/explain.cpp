@@ -103,12 +103,18 @@ void count_causes(const Graph& graph, const std::vector<NodeVerdict>& verdicts, 
   std::ranges::stable_sort(explanation.causes, std::greater(), &Explanation::Cause::nodes);
 }
 
-/// The jobs that run in the window on any of the placement or, if that is null, on anything.
-std::vector<JobId> jobs_on(const Engine& engine, Window window, const Placement* placement) {
+/// The jobs that run in the window on any of the placement or, if that is null, on anything. The
+/// referee may add to them, and take from them.
+std::vector<JobId> jobs_on(Engine& engine, const Query& query, Window window,
+                           const Placement* placement) {
+  using enum Referee::Stance;
   std::vector<JobId> jobs;
   for (const auto& [id, booking] : engine.ledger().bookings()) {
-    if (booking.window.overlaps(window) &&
-        (placement == nullptr || conflict(engine.tree(), *placement, booking.placement))) {
+    Referee* const referee = engine.referee();
+    const auto stance = referee == nullptr ? kNeutral : referee->stance(query.request(), booking);
+    if (booking.window.overlaps(window) && stance != kMustStay &&
+        (placement == nullptr || stance == kRepels ||
+         conflict(engine.tree(), *placement, booking.placement))) {
       jobs.push_back(id);
     }
   }
@@ -131,18 +137,24 @@ std::vector<JobId> jobs_in_the_way(Engine& engine, const Query& query,
     for (const JobId id : jobs) engine.cancel(id);
     return engine.place(query, window);
   };
-  // With all that it would get vacated, a monotone plan is sure to fit.
+  // With all that it would get vacated, a monotone plan is sure to fit, unless some jobs must stay.
+  const bool all_may_go = !engine.referee() || !engine.referee()->emptied(query.request());
   const std::shared_ptr<const Shape> shape = engine.shape_of(query);
-  const bool is_sure = std::ranges::all_of(shape->variants, [](const PlanVariant& variant) {
-    return variant.plan.monotone && holds_all_it_matches(variant.plan.top);
-  });
+  const bool is_sure =
+      all_may_go && std::ranges::all_of(shape->variants, [](const PlanVariant& variant) {
+        return variant.plan.monotone && holds_all_it_matches(variant.plan.top);
+      });
+  const auto jobs_at = [&](const Placement* placement) {
+    return jobs_on(engine, query, window, placement);
+  };
   std::vector<JobId> jobs;
-  if (later) jobs = jobs_on(engine, window, &later->placement);
+  if (later) jobs = jobs_at(&later->placement);
   if (!later || !(is_sure || place_without(jobs))) {
-    const std::optional<Placement> placement = engine.place(query, kAfterAllJobs);
+    const std::optional<Placement> placement =
+        all_may_go ? engine.place(query, kAfterAllJobs) : place_without(jobs_at(nullptr));
     if (!placement) return {};
-    jobs = jobs_on(engine, window, &*placement);
-    if (!is_sure && !place_without(jobs)) jobs = jobs_on(engine, window, nullptr);
+    jobs = jobs_at(&*placement);
+    if (!is_sure && !place_without(jobs)) jobs = jobs_at(nullptr);
   }
   // Each is spared if the rest will do. A try cancels all the others, so a long list stays whole.
   constexpr std::size_t kMaxJobsToTry = 128;
@@ -179,7 +191,7 @@ Explanation explain(Engine& engine, const Query& query) {
   } else if (gave_up) {
     explanation.verdict = Verdict::kUnknown;
   } else {
-    explanation.verdict = shape->satisfiable() ? Verdict::kBlocked : Verdict::kNever;
+    explanation.verdict = engine.is_satisfiable(query) ? Verdict::kBlocked : Verdict::kNever;
   }
   if (explanation.verdict == Verdict::kLater || explanation.verdict == Verdict::kBlocked) {
     explanation.in_the_way = jobs_in_the_way(engine, query, booking);
@@ -221,9 +233,11 @@ std::vector<VertexId> candidates(Engine& engine, const Query& query) {
   const Tree& tree = engine.tree();
   std::vector<Place> nodes;
   for (const VertexId node : nodes_of(tree, *placement)) nodes.push_back(tree.place_of(node));
-  const std::shared_ptr<const Shape> shape = engine.shape_of(query);
+  const Query plain(engine.is_refereed(query) ? engine.referee()->frozen(query.request())
+                                              : query.request());
+  const std::shared_ptr<const Shape> shape = engine.shape_of(plain);
   for (const PlanVariant& variant : shape->variants) {
-    Inquiry inquiry(engine, query, window, variant.plan);
+    Inquiry inquiry(engine, plain, window, variant.plan);
     if (!place_plan(inquiry.search())) continue;
     for (const NodeVerdict& verdict : take_census(inquiry.search())) {
       if (verdict.kind == NodeVerdict::Kind::kFits) nodes.push_back(verdict.place);

@@ -13,7 +13,7 @@ struct Explanation {
     /// It fits the empty machine, but at no time with what is down or booked to the horizon.
     kBlocked,
     kNever,
-    /// Backtracking gave up.
+    /// Backtracking gave up, or there are `doubts`.
     kUnknown,
   };
   /// The level that fails.
@@ -30,6 +30,10 @@ struct Explanation {
     Amount nodes;
     /// "lack a free gpu"
     std::string text;
+    /// For tasks: the resources that those nodes have too little of, or "", and whether
+    /// they have none even when they are empty.
+    std::string lacking = {};
+    bool is_absent = false;
   };
 
   /// The slots of one entry that lie on one node each.
@@ -44,6 +48,8 @@ struct Explanation {
     Amount room = 0;
     Amount fitting_nodes = 0;
     std::vector<Cause> causes = {};
+    /// Counting stopped at `room`.
+    bool may_have_more_room = false;
   };
 
   Verdict verdict = Verdict::kNow;
@@ -61,6 +67,8 @@ struct Explanation {
   /// For a request of nothing else, if the machine has a word for them. The nodes above are then
   /// those of the hardest set to place.
   std::vector<TaskSet> task_sets;
+  /// The rules that could not be judged.
+  Warnings doubts;
 };
 
 /// Leaves the jobs, the weights and the job ids as they were. A type that the machine lacks is an
@@ -69,6 +77,10 @@ Explanation explain(Engine& engine, const Query& query);
 
 /// One line on why a request that does not fit now does not. Cheaper than `explain`.
 std::string reason_for_refusal(Engine& engine, const Query& query);
+
+/// For a request of tasks, just the sets and the nodes of an explanation, on the machine as it is.
+/// Its reason is that to give if the request does not fit.
+Explanation survey(Engine& engine, const Query& query);
 
 /// The nodes that could take their part of the request now, in graph order. None if the request
 /// does not fit now as a whole.

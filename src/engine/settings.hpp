@@ -1,12 +1,16 @@
 // How an engine matches, in the words of the command line.
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "engine/vocabulary.hpp"
 #include "graph/graph.hpp"
 
 namespace rq {
+
+class Engine;
+class Referee;
 
 struct Settings {
   std::string policy = "first";
@@ -18,6 +22,8 @@ struct Settings {
   /// Types whose pools are shared out by the unit.
   std::vector<std::string> divisible = {};
   Vocabulary vocabulary = {};
+  /// Makes one for each graph that the engine has. Null if no rule depends on the jobs.
+  std::unique_ptr<Referee> (*make_referee)(Engine& engine) = nullptr;
 };
 
 /// Throws if there is no such traverser.

@@ -41,7 +41,7 @@ class TaskSurvey {
       set.room = std::max(set.room, room);
     }
     for (const auto& [cause, tally] : tallies_)
-      set.causes.push_back({tally.nodes, cause + best_of(tally)});
+      set.causes.push_back({tally.nodes, cause + best_of(tally), tally.lacking, tally.is_absent});
     std::ranges::stable_sort(set.causes, std::greater(), &Explanation::Cause::nodes);
     return set;
   }
@@ -52,6 +52,8 @@ class TaskSurvey {
     Amount nodes = 0;
     const Step* scarce = nullptr;
     Amount most_left = 0;
+    std::string lacking = {};
+    bool is_absent = false;
   };
 
   std::string resource_of(const Step& member) const {
@@ -97,7 +99,11 @@ class TaskSurvey {
                                             : "short of " + in_a_row(scarce)];
     tally = {tally.nodes + 1,
              absent.empty() && !is_full && scarce.size() == 1 ? own.scarce : nullptr,
-             std::max(tally.most_left, own.most_left)};
+             std::max(tally.most_left, own.most_left),
+             !absent.empty() ? in_a_row(absent)
+             : is_full       ? fmt::format("room for more {}s", words_.task)
+                             : in_a_row(scarce),
+             !absent.empty()};
   }
 
   std::string best_of(const Tally& tally) const {
@@ -115,10 +121,40 @@ class TaskSurvey {
   std::map<std::string, Tally> tallies_;
 };
 
-/// For entries or steps: those at the top, or else those of the level that they must share.
-template <typename Item>
-const std::vector<Item>& slots_among(const std::vector<Item>& top) {
-  return top.front().on_one_node ? top : top.front().with;
+/// Under a referee, each task may change the room for the next, so they are placed to be counted.
+void count_room(Engine& engine, Request request, const Entry& slot, Window window,
+                Explanation::TaskSet& set) {
+  constexpr Amount kMostCounted = 256;
+  const Amount limit = std::max(set.most, kMostCounted);
+  std::vector<Entry>& slots = slots_among(request.resources);
+  slots = {slot};
+  slots.front().count = Count::series(1, limit);
+  slots.front().is_optional = false;
+  const auto placement = engine.place(Query(itemized(std::move(request))), window);
+  set.room = 0;
+  if (placement)
+    for_each_grant(placement->grants, [&](const Grant& g) { set.room += g.tag ? 1 : 0; });
+  set.may_have_more_room = set.room == limit;
+}
+
+std::vector<Explanation::TaskSet> sets_of(Engine& engine, const Request& request,
+                                          std::optional<Window> window) {
+  const bool is_refereed = window && engine.referee() && engine.referee()->binds(request);
+  std::vector<Explanation::TaskSet> sets;
+  const std::vector<Entry>& slots = slots_among(request.resources);
+  {
+    const Query plain(is_refereed ? engine.referee()->frozen(request) : request);
+    Inquiry inquiry(engine, plain, window);
+    const TypeId level = inquiry.plan().top.with.front().type;
+    for (const Step& slot : slots_among(inquiry.plan().top.with)) {
+      sets.push_back(TaskSurvey(inquiry.search(), engine.settings().vocabulary, slot, level)
+                         .take(slots[sets.size()].label));
+    }
+  }
+  for (std::size_t i = 0; is_refereed && i < sets.size(); ++i) {
+    if (sets[i].room > 0) count_room(engine, request, slots[i], *window, sets[i]);
+  }
+  return sets;
 }
 
 }  // namespace
@@ -129,16 +165,22 @@ bool asks_for_tasks(const Engine& engine, const Request& request) {
   return !slots.empty() && std::ranges::all_of(slots, &Entry::on_one_node);
 }
 
+Explanation survey(Engine& engine, const Query& query) {
+  Explanation explanation;
+  const Window window = Window::from(engine.now(), query.request().duration);
+  explanation.reason = survey_tasks(engine, query, window, explanation);
+  return explanation;
+}
+
 std::string survey_tasks(Engine& engine, const Query& query, std::optional<Window> window,
                          Explanation& explanation) {
   const Vocabulary& words = engine.settings().vocabulary;
-  Inquiry inquiry(engine, query, window);
-  const TypeId level = inquiry.plan().top.with.front().type;
-  auto entry = slots_among(query.request().resources).begin();
-  for (const Step& slot : slots_among(inquiry.plan().top.with)) {
-    explanation.task_sets.push_back(
-        TaskSurvey(inquiry.search(), words, slot, level).take(entry++->label));
-  }
+  const Request& request = query.request();
+  Engine* const emptied =
+      window || !engine.referee() ? nullptr : engine.referee()->emptied(request);
+  explanation.task_sets = emptied == nullptr
+                              ? sets_of(engine, request, window)
+                              : sets_of(*emptied, request, Window::from(emptied->now(), 0));
   const Explanation::TaskSet& hardest = *std::ranges::min_element(
       explanation.task_sets, {},
       [](const auto& set) { return set.least == 0 ? kUnbounded : set.room / set.least; });
@@ -146,7 +188,8 @@ std::string survey_tasks(Engine& engine, const Query& query, std::optional<Windo
   explanation.fitting_nodes = hardest.fitting_nodes;
   explanation.causes = hardest.causes;
 
-  const std::string place = level == kNone ? "" : " in one " + engine.graph().type_name(level);
+  const Entry& top = request.resources.front();
+  const std::string place = top.on_one_node ? "" : " in one " + top.type;
   const std::string when = window ? "" : fmt::format(", even on the empty {}", words.machine);
   const std::string name = quote_briefly(hardest.name);
   if (hardest.room >= hardest.least) {

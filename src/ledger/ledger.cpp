@@ -88,6 +88,7 @@ const Booking& Ledger::insert(JobId id, Booking booking) {
     starts_.emplace(booking.window.start, id);
   }
   if (timetable_) timetable_->add(id, booking);
+  if (observer_ != nullptr) observer_->notice(id, booking, 1);
   if (changes_) changes_->add(tree_, booking.placement);
   return bookings_.emplace(id, std::move(booking)).first->second;
 }
@@ -102,6 +103,7 @@ Booking Ledger::erase(JobId id) {
     starts_.erase({booking.window.start, id});
   }
   if (timetable_) timetable_->remove(id, booking);
+  if (observer_ != nullptr) observer_->notice(id, booking, -1);
   releases_.add(tree_, booking.placement);
   if (changes_) changes_->add(tree_, booking.placement);
   return booking;

@@ -13,6 +13,12 @@ namespace rq {
 
 class Ledger {
  public:
+  /// Hears of each booking that comes (+1) or goes (-1), also when a transaction is undone.
+  class Observer {
+   public:
+    virtual ~Observer() = default;
+    virtual void notice(JobId id, const Booking& booking, int sign) = 0;
+  };
   /// Only the policies that stop early read the weights.
   Ledger(const Tree& tree, std::span<const FilterRule> rules, bool keeps_weights, Time now = 0);
 
@@ -45,6 +51,7 @@ class Ledger {
     return filters_.used(type) > most_in_use_beside(type, units);
   }
 
+  void set_observer(Observer* observer) { observer_ = observer; }
   void set_down(VertexId v, bool down);
   /// Takes a node out of use for good. `whole` has it and all below it, and no job holds any of
   /// that.
@@ -116,6 +123,7 @@ class Ledger {
   mutable std::optional<ChangeLog> changes_;
   mutable std::optional<Timetable> timetable_;
   mutable std::vector<Gaps> gaps_;
+  Observer* observer_ = nullptr;
 
   int open_transactions_ = 0;
   std::vector<Undo> undo_;

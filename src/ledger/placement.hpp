@@ -7,6 +7,7 @@
 
 #include "graph/listing.hpp"
 #include "graph/tree.hpp"
+#include "request/tag.hpp"
 
 namespace rq {
 
@@ -37,6 +38,8 @@ struct Grant {
   /// A slot is one unit of kNoVertex.
   Claim claim;
   std::vector<Grant> with = {};
+  /// Of a task's slot.
+  TagPtr tag = {};
 
   bool operator==(const Grant&) const = default;
 };
@@ -86,6 +89,8 @@ struct Placement {
   std::vector<Share> echoes;
   /// Of the top entries, if the request was itemized.
   Grants grants = {};
+  /// Of all its tasks, if it has no grants.
+  TagPtr tag = {};
 
   bool empty() const { return cuts.empty(); }
   /// Null if nothing in the word is shown.

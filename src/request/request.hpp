@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "request/count.hpp"
 #include "request/filter.hpp"
+#include "request/tag.hpp"
 
 namespace rq {
 
@@ -32,6 +33,10 @@ struct Entry {
   std::optional<Count> resize_range = {};
   /// From 1, depth first, once the request is itemized. It stays when other entries are dropped.
   std::uint16_t number = 0;
+  /// For a task, if the machine has a Referee.
+  TagPtr tag = {};
+  /// For an optional slot in a queue: it starts at 0 even if there is room, until it is resized.
+  bool is_dormant = false;
 };
 
 struct Request {
@@ -51,6 +56,10 @@ struct Request {
   bool may_preempt = true;
   /// What its owner calls it, or "".
   std::string name = {};
+  /// Sets of tasks that have none yet. They matter only to a queue, where they can grow.
+  std::vector<Entry> dormant = {};
+  /// Rules that could not be judged and were left out, so that a fit proves nothing.
+  Warnings doubts = {};
 };
 
 /// Appends pointers to the entries, depth first.
@@ -76,6 +85,19 @@ inline Request itemized(Request request) {
   if (entries.size() > UINT16_MAX) throw Error(request.source, 0, "it has over 65535 entries");
   for (std::size_t i = 0; i < entries.size(); ++i) entries[i]->number = i + 1;
   return request;
+}
+
+/// For entries or steps of tasks: those at the top, or else those of the level that they share.
+template <typename Items>
+Items& slots_among(Items& top) {
+  return top.front().on_one_node ? top : top.front().with;
+}
+
+/// As a queue takes it: itemized, and with its dormant sets.
+inline Request for_a_queue(Request request) {
+  for (Entry& set : request.dormant) slots_among(request.resources).push_back(std::move(set));
+  request.dormant.clear();
+  return itemized(std::move(request));
 }
 
 }  // namespace rq

@@ -90,6 +90,7 @@ std::vector<Amount> largest_counts(const Request& request,
   const std::vector<const Entry*> entries = entries_of(request);
   std::vector<Amount> counts = least_counts(request);
   for (std::size_t i = 0; i < entries.size(); ++i) {
+    if (entries[i]->is_dormant) continue;
     const Count& range = entries[i]->count;
     const auto raise_within = [&](Amount limit) {
       std::vector<Amount> larger = counts;

@@ -14,6 +14,8 @@ void append_labels(std::string& key, const std::vector<Entry>& entries) {
   for (const Entry& entry : entries) {
     key += fmt::format("{}:{}{}", entry.label.size(), entry.label, entry.is_optional ? '?' : '.');
     if (entry.resize_range) key += entry.resize_range->text() + ';';
+    if (entry.is_dormant) key += '0';
+    if (entry.tag) append_to_key(key, entry.tag->key());
     append_labels(key, entry.with);
   }
 }
@@ -86,7 +88,10 @@ void Scheduler::join_family(Need& need, std::size_t queue) {
   }
   std::ranges::copy(counts, need.size.counts.begin());
   set_counts(pattern, std::vector<Amount>(counts.size(), 1));
-  const std::string key = fmt::format("{} {} {}", queue, pattern.may_preempt, shape_key(pattern));
+  std::string key = fmt::format("{} {} {}", queue, pattern.may_preempt, shape_key(pattern));
+  for (const Entry* entry : entries_of(pattern)) {
+    if (entry->tag) append_to_key(key, entry->tag->key());
+  }
   need.size.family = families_.try_emplace(key, families_.size() + 1).first->second;
 }
 
