@@ -1,5 +1,5 @@
-// `resource-query --serve`. The shell and the service meet only here, which keeps cpp-httplib and
-// OpenSSL out of `resource-query` itself.
+// `resource-query --serve` and `--kubeconfig`. The shell and the service meet only here, which
+// keeps cpp-httplib and OpenSSL out of `resource-query` itself.
 
 #include <cstdlib>
 
@@ -8,6 +8,7 @@
 #endif
 
 #include "live/options.hpp"
+#include "live/read_once.hpp"
 #include "service/service.hpp"
 #include "shell/session.hpp"
 #include "shell/shell.hpp"
@@ -23,6 +24,7 @@ service::MachineRecipe recipe_from(const SiteOptions& options, service::Log& log
   }
   for (const std::string& warning : warnings) log.warn(warning);
   catalog->gang_level = options.gang_level;
+  catalog->tolerates_extended_resources = options.tolerates_extended_resources;
   return {options, std::move(catalog)};
 }
 
@@ -53,5 +55,6 @@ int main(int argc, char** argv) {
   // Threads take turns anyway, and a heap for each would keep what the others could use.
   mallopt(M_ARENA_MAX, 1);
 #endif
-  return rq::run_resource_query({argv + 1, argv + argc}, rq::serve);
+  constexpr rq::Network kNetwork{rq::serve, rq::service::read_cluster_once};
+  return rq::run_resource_query({argv + 1, argv + argc}, &kNetwork);
 }

@@ -13,11 +13,11 @@ constexpr std::pair<std::string_view, std::int64_t> kBuiltIn[] = {
 
 Standing read_standing(const Object& object) {
   const Field value = object.root.required("value");
-  if (object.kind == "PriorityClass" && value->integer() > kHighestUserPriority &&
+  if (object.kind == "PriorityClass" && value.integer() > kHighestUserPriority &&
       !object.name().starts_with("system-")) {
     value->fail_expecting(fmt::format("at most {}", kHighestUserPriority));
   }
-  return {std::to_string(value->integer()), allows_preemption(object.root)};
+  return {std::to_string(value.integer()), allows_preemption(object.root)};
 }
 
 RuntimeClass read_runtime_class(const Field& root) {
@@ -94,8 +94,7 @@ ClusterQueue read_cluster_queue(const Field& spec, Origin origin) {
     queue.groups.push_back(read_resource_group(item, !queue.cohort.empty()));
   });
   if (const Field selector = spec["namespaceSelector"]) {
-    Term& term = queue.namespaces.emplace(read_expressions(selector["matchExpressions"]));
-    for (Requirement& r : read_equalities(selector["matchLabels"])) term.push_back(std::move(r));
+    queue.namespaces = Selector::read(selector).term;
   }
   queue.is_strict =
       spec["queueingStrategy"].choice({"BestEffortFIFO", "StrictFIFO"}) == "StrictFIFO";
@@ -126,6 +125,7 @@ bool Classes::add(const Object& object) {
     if (object.root["globalDefault"].is_true() &&
         (default_.priority.empty() || std::stoll(added.priority) < std::stoll(default_.priority))) {
       default_ = added;
+      default_name_ = object.name();
     }
   } else if (object.is("kueue.x-k8s.io", "WorkloadPriorityClass")) {
     workload_priorities_[object.name()] = read_standing(object);
@@ -148,13 +148,15 @@ Standing Classes::workload_priority_class(const Field& name, Warnings& warnings)
   return standing_of(workload_priorities_, "WorkloadPriorityClass", name, warnings);
 }
 
-const RuntimeClass* Classes::runtime_class(const Field& pod_spec, Warnings& warnings) const {
+const RuntimeClass* Classes::runtime_class(const Field& pod_spec, Warnings& doubts) const {
   const Field name = pod_spec["runtimeClassName"];
   // A pod that has its overhead has been through admission, and has the rest of its class too.
   if (name.text().empty() || (pod_spec["overhead"] && !runtimes_.contains(name.text()))) {
     return nullptr;
   }
-  return look_up(runtimes_, "RuntimeClass", name, "its overhead and node selector are", warnings);
+  return look_up(runtimes_, "RuntimeClass", name,
+                 "its overhead and node selector (`kubectl get runtimeclasses -o json`) are",
+                 doubts);
 }
 
 ByName<std::int64_t> Classes::priorities() const {
@@ -184,10 +186,34 @@ bool Catalog::add(const Object& object, const std::string& file, Warnings& warni
     warn_of_unmodelled_in_cohort(object.spec(), warnings);
   } else if (object.is("", "Namespace")) {
     namespaces[object.name()] = object.metadata()["labels"].strings();
+  } else if (object.is("", "LimitRange")) {
+    limit_ranges[object.name_space()][object.name()] = LimitRange::read(object.spec());
+  } else if (object.is("", "ResourceQuota")) {
+    quotas[object.name_space()][object.name()] = ResourceQuota::read(object);
+  } else if (object.is("policy", "PodDisruptionBudget")) {
+    budgets[object.name_space()][object.name()] = DisruptionBudget::read(object);
+  } else if (object.group == "trainer.kubeflow.org" && object.kind.ends_with("TrainingRuntime")) {
+    training_runtimes[object.kind == "TrainingRuntime" ? object.full_name() : object.name()] =
+        patched(object.root.required("spec"), {}, file);
   } else {
-    return classes.add(object);
+    return classes.add(object) || storage.add(object) || devices.add(object);
   }
   return true;
+}
+
+bool Catalog::add_listed(const Object& object, const std::string& file, Warnings& warnings) {
+  if (add(object, file, warnings)) {
+    listed.emplace(object.kind);
+    return true;
+  }
+  warn_if_it_limits_pods(object, warnings);
+  return false;
+}
+
+std::string Catalog::remedy(std::string_view kind) const {
+  return fmt::format("{}`kubectl get {} -A -o json` prints them for --objects",
+                     forbidden.contains(kind) ? "the API server would not list them, and " : "",
+                     plural_of(lower_case(kind)));
 }
 
 const ClusterQueue* Catalog::behind(std::string_view local_queue) const {
@@ -202,11 +228,11 @@ void Catalog::add_file(const Input& input, Warnings& warnings) {
   Catalog larger = *this;
   bool found_any = false;
   for (const Object& object : objects_in(document)) {
-    const bool is_added = larger.add(object, input.name, warnings);
-    if (!is_added) warn_if_it_limits_pods(object, warnings);
-    found_any |= is_added;
+    found_any |= larger.add_listed(object, input.name, warnings);
   }
-  if (!found_any) warnings.push_back(Error::located(input.name, 0, "it holds no class or queue"));
+  if (!found_any)
+    warnings.push_back(Error::located(
+        input.name, 0, "it holds no class, queue or other object that bears on pods"));
   *this = std::move(larger);
 }
 

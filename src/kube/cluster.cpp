@@ -12,29 +12,10 @@
 namespace rq::kube {
 namespace {
 
-constexpr std::string_view kHostnameLabel = "kubernetes.io/hostname";
 constexpr std::string_view kLevelsProperty = "topology";
 constexpr std::size_t kMaxLevels = 16;
 
 std::string_view last_part(std::string_view label) { return label.substr(label.rfind('/') + 1); }
-
-std::string_view find_label(std::string_view word, std::span<const std::string_view> labels) {
-  if (std::ranges::find(labels, word) != labels.end()) return word;
-  std::vector<std::string_view> alike;
-  for (const std::string_view label : labels) {
-    if (last_part(label) != word) continue;
-    // Older clusters have the same under failure-domain.beta.kubernetes.io.
-    if (label.starts_with("topology.kubernetes.io/")) return label;
-    alike.push_back(label);
-  }
-  if (alike.size() == 1) return alike.front();
-  if (alike.empty()) {
-    throw Error(fmt::format("--topology: no node has the label {}{}", quote_briefly(word),
-                            did_you_mean(word, labels)));
-  }
-  throw Error(fmt::format("--topology: {} could be {} or {}; give the whole label",
-                          quote_briefly(word), quote_briefly(alike[0]), quote_briefly(alike[1])));
-}
 
 void check_type(const Level& level, std::span<const Level> earlier) {
   constexpr std::string_view kTaken[] = {"",    "cluster", "node",     "storage_node", "core",
@@ -78,6 +59,26 @@ class ClusterBuilder {
     record_levels(graph_, levels_);
   }
 
+  /// Goes on from a graph that was built earlier.
+  ClusterBuilder(const LoadOptions& options, Graph graph)
+      : options_(options), levels_(levels_of(graph)), graph_(std::move(graph)) {
+    levels_.pop_back();
+    domain_counts_.resize(levels_.size());
+    for (VertexId v = 0; v < graph_.size(); ++v) {
+      const std::string& type = graph_.type_name(graph_.type(v));
+      next_serial_ = std::max(next_serial_, graph_.serial(v) + 1);
+      next_rank_ = std::max(next_rank_, graph_.rank(v) + 1);
+      totals_[type] = saturating_add(totals_[type], graph_.kind(v).size);
+      const auto level = std::ranges::find(levels_, type, &Level::type);
+      if (level == levels_.end()) continue;
+      std::int64_t& count = domain_counts_[level - levels_.begin()];
+      count = std::max(count, graph_.id(v) + 1);
+      if (const std::string* const value = find_named(graph_.properties(v), level->label)) {
+        domains_[{graph_.parent(kContainment, v), *value}] = v;
+      }
+    }
+  }
+
   Graph build(std::span<const Node> nodes) {
     // Siblings get consecutive ids and serials, which the matcher is quickest on.
     std::map<VertexId, std::vector<const Node*>> by_parent;
@@ -85,7 +86,7 @@ class ClusterBuilder {
     std::vector<std::pair<VertexId, const Node*>> added;
     for (const auto& [parent, children] : by_parent) {
       for (const Node* node : children) {
-        added.emplace_back(add_node(parent, *node, added.size()), node);
+        added.emplace_back(add_node(parent, *node, next_rank_++), node);
       }
     }
     for (const auto& [vertex, node] : added) {
@@ -101,6 +102,8 @@ class ClusterBuilder {
     }
     const VertexId vertex = graph_.add_vertex(kind, id, rank);
     graph_.add_edges(kContainment, parent, vertex);
+    // After a removal, the serials are ahead of the ids.
+    if (next_serial_ > vertex) graph_.set_serial(vertex, next_serial_++);
     return vertex;
   }
 
@@ -156,6 +159,8 @@ class ClusterBuilder {
   /// By parent and the label's value.
   std::map<std::pair<VertexId, std::string>, VertexId> domains_;
   std::map<std::string, Amount> totals_;
+  std::int32_t next_rank_ = 0;
+  std::int64_t next_serial_ = 0;
   Graph graph_;
 };
 
@@ -170,6 +175,24 @@ void warn_of_unlabelled(std::span<const Node> nodes, const Level& level, Warning
 
 }  // namespace
 
+std::string_view find_label(std::string_view word, std::span<const std::string_view> labels) {
+  if (std::ranges::find(labels, word) != labels.end()) return word;
+  std::vector<std::string_view> alike;
+  for (const std::string_view label : labels) {
+    if (last_part(label) != word) continue;
+    // Older clusters have the same under failure-domain.beta.kubernetes.io.
+    if (label.starts_with("topology.kubernetes.io/")) return label;
+    alike.push_back(label);
+  }
+  if (alike.size() == 1) return alike.front();
+  if (alike.empty()) {
+    throw Error(
+        fmt::format("no node has the label {}{}", quote_briefly(word), did_you_mean(word, labels)));
+  }
+  throw Error(fmt::format("{} could be {} or {}; give the whole label", quote_briefly(word),
+                          quote_briefly(alike[0]), quote_briefly(alike[1])));
+}
+
 std::vector<Level> resolve_levels(std::span<const std::string> words,
                                   std::span<const std::string_view> labels) {
   if (words.size() > kMaxLevels) {
@@ -178,7 +201,12 @@ std::vector<Level> resolve_levels(std::span<const std::string> words,
   std::vector<Level> levels;
   for (const std::string_view word : words) {
     const std::size_t equals = word.find('=');
-    const std::string_view label = find_label(word.substr(equals + 1), labels);
+    std::string_view label;
+    try {
+      label = find_label(word.substr(equals + 1), labels);
+    } catch (const Error& error) {
+      throw Error(fmt::format("--topology: {}", error.what()));
+    }
     // Kueue's topologies end with it, and nodes are a level in any case.
     if (label == kHostnameLabel) continue;
     const std::string_view type = equals == word.npos ? last_part(label) : word.substr(0, equals);
@@ -232,6 +260,16 @@ Graph make_cluster(std::span<const Node> nodes, const LoadOptions& options, Warn
   std::erase_if(levels, [&](const Level& level) { return !options.allows(level.type); });
   for (const Level& level : levels) warn_of_unlabelled(nodes, level, warnings);
   return ClusterBuilder(options, std::move(levels)).build(nodes);
+}
+
+Graph with_nodes(Graph graph, std::span<const Node> nodes, const LoadOptions& options) {
+  std::set<std::string_view> names;
+  for (const Node& node : nodes) names.insert(node.name);
+  for (VertexId v = 0; v < graph.size(); ++v) {
+    if (graph.type(v) != kNode || !names.contains(graph.name(v))) continue;
+    throw Error(fmt::format("the cluster has a node {} already", quote_briefly(graph.name(v))));
+  }
+  return ClusterBuilder(options, std::move(graph)).build(nodes);
 }
 
 }  // namespace rq::kube

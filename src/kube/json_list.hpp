@@ -39,10 +39,9 @@ bool for_each_piece(const TextSource& source,
 
 /// What `read` makes of the wanted parts of each item, in order. Nothing unless the text is a
 /// faultless list of objects of that kind alone, and `read` threw no Error.
-template <class Item>
+template <class Item, class Read>
 std::optional<std::vector<Item>> skim_objects(const TextSource& source, const std::string& kind,
-                                              std::span<const Wanted> wanted,
-                                              std::optional<Item> (*read)(const Field&)) {
+                                              std::span<const Wanted> wanted, Read read) {
   std::mutex mutex;
   std::map<std::size_t, std::vector<Item>> pieces;
   std::size_t count = 0;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "kube/filter/rule.hpp"
 #include "kube/nodes.hpp"
 #include "kube/pod_groups.hpp"
 #include "kube/unmodelled.hpp"
@@ -11,51 +12,44 @@
 namespace rq::kube {
 namespace {
 
-/// A machine that is no cluster has no `pods`.
-std::vector<Entry> entries_for(const ResourceList& resources, const Graph& graph, int line) {
-  std::vector<Entry> entries;
-  entries.reserve(resources.items().size());
-  for (Units& written : to_units(resources)) {
-    if (written.type == kPodsType && !is_cluster(graph)) continue;
-    Units units = units_on(graph, std::move(written));
-    entries.push_back({.type = std::move(units.type),
-                       .count = Count(units.amount),
-                       .unit = std::string(units.unit),
-                       .line = line});
+/// With a warning for each resource that the graph lacks.
+Entry slot_at(const Field& place, const ResourceList& request, const NodeRules& rules,
+              const Graph& graph, Warnings& warnings) {
+  std::vector<std::string> absent;
+  Entry slot = slot_for(request, rules, graph, absent);
+  for (const std::string& type : absent) {
+    place.warn(warnings, fmt::format("no node has {}", quote_briefly(type)));
   }
-  return entries;
+  slot.line = place->line();
+  for (Entry& member : slot.with) member.line = slot.line;
+  return slot;
 }
 
-/// The filter of these rules. But if an entry is of a type unknown to the graph, the entry is
-/// removed, with a warning, and the filter admits no node.
-FilterPtr filter_for(std::vector<Entry>& entries, NodeRules rules, const Field& place,
-                     const Graph& graph, Warnings& warnings) {
-  std::erase_if(entries, [&](const Entry& entry) {
-    if (graph.find_type(entry.type)) return false;
-    place.warn(warnings, fmt::format("no node has {}", quote_briefly(entry.type)));
-    rules.veto = "without " + entry.type;
-    return true;
-  });
-  if (entries.empty()) entries.push_back({.type = "core", .line = place->line()});
-  return rules.filter();
-}
-
-Entry slot_for(const PodSet& pods, const Graph& graph, Warnings& warnings) {
-  const int line = pods.place->line();
-  std::vector<Entry> members = entries_for(pods.request, graph, line);
-  auto filter = filter_for(members, pods.rules, pods.place, graph, warnings);
+/// Takes the set's pod.
+Entry slot_of(PodSet& pods, const CatalogPtr& catalog, const Graph& graph, Request& request) {
+  Entry slot = slot_at(pods.place, pods.pod.request, pods.pod.rules, graph, request.warnings);
   const auto up_to = [&](Amount most) {
     return Count::series(std::max(pods.least, pods.step), most, '+', pods.step);
   };
-  return {.type = "slot",
-          .count = up_to(pods.most),
-          .label = pods.name,
-          .with = std::move(members),
-          .line = line,
-          .on_one_node = true,
-          .constraint = std::move(filter),
-          .is_optional = pods.least == 0,
-          .resize_range = pods.ceiling ? std::optional(up_to(*pods.ceiling)) : std::nullopt};
+  slot.is_dormant = pods.most == 0;
+  slot.count = up_to(slot.is_dormant ? *pods.ceiling : pods.most);
+  slot.label = pods.name;
+  slot.is_optional = pods.least == 0;
+  if (pods.ceiling) slot.resize_range = up_to(*pods.ceiling);
+
+  const auto tag = std::make_shared<PodTag>();
+  tag->pod = std::make_shared<const Pod>(std::move(pods.pod));
+  tag->catalog = catalog;
+  tag->own_quorum = pods.own_quorum;
+  if (has_rules(*tag) || !tag->pod->labels.empty()) tag->origin = pods.place->located("");
+  if (is_cluster(graph)) {
+    slot.tag = tag;
+  } else if (has_rules(*tag)) {
+    pods.place.warn(request.doubts,
+                    "rules on other pods, volumes, devices and quotas need "
+                    "Kubernetes nodes; load them with -L");
+  }
+  return slot;
 }
 
 /// The narrowest level that any part of a request asks to lie within.
@@ -81,13 +75,13 @@ class Confinement {
   }
 
   /// Tier 1 is the level just above the nodes. A tier above all levels confines nothing.
-  bool ask_by_tier(const Field& topology) {
-    if (!topology) return false;
-    if (const Field name = topology["highestTierName"]) return ask_by_annotation(name);
+  bool ask_by_tier(const NetworkTopology& topology) {
+    if (!topology.place) return false;
+    if (topology.tier_name) return ask_by_annotation(topology.tier_name);
     const Amount above_nodes = std::ssize(levels_) - 1;
-    const Amount tier = topology["highestTierAllowed"].count(1);
+    const Amount tier = topology.tier.count(1);
     if (above_nodes == 0) {
-      topology->fail("a hard networkTopology needs levels; load the nodes with --topology");
+      topology.place->fail("a hard networkTopology needs levels; load the nodes with --topology");
     }
     if (tier <= above_nodes) narrow_to(above_nodes - tier);
     return true;
@@ -109,22 +103,26 @@ class Confinement {
 };
 
 /// One slot for each set of pods, side by side, below the level that they must share, if any.
-std::vector<Entry> slots_for(std::span<const Workload> workloads, std::string_view gang_level,
-                             const Graph& graph, Warnings& warnings) {
+std::vector<Entry> slots_for(std::span<Workload> workloads, const CatalogPtr& catalog,
+                             const Graph& graph, Request& request) {
+  const std::string& gang_level = catalog->gang_level;
   Confinement confinement(graph);
   std::vector<Entry> slots;
   // Whether the pods asked to lie together as a whole, and not each set by itself.
   bool asked_as_one = workloads.size() == 1;
-  for (const Workload& workload : workloads) {
+  for (Workload& workload : workloads) {
     const bool by_annotation = confinement.ask_by_annotation(required_topology_of(workload.place));
     asked_as_one &= confinement.ask_by_tier(workload.network_topology) || by_annotation;
-    for (const PodSet& pods : workload.sets) {
+    for (PodSet& pods : workload.sets) {
+      if (pods.most == 0 && pods.ceiling.value_or(0) > 0) {
+        request.dormant.push_back(slot_of(pods, catalog, graph, request));
+      }
       if (pods.most == 0) continue;
       confinement.ask_by_annotation(required_topology_of(pods.place));
-      slots.push_back(slot_for(pods, graph, warnings));
+      slots.push_back(slot_of(pods, catalog, graph, request));
     }
   }
-  if (slots.empty()) workloads.front().place->fail("it asks for no pods");
+  if (slots.empty()) return slots;
   if (std::ranges::all_of(slots, &Entry::is_optional)) slots.front().is_optional = false;
   if (!gang_level.empty()) {
     check_level(graph, gang_level);
@@ -135,12 +133,18 @@ std::vector<Entry> slots_for(std::span<const Workload> workloads, std::string_vi
   if (level == nullptr) return slots;
   if (slots.size() > 1 && !(asked_as_one && confinement.is_unanimous())) {
     workloads.front().place.warn(
-        warnings, fmt::format("a podset-required-topology for each set of pods by itself is not "
-                              "modelled: all the pods are placed in one {}",
-                              level->type));
+        request.warnings,
+        fmt::format("a podset-required-topology for each set of pods by itself is not "
+                    "modelled: all the pods are placed in one {}",
+                    level->type));
   }
   const int line = slots.front().line;
   return {{.type = level->type, .with = std::move(slots), .line = line}};
+}
+
+void take_notes(Workload& workload, Request& request) {
+  std::ranges::move(workload.warnings, std::back_inserter(request.warnings));
+  std::ranges::move(workload.doubts, std::back_inserter(request.doubts));
 }
 
 /// The first workload to name a queue or a priority speaks for all, which last as the longest does.
@@ -170,9 +174,10 @@ void ask_for_totals(std::span<const Object> groups, const Catalog& catalog, cons
   const Object& group = groups.front();
   if (groups.size() > 1) groups[1].root->fail("a file without pods can have only one PodGroup");
   Workload gang{group.root};
-  read_gang_spec(group.spec(), catalog.classes, gang, request.warnings);
+  read_gang_spec(group.spec(), catalog.classes, gang);
+  take_notes(gang, request);
   take_terms({&gang, 1}, catalog.classes, request);
-  warn_unmodelled(gang.network_topology, "networkTopology without pods", "it is ignored",
+  warn_unmodelled(gang.network_topology.place, "networkTopology without pods", "it is ignored",
                   request.warnings);
   if (!catalog.gang_level.empty()) {
     warn_unmodelled(group.root, "--gang-within without pods", "it is ignored", request.warnings);
@@ -180,23 +185,66 @@ void ask_for_totals(std::span<const Object> groups, const Catalog& catalog, cons
   group.root.warn(request.warnings,
                   "a PodGroup has no pod template, so only its totals are looked for; put its pods "
                   "in the same file");
-  request.resources = entries_for(totals_of(group), graph, group.root->line());
+  Entry slot = slot_at(group.root, totals_of(group), {}, graph, request.warnings);
+  request.resources = std::move(slot.with);
+  request.constraint = std::move(slot.constraint);
   for (Entry& entry : request.resources) {
     if (!is_cluster(graph)) entry.exclusive = true;
   }
-  request.constraint = filter_for(request.resources, {}, group.root, graph, request.warnings);
 }
 
-/// Moves the classes and queues among `objects` into a copy of the catalog, if there are any.
-std::shared_ptr<const Catalog> take_declarations(std::vector<Object>& objects,
-                                                 const Catalog& catalog, Request& request) {
-  // Most files are a workload alone, and are spared the copy.
-  if (objects.size() < 2) return nullptr;
-  auto extended = std::make_shared<Catalog>(catalog);
-  const std::size_t taken = std::erase_if(objects, [&](const Object& object) {
-    return extended->add(object, request.source, request.warnings);
-  });
-  return taken > 0 ? extended : nullptr;
+/// The objects of some files, by what they are.
+struct Sorted {
+  /// With their declarations, if they have any.
+  CatalogPtr catalog;
+  std::vector<Workload> workloads = {};
+  std::vector<Object> groups = {};
+  std::vector<Object> others = {};
+};
+
+Sorted sort_out(std::span<const Document> documents, CatalogPtr catalog, const Graph& graph,
+                Warnings& warnings) {
+  std::vector<Object> objects;
+  std::shared_ptr<Catalog> extended;
+  for (const Document& document : documents) {
+    const std::vector<Object> own = objects_in(document);
+    // Most files are a workload alone, and are spared the copy.
+    if (!extended && own.size() + documents.size() > 2)
+      extended = std::make_shared<Catalog>(*catalog);
+    for (const Object& object : own) {
+      if (extended && extended->add(object, document.name(), warnings)) {
+        catalog = extended;
+      } else {
+        objects.push_back(object);
+      }
+    }
+  }
+  Sorted sorted{std::move(catalog)};
+  for (const Object& object : objects) {
+    if (is_pod_group(object)) {
+      sorted.groups.push_back(object);
+    } else if (std::optional<Workload> workload = read_workload(object, *sorted.catalog, graph)) {
+      sorted.workloads.push_back(std::move(*workload));
+    } else {
+      warn_if_it_limits_pods(object, warnings);
+      sorted.others.push_back(object);
+    }
+  }
+  return sorted;
+}
+
+/// Makes one job of the workloads. It has no resources if they make no pods.
+void ask_for_pods(std::span<Workload> workloads, const CatalogPtr& catalog, const Graph& graph,
+                  Request& request) {
+  for (Workload& workload : workloads) take_notes(workload, request);
+  take_terms(workloads, catalog->classes, request);
+  if (workloads.front().place["metadata"]["name"]) request.name = workloads.front().name;
+  request.resources = slots_for(workloads, catalog, graph, request);
+  // Other pods' rules need to know which of several sets went where.
+  if (!request.resources.empty() && slots_among(request.resources).size() > 1 &&
+      is_cluster(graph)) {
+    request = itemized(std::move(request));
+  }
 }
 
 void give_units(std::vector<Entry>& entries) {
@@ -209,41 +257,47 @@ void give_units(std::vector<Entry>& entries) {
 
 }  // namespace
 
-Manifest read_manifest(const Document& document, const Catalog& catalog, const Graph& graph) {
+Manifest read_manifest(const Document& document, const CatalogPtr& catalog, const Graph& graph) {
   Request request{document.name()};
-  std::vector<Object> objects = objects_in(document);
-  std::shared_ptr<const Catalog> extended = take_declarations(objects, catalog, request);
-  const Catalog& known = extended ? *extended : catalog;
-
-  std::vector<Workload> workloads;
-  std::vector<Object> groups;
-  for (const Object& object : objects) {
-    if (std::optional<Workload> workload = read_workload(object, known, request.warnings)) {
-      workloads.push_back(std::move(*workload));
-    } else if (is_pod_group(object)) {
-      groups.push_back(object);
-    } else {
-      warn_if_it_limits_pods(object, request.warnings);
-      warn_if_it_makes_pods(object, request.warnings);
-    }
-  }
-
+  auto [known, workloads, groups, others] =
+      sort_out({&document, 1}, catalog, graph, request.warnings);
   if (!workloads.empty()) {
-    form_gangs(workloads, groups, known.classes, request.warnings);
-    take_terms(workloads, known.classes, request);
-    if (const Object first{"", "", workloads.front().place}; first.metadata()["name"]) {
-      request.name = first.full_name();
-    }
-    request.resources = slots_for(workloads, known.gang_level, graph, request.warnings);
+    form_gangs(workloads, groups, known->classes, Merge::kAll, request.warnings);
+    ask_for_pods(workloads, known, graph, request);
   } else if (!groups.empty()) {
-    ask_for_totals(groups, known, graph, request);
+    ask_for_totals(groups, *known, graph, request);
   } else {
-    throw none_of_kind(document, objects, "workload",
-                       "a Pod, Deployment, ReplicaSet or StatefulSet (apps), Job (batch or "
-                       "batch.volcano.sh), RayCluster or RayJob (ray.io); classes and queues go "
-                       "to --objects");
+    throw none_of_kind(document, others, "workload",
+                       "one that makes pods, such as a Pod, Deployment, Job or RayCluster; classes "
+                       "and queues go to --objects");
   }
-  return {std::move(request), std::move(extended)};
+  if (request.resources.empty()) {
+    if (request.doubts.empty()) workloads.front().place->fail("it asks for no pods");
+    // All its pods are in doubt. This one stands for them, and fits wherever any could.
+    ResourceList nothing;
+    nothing[kPodsType] = Quantity::of(1);
+    request.resources = {
+        slot_at(workloads.front().place, nothing, {.tolerations = {{}}}, graph, request.warnings)};
+    request.resources.front().label = "unknown";
+  }
+  return {std::move(request), known == catalog ? nullptr : known};
+}
+
+std::vector<WorkloadRequest> read_each_workload(std::span<const Document> documents,
+                                                const CatalogPtr& catalog, const Graph& graph,
+                                                Warnings& warnings) {
+  Sorted sorted = sort_out(documents, catalog, graph, warnings);
+  form_gangs(sorted.workloads, sorted.groups, sorted.catalog->classes, Merge::kThoseOfAGang,
+             warnings);
+  std::vector<WorkloadRequest> requests;
+  for (Workload& workload : sorted.workloads) {
+    const std::string place = workload.place->located("");
+    Request request{place.substr(0, place.rfind(':'))};
+    ask_for_pods({&workload, 1}, sorted.catalog, graph, request);
+    requests.push_back({workload.name.empty() ? request.source : workload.name,
+                        std::string(workload.kind), workload.runs_in_waves, std::move(request)});
+  }
+  return requests;
 }
 
 void adapt_to_cluster(Request& jobspec) {

@@ -24,12 +24,13 @@ struct NodeRules {
   /// If not empty, no node will do, and this says what all of them are: "without example.com/fpga".
   std::string veto = {};
 
-  static NodeRules read(const Field& spec) {
+  /// A pod that `is_bound` has its nodeName from the scheduler, and could have had another.
+  static NodeRules read(const Field& spec, bool is_bound = false) {
     NodeRules rules{.selector = read_equalities(spec["nodeSelector"]),
                     .tolerations = read_tolerations(spec["tolerations"])};
     const Field required = spec["affinity"]["nodeAffinity"][kRequired];
     if (required) rules.affinity = read_node_selector(required);
-    if (const std::string_view node = spec["nodeName"].text(); !node.empty()) {
+    if (const std::string_view node = spec["nodeName"].text(); !node.empty() && !is_bound) {
       // Such a pod goes past the scheduler to the kubelet, which heeds only NoExecute.
       rules.selector.push_back({"", Requirement::Test::kIn, {std::string(node)}});
       rules.tolerations.push_back({.effect = "NoSchedule"});

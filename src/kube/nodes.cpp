@@ -1,74 +1,16 @@
 #include "kube/nodes.hpp"
 
 #include <fmt/core.h>
-
 #include <unordered_set>
 
 #include "kube/filter/taints.hpp"
-#include "kube/json_list.hpp"
+#include "kube/pod_index.hpp"
 
 namespace rq::kube {
-namespace {
-
-// All that read_node looks at. Most of a node is its list of images.
-constexpr Wanted kNodeMetadata[] = {{"name"}, {"labels"}};
-constexpr Wanted kNodeStatus[] = {{"allocatable"}, {"capacity"}};
-constexpr Wanted kNodeParts[] = {
-    {"kind"}, {"metadata", kNodeMetadata}, {"spec"}, {"status", kNodeStatus}};
 
 Field allocatable_of(const Field& node) {
   return node["status"]["allocatable"].otherwise(node["status"]["capacity"]);
 }
-
-/// Nothing if there is anything to say about the file, for which its lines are needed.
-std::optional<std::vector<Node>> skim_nodes(const Input& input) {
-  const auto read = [](const Field& item) -> std::optional<Node> {
-    if (!allocatable_of(item)) throw Error("no resources");
-    return read_node(item);
-  };
-  auto nodes = skim_objects<Node>(source_of_text(input.text), "Node", kNodeParts, read);
-  if (!nodes || nodes->empty()) return std::nullopt;
-  std::unordered_set<std::string_view> names;
-  for (const Node& node : *nodes) {
-    if (!names.insert(node.name).second) return std::nullopt;
-  }
-  return nodes;
-}
-
-std::vector<Node> parse_nodes(const Input& input, Warnings& warnings) {
-  const Document document = Document::parse(input);
-  const std::vector<Object> objects = objects_in(document, "Node");
-  std::vector<Node> nodes;
-  std::unordered_set<std::string> names;
-  std::vector<const Object*> others;
-  for (const Object& object : objects) {
-    if (!object.is("", "Node")) {
-      others.push_back(&object);
-      continue;
-    }
-    const Node& node = nodes.emplace_back(read_node(object.root));
-    if (!names.insert(node.name).second) {
-      object.root->fail(fmt::format("a second node is named {}", quote_briefly(node.name)));
-    }
-    if (!allocatable_of(object.root)) {
-      object.root.warn(warnings, fmt::format("the node {} has no status.allocatable, so nothing "
-                                             "fits on it",
-                                             quote_briefly(node.name)));
-    }
-  }
-  if (nodes.empty()) {
-    throw none_of_kind(document, objects, "Node", "the output of `kubectl get nodes -o json`");
-  }
-  if (!others.empty()) {
-    others.front()->root.warn(
-        warnings, fmt::format("only Nodes are loaded, and not this {} or {} other objects; see "
-                              "--pods and --objects",
-                              quote_briefly(others.front()->kind), others.size() - 1));
-  }
-  return nodes;
-}
-
-}  // namespace
 
 Node read_node(const Field& object) {
   Node node{Object{"", "Node", object}.name(), object["metadata"]["labels"].strings(), {}};
@@ -90,14 +32,30 @@ Node read_node(const Field& object) {
   return node;
 }
 
-Graph read_cluster(const Input& input, const LoadOptions& options, Warnings& warnings) {
-  std::optional<std::vector<Node>> nodes = skim_nodes(input);
-  if (!nodes) nodes = parse_nodes(input, warnings);
-  try {
-    return make_cluster(*nodes, options, warnings);
-  } catch (const Error& error) {
-    throw Error(input.name, 0, error.what());
+std::vector<Node> nodes_like(const Graph& graph, VertexId model, Amount count) {
+  Node like{"", graph.properties(model), {}};
+  like.properties.try_emplace(std::string(kLikeProperty), graph.name(model));
+  // These say what state the model is in.
+  std::erase_if(like.properties, [](const auto& property) {
+    return property.first.starts_with("taint:node.kubernetes.io/");
+  });
+  std::unordered_set<std::string> names;
+  for (VertexId v = 0; v < graph.size(); ++v) {
+    if (graph.type(v) == kNode) names.insert(graph.name(v));
+    if (graph.parent(kContainment, v) != model) continue;
+    const std::string_view unit = graph.kind(v).unit;
+    like.pools.push_back({graph.type_name(graph.type(v)), graph.kind(v).size,
+                          unit == kMilliCpuUnit ? kMilliCpuUnit
+                          : unit == "B"         ? "B"
+                                                : ""});
   }
+  std::vector<Node> nodes;
+  for (Amount number = 1; std::ssize(nodes) < count; ++number) {
+    like.name = fmt::format("{}-new-{}", like.properties.at(std::string(kLikeProperty)), number);
+    like.properties[std::string(kHostnameLabel)] = like.name;
+    if (!names.contains(like.name)) nodes.push_back(like);
+  }
+  return nodes;
 }
 
 }  // namespace rq::kube

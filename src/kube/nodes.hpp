@@ -6,6 +6,8 @@
 
 namespace rq::kube {
 
+inline constexpr std::string_view kHostnameLabel = "kubernetes.io/hostname";
+
 /// All of a Node that bears on placement: if two versions are equal, so are their graphs.
 struct Node {
   std::string name;
@@ -18,6 +20,10 @@ struct Node {
 };
 
 Node read_node(const Field& object);
+/// Or its capacity, if it has none.
+Field allocatable_of(const Field& node);
+/// Nodes with the model's labels, taints and resources, and with names that the graph lacks.
+std::vector<Node> nodes_like(const Graph& graph, VertexId model, Amount count);
 
 /// The keys of their properties, each once.
 std::vector<std::string_view> labels_of(std::span<const Node> nodes);
@@ -25,6 +31,9 @@ std::vector<std::string_view> labels_of(std::span<const Node> nodes);
 /// A cluster, the levels of `options.topology`, the nodes, and a divisible pool for each of their
 /// resources. The names must differ.
 Graph make_cluster(std::span<const Node> nodes, const LoadOptions& options, Warnings& warnings);
+
+/// The graph with these nodes too, each below its levels. Throws if it has one of their names.
+Graph with_nodes(Graph graph, std::span<const Node> nodes, const LoadOptions& options);
 
 /// Reads what `kubectl get nodes` prints as JSON or YAML, or the API server's NodeList.
 Graph read_cluster(const Input& input, const LoadOptions& options, Warnings& warnings);
@@ -42,6 +51,10 @@ std::optional<std::size_t> depth_of(std::string_view name, std::span<const Level
 /// the type, or that last part alone. `labels` are all that nodes have. Throws if one is unknown.
 std::vector<Level> resolve_levels(std::span<const std::string> words,
                                   std::span<const std::string_view> labels);
+
+/// The label that a word of --topology stands for, among those that nodes have. Throws if there
+/// is no one such.
+std::string_view find_label(std::string_view word, std::span<const std::string_view> labels);
 
 /// Those that the graph was made with, and then `node`.
 std::vector<Level> levels_of(const Graph& graph);

@@ -1,16 +1,14 @@
 #include "kube/object.hpp"
 #include "base/spelling.hpp"
+#include "base/split.hpp"
+#include "io/document_builder.hpp"
 
 #include <fmt/core.h>
 #include <algorithm>
+#include <charconv>
 
 namespace rq::kube {
 namespace {
-
-std::string_view group_of(std::string_view api_version) {
-  const std::size_t slash = api_version.find('/');
-  return slash == std::string_view::npos ? "" : api_version.substr(0, slash);
-}
 
 void collect(const Field& root, const Object& implied, std::vector<Object>& objects) {
   if (root->is_list()) {
@@ -38,7 +36,103 @@ void collect(const Field& root, const Object& implied, std::vector<Object>& obje
   objects.push_back(object);
 }
 
+/// The item of a list that has the same name as `item`.
+Field namesake_in(const Field& list, const Field& item) {
+  Field found;
+  list.for_each_item([&](const Field& other) {
+    if (other->is_map() && other["name"].text() == item["name"].text()) found = other;
+  });
+  return found;
+}
+
+bool has_named_items(const Field& list) {
+  return list.has_content() && list->is_list() && list->items()[0].is_map() &&
+         list->items()[0].find("name");
+}
+
+void add_patched(const Field& base, const Field& patch, DocumentBuilder& builder) {
+  const Field top = patch.otherwise(base);
+  if (top->is_scalar()) {
+    builder.add_scalar(top->line(), top.text(), top->is_quoted());
+    return;
+  }
+  const bool merges = base && patch && (top->is_map() ? base->is_map() : has_named_items(patch));
+  builder.open((merges ? base : top)->line(),
+               top->is_map() ? Document::Kind::kMap : Document::Kind::kList);
+  const Field first = merges ? base : top;
+  const Field second = merges ? patch : Field();
+  if (top->is_map()) {
+    const auto add = [&](Value key, const Field& value, const Field& change) {
+      if (!value) return;
+      builder.add_scalar(key.line(), key.text(), true);
+      add_patched(value, change, builder);
+    };
+    for (const auto [key, value] : first->members()) add(key, value, second[key.text()]);
+    if (second) {
+      for (const auto [key, value] : second->members()) {
+        if (!first[key.text()]) add(key, value, {});
+      }
+    }
+  } else {
+    first.for_each_item(
+        [&](const Field& item) { add_patched(item, namesake_in(second, item), builder); });
+    second.for_each_item([&](const Field& item) {
+      if (!namesake_in(first, item)) add_patched(item, {}, builder);
+    });
+  }
+  builder.close();
+}
+
 }  // namespace
+
+std::shared_ptr<const Document> patched(const Field& base, const Field& patch,
+                                        const std::string& file) {
+  // A builder's limits are in proportion to its input.
+  const Input typical{file, std::string(4096, ' ')};
+  DocumentBuilder builder(typical, std::numeric_limits<std::size_t>::max());
+  add_patched(base, patch, builder);
+  return std::make_shared<const Document>(builder.finish());
+}
+
+bool Field::is_true() const {
+  if (!value_) return false;
+  if (value_->is_scalar() && text().size() == 1) {
+    const std::size_t letter = std::string_view("yYnN").find(text());
+    if (letter != std::string_view::npos) return letter < 2;
+  }
+  return value_->boolean();
+}
+
+std::optional<std::int64_t> Field::try_integer() const {
+  if (!value_ || !value_->is_scalar()) return std::nullopt;
+  if (const std::optional<std::int64_t> plain = value_->try_integer()) return plain;
+  if (value_->is_quoted() || text().find_first_of("_ob") == std::string_view::npos) return {};
+  std::string digits(text());
+  if (digits.starts_with('_')) return std::nullopt;
+  std::erase(digits, '_');
+  const int base = digits.starts_with("0b")   ? 2
+                   : digits.starts_with("0x") ? 16
+                   : digits.starts_with('0')  ? 8
+                                              : 10;
+  const bool has_prefix = base == 2 || base == 16 || digits.starts_with("0o");
+  std::int64_t number = 0;
+  const char* const end = digits.data() + digits.size();
+  const auto [stop, fault] =
+      std::from_chars(digits.data() + (has_prefix ? 2 : 0), end, number, base);
+  return stop == end && fault == std::errc() ? std::optional(number) : std::nullopt;
+}
+
+std::vector<std::string> Field::words() const {
+  std::vector<std::string> words;
+  for_each_item([&](const Field& item) { words.emplace_back(item.text()); });
+  return words;
+}
+
+Field Field::at_path(std::string_view path) const {
+  Field at = *this;
+  while (!path.empty()) at = at[take_until(path, '.')];
+  return at;
+}
 
 Field Field::operator[](std::string_view key) const {
   if (!value_) return {};
@@ -55,7 +149,7 @@ Field Field::required(std::string_view key) const {
 Amount Field::count(Amount absent) const {
   constexpr Amount kMost = std::numeric_limits<std::int32_t>::max();
   if (!value_) return absent;
-  const Amount number = value_->integer();
+  const Amount number = integer();
   if (number < 0 || number > kMost) value_->fail_expecting(fmt::format("from 0 to {}", kMost));
   return number;
 }

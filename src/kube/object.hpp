@@ -1,12 +1,16 @@
 // Finds the Kubernetes objects of a file, and reads their fields.
 #pragma once
 
+#include <memory>
 #include <optional>
 
 #include "graph/graph.hpp"
 #include "io/document.hpp"
 
 namespace rq::kube {
+
+template <class T>
+using ByName = std::map<std::string, T, std::less<>>;
 
 /// The part of an affinity that binds.
 inline constexpr std::string_view kRequired = "requiredDuringSchedulingIgnoredDuringExecution";
@@ -33,13 +37,21 @@ class Field {
   std::string_view text(std::string_view absent = "") const {
     return value_ ? value_->text() : absent;
   }
-  bool is_true() const { return value_ && value_->boolean(); }
+  /// These two read YAML as kubectl does, for which `y` is true and `1_000` a number.
+  bool is_true() const;
+  std::optional<std::int64_t> try_integer() const;
+  /// This field must be present.
+  std::int64_t integer() const { return try_integer() ? *try_integer() : value_->integer(); }
   /// From 0 to 2^31 - 1.
   Amount count(Amount absent) const;
   /// One of `choices`, of which the first is the default.
   std::string_view choice(std::initializer_list<std::string_view> choices) const;
   /// A map of strings, such as labels.
   Properties strings() const;
+  /// A list of strings.
+  std::vector<std::string> words() const;
+  /// Follows keys that are joined by dots. "" is this field.
+  Field at_path(std::string_view path) const;
 
   template <class Visit>
   void for_each_item(Visit visit) const {
@@ -65,6 +77,11 @@ class Field {
   std::optional<Value> value_;
 };
 
+inline std::string_view group_of(std::string_view api_version) {
+  const std::size_t slash = api_version.find('/');
+  return slash == std::string_view::npos ? "" : api_version.substr(0, slash);
+}
+
 /// One object of a file, valid for as long as its Document is.
 struct Object {
   /// Its apiVersion without the version: "batch", or "" for Pod and Node.
@@ -81,7 +98,10 @@ struct Object {
   std::string full_kind() const;
   /// Throws if it has none.
   std::string name() const;
-  std::string name_space() const { return std::string(metadata()["namespace"].text("default")); }
+  std::string name_space() const {
+    const std::string_view written = metadata()["namespace"].text();
+    return std::string(written.empty() ? "default" : written);
+  }
   /// "NAMESPACE/NAME"
   std::string full_name() const { return name_space() + '/' + name(); }
 };
@@ -95,8 +115,21 @@ std::vector<Object> objects_in(const Document& document, std::string_view defaul
 Error none_of_kind(const Document& document, const std::vector<Object>& objects,
                    std::string_view kind, std::string_view expected);
 
+/// A copy of `base` with a strategic merge patch applied: maps are merged, and so are the items of
+/// lists that have the same `name`. One of the two must be present.
+std::shared_ptr<const Document> patched(const Field& base, const Field& patch,
+                                        const std::string& file);
+inline Field root_of(const Document& document) { return document.roots().items()[0]; }
+
 /// The one of a status's `conditions` that has this type.
 Field condition_of(const Field& status, std::string_view type);
+
+/// Null if there is none.
+template <class T>
+const T* find_named(const ByName<T>& objects, std::string_view name) {
+  const auto found = objects.find(name);
+  return found == objects.end() ? nullptr : &found->second;
+}
 
 /// Whether some document of the file has a `kind`, which no jobspec does.
 bool has_objects(const Document& document);

@@ -1,6 +1,7 @@
 #include "kube/pod_groups.hpp"
 
 #include <fmt/core.h>
+#include <algorithm>
 
 #include "kube/unmodelled.hpp"
 
@@ -30,28 +31,28 @@ Field kueue_group_of(const PodSet& pods) {
 std::string likeness_of(const Workload& pod) {
   const PodSet& pods = pod.sets.front();
   const Standing standing = pod.standing.value_or(Standing());
-  std::string likeness =
-      fmt::format("{}\n{}\n{}\n{}\n{}\n{}\n{}\n{}\n{}", pods.rules.filter()->key(), task_of(pods),
-                  pod_group_of(pods).text(), kueue_group_of(pods).text(),
-                  required_topology_of(pods.place).text(), pod.queue, standing.priority,
-                  standing.may_preempt, pod.deadline);
-  for (const Units& units : to_units(pods.request)) {
-    likeness += fmt::format("\n{} {}", units.amount, units.type);
-  }
-  return likeness;
+  return fmt::format("{}\n{}\n{}\n{}\n{}\n{}\n{}\n{}\n{}", pods.pod.key(), task_of(pods),
+                     pod_group_of(pods).text(), kueue_group_of(pods).text(),
+                     required_topology_of(pods.place).text(), pod.queue, standing.priority,
+                     standing.may_preempt, pod.deadline);
 }
 
 /// One slot with a count is much quicker to place than as many slots side by side.
-void merge_plain_pods(std::vector<Workload>& workloads) {
+void merge_plain_pods(std::vector<Workload>& workloads, Merge merge) {
   if (workloads.size() < 2) return;
   std::vector<Workload> merged;
   std::map<std::string, std::size_t> by_likeness;
   for (Workload& workload : workloads) {
-    if (workload.is_plain_pod) {
+    const auto is_in_a_gang = [](const PodSet& pods) {
+      return pod_group_of(pods) || kueue_group_of(pods);
+    };
+    if (workload.is_plain_pod && (merge == Merge::kAll || is_in_a_gang(workload.sets.front()))) {
       const auto [earlier, is_new] = by_likeness.try_emplace(likeness_of(workload), merged.size());
       if (!is_new) {
         PodSet& pods = merged[earlier->second].sets.front();
         pods.least = ++pods.most;
+        std::ranges::move(workload.warnings, std::back_inserter(merged[earlier->second].warnings));
+        std::ranges::move(workload.doubts, std::back_inserter(merged[earlier->second].doubts));
         continue;
       }
     }
@@ -80,7 +81,7 @@ std::map<std::string_view, Members> members_by(Field (*name_of)(const PodSet&),
   return gangs;
 }
 
-void set_quorums(const Object& group, std::span<PodSet* const> sets, Warnings& warnings) {
+void set_quorums(const Object& group, const std::vector<PodSet*>& sets, Warnings& warnings) {
   for (PodSet* pods : sets) pods->least = 0;
   const Field by_task = group.spec()["minTaskMember"];
   for (const auto& task : by_task.strings()) {
@@ -103,8 +104,8 @@ bool is_pod_group(const Object& object) {
 }
 
 void form_gangs(std::vector<Workload>& workloads, std::span<const Object> groups,
-                const Classes& classes, Warnings& warnings) {
-  merge_plain_pods(workloads);
+                const Classes& classes, Merge merge, Warnings& warnings) {
+  merge_plain_pods(workloads, merge);
   std::map<std::string_view, Members> gangs = members_by(pod_group_of, workloads);
   for (const Object& group : groups) {
     const auto gang = gangs.extract(group.name());
@@ -113,7 +114,10 @@ void form_gangs(std::vector<Workload>& workloads, std::span<const Object> groups
       continue;
     }
     for (Workload* member : gang.mapped().workloads) {
-      read_gang_spec(group.spec(), classes, *member, warnings);
+      read_gang_spec(group.spec(), classes, *member);
+      if (merge == Merge::kAll || member == gang.mapped().workloads.front()) continue;
+      doubt_unmodelled(member->network_topology.place,
+                       "in `check`, a networkTopology that spans workloads", member->doubts);
     }
     set_quorums(group, gang.mapped().sets, warnings);
     warn_unmodelled(group.spec()["minResources"], "minResources beside the group's pods",

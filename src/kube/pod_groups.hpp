@@ -12,10 +12,13 @@ inline constexpr std::string_view kGangSizeAnnotation = "kueue.x-k8s.io/pod-grou
 
 bool is_pod_group(const Object& object);
 
+/// Which plain pods may become one workload.
+enum class Merge { kAll, kThoseOfAGang };
+
 /// Makes one set of plain pods that are alike, and gives the pods that name one of `groups` its
 /// quorum, queue, priority and topology.
 void form_gangs(std::vector<Workload>& workloads, std::span<const Object> groups,
-                const Classes& classes, Warnings& warnings);
+                const Classes& classes, Merge merge, Warnings& warnings);
 
 /// The totals that a PodGroup needs, which is all that it tells without its pods.
 ResourceList totals_of(const Object& group);

@@ -1,127 +1,19 @@
 #include "kube/pod_set.hpp"
 
 #include <fmt/core.h>
-#include <array>
-#include "base/spelling.hpp"
+
+#include <algorithm>
+
 #include "kube/unmodelled.hpp"
 
 namespace rq::kube {
 namespace {
 
-using Item = ResourceList::Item;
-
-/// Fails where a map of requests or limits names the resource, which is the first `{}` of the
-/// cause.
-[[noreturn]] void refuse(const Field& map, const Item& item, std::string_view cause,
-                         std::string_view hint = "") {
-  map->at(item.name).fail(fmt::format(fmt::runtime(cause), quote_briefly(item.name), hint));
-}
-
-void check_names_and_amounts(const Field& map, const ResourceList& list) {
-  constexpr std::array<std::string_view, 4> kLikely = {"cpu", "memory", "ephemeral-storage",
-                                                       "nvidia.com/gpu"};
-  for (const Item& item : list.items()) {
-    if (!is_requestable(item.name)) {
-      refuse(map, item,
-             "unknown resource {}: an extended resource needs a domain, as in nvidia.com/gpu{}",
-             did_you_mean(item.name, kLikely));
-    }
-    if (is_extended(item.name) && !item.quantity.is_whole()) {
-      map->at(item.name).fail_expecting("a whole number");
-    }
-  }
-}
-
-void check_against_limits(const Field& map, const ResourceList& requests,
-                          const ResourceList& limits) {
-  for (const Item& item : requests.items()) {
-    const Quantity* const limit = limits.find(item.name);
-    const bool is_exact = is_extended(item.name) || is_hugepages(item.name);
-    if (is_exact && (limit == nullptr || *limit != item.quantity)) {
-      refuse(map, item, "a request for {} needs a limit that equals it");
-    }
-    if (limit != nullptr && item.quantity > *limit) {
-      refuse(map, item, "the request for {} is above its limit");
-    }
-  }
-}
-
-/// A misspelt `requests` would otherwise ask for nothing.
-void check_keys(const Field& resources) {
-  constexpr std::array<std::string_view, 3> kKeys = {"requests", "limits", "claims"};
-  if (resources) resources->allow_keys(kKeys);
-}
-
-/// While a container is being resized, it counts as the larger of its old and new sizes.
-ResourceList running_request(const Field& container, const Field& statuses, const Field& status) {
-  ResourceList request = container_request(container["resources"]);
-  statuses.for_each_item([&](const Field& state) {
-    if (!state["resources"] || state["name"].text() != container["name"].text()) return;
-    if (condition_of(status, "PodResizePending")["reason"].text() == "Infeasible") request = {};
-    request.raise_to(ResourceList::read(state["resources"]["requests"]));
-    request.raise_to(ResourceList::read(state["allocatedResources"]));
-  });
-  return request;
-}
-
-ResourceList containers_total(const Field& spec, const Field& status, ResourceList steady) {
-  spec["containers"].for_each_item([&](const Field& container) {
-    steady.add(running_request(container, status["containerStatuses"], status));
-  });
-  ResourceList sidecars;
-  ResourceList peak;
-  spec["initContainers"].for_each_item([&](const Field& container) {
-    if (container["restartPolicy"].text() == "Always") {
-      sidecars.add(running_request(container, status["initContainerStatuses"], status));
-      return;
-    }
-    ResourceList while_it_runs = container_request(container["resources"]);
-    while_it_runs.add(sidecars);
-    peak.raise_to(while_it_runs);
-  });
-  steady.add(sidecars);
-  steady.raise_to(peak);
-  return steady;
-}
-
-void check_pod_level_names(const Field& map, const ResourceList& list) {
-  for (const Item& item : list.items()) {
-    if (item.name == "cpu" || item.name == "memory" || is_hugepages(item.name)) continue;
-    refuse(map, item, "a pod's own resources can be cpu, memory and hugepages, but not {}");
-  }
-}
-
-void apply_pod_level(const Field& resources, bool is_running, ResourceList& total) {
-  check_keys(resources);
-  const ResourceList requests = ResourceList::read(resources["requests"]);
-  const ResourceList limits = ResourceList::read(resources["limits"]);
-  check_pod_level_names(resources["requests"], requests);
-  check_pod_level_names(resources["limits"], limits);
-  check_against_limits(resources["requests"], requests, limits);
-
-  const auto replace = [&](const Field& map, const Item& item) {
-    // A running pod passed this test with its containers' specs, which their statuses may exceed.
-    if (!is_running && item.quantity < total[item.name]) {
-      refuse(map, item, "the pod's {} is less than its containers request");
-    }
-    total[item.name] = item.quantity;
-  };
-  for (const Item& limit : limits.items()) {
-    if (requests.find(limit.name) != nullptr) continue;
-    const Quantity* const of_containers = total.find(limit.name);
-    if (of_containers == nullptr || is_hugepages(limit.name) ||
-        (!is_running && *of_containers > limit.quantity)) {
-      replace(resources["limits"], limit);
-    }
-  }
-  for (const Item& request : requests.items()) replace(resources["requests"], request);
-}
-
 std::optional<Standing> read_standing(const Field& spec, const Classes& classes,
                                       Warnings& warnings) {
   std::optional<Standing> standing;
   if (spec["priority"]) {
-    standing = {std::to_string(spec["priority"]->integer())};
+    standing = {std::to_string(spec["priority"].integer())};
   } else if (!spec["priorityClassName"].text().empty()) {
     standing = classes.priority_class(spec["priorityClassName"], warnings);
   }
@@ -132,47 +24,126 @@ std::optional<Standing> read_standing(const Field& spec, const Classes& classes,
   return standing;
 }
 
+std::vector<Container> containers_of(const Field& spec, Additions& additions) {
+  std::vector<Container> containers = read_containers(spec, {});
+  auto app = std::ranges::find(containers, Container::Role::kApp, &Container::role);
+  spec["containers"].for_each_item([&](const Field& item) {
+    if (additions.resources && item["name"].text() == additions.resized) {
+      *app = read_container(additions.resources);
+    }
+    ++app;
+  });
+  std::ranges::move(additions.containers, std::back_inserter(containers));
+  return containers;
+}
+
+/// Whether the toleration would open a node to the pod.
+bool would_open_a_node(const Toleration& toleration, const NodeRules& rules, const Graph& graph) {
+  const Taint taint{toleration.key, "", toleration.effect};
+  const auto is_alike = [&](const Toleration& own) { return own.key == taint.key && !own.value; };
+  if (std::ranges::any_of(rules.tolerations, is_alike)) return false;
+  NodeRules wider = rules;
+  wider.tolerations.push_back(toleration);
+  const FilterPtr before = rules.filter();
+  const FilterPtr after = wider.filter();
+  const std::string property = property_of(taint);
+  for (VertexId v = 0; v < graph.size(); ++v) {
+    if (graph.type(v) != kNode || !graph.properties(v).contains(property)) continue;
+    if (after->admits(graph, v) && !before->admits(graph, v)) return true;
+  }
+  return false;
+}
+
+/// ExtendedResourceToleration: a pod tolerates the taint that is named after a resource it wants.
+void tolerate_extended_resources(PodSet& pods, const Reading& reading) {
+  for (const ResourceList::Item& item : pods.pod.request.items()) {
+    if (!is_extended(item.name)) continue;
+    const Toleration toleration{item.name, std::nullopt, "NoSchedule"};
+    if (reading.catalog.tolerates_extended_resources) {
+      pods.pod.rules.tolerations.push_back(toleration);
+    } else if (would_open_a_node(toleration, pods.pod.rules, reading.graph)) {
+      pods.place.warn(
+          reading.warnings,
+          fmt::format("it does not tolerate the taint {}; if the API server adds that, as managed "
+                      "clusters do, give --enable-admission-plugins ExtendedResourceToleration",
+                      item.name));
+    }
+  }
+}
+
+void doubt_what_was_not_listed(const Field& pod, const Reading& reading) {
+  for (const std::string_view kind : {"Pod", "LimitRange", "ResourceQuota"}) {
+    if (!reading.catalog.forbidden.contains(kind)) continue;
+    pod.warn(reading.doubts,
+             fmt::format("a {} may bear on it; {}", kind, reading.catalog.remedy(kind)));
+  }
+}
+
 }  // namespace
 
-ResourceList container_request(const Field& resources) {
-  check_keys(resources);
-  ResourceList requests = ResourceList::read(resources["requests"]);
-  const ResourceList limits = ResourceList::read(resources["limits"]);
-  check_names_and_amounts(resources["requests"], requests);
-  check_names_and_amounts(resources["limits"], limits);
-  check_against_limits(resources["requests"], requests, limits);
-  for (const Item& limit : limits.items()) {
-    if (requests.find(limit.name) == nullptr) requests[limit.name] = limit.quantity;
-  }
-  return requests;
-}
+PodSet read_pod_set(const Field& pod, const std::string& name_space, Additions additions,
+                    const Reading& reading) {
+  const Field spec = pod["spec"];
+  const Classes& classes = reading.catalog.classes;
+  PodSet pods{pod, {name_space, pod["metadata"]["labels"].strings()}};
+  Pod& made = pods.pod;
+  made.labels.merge(additions.labels);
 
-ResourceList effective_request(const Field& spec, const Field& status, const ResourceList& added,
-                               const ResourceList& class_overhead) {
-  ResourceList total = containers_total(spec, status, added);
-  if (const Field own = spec["resources"]) apply_pod_level(own, status.has_content(), total);
-  const Field overhead = spec["overhead"];
-  const ResourceList written = ResourceList::read(overhead);
-  check_names_and_amounts(overhead, written);
-  total.add(overhead ? written : class_overhead);
-  total[kPodsType] = Quantity::of(1);
-  return total;
-}
+  std::vector<Container> containers = containers_of(spec, additions);
+  const auto* const ranges = find_named(reading.catalog.limit_ranges, name_space);
+  std::string veto = ranges == nullptr ? "" : apply_limit_ranges(*ranges, containers);
+  made.read_rules(spec, containers);
+  made.rules.veto = std::move(veto);
+  std::ranges::move(additions.volumes, std::back_inserter(made.volumes));
 
-PodSet read_pod_set(const Field& pod, const Classes& classes, Warnings& warnings,
-                    const ResourceList& added) {
-  const Field spec = pod.required("spec");
-  if (!spec.required("containers").has_content()) spec->fail("a pod needs a container");
+  const RuntimeClass* const runtime = classes.runtime_class(spec, reading.doubts);
+  if (runtime != nullptr) made.rules.add(runtime->rules);
+  made.request = effective_request(spec, containers, false,
+                                   runtime != nullptr ? runtime->overhead : ResourceList());
+  tolerate_extended_resources(pods, reading);
 
-  PodSet pods{.place = pod, .rules = NodeRules::read(spec)};
-  const RuntimeClass* const runtime = classes.runtime_class(spec, warnings);
-  if (runtime != nullptr) pods.rules.add(runtime->rules);
-  pods.request =
-      effective_request(spec, {}, added, runtime != nullptr ? runtime->overhead : ResourceList());
-  pods.standing = read_standing(spec, classes, warnings);
-  warn_of_unmodelled_in_pod(pod["metadata"], spec, warnings);
-  warn_of_other_scheduler(spec, warnings);
+  pods.standing = read_standing(spec, classes, reading.warnings);
+  const Standing& standing = pods.standing ? *pods.standing : classes.default_standing();
+  made.priority = parse_integer(standing.priority).value_or(0);
+  made.may_preempt = standing.may_preempt;
+  if (made.quota.priority_class.empty()) made.quota.priority_class = classes.default_name();
+
+  doubt_what_was_not_listed(pod, reading);
+  note_unmodelled_in_pod(pod["metadata"], spec, reading.warnings, reading.doubts);
   return pods;
+}
+
+Entry slot_for(const ResourceList& request, NodeRules rules, const Graph& graph,
+               std::vector<std::string>& absent) {
+  Entry slot{.type = "slot", .on_one_node = true};
+  slot.with.reserve(request.items().size());
+  for (Units& written : to_units(request)) {
+    // A machine that is no cluster has no `pods`.
+    if (written.type == kPodsType && !is_cluster(graph)) continue;
+    Units units = units_on(graph, std::move(written));
+    if (!graph.find_type(units.type)) {
+      rules.veto = "without " + units.type;
+      absent.push_back(std::move(units.type));
+      continue;
+    }
+    slot.with.push_back({std::move(units.type), Count(units.amount), std::string(units.unit)});
+  }
+  if (slot.with.empty()) slot.with.push_back({.type = "core"});
+  slot.constraint = rules.filter();
+  return slot;
+}
+
+Request request_like(const PodTag& tag, CatalogPtr catalog, const Graph& graph,
+                     std::span<const VertexId> leaves) {
+  const auto own = std::make_shared<PodTag>();
+  own->pod = tag.pod;
+  own->catalog = std::move(catalog);
+  own->leaves = leaves;
+  std::vector<std::string> absent;
+  Request request{tag.name, {slot_for(tag.pod->request, tag.pod->rules, graph, absent)}};
+  request.resources.front().label = "pod";
+  request.resources.front().tag = own;
+  return request;
 }
 
 }  // namespace rq::kube

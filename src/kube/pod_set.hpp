@@ -1,31 +1,22 @@
-// What a pod's spec asks for, as admission completes it and kube-scheduler counts it.
+// The pods of one template, as their controller and admission complete them.
 #pragma once
 
 #include "kube/catalog.hpp"
+#include "request/request.hpp"
 
 namespace rq::kube {
 
-/// The `resources` of one container, with limits standing in for absent requests. Throws for what
-/// the API server would refuse.
-ResourceList container_request(const Field& resources);
-
-/// What kube-scheduler counts for a pod with this spec, 1 of `pods` included. `status` may be
-/// absent; it matters while a pod is being resized. `added` are the requests of containers that an
-/// operator adds. The overhead of its RuntimeClass counts unless the spec has one.
-ResourceList effective_request(const Field& spec, const Field& status,
-                               const ResourceList& added = {},
-                               const ResourceList& class_overhead = {});
-
-/// Pods that are all alike: those of one template.
+/// Pods that are all alike.
 struct PodSet {
   /// Where it was written.
   Field place;
-  ResourceList request = {};
-  NodeRules rules = {};
+  Pod pod = {};
   /// Its quorum, which may be 0, and what it grows to in steps of `step` if there is room.
   Amount least = 1;
   Amount most = 1;
   Amount step = 1;
+  /// What `least` was before it got a share of a quorum that other mixes could meet.
+  std::optional<Amount> own_quorum = {};
   /// The most that it may be resized to, if its kind of workload has a word on that.
   std::optional<Amount> ceiling = {};
   /// Absent if it names no priority.
@@ -34,8 +25,35 @@ struct PodSet {
   std::string name = {};
 };
 
-/// From a Pod or a pod template, as admission would complete it.
-PodSet read_pod_set(const Field& pod, const Classes& classes, Warnings& warnings,
-                    const ResourceList& added = {});
+/// What a controller adds to a template.
+struct Additions {
+  Properties labels = {};
+  std::vector<Container> containers = {};
+  std::vector<VolumeUse> volumes = {};
+  /// The container of that name gets these resources in place of its own.
+  std::string_view resized = {};
+  Field resources = {};
+};
+
+/// What a manifest is read in the light of, and what there is to say about it.
+struct Reading {
+  const Catalog& catalog;
+  const Graph& graph;
+  Warnings& warnings;
+  /// As in Request.
+  Warnings& doubts;
+};
+
+/// From a Pod or a pod template. Without a `spec` there, the pod has only the added containers.
+PodSet read_pod_set(const Field& pod, const std::string& name_space, Additions additions,
+                    const Reading& reading);
+
+/// The slot for one such pod. What the graph has none of is left out and added to `absent`, and
+/// the slot then admits no node.
+Entry slot_for(const ResourceList& request, NodeRules rules, const Graph& graph,
+               std::vector<std::string>& absent);
+/// The request to place a pod that exists, or another like it. `leaves` is as in PodTag.
+Request request_like(const PodTag& tag, CatalogPtr catalog, const Graph& graph,
+                     std::span<const VertexId> leaves = {});
 
 }  // namespace rq::kube

@@ -1,34 +1,79 @@
 #include "kube/pods.hpp"
 
 #include <fmt/core.h>
+#include <algorithm>
 #include <unordered_set>
 
-#include "kube/json_list.hpp"
-#include "kube/pod_set.hpp"
+#include "kube/catalog.hpp"
 
 namespace rq::kube {
 namespace {
 
-// All that read_bound_pod and effective_request look at.
-constexpr Wanted kMetadata[] = {{"name"}, {"namespace"}};
-constexpr Wanted kContainer[] = {{"name"}, {"resources"}, {"restartPolicy"}};
-constexpr Wanted kAntiAffinity[] = {{kRequired}};
-constexpr Wanted kAffinity[] = {{"podAntiAffinity", kAntiAffinity}};
-constexpr Wanted kSpec[] = {
-    {"nodeName"},  {"containers", kContainer}, {"initContainers", kContainer}, {"overhead"},
-    {"resources"}, {"affinity", kAffinity}};
-constexpr Wanted kCondition[] = {{"type"}, {"reason"}};
+// All that read_found_pod looks at. Pods are alike if they agree in kLikeness.
+constexpr Wanted kOwner[] = {{"kind"}, {"name"}, {"controller"}};
+constexpr Wanted kOwnMetadata[] = {
+    {"name"}, {"namespace"}, {"labels"}, {"ownerReferences", kOwner}, {"deletionTimestamp"}};
+constexpr Wanted kPort[] = {{"containerPort"}, {"hostPort"}, {"hostIP"}, {"protocol"}};
+constexpr Wanted kContainer[] = {{"name"}, {"resources"}, {"restartPolicy"}, {"ports", kPort}};
+constexpr Wanted kToleration[] = {{"key"}, {"operator"}, {"value"}, {"effect"}};
+constexpr Wanted kVolume[] = {{"name"}, {"persistentVolumeClaim"}, {"ephemeral"}};
+constexpr Wanted kSpec[] = {{"nodeName"},
+                            {"volumes", kVolume},
+                            {"containers", kContainer},
+                            {"initContainers", kContainer},
+                            {"overhead"},
+                            {"resources"},
+                            {"affinity"},
+                            {"nodeSelector"},
+                            {"tolerations", kToleration},
+                            {"topologySpreadConstraints"},
+                            {"resourceClaims"},
+                            {"hostNetwork"},
+                            {"priority"},
+                            {"priorityClassName"},
+                            {"preemptionPolicy"},
+                            {"activeDeadlineSeconds"},
+                            {"schedulingGates"}};
+constexpr Wanted kCondition[] = {{"type"}, {"status"}, {"reason"}};
 constexpr Wanted kRequests[] = {{"requests"}};
 constexpr Wanted kContainerStatus[] = {{"name"}, {"resources", kRequests}, {"allocatedResources"}};
-constexpr Wanted kStatus[] = {{"phase"},
-                              {"nominatedNodeName"},
+constexpr Wanted kStatus[] = {{"nominatedNodeName"},
+                              {"startTime"},
+                              {"phase"},
                               {"conditions", kCondition},
                               {"containerStatuses", kContainerStatus},
                               {"initContainerStatuses", kContainerStatus}};
-constexpr Wanted kPod[] = {{"kind"}, {"metadata", kMetadata}, {"spec", kSpec}, {"status", kStatus}};
+constexpr Wanted kPod[] = {
+    {"kind"}, {"metadata", kOwnMetadata}, {"spec", kSpec}, {"status", kStatus}};
+// Each leaves out the first of its keys. Volumes have names of their own, and are seen to apart.
+constexpr Wanted kLikeness[] = {{"metadata", std::span(kOwnMetadata).subspan(1)},
+                                {"spec", std::span(kSpec).subspan(2)},
+                                {"status", std::span(kStatus).subspan(2)}};
 
-std::optional<std::vector<BoundPod>> skim_pods(const TextSource& source) {
-  return skim_objects(source, "Pod", kPod, read_bound_pod);
+void append_parts(std::string& key, Value value, std::span<const Wanted> wanted) {
+  if (value.is_scalar()) {
+    key.append(value.text()) += value.is_quoted() ? '\0' : '\1';
+  } else if (value.is_list()) {
+    for (const Value item : value.items()) append_parts(key += '[', item, wanted);
+  } else if (value.is_map()) {
+    for (const auto [name, below] : value.members()) {
+      const auto part = std::ranges::find(wanted, name.text(), &Wanted::key);
+      if (!wanted.empty() && part == wanted.end()) continue;
+      append_parts(key.append(name.text()) += '\2', below, wanted.empty() ? wanted : part->below);
+    }
+  }
+  key += ']';
+}
+
+std::string likeness_of_pod(const Field& object) {
+  std::string key;
+  key.reserve(1024);
+  append_parts(key, *object, kLikeness);
+  object["spec"]["volumes"].for_each_item([&](const Field& volume) {
+    if (const Field claim = volume["persistentVolumeClaim"]) append_parts(key, *claim, {});
+    if (volume["ephemeral"]) key += object["metadata"]["name"].text();
+  });
+  return key;
 }
 
 /// A pod that takes a whole pool closes it just as one that takes far more does, so we count no
@@ -36,7 +81,7 @@ std::optional<std::vector<BoundPod>> skim_pods(const TextSource& source) {
 constexpr Amount kMostOverdrawn = Amount{1} << 42;
 
 /// One warning for all the pods that have something in common.
-void warn_of(std::span<const BoundPod* const> pods, const std::string& file, std::string_view text,
+void warn_of(std::span<const FoundPod* const> pods, const std::string& file, std::string_view text,
              Warnings& warnings) {
   if (pods.empty()) return;
   std::string line =
@@ -55,33 +100,72 @@ Amount pods_among(const std::vector<Entry>& entries) {
 
 }  // namespace
 
-std::optional<BoundPod> read_bound_pod(const Field& object) {
+Pod read_found_pod(const Field& object) {
+  const Object whole{"", "Pod", object};
   const Field spec = object.required("spec");
   const Field status = object["status"];
-  const std::string_view phase = status["phase"].text();
-  const bool is_bound = !spec["nodeName"].text().empty();
-  const std::string_view node = (is_bound ? spec["nodeName"] : status["nominatedNodeName"]).text();
-  if (node.empty() || phase == "Succeeded" || phase == "Failed") return std::nullopt;
-
-  return BoundPod{.name = Object{"", "Pod", object}.full_name(),
-                  .node = std::string(node),
-                  .request = to_units(effective_request(spec, status)),
-                  .is_nominated = !is_bound,
-                  .repels_others = spec["affinity"]["podAntiAffinity"][kRequired].has_content()};
+  Pod pod{whole.name_space(), whole.metadata()["labels"].strings()};
+  pod.exists = true;
+  const std::vector<Container> containers = read_containers(spec, status);
+  pod.request = effective_request(spec, containers, status.has_content());
+  pod.read_rules(spec, containers, whole.metadata()["name"].text());
+  pod.priority = spec["priority"] ? spec["priority"].integer() : 0;
+  pod.may_preempt = allows_preemption(spec);
+  whole.metadata()["ownerReferences"].for_each_item([&](const Field& owner) {
+    pod.has_controller = true;
+    const std::string_view kind = owner["kind"].text();
+    if (kind == "DaemonSet" || kind == "Node") pod.daemon_set = owner["name"].text(kind);
+  });
+  pod.is_terminating = static_cast<bool>(whole.metadata()["deletionTimestamp"]);
+  pod.is_gated = spec["schedulingGates"].has_content();
+  pod.has_started = status["phase"].text() != "Pending";
+  pod.is_ready = condition_of(status, "Ready")["status"].text("True") == "True";
+  return pod;
 }
 
-std::vector<BoundPod> read_bound_pods(const Input& input, Warnings& warnings) {
-  if (auto pods = skim_pods(source_of_text(input.text))) return std::move(*pods);
+std::optional<FoundPod> PodReader::read(const Field& object) {
+  const Field status = object["status"];
+  const std::string_view phase = status["phase"].text();
+  FoundPod found;
+  found.node = object.required("spec")["nodeName"].text();
+  const bool is_dropped = found.node.empty() && object["metadata"]["deletionTimestamp"];
+  if (is_dropped || phase == "Succeeded" || phase == "Failed") return std::nullopt;
+  found.is_nominated = found.node.empty() && !status["nominatedNodeName"].text().empty();
+  if (found.is_nominated) found.node = status["nominatedNodeName"].text();
+  found.name = Object{"", "Pod", object}.full_name();
+  found.started = status["startTime"].text();
+
+  std::string likeness = likeness_of_pod(object);
+  std::unique_lock lock(mutex_);
+  if (const auto known = known_.find(likeness); known != known_.end()) {
+    found.pod = known->second;
+    return found;
+  }
+  lock.unlock();
+  PodPtr pod = std::make_shared<const Pod>(read_found_pod(object));
+  lock.lock();
+  found.pod = known_.try_emplace(std::move(likeness), std::move(pod)).first->second;
+  return found;
+}
+
+std::optional<std::vector<FoundPod>> PodReader::skim(const TextSource& source) {
+  return skim_objects<FoundPod>(source, "Pod", kPod,
+                                [this](const Field& item) { return read(item); });
+}
+
+std::vector<FoundPod> read_pods(const Input& input, Warnings& warnings) {
+  PodReader reader;
+  if (auto pods = reader.skim(source_of_text(input.text))) return std::move(*pods);
 
   const Document document = Document::parse(input);
   if (document.roots().items().empty()) throw Error(input.name, 0, "the file is empty");
   const std::vector<Object> objects = objects_in(document, "Pod");
-  std::vector<BoundPod> pods;
+  std::vector<FoundPod> pods;
   std::vector<const Object*> others;
   for (const Object& object : objects) {
     if (!object.is("", "Pod")) {
       others.push_back(&object);
-    } else if (std::optional<BoundPod> pod = read_bound_pod(object.root)) {
+    } else if (std::optional<FoundPod> pod = reader.read(object.root)) {
       pods.push_back(std::move(*pod));
     }
   }
@@ -95,10 +179,10 @@ std::vector<BoundPod> read_bound_pods(const Input& input, Warnings& warnings) {
   return pods;
 }
 
-std::vector<BoundPod> read_bound_pods(const std::string& path, std::size_t max_bytes,
-                                      Warnings& warnings) {
-  if (auto pods = skim_pods(source_of_file(path, max_bytes))) return std::move(*pods);
-  return read_bound_pods(read_input(path, max_bytes), warnings);
+std::vector<FoundPod> read_pods(const std::string& path, std::size_t max_bytes,
+                                Warnings& warnings) {
+  if (auto pods = PodReader().skim(source_of_file(path, max_bytes))) return std::move(*pods);
+  return read_pods(read_input(path, max_bytes), warnings);
 }
 
 NodeIndex::NodeIndex(const Graph& graph) : graph_(graph) {
@@ -124,42 +208,49 @@ std::vector<Claim> NodeIndex::claims_of(const std::string& node,
   return claims;
 }
 
-void book_pods(Engine& engine, std::span<const BoundPod> pods, const std::string& file,
-               const std::function<void(JobId, const BoundPod&)>& booked, Warnings& warnings) {
+void book_pods(Engine& engine, std::vector<FoundPod> found, const std::string& file,
+               const std::function<void(JobId, std::shared_ptr<const FoundPod>)>& taken,
+               Warnings& warnings) {
   if (!is_cluster(engine.graph())) {
     throw Error(file, 0, "pods need Kubernetes nodes; load them with -L");
   }
+  // Each pod's tag keeps the whole list alive.
+  const auto list = std::make_shared<const std::vector<FoundPod>>(std::move(found));
+  const std::vector<FoundPod>& pods = *list;
+  std::unordered_map<const Pod*, std::vector<Units>> requests;
   const NodeIndex nodes(engine.graph());
   const Window always = Window::from(engine.now(), 0);
   std::unordered_set<std::string_view> names(pods.size());
-  std::vector<const BoundPod*> repeated;
-  std::vector<const BoundPod*> strays;
-  std::vector<const BoundPod*> nominated;
-  std::vector<const BoundPod*> repelling;
-  for (const BoundPod& pod : pods) {
+  std::vector<const FoundPod*> repeated;
+  std::vector<const FoundPod*> strays;
+  std::vector<const FoundPod*> nominated;
+
+  for (const FoundPod& pod : pods) {
     if (!names.insert(pod.name).second) {
       repeated.push_back(&pod);
       continue;
     }
-    const std::vector<Claim> claims = nodes.claims_of(pod.node, pod.request);
+    const std::shared_ptr<const FoundPod> tag(list, &pod);
+    if (pod.node.empty()) {
+      taken(0, tag);
+      continue;
+    }
+    std::vector<Units>& request = requests[pod.pod.get()];
+    if (request.empty()) request = to_units(pod.pod->request);
+    const std::vector<Claim> claims = nodes.claims_of(pod.node, request);
     const JobId id = engine.next_job_id();
-    if (claims.empty() || engine.book(id, claims, always, Engine::Overdraw::kAllowed) == nullptr) {
+    if (claims.empty() || !engine.book(id, claims, always, Engine::Overdraw::kAllowed, tag)) {
       strays.push_back(&pod);
       continue;
     }
-    booked(id, pod);
+    taken(id, tag);
     if (pod.is_nominated) nominated.push_back(&pod);
-    if (pod.repels_others) repelling.push_back(&pod);
   }
   warn_of(repeated, file, "pods that are listed twice are booked once", warnings);
   warn_of(strays, file, "pods on nodes that were not loaded are left out", warnings);
   warn_of(nominated, file,
           "nominatedNodeName is modelled as a booking, which pods of higher priority "
           "cannot take either",
-          warnings);
-  warn_of(repelling, file,
-          "the podAntiAffinity of running pods is not modelled, and may keep others off "
-          "their nodes",
           warnings);
 }
 

@@ -1,33 +1,43 @@
-// The pods that take up room on a cluster: reads them, books them and counts them.
+// The pods that a cluster has: reads them, books them and counts them.
 #pragma once
 
+#include <mutex>
 #include <unordered_map>
 
 #include "engine/engine.hpp"
-#include "kube/resources.hpp"
+#include "kube/json_list.hpp"
+#include "kube/pod.hpp"
 
 namespace rq::kube {
 
-/// A pod that takes up room on a node.
-struct BoundPod {
-  /// "NAMESPACE/NAME"
-  std::string name;
+/// A pod that exists, and has not ended.
+struct FoundPod : PodTag {
+  /// "" if it has none.
   std::string node;
-  std::vector<Units> request;
   /// It is not there yet, but evicted others to make room.
   bool is_nominated = false;
-  /// It has a required anti-affinity, which binds the pods that come after it.
-  bool repels_others = false;
 };
 
-/// Nothing for a pod that has ended, or that has no node.
-std::optional<BoundPod> read_bound_pod(const Field& object);
+/// Reads Pod objects, from any thread. Those that differ only in name and node get the same Pod.
+class PodReader {
+ public:
+  /// Nothing for a pod that has ended.
+  std::optional<FoundPod> read(const Field& object);
+  /// Nothing unless the text is a faultless JSON list of pods alone.
+  std::optional<std::vector<FoundPod>> skim(const TextSource& source);
+
+ private:
+  std::mutex mutex_;
+  std::unordered_map<std::string, PodPtr> known_;
+};
+
+/// The same without sharing.
+Pod read_found_pod(const Field& object);
 
 /// Reads what `kubectl get pods -A` prints as JSON or YAML, or the API server's PodList.
-std::vector<BoundPod> read_bound_pods(const Input& input, Warnings& warnings);
+std::vector<FoundPod> read_pods(const Input& input, Warnings& warnings);
 /// The same from a file or a pipe. A plain file of JSON is never held in memory as a whole.
-std::vector<BoundPod> read_bound_pods(const std::string& path, std::size_t max_bytes,
-                                      Warnings& warnings);
+std::vector<FoundPod> read_pods(const std::string& path, std::size_t max_bytes, Warnings& warnings);
 
 /// Finds a cluster's nodes and their pools by name. Good until the graph grows or shrinks.
 class NodeIndex {
@@ -43,10 +53,12 @@ class NodeIndex {
   std::unordered_map<std::string, std::vector<VertexId>> pools_by_node_;
 };
 
-/// Books each pod as a job without an end, even where that overdraws its node, and tells `booked`.
-/// `file` is for messages. Throws if the machine is no cluster.
-void book_pods(Engine& engine, std::span<const BoundPod> pods, const std::string& file,
-               const std::function<void(JobId, const BoundPod&)>& booked, Warnings& warnings);
+/// Books each pod that has a node as a job without an end, even where that overdraws the node.
+/// `taken` hears of each that is not left out, with its id or, if it has no node, 0. `file` is for
+/// messages. Throws if the machine is no cluster.
+void book_pods(Engine& engine, std::vector<FoundPod> pods, const std::string& file,
+               const std::function<void(JobId, std::shared_ptr<const FoundPod>)>& taken,
+               Warnings& warnings);
 
 /// Both are 0 unless a manifest was placed on a cluster.
 struct PodCount {

@@ -143,11 +143,29 @@ void ResourceList::raise_to(const ResourceList& other) {
   }
 }
 
+bool ResourceList::is_within(const ResourceList& other) const {
+  return std::ranges::all_of(items_, [&](const Item& item) {
+    const Quantity* const bound = other.find(item.name);
+    return item.quantity <= (bound == nullptr ? Quantity() : *bound);
+  });
+}
+
+void ResourceList::fill_from(const ResourceList& other) {
+  for (const Item& item : other.items_) {
+    if (find(item.name) == nullptr) (*this)[item.name] = item.quantity;
+  }
+}
+
+std::string quantity_text(std::string_view resource, Quantity quantity) {
+  const Units units = to_units(resource == "storage" ? "memory" : resource, quantity);
+  return amount_text(units.amount, units.unit);
+}
+
 Quantity read_quantity(const Field& field) {
   if (!field) return {};
   if (!field->is_scalar()) field->fail_expecting("a quantity");
   // YAML gets to a bare number first, and reads 010 as 8.
-  const std::optional<std::int64_t> bare = field->is_quoted() ? std::nullopt : field->try_integer();
+  const std::optional<std::int64_t> bare = field->is_quoted() ? std::nullopt : field.try_integer();
   return bare && *bare >= 0 ? Quantity::of(*bare) : field->parsed_by(Quantity::parse);
 }
 

@@ -21,6 +21,13 @@ class Quantity {
   Amount whole() const { return clamped((thousandths_ + 999) / 1000); }
   bool is_whole() const { return thousandths_ % 1000 == 0; }
 
+  Quantity times(Amount n) const {
+    return Quantity(n > 0 && thousandths_ > kLargest / n ? kLargest : thousandths_ * n);
+  }
+  /// Not below 0.
+  Quantity minus(Quantity other) const {
+    return Quantity(thousandths_ > other.thousandths_ ? thousandths_ - other.thousandths_ : 0);
+  }
   void operator+=(Quantity other) { *this = Quantity(thousandths_ + other.thousandths_); }
   auto operator<=>(const Quantity&) const = default;  // NOLINT(modernize-use-nullptr)
 
@@ -59,6 +66,11 @@ class ResourceList {
   void add(const ResourceList& other);
   void raise_to(const ResourceList& other);
 
+  /// Whether the other has at least as much of each.
+  bool is_within(const ResourceList& other) const;
+  /// Takes on those of the other's that it does not list.
+  void fill_from(const ResourceList& other);
+
   /// By name.
   const std::vector<Item>& items() const { return items_; }
 
@@ -88,6 +100,9 @@ struct Units {
 Units to_units(std::string_view resource, Quantity quantity);
 /// Of those above zero.
 std::vector<Units> to_units(const ResourceList& resources);
+
+/// As a manifest would have it.
+std::string quantity_text(std::string_view resource, Quantity quantity);
 
 /// The other way round: "cpu" for `core`.
 std::string_view resource_name(std::string_view type);

@@ -10,7 +10,6 @@
 namespace rq::kube {
 namespace {
 
-constexpr std::string_view kMayRefuse = "Kubernetes may refuse nodes that are offered here";
 constexpr std::string_view kIgnored = "it is ignored";
 
 // clang-format off
@@ -33,10 +32,29 @@ constexpr std::string_view kContainerKeys[] = {
 constexpr std::string_view kAffinityKeys[] = {"nodeAffinity", "podAffinity", "podAntiAffinity"};
 constexpr std::string_view kAffinityParts[] = {
     kRequired, "preferredDuringSchedulingIgnoredDuringExecution"};
-/// Those that tie a pod to a zone, or of which a node can attach only so many.
-constexpr std::string_view kBindingVolumes[] = {
-    "persistentVolumeClaim", "ephemeral", "awsElasticBlockStore", "azureDisk", "cinder",
-    "gcePersistentDisk", "iscsi", "portworxVolume", "rbd", "vsphereVolume"};
+/// Disks that a pod names without a claim, which tie it to a zone or count against a node's limit.
+constexpr std::string_view kInlineDisks[] = {
+    "awsElasticBlockStore", "azureDisk", "cinder", "gcePersistentDisk", "iscsi", "portworxVolume",
+    "rbd", "vsphereVolume"};
+constexpr std::string_view kBindingAnnotations[] = {
+    "kueue.x-k8s.io/podset-slice-required-topology", "volcano.sh/numa-topology-policy",
+    "alpha.jobset.sigs.k8s.io/exclusive-topology", "leaderworkerset.sigs.k8s.io/exclusive-topology",
+    "leaderworkerset.sigs.k8s.io/subgroup-exclusive-topology"};
+/// Labels that differ among pods which we take to be alike.
+constexpr std::string_view kLabelsOfParts[] = {
+    "jobset.sigs.k8s.io/job-", "leaderworkerset.sigs.k8s.io/group-", "ray.io/worker-group-replica-",
+    "leaderworkerset.sigs.k8s.io/subgroup-", "apps.kubernetes.io/pod-index",
+    "batch.kubernetes.io/job-completion-index"};
+/// API groups, each with those below it, that have no kind which makes pods but those that we read.
+constexpr std::string_view kGroupsWithoutPods[] = {
+    "autoscaling", "policy", "k8s.io", "kueue.x-k8s.io", "scheduling.x-k8s.io",
+    "secrets-store.csi.x-k8s.io", "scheduling.volcano.sh", "topology.volcano.sh", "cert-manager.io",
+    "networking.istio.io", "security.istio.io", "traefik.io", "external-secrets.io",
+    "networking.gke.io", "cloud.google.com", "elbv2.k8s.aws", "route.openshift.io", "cilium.io"};
+constexpr std::string_view kKindsWithoutPods[] = {
+    "monitoring.coreos.com/ServiceMonitor", "monitoring.coreos.com/PodMonitor",
+    "monitoring.coreos.com/PrometheusRule", "monitoring.coreos.com/Probe",
+    "bitnami.com/SealedSecret", "extensions/Ingress", "PodTemplate"};
 // clang-format on
 
 void warn_of_unknown_keys(const Field& map, std::span<const std::string_view> known,
@@ -56,23 +74,30 @@ void warn_of_each(const Field& map, std::initializer_list<std::string_view> keys
   for (const std::string_view key : keys) warn_unmodelled(map[key], key, consequence, warnings);
 }
 
-void warn_in_container(const Field& container, bool has_host_network, Warnings& warnings) {
-  warn_of_unknown_keys(container, kContainerKeys, warnings);
-  container["ports"].for_each_item([&](const Field& port) {
-    if (port["hostPort"].count(0) > 0) {
-      warn_unmodelled(port["hostPort"], "hostPort", kMayRefuse, warnings);
-    } else if (has_host_network) {
-      warn_unmodelled(port["containerPort"], "hostPort, which hostNetwork makes of this port,",
-                      kMayRefuse, warnings);
-    }
-  });
+void doubt_keys_of_parts(const Field& term, Warnings& doubts) {
+  for (const Field& keys : {term["matchLabelKeys"], term["mismatchLabelKeys"]}) {
+    keys.for_each_item([&](const Field& key) {
+      const auto begins = [&](std::string_view start) { return key.text().starts_with(start); };
+      if (std::ranges::none_of(kLabelsOfParts, begins)) return;
+      doubt_unmodelled(key, fmt::format("a rule on each pod's own {}", key.text()), doubts);
+    });
+  }
 }
 
-void warn_in_affinity(const Field& affinity, Warnings& warnings) {
+void note_in_affinity(const Field& affinity, Warnings& warnings, Warnings& doubts) {
   warn_of_unknown_keys(affinity, kAffinityKeys, warnings);
   for (const std::string_view key : kAffinityKeys) {
     warn_of_unknown_keys(affinity[key], kAffinityParts, warnings);
-    if (key != "nodeAffinity") warn_unmodelled(affinity[key][kRequired], key, kMayRefuse, warnings);
+    if (key == "nodeAffinity") continue;
+    affinity[key][kRequired].for_each_item([&](const Field& t) { doubt_keys_of_parts(t, doubts); });
+  }
+}
+
+void warn_of_other_scheduler(const Field& spec, Warnings& warnings) {
+  const std::string_view scheduler = spec["schedulerName"].text();
+  if (!scheduler.empty() && scheduler != "default-scheduler" && scheduler != "volcano") {
+    warn_unmodelled(spec["schedulerName"], "schedulerName " + quote_briefly(scheduler),
+                    "the answer follows kube-scheduler's rules", warnings);
   }
 }
 
@@ -103,51 +128,48 @@ void warn_unmodelled(const Field& field, std::string_view name, std::string_view
   field.warn(warnings, fmt::format("{} is not modelled: {}", name, consequence));
 }
 
-void warn_of_unmodelled_in_pod(const Field& metadata, const Field& spec, Warnings& warnings) {
+void doubt_unmodelled(const Field& field, std::string_view name, Warnings& doubts) {
+  if (field.has_content()) field.warn(doubts, fmt::format("{} is not modelled", name));
+}
+
+void note_unmodelled_annotations(const Field& metadata, Warnings& doubts) {
+  const Field annotations = metadata["annotations"];
+  if (!annotations) return;
+  for (const std::string_view key : kBindingAnnotations)
+    doubt_unmodelled(annotations[key], key, doubts);
+}
+
+void note_unmodelled_in_pod(const Field& metadata, const Field& spec, Warnings& warnings,
+                            Warnings& doubts) {
   warn_of_unknown_keys(spec, kPodKeys, warnings);
   for (const std::string_view list : {"initContainers", "containers"}) {
-    spec[list].for_each_item([&](const Field& container) {
-      warn_in_container(container, spec["hostNetwork"].is_true(), warnings);
-    });
+    spec[list].for_each_item(
+        [&](const Field& c) { warn_of_unknown_keys(c, kContainerKeys, warnings); });
   }
-  warn_in_affinity(spec["affinity"], warnings);
+  note_in_affinity(spec["affinity"], warnings, doubts);
   spec["topologySpreadConstraints"].for_each_item([&](const Field& constraint) {
-    if (constraint["whenUnsatisfiable"].text() == "ScheduleAnyway") return;
-    warn_unmodelled(constraint, "topologySpreadConstraints", kMayRefuse, warnings);
+    if (constraint["whenUnsatisfiable"].text() != "ScheduleAnyway")
+      doubt_keys_of_parts(constraint, doubts);
   });
   spec["volumes"].for_each_item([&](const Field& volume) {
-    for (const std::string_view key : kBindingVolumes) {
-      warn_unmodelled(volume[key], fmt::format("a volume's {}", key), kMayRefuse, warnings);
+    for (const std::string_view key : kInlineDisks) {
+      if (volume[key]) doubt_unmodelled(volume[key], fmt::format("a volume's {}", key), doubts);
     }
   });
-  warn_of_each(spec, {"resourceClaims"}, kMayRefuse, warnings);
   warn_of_each(spec, {"schedulingGates"}, "the answer is for when they are lifted", warnings);
-  warn_of_each(spec, {"workloadRef", "schedulingGroup"}, "the pod waits for no others", warnings);
-  warn_of_each(metadata["annotations"],
-               {"kueue.x-k8s.io/podset-slice-required-topology", "volcano.sh/numa-topology-policy"},
-               kIgnored, warnings);
+  for (const std::string_view key : {"workloadRef", "schedulingGroup"})
+    doubt_unmodelled(spec[key], key, doubts);
+  note_unmodelled_annotations(metadata, doubts);
+  warn_of_other_scheduler(spec, warnings);
 }
 
-void warn_of_other_scheduler(const Field& spec, Warnings& warnings) {
-  const std::string_view scheduler = spec["schedulerName"].text();
-  if (!scheduler.empty() && scheduler != "default-scheduler" && scheduler != "volcano") {
-    warn_unmodelled(spec["schedulerName"], "schedulerName " + quote_briefly(scheduler),
-                    "the answer follows kube-scheduler's rules", warnings);
-  }
-}
-
-void warn_of_unmodelled_in_workload(const Field& spec, Warnings& warnings) {
-  warn_of_each(spec, {"volumeClaimTemplates"}, kMayRefuse, warnings);
-}
-
-void warn_of_unmodelled_in_gang(const Field& spec, Warnings& warnings) {
-  warn_of_each(spec, {"subGroupPolicy"}, kIgnored, warnings);
-  spec["volumes"].for_each_item(
-      [&](const Field& volume) { warn_unmodelled(volume, "volumes", kMayRefuse, warnings); });
+void note_unmodelled_in_gang(const Field& spec, Warnings& warnings, Warnings& doubts) {
+  doubt_unmodelled(spec["subGroupPolicy"], "subGroupPolicy", doubts);
   spec["tasks"].for_each_item([&](const Field& task) {
-    warn_of_each(task, {"dependsOn", "partitionPolicy"}, kIgnored, warnings);
+    warn_of_each(task, {"dependsOn"}, "all the tasks start together", warnings);
+    doubt_unmodelled(task["partitionPolicy"], "partitionPolicy", doubts);
     if (task["topologyPolicy"].text("none") != "none") {
-      warn_of_each(task, {"topologyPolicy"}, kMayRefuse, warnings);
+      doubt_unmodelled(task["topologyPolicy"], "topologyPolicy", doubts);
     }
   });
 }
@@ -197,16 +219,20 @@ void warn_of_unmodelled_in_cohort(const Field& spec, Warnings& warnings) {
 }
 
 void warn_if_it_limits_pods(const Object& object, Warnings& warnings) {
-  if (object.is("", "LimitRange") || object.is("", "ResourceQuota") ||
-      object.is("policy", "PodDisruptionBudget") || object.is("topology.volcano.sh", "HyperNode")) {
+  if (object.is("topology.volcano.sh", "HyperNode")) {
     warn_unmodelled(object.root, object.kind, kIgnored, warnings);
   }
 }
 
-void warn_if_it_makes_pods(const Object& object, Warnings& warnings) {
-  if (!has_containers(*object.root)) return;
-  warn_unmodelled(object.root, "the kind " + quote_briefly(object.full_kind()),
-                  "its pods are left out", warnings);
+bool may_make_pods(const Object& object) {
+  if (std::ranges::count(kKindsWithoutPods, object.full_kind()) > 0) return false;
+  const auto is_within = [&](std::string_view group) {
+    return object.group == group || object.group.ends_with(fmt::format(".{}", group));
+  };
+  // A workload that lacks its apiVersion looks like one of the core group.
+  if (object.group.empty()) return object.spec() && has_containers(*object.spec());
+  if (std::ranges::any_of(kGroupsWithoutPods, is_within)) return false;
+  return object.spec() || has_containers(*object.root);
 }
 
 }  // namespace rq::kube

@@ -1,24 +1,29 @@
-// Warns, by name, of the fields that bind in Kubernetes and that we pass over. Preferences, which
-// only rank the nodes that fit, do not bind.
+// Names the fields and kinds that bind in Kubernetes and that we pass over. Those that could keep a
+// pod from a node are doubts, which make a fit unknown; the others are warnings.
 #pragma once
 
 #include "kube/object.hpp"
 
 namespace rq::kube {
 
-/// Also of keys that no pod has, since a misspelt one may have been meant to bind.
-void warn_of_unmodelled_in_pod(const Field& metadata, const Field& spec, Warnings& warnings);
-void warn_of_other_scheduler(const Field& spec, Warnings& warnings);
-void warn_of_unmodelled_in_workload(const Field& spec, Warnings& warnings);
+/// Also warns of keys that no pod has, since a misspelt one may have been meant to bind.
+void note_unmodelled_in_pod(const Field& metadata, const Field& spec, Warnings& warnings,
+                            Warnings& doubts);
+/// For the annotations of a workload or a pod.
+void note_unmodelled_annotations(const Field& metadata, Warnings& doubts);
 /// For a Volcano Job or PodGroup.
-void warn_of_unmodelled_in_gang(const Field& spec, Warnings& warnings);
+void note_unmodelled_in_gang(const Field& spec, Warnings& warnings, Warnings& doubts);
 void warn_of_unmodelled_in_volcano_queue(const Field& spec, Warnings& warnings);
 void warn_of_unmodelled_in_cluster_queue(const Field& spec, Warnings& warnings);
 void warn_of_unmodelled_in_cohort(const Field& spec, Warnings& warnings);
 
-/// For objects of kinds that we skip: a LimitRange, say, or a DaemonSet.
+/// For objects of kinds that we skip.
 void warn_if_it_limits_pods(const Object& object, Warnings& warnings);
-void warn_if_it_makes_pods(const Object& object, Warnings& warnings);
+/// True unless its kind is known to make none, or it has nothing to make them from.
+bool may_make_pods(const Object& object);
+
+/// "NAME is not modelled", if the field has any content.
+void doubt_unmodelled(const Field& field, std::string_view name, Warnings& doubts);
 
 /// "NAME is not modelled: CONSEQUENCE", if the field has any content.
 void warn_unmodelled(const Field& field, std::string_view name, std::string_view consequence,

@@ -4,85 +4,75 @@
 
 #include <algorithm>
 
+#include "base/split.hpp"
 #include "kube/unmodelled.hpp"
 
 namespace rq::kube {
 namespace {
 
-void read_pod(const Object& pod, const Classes& classes, Workload& workload, Warnings& warnings) {
-  workload.sets.push_back(read_pod_set(pod.root, classes, warnings));
-  workload.is_plain_pod = true;
-}
-
-/// No gang: each pod starts when there is room for it.
-void read_replicas(const Object& object, const Classes& classes, Workload& workload,
-                   Warnings& warnings) {
-  PodSet pods = read_pod_set(object.spec().required("template"), classes, warnings);
-  pods.most = object.spec()["replicas"].count(1);
-  pods.least = std::min<Amount>(pods.most, 1);
-  workload.sets.push_back(std::move(pods));
-}
-
-void read_job(const Object& job, const Classes& classes, Workload& workload, Warnings& warnings) {
-  const Field spec = job.spec();
-  PodSet pods = read_pod_set(spec.required("template"), classes, warnings);
-  pods.most = std::min(spec["parallelism"].count(1), spec["completions"].count(kUnbounded));
-  const Field quorum = job.metadata()["annotations"]["kueue.x-k8s.io/job-min-parallelism"];
-  pods.least = std::min(pods.most, quorum.count(kUnbounded));
-  workload.sets.push_back(std::move(pods));
-}
-
-void read_volcano_job(const Object& job, const Classes& classes, Workload& workload,
-                      Warnings& warnings) {
-  const Field quorum = job.spec()["minAvailable"];
-  const bool has_quorum = quorum.count(0) > 0;
-  Amount of_tasks = 0;
-  job.spec().required("tasks").for_each_item([&](const Field& task) {
-    PodSet pods = read_pod_set(task.required("template"), classes, warnings);
-    pods.name = task["name"].text();
-    pods.most = task["replicas"].count(0);
-    pods.least = task["minAvailable"].count(has_quorum ? 0 : pods.most);
-    if (pods.least > pods.most) task["minAvailable"]->fail("'minAvailable' is above 'replicas'");
-    of_tasks += pods.least;
-    workload.sets.push_back(std::move(pods));
-  });
-  read_gang_spec(job.spec(), classes, workload, warnings);
-  if (!has_quorum) return;
-
-  std::vector<PodSet*> sets;
-  for (PodSet& pods : workload.sets) {
-    // Volcano heeds the tasks' quorums only if the job's is large enough to hold them.
-    if (of_tasks > quorum.count(0)) pods.least = 0;
-    sets.push_back(&pods);
-  }
-  share_out_quorum(sets, quorum.count(0), quorum, warnings);
-}
-
 struct WorkloadKind {
   std::string_view group;
   std::string_view kind;
-  void (*read)(const Object&, const Classes&, Workload&, Warnings&);
+  void (*read)(const Field& spec, WorkloadReader& reader);
+  /// The way from the object to what `read` takes.
+  std::string_view path = "spec";
 };
 
 constexpr WorkloadKind kKinds[] = {
     {"", "Pod", read_pod},
-    {"apps", "Deployment", read_replicas},
-    {"apps", "ReplicaSet", read_replicas},
-    {"apps", "StatefulSet", read_replicas},
+    {"", "ReplicationController", read_replica_set},
+    {"apps", "Deployment", read_replica_set},
+    {"apps", "ReplicaSet", read_replica_set},
+    {"apps", "StatefulSet", read_stateful_set},
+    {"apps", "DaemonSet", read_daemon_set},
     {"batch", "Job", read_job},
+    {"batch", "CronJob", read_job, "spec.jobTemplate.spec"},
     {"batch.volcano.sh", "Job", read_volcano_job},
+    {"batch.volcano.sh", "CronJob", read_volcano_job, "spec.jobTemplate.spec"},
     {"ray.io", "RayCluster", read_ray_cluster},
+    {"ray.io", "RayService", read_ray_cluster, "spec.rayClusterConfig"},
     {"ray.io", "RayJob", read_ray_job},
+    {"ray.io", "RayCronJob", read_ray_job, "spec.jobTemplate"},
+    {"jobset.x-k8s.io", "JobSet", read_job_set},
+    {"leaderworkerset.x-k8s.io", "LeaderWorkerSet", read_leader_worker_set},
+    {"trainer.kubeflow.org", "TrainJob", read_train_job},
+    {"kubeflow.org", "PyTorchJob", read_kubeflow_job},
+    {"kubeflow.org", "TFJob", read_kubeflow_job},
+    {"kubeflow.org", "MPIJob", read_kubeflow_job},
+    {"kubeflow.org", "JAXJob", read_kubeflow_job},
+    {"kubeflow.org", "XGBoostJob", read_kubeflow_job},
+    {"kubeflow.org", "PaddleJob", read_kubeflow_job},
+    {"workload.codeflare.dev", "AppWrapper", read_app_wrapper},
+    {"mcad.ibm.com", "AppWrapper", read_app_wrapper},
 };
 
-/// Labels may be on the object or on the template of its pods.
-Field find_in_metadata(const Object& object, const Workload& workload, std::string_view map,
-                       std::string_view key) {
-  Field found = object.metadata()[map][key];
-  for (const PodSet& pods : workload.sets) {
-    found = found.otherwise(pods.place["metadata"][map][key]);
+/// Null if it is not in the table.
+const WorkloadKind* kind_of(const Object& object) {
+  const auto* const found = std::ranges::find_if(
+      kKinds, [&](const WorkloadKind& k) { return object.is(k.group, k.kind); });
+  return found == std::end(kKinds) ? nullptr : found;
+}
+
+std::string name_of(const Object& object) {
+  std::string_view name = object.metadata()["name"].text(object.metadata()["generateName"].text());
+  if (name.ends_with('-')) name.remove_suffix(1);
+  return std::string(name);
+}
+
+/// Returns the spec that it read.
+Field read_sets(const WorkloadKind& kind, WorkloadReader& reader) {
+  Field spec = reader.object.root;
+  for (std::string_view path = kind.path; !path.empty();) {
+    if (const Field metadata = spec["metadata"]) reader.metadata.push_back(metadata);
+    spec = spec.required(take_until(path, '.'));
   }
-  return found.text().empty() ? Field() : found;
+  note_unmodelled_annotations(reader.object.metadata(), reader.doubts);
+  const std::size_t first = reader.workload.sets.size();
+  kind.read(spec, reader);
+  for (PodSet& pods : std::span(reader.workload.sets).subspan(first)) {
+    if (pods.name.empty()) pods.name = reader.name.empty() ? "pod" : reader.name;
+  }
+  return spec;
 }
 
 /// A Kueue flavor narrows down the nodes of each pod that asks for a resource of its group.
@@ -96,11 +86,11 @@ void apply_flavors(const Catalog& catalog, Workload& workload, Warnings& warning
       return item.quantity > Quantity() && group.nominal.find(item.name) != nullptr;
     };
     for (PodSet& pods : workload.sets) {
-      if (std::ranges::none_of(pods.request.items(), is_covered)) continue;
-      pods.rules.add(flavor->second.rules);
+      if (std::ranges::none_of(pods.pod.request.items(), is_covered)) continue;
+      pods.pod.rules.add(flavor->second.rules);
       for (const Taint& taint : flavor->second.taints) {
-        if (tolerates(pods.rules.tolerations, taint)) continue;
-        pods.rules.veto =
+        if (tolerates(pods.pod.rules.tolerations, taint)) continue;
+        pods.pod.rules.veto =
             fmt::format("ruled out by the taint {} of the flavor {}", taint.key, group.flavor);
         pods.place.warn(
             warnings, fmt::format("this pod fits nowhere, since it does not tolerate the taint {} "
@@ -113,46 +103,38 @@ void apply_flavors(const Catalog& catalog, Workload& workload, Warnings& warning
 
 constexpr std::string_view kKueueLabel = "kueue.x-k8s.io/queue-name";
 
-void read_queue_and_priority(const Object& object, const Catalog& catalog, Workload& workload,
-                             Warnings& warnings) {
-  const Classes& classes = catalog.classes;
-  const auto label = [&](std::string_view key) {
-    return find_in_metadata(object, workload, "labels", key);
-  };
-  const Field of_volcano = label("volcano.sh/queue-name")
-                               .otherwise(find_in_metadata(object, workload, "annotations",
-                                                           "scheduling.volcano.sh/queue-name"));
+void read_queue_and_priority(const WorkloadReader& reader) {
+  Workload& workload = reader.workload;
+  const Classes& classes = reader.catalog.classes;
+  const auto label = [&](std::string_view key) { return reader.find("labels", key); };
+  const Field of_volcano =
+      label("volcano.sh/queue-name")
+          .otherwise(reader.find("annotations", "scheduling.volcano.sh/queue-name"));
   if (const Field of_kueue = label(kKueueLabel)) {
     // Where there is no LocalQueue, the name may be that of a queue in a queue file.
-    workload.queue = catalog.local_queues.empty() ? "" : object.name_space() + '/';
+    workload.queue = reader.catalog.local_queues.empty() ? "" : reader.name_space + '/';
     workload.queue += of_kueue.text();
   } else if (workload.queue.empty()) {
     workload.queue = of_volcano.text();
   }
 
   if (const Field of_workload = label("kueue.x-k8s.io/priority-class")) {
-    workload.standing = classes.workload_priority_class(of_workload, warnings);
+    workload.standing = classes.workload_priority_class(of_workload, reader.warnings);
   } else if (const Field of_ray = label("ray.io/priority-class-name")) {
-    workload.standing = classes.priority_class(of_ray, warnings);
+    workload.standing = classes.priority_class(of_ray, reader.warnings);
   }
   for (const PodSet& pods : workload.sets) {
     if (!workload.standing) workload.standing = pods.standing;
   }
 }
 
-void name_sets(const Object& object, Workload& workload) {
-  std::string_view name = object.metadata()["name"].text(object.metadata()["generateName"].text());
-  if (name.ends_with('-')) name.remove_suffix(1);
-  for (PodSet& pods : workload.sets) {
-    if (pods.name.empty()) pods.name = name.empty() ? "pod" : name;
-  }
-}
-
-void warn_of_other_starts(const Object& object, const Workload& workload, Warnings& warnings) {
-  const bool is_of_kueue =
-      static_cast<bool>(find_in_metadata(object, workload, "labels", kKueueLabel));
+void warn_of_other_starts(const Field& own_spec, const WorkloadReader& reader) {
+  const Workload& workload = reader.workload;
+  Warnings& warnings = reader.warnings;
+  const bool is_of_kueue = static_cast<bool>(reader.find("labels", kKueueLabel));
   // Kueue's jobs are suspended until it admits them.
-  for (const Field& spec : {object.spec(), workload.ray_cluster}) {
+  for (const Field& spec :
+       {reader.object.spec(), own_spec, own_spec["runPolicy"], workload.ray_cluster}) {
     if (!spec["suspend"].is_true() || is_of_kueue) continue;
     warn_unmodelled(spec["suspend"], "suspend", "the answer is for when it is resumed", warnings);
   }
@@ -167,71 +149,128 @@ void warn_of_other_starts(const Object& object, const Workload& workload, Warnin
   }
 }
 
-Time deadline_of(const Object& object) {
-  const Time own = object.spec()["activeDeadlineSeconds"].count(kUnbounded);
+Time deadline_of(const Object& object, const Field& spec) {
+  const Time own = spec["runPolicy"].otherwise(spec)["activeDeadlineSeconds"].count(kUnbounded);
   const Time of_kueue =
       object.metadata()["labels"]["kueue.x-k8s.io/max-exec-time-seconds"].count(kUnbounded);
   const Time deadline = std::min(own, of_kueue);
   return deadline == kUnbounded ? 0 : deadline;
 }
 
+/// Whether a pod of the first fits wherever one of the second does.
+bool is_no_harder(const PodSet& a, const PodSet& b) {
+  const auto has_only_resources = [](const Pod& pod) {
+    return pod.ports.empty() && pod.affinity.empty() && pod.anti_affinity.empty() &&
+           pod.spread.empty() && pod.volumes.empty() && pod.devices.empty();
+  };
+  return has_only_resources(a.pod) && a.pod.rules.filter()->key() == b.pod.rules.filter()->key() &&
+         a.pod.request.is_within(b.pod.request);
+}
+
 }  // namespace
 
+PodSet& WorkloadReader::add(const Field& pod_template, Amount count, Additions additions) {
+  const Field spec = pod_template.required("spec");
+  if (!spec.required("containers").has_content()) spec->fail("a pod needs a container");
+  PodSet& pods = workload.sets.emplace_back(
+      read_pod_set(pod_template, name_space, std::move(additions), *this));
+  pods.least = pods.most = count;
+  return pods;
+}
+
+Field WorkloadReader::find(std::string_view map, std::string_view key) const {
+  Field found;
+  for (const Field& own : metadata) found = found.otherwise(own[map][key]);
+  for (const PodSet& pods : workload.sets)
+    found = found.otherwise(pods.place["metadata"][map][key]);
+  return found.text().empty() ? Field() : found;
+}
+
+bool WorkloadReader::read_wrapped(const Object& wrapped) {
+  const WorkloadKind* const kind = kind_of(wrapped);
+  if (kind == nullptr) return false;
+  WorkloadReader inner{*this, workload, wrapped, name_of(wrapped), name_space, metadata};
+  read_sets(*kind, inner);
+  return true;
+}
+
 std::optional<Workload> read_workload(const Object& object, const Catalog& catalog,
-                                      Warnings& warnings) {
-  const auto* const kind = std::ranges::find_if(
-      kKinds, [&](const WorkloadKind& k) { return object.is(k.group, k.kind); });
-  if (kind == std::end(kKinds)) return std::nullopt;
+                                      const Graph& graph) {
+  const WorkloadKind* const kind = kind_of(object);
+  if (kind == nullptr && !may_make_pods(object)) return std::nullopt;
+  Workload workload{object.root, object.kind};
+  WorkloadReader reader{{catalog, graph, workload.warnings, workload.doubts},
+                        workload,
+                        object,
+                        name_of(object),
+                        object.name_space()};
+  if (!reader.name.empty()) workload.name = reader.name_space + '/' + reader.name;
+  if (kind == nullptr) {
+    doubt_unmodelled(
+        object.root,
+        fmt::format("the kind {}, which may make pods,", quote_briefly(object.full_kind())),
+        workload.doubts);
+    return workload;
+  }
 
-  const Field spec = object.root.required("spec");
-  Workload workload{.place = object.root, .deadline = deadline_of(object)};
-  kind->read(object, catalog.classes, workload, warnings);
-  name_sets(object, workload);
-  read_queue_and_priority(object, catalog, workload, warnings);
-  apply_flavors(catalog, workload, warnings);
-
-  warn_of_unmodelled_in_workload(spec, warnings);
-  warn_of_other_starts(object, workload, warnings);
+  const Field spec = read_sets(*kind, reader);
+  workload.deadline = deadline_of(object, spec);
+  read_queue_and_priority(reader);
+  apply_flavors(catalog, workload, workload.warnings);
+  warn_of_other_starts(spec, reader);
   return workload;
 }
 
-void read_gang_spec(const Field& spec, const Classes& classes, Workload& workload,
-                    Warnings& warnings) {
+void read_gang_spec(const Field& spec, const Classes& classes, Workload& workload) {
   if (spec["queue"]) workload.queue = spec["queue"].text();
   if (!spec["priorityClassName"].text().empty()) {
-    workload.standing = classes.priority_class(spec["priorityClassName"], warnings);
+    workload.standing = classes.priority_class(spec["priorityClassName"], workload.warnings);
   }
   const Field topology = spec["networkTopology"];
   if (topology && topology["mode"].choice({"hard", "soft"}) == "hard") {
-    workload.network_topology = topology;
+    workload.network_topology = {topology, topology["highestTierAllowed"],
+                                 topology["highestTierName"]};
   }
-  warn_of_unmodelled_in_gang(spec, warnings);
+  note_unmodelled_in_gang(spec, workload.warnings, workload.doubts);
 }
 
-void share_out_quorum(std::span<PodSet* const> sets, Amount pods, const Field& place,
+void share_out_quorum(std::vector<PodSet*> sets, Amount pods, const Field& place,
                       Warnings& warnings) {
   Amount missing = pods;
   Amount spare = 0;
-  std::size_t sets_with_spare = 0;
   for (const PodSet* set : sets) {
     missing -= set->least;
     spare += set->most - set->least;
-    sets_with_spare += set->most > set->least ? 1 : 0;
   }
   if (missing > spare) {
     place.warn(warnings,
                fmt::format("the gang needs {} pods to start, but this file makes only {}; "
                            "the answer is for those",
                            pods, pods - missing + spare));
-  } else if (missing > 0 && missing < spare && sets_with_spare > 1) {
-    warn_unmodelled(place, "a quorum that any mix of pods can meet",
-                    "the pods written first must meet it", warnings);
   }
+  std::erase_if(sets, [](const PodSet* set) { return set->most == set->least; });
+  std::ranges::stable_sort(sets, {}, [](const PodSet* set) {
+    ResourceList request = set->pod.request;
+    return std::tuple(request.items().size(), Quantity(request["cpu"]),
+                      Quantity(request["memory"]));
+  });
+  // If each set is no harder than the next, then no other mix fits where this one does not.
+  const auto is_harder = [](const PodSet* a, const PodSet* b) { return !is_no_harder(*a, *b); };
+  const bool others_may_do =
+      missing > 0 && missing < spare && std::ranges::adjacent_find(sets, is_harder) != sets.end();
   for (PodSet* set : sets) {
+    if (others_may_do) set->own_quorum = set->least;
     const Amount more = std::clamp<Amount>(missing, 0, set->most - set->least);
     set->least += more;
     missing -= more;
   }
+}
+
+void share_out_quorum(Workload& workload, const Field& quorum) {
+  std::vector<PodSet*> sets;
+  sets.reserve(workload.sets.size());
+  for (PodSet& pods : workload.sets) sets.push_back(&pods);
+  share_out_quorum(std::move(sets), quorum.count(0), quorum, workload.warnings);
 }
 
 }  // namespace rq::kube

@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "base/numbers.hpp"
 #include "base/version.hpp"
+#include "io/document_builder.hpp"
 #include "live/http.hpp"
 #include "live/http_library.hpp"
 
@@ -26,6 +28,40 @@ int status_of(const httplib::Result& result, const std::string& certificate_faul
 }
 
 }  // namespace
+
+std::string percent_encoded(std::string_view text) {
+  std::string encoded;
+  for (const unsigned char c : text) {
+    if (std::isalnum(c) != 0 || c == '-' || c == '_' || c == '.') {
+      encoded += static_cast<char>(c);
+    } else {
+      encoded += fmt::format("%{:02X}", c);
+    }
+  }
+  return encoded;
+}
+
+std::string describe_status(int status) {
+  return fmt::format("the API server answered {}{}", status,
+                     status == kUnauthorized ? "; it does not accept the credentials"
+                     : status == kForbidden  ? "; the role must allow that"
+                                             : "");
+}
+
+std::string page_of(const std::string& list, std::string_view next) {
+  constexpr int kPageSize = 500;
+  return fmt::format("{}?limit={}{}{}", list, kPageSize,
+                     next.empty() ? "" : "&continue=", percent_encoded(next));
+}
+
+Document parse_answer(const Input& input) {
+  try {
+    if (starts_like_json(input.text)) return read_json(input, kMaxAnswerBytes);
+  } catch (const NotJson&) {
+    // Its message would show the text, and a pod's environment may hold secrets.
+  }
+  throw Error("the API server's answer is not JSON");
+}
 
 void BearerToken::renew() {
   if (file_.empty()) return;
@@ -85,11 +121,18 @@ int ApiClient::get(const std::string& target,
   };
   const auto begin = [&](const httplib::Response& response) {
     is_ok = response.status == kOk;
+    retry_after_ = parse_integer(response.get_header_value("Retry-After"));
     return pass_on("", 0);
   };
   const httplib::Result result = client_->Get(path_prefix_ + target, begin, pass_on);
   if (fault) std::rethrow_exception(fault);
   return status_of(result, certificate_fault_);
+}
+
+int ApiClient::get_page(const std::string& target, std::string& body) {
+  return get(target, [&](std::string_view bytes) {
+    if ((body += bytes).size() > kMaxAnswerBytes) throw Error("a page is too long");
+  });
 }
 
 int ApiClient::merge_patch(const std::string& target, const std::string& patch) {

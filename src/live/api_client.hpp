@@ -4,6 +4,7 @@
 #include <memory>
 #include <mutex>
 
+#include "io/document.hpp"
 #include "live/kubeconfig.hpp"
 
 namespace httplib {
@@ -11,6 +12,16 @@ class SSLClient;
 }
 
 namespace rq::service {
+
+inline constexpr std::size_t kMaxAnswerBytes = std::size_t{1} << 30;
+
+/// As part of a URL.
+std::string percent_encoded(std::string_view text);
+/// The target of a list's first page or, given the `continue` of one, of the next.
+std::string page_of(const std::string& list, std::string_view next);
+std::string describe_status(int status);
+/// Throws, and shows none of the text, unless it is JSON.
+Document parse_answer(const Input& input);
 
 /// The token that all of a service's clients share.
 class BearerToken {
@@ -41,6 +52,10 @@ class ApiClient {
   /// If the status is 200, calls `receive` at once with "", and then with each piece of the body.
   /// What that throws ends the call.
   int get(const std::string& target, const std::function<void(std::string_view)>& receive);
+  /// The same for a body that is wanted whole, and is at most kMaxAnswerBytes.
+  int get_page(const std::string& target, std::string& body);
+  /// The seconds that the last `get` was told to wait, if it was.
+  std::optional<std::int64_t> retry_after() const { return retry_after_; }
   int merge_patch(const std::string& target, const std::string& patch);
   /// From any thread: makes a call that is under way fail.
   void interrupt();
@@ -51,6 +66,7 @@ class ApiClient {
   std::string path_prefix_;
   const BearerToken& token_;
   std::string certificate_fault_;
+  std::optional<std::int64_t> retry_after_;
   std::unique_ptr<httplib::SSLClient> client_;
 };
 

@@ -11,7 +11,7 @@ void Cluster::catch_up() {
   }
   machine_.rebuild(std::move(graph));
   for (auto& [uid, pod] : pods_) {
-    pod.job = pod.node.empty() ? 0 : machine_.book(pod.node, pod.shape->request);
+    pod.job = pod.node.empty() ? 0 : machine_.book(pod.node, pod.shape->request, pod.tag);
   }
   ++room_version_;
 }
@@ -45,7 +45,9 @@ Pod& Cluster::update(PodReport report, bool is_watched) {
   const bool keeps_plan =
       pod.is_planned() && report.state < PodState::kBound && shape == pod.shape && !joins;
   if (keeps_plan) return pod;
-  if (!is_new && shape->request != pod.shape->request) release(pod);
+  TagPtr tag = share(std::move(report.facts));
+  if (!is_new && (shape->request != pod.shape->request || tag != pod.tag)) release(pod);
+  pod.tag = std::move(tag);
   pod.shape = std::move(shape);
   move(pod, report.state, report.node);
   return pod;
@@ -65,7 +67,8 @@ void Cluster::move(Pod& pod, PodState state, const std::string& node) {
   if (pod.node == node) return;
   release(pod);
   pod.node = node;
-  if (!node.empty() && !machine_.is_stale()) pod.job = machine_.book(node, pod.shape->request);
+  if (!node.empty() && !machine_.is_stale())
+    pod.job = machine_.book(node, pod.shape->request, pod.tag);
 }
 
 void Cluster::release(Pod& pod) {
@@ -94,15 +97,17 @@ std::vector<Pod*> Cluster::members_of(std::string_view group) const {
 }
 
 std::shared_ptr<const PodShape> Cluster::share(PodShape shape) {
-  const auto [entry, is_new] = shapes_.try_emplace(shape.key());
-  if (!is_new) return entry->second.lock();
-  std::shared_ptr<const PodShape> shared(new PodShape(std::move(shape)),
-                                         [this, own = entry](const PodShape* unused) {
-                                           shapes_.erase(own);
-                                           delete unused;
-                                         });
-  entry->second = shared;
-  return shared;
+  std::string key = shape.key();
+  return shapes_.share(std::move(key), [&] { return std::move(shape); });
+}
+
+TagPtr Cluster::share(kube::Pod facts) {
+  std::string key = facts.key() + (facts.is_terminating ? '-' : '+');
+  return tags_.share(std::move(key), [&] {
+    kube::PodTag tag;
+    tag.pod = std::make_shared<const kube::Pod>(std::move(facts));
+    return tag;
+  });
 }
 
 }  // namespace rq::service

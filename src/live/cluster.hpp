@@ -3,6 +3,7 @@
 
 #include "live/live_machine.hpp"
 #include "live/pod.hpp"
+#include "live/shared_values.hpp"
 
 namespace rq::service {
 
@@ -15,6 +16,7 @@ struct Pod {
   /// Set in the states from kNominated to kBound.
   std::string node;
   std::shared_ptr<const PodShape> shape;
+  TagPtr tag;
   /// 0 if it has no node, or one that is unknown.
   JobId job = 0;
   std::int32_t gang_size = 0;
@@ -70,13 +72,15 @@ class Cluster {
 
  private:
   std::shared_ptr<const PodShape> share(PodShape shape);
+  TagPtr share(kube::Pod facts);
   void release(Pod& pod);
 
+  /// These two come before the pods and the bookings, which they must outlive.
+  SharedValues<PodShape> shapes_;
+  SharedValues<kube::PodTag> tags_;
   LiveMachine machine_;
   std::uint64_t room_version_ = 1;
   std::uint32_t list_ = 1;
-  /// A shape removes itself when its last pod has gone, so this must outlive them.
-  std::map<std::string, std::weak_ptr<const PodShape>> shapes_;
   std::unordered_map<std::string, Pod> pods_;
   std::multimap<std::string_view, Pod*> groups_;
   std::array<std::size_t, static_cast<int>(PodState::kGone)> counts_{};

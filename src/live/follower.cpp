@@ -12,32 +12,11 @@ using namespace std::chrono_literals;
 
 /// The annotation whose change makes the scheduler try a pod again.
 constexpr std::string_view kRetryAnnotation = "resource-query/retry";
-constexpr int kPageSize = 500;
 /// The server ends a watch before our patience does, so that longer silence means a dead line.
 constexpr int kWatchSeconds = ApiClient::kPatienceSeconds - 15;
 constexpr Clock::duration kShortestPause = 50ms;
 constexpr Clock::duration kLongestPause = 3s;
 constexpr Clock::duration kReviewInterval = 100ms;
-
-/// As part of a URL.
-std::string percent_encoded(std::string_view text) {
-  std::string encoded;
-  for (const unsigned char c : text) {
-    if (std::isalnum(c) != 0 || c == '-' || c == '_' || c == '.') {
-      encoded += static_cast<char>(c);
-    } else {
-      encoded += fmt::format("%{:02X}", c);
-    }
-  }
-  return encoded;
-}
-
-std::string describe_status(int status) {
-  return fmt::format("the API server answered {}{}", status,
-                     status == kUnauthorized ? "; it does not accept the credentials"
-                     : status == kForbidden  ? "; the role must allow that"
-                                             : "");
-}
 
 void expect_ok(int status) {
   if (status == kGone) throw VersionExpired();
@@ -47,13 +26,7 @@ void expect_ok(int status) {
 }  // namespace
 
 Document WatchStream::parse(std::string text) const {
-  const Input input{std::string(name_of(resource_)), std::move(text)};
-  try {
-    if (starts_like_json(input.text)) return read_json(input, kMaxBytes);
-  } catch (const NotJson&) {
-    // Its message would show the text, and a pod's environment may hold secrets.
-  }
-  throw Error("the API server's answer is not JSON");
+  return parse_answer({std::string(name_of(resource_)), std::move(text)});
 }
 
 std::string WatchStream::read_page(std::string text) {
@@ -70,7 +43,7 @@ void WatchStream::read_events(std::string_view bytes) {
     if (!partial_line_.empty()) read_event(std::exchange(partial_line_, {}));
   }
   partial_line_ += bytes;
-  if (partial_line_.size() > kMaxBytes) throw Error("an event is too long");
+  if (partial_line_.size() > kMaxAnswerBytes) throw Error("an event is too long");
 }
 
 void WatchStream::end_events() {
@@ -158,12 +131,8 @@ void Follower::list(Resource resource, ApiClient& client, WatchStream& stream) {
   mirror_.begin_list(resource);
   std::string next;
   do {
-    std::string target = fmt::format("/api/v1/{}?limit={}", name_of(resource), kPageSize);
-    if (!next.empty()) target += "&continue=" + percent_encoded(next);
     std::string page;
-    expect_ok(client.get(target, [&](std::string_view bytes) {
-      if ((page += bytes).size() > WatchStream::kMaxBytes) throw Error("a page is too long");
-    }));
+    expect_ok(client.get_page(page_of(fmt::format("/api/v1/{}", name_of(resource)), next), page));
     next = stream.read_page(std::move(page));
     if (is_stopping()) throw Error("the service is ending");
   } while (!next.empty());

@@ -20,9 +20,6 @@ class VersionExpired : public Error {
 /// resource must be listed afresh.
 class WatchStream {
  public:
-  /// For a page or an event.
-  static constexpr std::size_t kMaxBytes = std::size_t{1} << 30;
-
   WatchStream(Resource resource, Mirror& mirror) : resource_(resource), mirror_(mirror) {}
 
   /// Returns the token for the next page, or "" after the last.

@@ -10,6 +10,7 @@
 #include "base/numbers.hpp"
 #include "base/split.hpp"
 #include "io/document.hpp"
+#include "io/json_writer.hpp"
 
 namespace rq::service {
 namespace {
@@ -56,14 +57,23 @@ class Section {
   }
 
   /// The `kind` of that name: a context, a cluster or a user.
+  std::optional<Section> find_named(const std::string& kind, const std::string& name) const {
+    for (const Value item : items(at(kind + 's'), kind + 's')) {
+      if (Section(item).text("name") == name) return Section(Section(item).at(kind));
+    }
+    return std::nullopt;
+  }
+
   Section named(const std::string& kind, const Section& referrer, std::string_view key) const {
     const Value name = referrer.at(key);
-    const Value list = at(kind + 's');
-    if (!list.is_list()) list.fail(fmt::format("'{}s' must be a list", kind));
-    for (const Value item : list.items()) {
-      if (Section(item).text("name") == referrer.text(key)) return Section(Section(item).at(kind));
-    }
-    name.fail(fmt::format("the file has no {} of this name", kind));
+    const std::optional<Section> found = find_named(kind, referrer.text(key));
+    if (!found) name.fail(fmt::format("the file has no {} of this name", kind));
+    return *found;
+  }
+
+  static Value::Range<Value> items(Value list, std::string_view key) {
+    if (!list.is_list()) list.fail(fmt::format("'{}' must be a list", key));
+    return list.items();
   }
 
   void refuse(std::initializer_list<std::string_view> keys, std::string_view remedy) const {
@@ -109,8 +119,8 @@ class KubeconfigReader {
   }
 
   void read_user(const Section& user, ApiAccess& access) const {
-    user.refuse({"exec", "auth-provider", "username", "password", "as", "as-uid", "as-groups"},
-                "give a token or a client certificate");
+    user.refuse({"auth-provider", "username", "password", "as", "as-uid", "as-groups"},
+                "give a token, a client certificate or an exec plugin");
     access.certificate = pem(user, "client-certificate");
     access.key = pem(user, "client-key");
     if (access.certificate.has_value() != access.key.has_value()) {
@@ -124,7 +134,49 @@ class KubeconfigReader {
     }
   }
 
+  ExecPlugin read_plugin(const Section& user, const Section& cluster,
+                         const ApiAccess& access) const {
+    const Section exec(user.at("exec"));
+    std::string program = exec.text("command");
+    if (program.find('/') != std::string::npos)
+      program = std::filesystem::absolute(folder_ / program);
+    ExecPlugin plugin{exec.at("command").located(""),
+                      {program},
+                      {},
+                      exec.text("apiVersion"),
+                      exec.text("installHint"),
+                      exec.text("interactiveMode") != "Never"};
+    exec.at("apiVersion");
+    if (const std::optional<Value> words = exec.find("args")) {
+      for (const Value word : Section::items(*words, "args")) {
+        if (!word.is_scalar()) word.fail("each of 'args' must be a string");
+        plugin.command.emplace_back(word.text());
+      }
+    }
+    if (const std::optional<Value> variables = exec.find("env")) {
+      for (const Value item : Section::items(*variables, "env")) {
+        plugin.environment.push_back(Section(item).text("name") + '=' +
+                                     Section(item).text("value"));
+      }
+    }
+    if (exec.text("provideClusterInfo") != "true") return plugin;
+    JsonWriter json(plugin.cluster);
+    json.begin_object().member("server", cluster.text("server"));
+    if (cluster.find("tls-server-name")) json.member("tls-server-name", access.server_name);
+    if (access.authorities)
+      json.member("certificate-authority-data", in_base64(access.authorities->text));
+    json.end_object();
+    return plugin;
+  }
+
  private:
+  static std::string in_base64(const std::string& bytes) {
+    std::vector<unsigned char> coded(bytes.size() / 3 * 4 + 5);
+    EVP_EncodeBlock(coded.data(), reinterpret_cast<const unsigned char*>(bytes.data()),
+                    bytes.size());
+    return reinterpret_cast<const char*>(coded.data());
+  }
+
   /// It is named by its key, since a secret is sometimes written in place of a file's name.
   Input file(const Section& section, const std::string& key) const {
     const std::string path = folder_ / section.text(key);
@@ -158,14 +210,25 @@ class KubeconfigReader {
 
 }  // namespace
 
-ApiAccess parse_kubeconfig(const Input& input, const FileReader& read) {
+ApiAccess parse_kubeconfig(const Input& input, const FileReader& read, const std::string& chosen) {
   const Document document = parse_discreetly(input);
   if (document.roots().items().empty()) throw Error(input.name, 0, "the file is empty");
   const Section root(document.roots().items()[0]);
-  const Section context = root.named("context", root, "current-context");
+  const std::optional<Section> found = chosen.empty()
+                                           ? root.named("context", root, "current-context")
+                                           : root.find_named("context", chosen);
+  if (!found) throw Error(input.name, 0, "it has no context " + quote_briefly(chosen));
+  const Section& context = *found;
   const KubeconfigReader reader(input, read);
-  ApiAccess access = reader.read_cluster(root.named("cluster", context, "cluster"));
-  if (context.find("user")) reader.read_user(root.named("user", context, "user"), access);
+  const Section cluster = root.named("cluster", context, "cluster");
+  ApiAccess access = reader.read_cluster(cluster);
+  if (!context.find("user")) return access;
+  const Section user = root.named("user", context, "user");
+  reader.read_user(user, access);
+  // As in kubectl, credentials that are written out come first.
+  if (user.find("exec") && access.token.empty() && !access.certificate) {
+    access.plugin = reader.read_plugin(user, cluster, access);
+  }
   return access;
 }
 

@@ -8,6 +8,21 @@
 
 namespace rq::service {
 
+/// A program that prints credentials, as those of GKE, EKS and AKS do.
+struct ExecPlugin {
+  /// "FILE:LINE: "
+  std::string origin;
+  /// The program, and its arguments.
+  std::vector<std::string> command;
+  /// Each is "NAME=VALUE".
+  std::vector<std::string> environment;
+  std::string api_version;
+  std::string install_hint;
+  bool may_ask;
+  /// What it is told of the cluster, as JSON; or "".
+  std::string cluster = {};
+};
+
 /// How to reach an API server, know it, and be known to it.
 struct ApiAccess {
   Endpoint server;
@@ -23,13 +38,19 @@ struct ApiAccess {
   std::string token = {};
   /// Where the token came from, if it is a file that may be renewed.
   std::string token_file = {};
+  /// It has not been run yet.
+  std::optional<ExecPlugin> plugin = {};
 };
 
 using FileReader = std::function<Input(const std::string& path)>;
 
-/// Reads the current context. An error gives file, line and cause, but nothing that could be
-/// secret.
-ApiAccess parse_kubeconfig(const Input& input, const FileReader& read = read_credentials);
+/// Reads the chosen context or, if it is "", the current one. An error gives file, line and cause,
+/// but nothing that could be secret.
+ApiAccess parse_kubeconfig(const Input& input, const FileReader& read = read_credentials,
+                           const std::string& chosen = "");
+
+/// Runs the plugin, if there is one, and takes the token or the certificate that it prints.
+void run_plugin(ApiAccess& access);
 
 /// What Kubernetes gives a pod: two environment variables, and files in that folder.
 ApiAccess in_cluster_access(

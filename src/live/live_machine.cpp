@@ -94,12 +94,15 @@ VertexId LiveMachine::vertex_of(std::string_view node) const {
   return found == vertices_.end() ? kNoVertex : found->second;
 }
 
-JobId LiveMachine::book(const std::string& node, const std::vector<kube::Units>& request) {
+JobId LiveMachine::book(const std::string& node, const std::vector<kube::Units>& request,
+                        TagPtr tag) {
   const std::vector<Claim> claims = pools_->claims_of(node, request);
   if (claims.empty()) return 0;
   Engine& engine = site_->live_engine();
   const JobId id = engine.take_job_id();
-  engine.hold(id, {Window::from(engine.now(), 0), engine.placement_of(claims)});
+  Placement placement = engine.placement_of(claims);
+  placement.tag = std::move(tag);
+  engine.hold(id, {Window::from(engine.now(), 0), std::move(placement)});
   return id;
 }
 

@@ -42,7 +42,7 @@ class LiveMachine {
   /// kNoVertex if there is no such node.
   VertexId vertex_of(std::string_view node) const;
   /// Books even what is not free: Kubernetes has the last word. 0 if the node is unknown.
-  JobId book(const std::string& node, const std::vector<kube::Units>& request);
+  JobId book(const std::string& node, const std::vector<kube::Units>& request, TagPtr tag);
 
  private:
   struct Known {

@@ -19,6 +19,8 @@ struct Options {
   std::string tls_client_authority;
 
   std::string kubeconfig;
+  /// "" for its current one.
+  std::string context;
   bool is_in_cluster = false;
   /// How long room stays booked for pods of which none is steered or bound.
   std::size_t booking_seconds = 60;

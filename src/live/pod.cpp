@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "kube/pod_groups.hpp"
+#include "kube/pods.hpp"
 
 namespace rq::service {
 namespace {
@@ -54,7 +55,8 @@ PodReport read_pod(const kube::Field& object) {
     return report;
   }
 
-  report.shape.request = kube::to_units(kube::effective_request(spec, status));
+  report.facts = kube::read_found_pod(object);
+  report.shape.request = kube::to_units(report.facts.request);
   report.shape.level = kube::required_topology_of(object).text();
   if (!report.node.empty()) {
     report.state = PodState::kBound;

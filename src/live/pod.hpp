@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 
+#include "kube/pod.hpp"
 #include "kube/resources.hpp"
 #include "request/request.hpp"
 
@@ -60,6 +61,8 @@ struct PodReport {
   /// Its conditions say that we turned it away.
   bool was_refused = false;
   PodShape shape = {};
+  /// What the rules of other pods see of it.
+  kube::Pod facts = {};
 };
 
 /// Throws if the object is no pod as the API server would give it.

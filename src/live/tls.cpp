@@ -39,6 +39,14 @@ std::vector<Certificate> certificates_in(const Input& input) {
   return certificates;
 }
 
+/// The HTTP library names the host that it connects to, but a proxy goes by `tls-server-name`.
+void ask_for_verified_name(const SSL* connection, int event, int /*detail*/) {
+  if (event != SSL_CB_HANDSHAKE_START) return;
+  SSL* const own = const_cast<SSL*>(connection);
+  const char* const name = X509_VERIFY_PARAM_get0_host(SSL_get0_param(own), 0);
+  if (name != nullptr) SSL_set_tlsext_host_name(own, name);
+}
+
 int verify_and_note_fault(X509_STORE_CTX* chain, void* fault) {
   if (X509_verify_cert(chain) == 1) return 1;
   *static_cast<std::string*>(fault) =
@@ -92,6 +100,7 @@ void verify_server(SSL_CTX& context, const Input* authorities, const std::string
                            : X509_VERIFY_PARAM_set1_host(rules, host.data(), host.size());
   if (accepted != 1) throw Error("the API server's name cannot be checked against a certificate");
   SSL_CTX_set_min_proto_version(&context, TLS1_2_VERSION);
+  SSL_CTX_set_info_callback(&context, ask_for_verified_name);
   SSL_CTX_set_cert_verify_callback(&context, verify_and_note_fault, &fault);
 }
 

@@ -18,6 +18,11 @@ inline void print(Output& out, const ExplainResult& result) {
   out.write(printable(text_of(result)));
 }
 void print(Output& out, const NodeList& list);
+void print(Output& out, const kube::CheckedWorkload& workload, const JobTable& jobs);
+void print(Output& out, const DrainResult& result);
+void print(Output& out, const PendingList& list);
+/// "by its priority, it would evict shop/cache (from node-1) and ..."
+std::string victims_text(std::span<const kube::Victim> victims, const JobTable& jobs);
 void print(Output& out, const JobInfo& info, bool with_nodes = false);
 void print(Output& out, const JobList& list, bool with_nodes);
 void print(Output& out, const Released& released, bool with_visits);
@@ -40,6 +45,11 @@ void write_members(JsonWriter& json, const MatchResult& result);
 void write_members(JsonWriter& json, const FillResult& result);
 void write_members(JsonWriter& json, const ExplainResult& result);
 void write_members(JsonWriter& json, const NodeList& list);
+void write_members(JsonWriter& json, const kube::CheckedWorkload& workload, const JobTable& jobs);
+void write_members(JsonWriter& json, const DrainResult& result);
+void write_members(JsonWriter& json, const PendingList& list);
+void write_victims(JsonWriter& json, std::span<const kube::Victim> victims, const JobTable& jobs);
+void write_census(JsonWriter& json, Amount fitting, std::span<const Explanation::Cause> causes);
 void write_members(JsonWriter& json, const JobResult& result);
 void write_members(JsonWriter& json, const JobList& list);
 void write_members(JsonWriter& json, const Released& released);

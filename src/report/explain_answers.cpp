@@ -9,6 +9,14 @@
 namespace rq {
 namespace {
 
+/// Cancelling may not help even so, as where the pods that it must be near fill their nodes.
+bool has_only_pods_in_the_way(const Explanation& explanation) {
+  return !explanation.task_sets.empty() &&
+         std::ranges::none_of(explanation.task_sets, [](auto& pods) {
+           return std::ranges::count(pods.causes, "down", &Explanation::Cause::text) > 0;
+         });
+}
+
 std::string verdict_text(const Explanation& explanation, bool queue_decides) {
   switch (explanation.verdict) {
     case Explanation::Verdict::kNow:
@@ -17,12 +25,14 @@ std::string verdict_text(const Explanation& explanation, bool queue_decides) {
       return fmt::format("fits from time {}", explanation.start);
     case Explanation::Verdict::kBlocked:
       if (queue_decides) return "would wait for ever, as things are";
-      if (explanation.in_the_way.empty()) return "does not fit while resources are down";
+      if (explanation.in_the_way.empty() && !has_only_pods_in_the_way(explanation))
+        return "does not fit while resources are down";
       return explanation.task_sets.empty() ? "does not fit while jobs without an end hold resources"
                                            : "does not fit beside the running pods";
     case Explanation::Verdict::kNever:
       return queue_decides ? "would be refused" : "can never fit";
     case Explanation::Verdict::kUnknown:
+      if (!explanation.doubts.empty()) return "unknown";
       if (queue_decides) return "would wait, until a time too far ahead to work out";
       return "may fit, but the search among its competing entries gave up";
   }
@@ -58,10 +68,11 @@ std::string names_of(const JobTable& table, std::span<const JobId> jobs) {
 std::string pod_sets_text(const Explanation& explanation) {
   std::string text;
   for (const Explanation::TaskSet& pods : explanation.task_sets) {
-    text += fmt::format(
-        "  {}: {}{} {}{}; room for {}\n", pods.name,
-        pods.least < pods.most ? fmt::format("{} to ", pods.least) : "", counted(pods.most, "pod"),
-        pods.requests.empty() ? "without requests" : "of ", pods.requests, pods.room);
+    text +=
+        fmt::format("  {}: {}{} {}{}; room for {}{}\n", pods.name,
+                    pods.least < pods.most ? fmt::format("{} to ", pods.least) : "",
+                    counted(pods.most, "pod"), pods.requests.empty() ? "without requests" : "of ",
+                    pods.requests, pods.may_have_more_room ? "at least " : "", pods.room);
     text +=
         fmt::format("    {}: {} with room", counted(explanation.nodes, "node"), pods.fitting_nodes);
     for (const Explanation::Cause& cause : pods.causes) {
@@ -70,14 +81,6 @@ std::string pod_sets_text(const Explanation& explanation) {
     text += '\n';
   }
   return text;
-}
-
-void write_census(JsonWriter& json, Amount fitting, const std::vector<Explanation::Cause>& causes) {
-  json.member("fitting_nodes", fitting).key("causes").begin_array();
-  for (const Explanation::Cause& cause : causes) {
-    json.begin_object().member("nodes", cause.nodes).member("cause", cause.text).end_object();
-  }
-  json.end_array();
 }
 
 std::string admission_text(const Admission& admission, const JobTable& jobs) {
@@ -91,12 +94,24 @@ std::string admission_text(const Admission& admission, const JobTable& jobs) {
 
 }  // namespace
 
+void write_census(JsonWriter& json, Amount fitting, std::span<const Explanation::Cause> causes) {
+  json.member("fitting_nodes", fitting).key("causes").begin_array();
+  for (const Explanation::Cause& cause : causes) {
+    json.begin_object().member("nodes", cause.nodes).member("cause", cause.text).end_object();
+  }
+  json.end_array();
+}
+
 std::string text_of(const ExplainResult& result) {
   const Explanation& explanation = result.explanation;
   const std::optional<Admission>& admission = result.admission;
   std::string text = fmt::format("{}: {}\n", result.jobspec,
                                  verdict_text(explanation, admission && admission->decides));
+  for (const std::string& doubt : explanation.doubts) text += fmt::format("  {}\n", doubt);
   if (admission) text += admission_text(*admission, *result.jobs);
+  if (!result.victims.empty()) {
+    text += fmt::format("  {}\n", victims_text(result.victims, *result.jobs));
+  }
   if (!explanation.in_the_way.empty()) {
     Idset jobs;
     for (const JobId id : explanation.in_the_way) jobs.insert(id);
@@ -131,6 +146,8 @@ void write_members(JsonWriter& json, const ExplainResult& result) {
         .member("outcome", kOutcomes[admission->outcome]);
     json.member("reason", admission->reason).member("evicts", admission->evicts).end_object();
   }
+  if (!explanation.doubts.empty()) json.member("unknown", explanation.doubts);
+  if (!result.victims.empty()) write_victims(json, result.victims, *result.jobs);
   json.member("in_the_way", explanation.in_the_way);
   if (!explanation.reason.empty()) json.member("reason", explanation.reason);
   if (const std::optional<Explanation::Level>& level = explanation.level) {
@@ -155,6 +172,9 @@ void print(Output& out, const NodeList& list) {
   for (const std::string& name : list.names) out.print("{}\n", printable(name));
 }
 
-void write_members(JsonWriter& json, const NodeList& list) { json.member("nodes", list.names); }
+void write_members(JsonWriter& json, const NodeList& list) {
+  json.member("nodes", list.names);
+  if (!list.doubts.empty()) json.member("unknown", list.doubts);
+}
 
 }  // namespace rq

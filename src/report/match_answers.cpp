@@ -31,7 +31,11 @@ void write_members(JsonWriter& json, const Holding& holding) {
 
 void print(Output& out, const MatchResult& result, Output* times) {
   const Answer& answer = result.answer;
-  if (result.operation == Operation::kSatisfiability) {
+  if (!result.doubts.empty()) {
+    out.write(kRule);
+    for (const std::string& doubt : result.doubts)
+      out.print("INFO: Unknown: {}\n", printable(doubt));
+  } else if (result.operation == Operation::kSatisfiability) {
     out.print("{}INFO: {} request\n", kRule,
               answer.is_unsatisfiable ? "Unsatisfiable" : "Satisfiable");
   } else if (answer.booking == nullptr) {
@@ -56,6 +60,7 @@ void write_members(JsonWriter& json, const MatchResult& result) {
   constexpr std::string_view kOutcomes[] = {"allocated", "reserved",      "matched", "satisfiable",
                                             "no_match",  "unsatisfiable", "unknown"};
   json.member("result", kOutcomes[result.outcome]);
+  if (!result.doubts.empty()) json.member("unknown", result.doubts);
   if (result.answer.is_booked) json.member("id", result.answer.id);
   write_members(json, result.holding);
   if (result.pods.wanted > 0)

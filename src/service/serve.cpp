@@ -39,7 +39,12 @@ void serve_machine(const Options& options, Site& site, Log& log) {
 void serve_cluster(const Options& options, MachineRecipe recipe, Log& log) {
   const ApiAccess access = options.is_in_cluster
                                ? in_cluster_access()
-                               : parse_kubeconfig(read_credentials(options.kubeconfig));
+                               : parse_kubeconfig(read_credentials(options.kubeconfig),
+                                                  read_credentials, options.context);
+  if (access.plugin) {
+    throw Error(access.plugin->origin +
+                "'exec' is not supported with --serve; give a token or a client certificate");
+  }
   Mirror mirror(std::move(recipe), std::chrono::seconds(options.booking_seconds), log);
   Service service(mirror, log);
   const sigset_t endings = block_endings();

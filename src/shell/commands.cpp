@@ -10,7 +10,7 @@ std::span<const Command* const> all_commands() {
     for (const std::span<const Command> group :
          {match_commands(),
 
-          job_commands(), queue_commands(), replay_commands(), graph_commands(),
+          cluster_commands(), job_commands(), queue_commands(), replay_commands(), graph_commands(),
           instance_commands(), shell_commands()}) {
       for (const Command& command : group) commands.push_back(&command);
     }

@@ -36,6 +36,7 @@ inline QueueChoice take_queue_choice(Arguments& arguments) {
 /// Each group is one file.
 std::span<const Command> match_commands();
 
+std::span<const Command> cluster_commands();
 std::span<const Command> job_commands();
 std::span<const Command> queue_commands();
 std::span<const Command> graph_commands();

@@ -102,7 +102,8 @@ constexpr Command kGraphCommands[] = {
      "set-property /kube0/rack0/node3 perf_class=1", set_property},
     {"get-property", "g", "PATH", "Print a resource's properties.",
      "get-property /kube0/rack0/node3", get_property},
-    {"attach", "j", "FILE", "Add the resources of a JGF file that the graph lacks.",
+    {"attach", "j", "FILE",
+     "Add the resources of a JGF file that the graph lacks, or Kubernetes nodes.",
      "attach data/new-node.jgf.json", attach},
     {"remove", "", "PATH true|false",
      "Remove a resource and all below it. With `false`, PATH is a set of ranks. Jobs keep the\n"

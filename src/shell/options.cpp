@@ -75,12 +75,13 @@ void add_site_options(SiteOption::Topic topic, SiteOptions& target,
 po::options_description describe_service(service::Options& options) {
   constexpr std::int64_t kMostBodyBytes = 1 << 30;
   constexpr std::int64_t kMostSeconds = 86'400;
-  po::options_description all("Serving over HTTP", 80, 46);
+  po::options_description all("Reading a cluster, and serving over HTTP", 80, 46);
   auto add = all.add_options();
   add("serve", text(options.address, "[ADDRESS:]PORT"), "take requests there, and no commands");
   add("kubeconfig", text(options.kubeconfig, "FILE"),
-      "follow that cluster, and extend its scheduler");
-  add("in-cluster", flag(options.is_in_cluster, true), "the same, with a pod's own credentials");
+      "read that cluster; with --serve, follow it and extend its scheduler");
+  add("context", text(options.context, "NAME"), "use this context of the kubeconfig");
+  add("in-cluster", flag(options.is_in_cluster, true), "follow it with a pod's own credentials");
   add("booking-timeout", number(options.booking_seconds, "booking-timeout", kMostSeconds),
       fmt::format("seconds to keep room for unbound pods ({})", options.booking_seconds).c_str());
   add("max-body-size", number(options.max_body_bytes, "max-body-size", kMostBodyBytes),
@@ -99,15 +100,19 @@ void check_service(const service::Options& options, const po::variables_map& giv
       if (given.count(name) != 0) throw Error(fmt::format("--{} {}", name, cause));
     }
   };
+  if (options.kubeconfig.empty()) refuse({"kubeconfig"}, "needs a file");
+  if (options.kubeconfig.empty()) refuse({"context"}, "needs --kubeconfig");
   if (options.address.empty()) {
     refuse({"serve"}, "needs a port");
-    refuse({"kubeconfig", "in-cluster", "booking-timeout", "max-body-size", "tls-cert", "tls-key",
-            "tls-client-ca"},
-           "needs --serve");
+    refuse(
+        {"in-cluster", "booking-timeout", "max-body-size", "tls-cert", "tls-key", "tls-client-ca"},
+        "needs --serve");
+    if (options.follows_a_cluster()) {
+      refuse({"grug", "load-file", "load-format", "pods"}, "does not go with --kubeconfig");
+    }
     return;
   }
   refuse({"execute", "json", "test-output", "graph-output"}, "does not go with --serve");
-  if (options.kubeconfig.empty()) refuse({"kubeconfig"}, "needs a file");
   if (options.tls_certificate.empty()) refuse({"tls-cert"}, "needs a file");
   if (options.tls_client_authority.empty()) refuse({"tls-client-ca"}, "needs a file");
   if (options.is_in_cluster) refuse({"kubeconfig"}, "does not go with --in-cluster");
@@ -123,7 +128,7 @@ po::options_description describe(Options& options, std::string& grug) {
   po::options_description machine("The machine", 80, 46);
   machine.add_options()("grug,G", text(grug, "FILE"), "load a GRUG recipe");
   machine.add_options()("load-file,L", text(options.site.load_file, "FILE"),
-                        "load a machine; - is standard input");
+                        "load a machine, or a folder of Kubernetes objects; - is standard input");
   add_site_options(SiteOption::kMachine, options.site, machine);
   po::options_description kubernetes("Kubernetes, with -L NODES", 80, 46);
   add_site_options(SiteOption::kKubernetes, options.site, kubernetes);

@@ -69,6 +69,8 @@ class Session {
   /// Of the command that is running.
   bool wants_json = false;
   bool has_quit = false;
+  /// The exit status that the last command gives a run which ends with it.
+  int verdict_status = 0;
 
  private:
   void print_load_figures(double seconds);

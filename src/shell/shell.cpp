@@ -48,11 +48,15 @@ bool run_command(Session& session, const Origin& origin, std::vector<std::string
   const Command* command = nullptr;
   if (words.size() == 2 && words[1] == "--help") words = {"help", words[0]};
   try {
+    const int earlier_status = std::exchange(session.verdict_status, 0);
     command = &command_named(words.front());
+    // A gate that fails must not look like one that has passed.
+    if (command->name == "check" || command->name == "drain") session.verdict_status = kFailed;
     words.erase(words.begin());
     Arguments arguments(std::move(words));
     session.wants_json = arguments.take_flag("--json") || session.options().json;
     command->run(session, arguments);
+    if (session.has_quit) session.verdict_status = earlier_status;
     return true;
   } catch (const ReportedError& error) {
     if (origin.is_script || session.results_go_to_a_file()) report(session, origin, error.what());
@@ -129,10 +133,11 @@ void run_piped(Session& session) {
 void greet(Session& session) {
   const Engine& engine = session.site().engine();
   const std::string& file = session.options().site.load_file;
-  session.write_to_stderr(
-      fmt::format("{} has {}. `help` lists the commands.\n",
-                  file.empty() ? "With no -L FILE, the built-in machine" : printable(file),
-                  counted(engine.tree().facts(kNode).vertices, "node")));
+  session.write_to_stderr(fmt::format("{} has {}. `help` lists the commands.\n",
+                                      session.options().site.read_cluster ? "The cluster"
+                                      : file.empty() ? "With no -L FILE, the built-in machine"
+                                                     : printable(file),
+                                      counted(engine.tree().facts(kNode).vertices, "node")));
 }
 
 void run_prompt(Session& session) {
@@ -159,7 +164,7 @@ int run(Session& session) {
     run_piped(session);
   }
   session.finish(status == 0 && !Session::interrupted());
-  if (!Session::interrupted()) return status;
+  if (!Session::interrupted()) return status != 0 ? status : session.verdict_status;
   session.write_to_stderr("Interrupted.\n");
   return kInterrupted;
 }
@@ -172,12 +177,14 @@ int run(Session& session) {
   }
   words.push_back(nullptr);
   execv(words.front(), words.data());
-  throw Error(program, 0, "cannot run it for --serve: " + std::generic_category().message(errno));
+  throw Error(
+      program, 0,
+      "cannot run it for --serve or --kubeconfig: " + std::generic_category().message(errno));
 }
 
 }  // namespace
 
-int run_resource_query(const std::vector<std::string>& arguments, Serve serve) {
+int run_resource_query(const std::vector<std::string>& arguments, const Network* network) {
   Output err(STDERR_FILENO, "standard error");
   Output out(STDOUT_FILENO, "standard output");
   try {
@@ -187,10 +194,18 @@ int run_resource_query(const std::vector<std::string>& arguments, Serve serve) {
       out.flush();
       return 0;
     }
-    if (!options.service.address.empty()) {
-      if (serve == nullptr) exec_service(arguments);
-      serve(options, out, err);
+    const bool serves = !options.service.address.empty();
+    if (network == nullptr && (serves || !options.service.kubeconfig.empty()))
+      exec_service(arguments);
+    if (serves) {
+      network->serve(options, out, err);
       return 0;
+    }
+    if (!options.service.kubeconfig.empty()) {
+      options.site.read_cluster = [network, service = options.service](kube::Dump& dump,
+                                                                       Warnings& warnings) {
+        network->read_cluster(service, dump, warnings);
+      };
     }
     Session session(std::move(options), out, err);
     return run(session);

@@ -24,6 +24,7 @@ FillResult Site::fill(const FillOrder& order) {
   for (Site* const site : sites) {
     for (const std::string& jobspec : order.jobspecs) {
       const Query& query = *site->jobspecs_.get({jobspec}).query;
+      site->refuse_if_in_doubt(query);
       const auto placement =
           site->engine_.place(query, Window::from(engine_.now(), query.request().duration));
       if (placement && placement->empty()) {
@@ -63,7 +64,8 @@ std::size_t Site::fill_here(const FillOrder& order) {
   // A jobspec that failed leaves the round, unless the bookings of others could make it fit.
   const auto may_fit_again = [&](const Query& query) {
     const auto is_monotone = [](const PlanVariant& variant) { return variant.plan.monotone; };
-    return !std::ranges::all_of(engine_.shape_of(query)->variants, is_monotone);
+    return engine_.is_refereed(query) ||
+           !std::ranges::all_of(engine_.shape_of(query)->variants, is_monotone);
   };
   std::vector<std::string> round(order.jobspecs.begin(), order.jobspecs.end());
   const Instant asked_at = this_instant();

@@ -55,6 +55,7 @@ InstanceList Site::create_instance(const std::string& name, const Jobspec& jobsp
   }
   if (child(name) != nullptr) throw Error(fmt::format("the instance '{}' exists already", name));
   parse_policy(policy);
+  refuse_if_in_doubt(query);
   std::optional<Placement> placement = engine_.place(query, Window::from(engine_.now(), 0));
   if (!placement)
     throw Error(jobspec.name, 0, "does not fit: " + reason_for_refusal(engine_, query));

@@ -64,7 +64,7 @@ JobspecCache::Parsed JobspecCache::parse(const Input& input) {
   const Graph& graph = engine_.graph();
   if (input.text.find("kind") != std::string::npos) {
     if (const Document& document = manifests_.parse(input); kube::has_objects(document)) {
-      kube::Manifest manifest = kube::read_manifest(document, *catalog_, graph);
+      kube::Manifest manifest = kube::read_manifest(document, catalog_, graph);
       return {std::make_shared<const Query>(std::move(manifest.request)),
               std::move(manifest.catalog)};
     }

@@ -9,9 +9,10 @@
 #include "flux/jgf.hpp"
 #include "flux/loading.hpp"
 #include "flux/rv1.hpp"
+#include "kube/dump.hpp"
 #include "kube/filter/taints.hpp"
 #include "kube/manifest.hpp"
-#include "kube/nodes.hpp"
+#include "kube/referee.hpp"
 #include "traces/readers.hpp"
 
 namespace rq {
@@ -92,7 +93,7 @@ std::string_view format_of(const Input& input) {
 }
 
 /// A slip in the allowlist would drop a whole type in silence.
-void warn_of_absent_types(const Graph& graph, const LoadOptions& options, const Input& input,
+void warn_of_absent_types(const Graph& graph, const LoadOptions& options, const std::string& file,
                           Warnings& warnings) {
   std::vector<std::string_view> known;
   for (TypeId type = 0; type < graph.type_count(); ++type) known.push_back(graph.type_name(type));
@@ -101,7 +102,7 @@ void warn_of_absent_types(const Graph& graph, const LoadOptions& options, const 
       continue;
     }
     warnings.push_back(Error::located(
-        input.name, 0,
+        file, 0,
         "--load-allowlist: the machine has no " + quote_briefly(name) + did_you_mean(name, known)));
   }
 }
@@ -110,16 +111,32 @@ void warn_of_absent_types(const Graph& graph, const LoadOptions& options, const 
 
 std::span<const std::string_view> load_format_names() { return kFormatNames; }
 
+bool has_kubernetes_objects(const Input& input) {
+  return input.text.find("apiVersion") != kNowhere && format_of(input) == "kubernetes";
+}
+
 Graph load_graph(const Input& input, std::string_view format, const LoadOptions& options,
-                 Warnings& warnings) {
+                 Warnings& warnings, kube::Dump* dump) {
   if (format.empty()) format = format_of(input);
   const Format& chosen = kFormats[check_choice("load format", format, kFormatNames)];
   if (!options.topology.empty() && format != "kubernetes") {
     throw Error(input.name, 0, "--topology applies only to Kubernetes nodes");
   }
+  if (dump != nullptr && format == "kubernetes") {
+    dump->add(input, warnings, true);
+    return load_graph(*dump, input.name, options, warnings);
+  }
   Graph graph = chosen.read(input, options, warnings);
-  warn_of_absent_types(graph, options, input, warnings);
+  warn_of_absent_types(graph, options, input.name, warnings);
   warn_of_shared_path(graph, 0, input.name, warnings);
+  return graph;
+}
+
+Graph load_graph(const kube::Dump& dump, const std::string& name, const LoadOptions& options,
+                 Warnings& warnings) {
+  Graph graph = dump.make_graph(name, options, warnings);
+  warn_of_absent_types(graph, options, name, warnings);
+  warn_of_shared_path(graph, 0, name, warnings);
   return graph;
 }
 
@@ -129,7 +146,8 @@ const System& system_of(const Graph& graph) {
       .vocabulary = {"pod", kube::kPodsType, "cluster", "allocatable", kube::resource_name,
                      kube::amount_text, kube::rough_amount_text},
       .filter = [] { return kube::taint_filter({}); },
-      .adapt = kube::adapt_to_cluster};
+      .adapt = kube::adapt_to_cluster,
+      .make_referee = kube::PodReferee::make};
   return kube::is_cluster(graph) ? kubernetes : plain;
 }
 

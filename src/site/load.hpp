@@ -3,7 +3,7 @@
 #include <span>
 #include <string_view>
 
-#include "engine/vocabulary.hpp"
+#include "engine/settings.hpp"
 #include "graph/graph.hpp"
 #include "graph/load_options.hpp"
 #include "io/input.hpp"
@@ -11,12 +11,21 @@
 
 namespace rq {
 
+namespace kube {
+class Dump;
+}
+
 /// The values of `--load-format`.
 std::span<const std::string_view> load_format_names();
 
-/// Reads a machine description. An empty `format` is told from the content.
+/// Reads a machine description. An empty `format` is told from the content. If it has Kubernetes
+/// nodes, `dump` gets all its objects.
 Graph load_graph(const Input& input, std::string_view format, const LoadOptions& options,
+                 Warnings& warnings, kube::Dump* dump = nullptr);
+/// The machine of a dump's nodes. `name` is for messages.
+Graph load_graph(const kube::Dump& dump, const std::string& name, const LoadOptions& options,
                  Warnings& warnings);
+bool has_kubernetes_objects(const Input& input);
 
 /// The small machine that serves when no file is given.
 Graph built_in_machine();
@@ -28,6 +37,7 @@ struct System {
   FilterPtr (*filter)() = [] { return FilterPtr(); };
   /// Makes a jobspec mean there what it does elsewhere.
   void (*adapt)(Request& jobspec) = [](Request&) {};
+  decltype(Settings::make_referee) make_referee = nullptr;
 };
 
 const System& system_of(const Graph& graph);

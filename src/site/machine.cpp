@@ -4,6 +4,7 @@
 
 #include "flux/find.hpp"
 #include "flux/jgf.hpp"
+#include "site/load.hpp"
 #include "site/site.hpp"
 
 namespace rq {
@@ -80,12 +81,15 @@ Notes Site::set_status(const Resources& resources, bool down) {
 Notes Site::set_property(const Resources& resources, const std::string& key,
                          const std::string& value) {
   for (const VertexId v : resources.vertices) engine_.set_property(v, key, value);
+  // The pods of a DaemonSet depend on labels.
+  if (engine_.referee() != nullptr) jobspecs_.forget();
   if (scheduler_) scheduler_->notice_new_machine();
   return with_events();
 }
 
 Notes Site::attach(const std::string& file) {
   const Input input = read(file);
+  if (has_kubernetes_objects(input)) return attach_nodes(input);
   Graph larger = whole_engine().graph();
   Warnings warnings;
   attach_jgf(larger, input, options_.load, warnings);

@@ -66,6 +66,7 @@ MatchResult Site::match(Operation operation, const Jobspec& jobspec) {
   const Instant since = std::max(jobspec.asked_at, stopwatch.start() - kLongestWithoutALook);
   result.query = jobspecs_.get({jobspec.name, jobspec.text, since}).query.get();
   const Request& request = result.query->request();
+  if (is_unknown(result)) return result;
   // Not every format can express every placement, so it is written before it is booked.
   const Answer& answer = result.answer =
       engine_.match(operation, *result.query, [this, &result](const Booking& booking) {
@@ -91,6 +92,30 @@ MatchResult Site::match(Operation operation, const Jobspec& jobspec) {
                     jobspec.name, answer.booking != nullptr ? "an earlier" : "a"));
   }
   return result;
+}
+
+bool Site::is_unknown(MatchResult& result) {
+  const Query& query = *result.query;
+  Warnings doubts = engine_.doubts_about(query);
+  if (doubts.empty()) return false;
+  const Time duration = query.request().duration;
+  const bool would_match =
+      result.operation == Operation::kSatisfiability ? engine_.is_satisfiable(query)
+      : may_wait(result.operation)
+          ? engine_.place_earliest(query, {engine_.now(), kHorizon}, duration).has_value()
+          : engine_.place(query, Window::from(engine_.now(), duration)).has_value();
+  if (!would_match) return false;
+  result.outcome = MatchResult::kUnknown;
+  result.answer = {.id = engine_.next_job_id(), .gave_up = true};
+  result.request_warnings = query.warnings();
+  result.doubts = std::move(doubts);
+  return true;
+}
+
+void Site::refuse_if_in_doubt(const Query& query) {
+  const Warnings doubts = engine_.doubts_about(query);
+  if (doubts.empty()) return;
+  throw Error(fmt::format("{}; so it is unknown whether it fits", doubts.front()));
 }
 
 MatchResult Site::update(JobId id, std::string_view reader, const std::string& file,

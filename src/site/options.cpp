@@ -52,10 +52,20 @@ std::span<const SiteOption> site_options() {
        [](SiteOptions& o, Text value) { o.load.topology = list_of(value); }, kListsJoin},
       {kKubernetes, "pods", "", "FILE", "book the running pods",
        [](SiteOptions& o, Text value) { o.pods_file = value; }},
-      {kKubernetes, "objects", "", "FILE", "read classes and queues; may be repeated",
+      {kKubernetes, "objects", "", "FILE",
+       "read classes, queues, volumes and more; may be repeated",
        [](SiteOptions& o, Text value) { o.object_files.emplace_back(value); }, kEachCounts},
       {kKubernetes, "gang-within", "", "LEVEL", "place all of a manifest's pods in one zone, say",
        [](SiteOptions& o, Text value) { o.gang_level = value; }},
+      {kKubernetes, "enable-admission-plugins", "", "NAMES",
+       "ExtendedResourceToleration, if the API server has it on",
+       [](SiteOptions& o, Text value) {
+         constexpr Text kPlugins[] = {"ExtendedResourceToleration"};
+         for (const std::string& name : list_of(value)) check_choice("plugin", name, kPlugins);
+         o.tolerates_extended_resources = !list_of(value).empty();
+       },
+       kListsJoin},
+
       {kMatching, "match-policy", "P", "POLICY",
        fmt::format("{}; by default first", fmt::join(policy_names(), ", ")),
        [](SiteOptions& o, Text value) {

@@ -1,12 +1,18 @@
 // The one table of options, which the command line and the C API both set.
 #pragma once
 
+#include <functional>
 #include <span>
 
+#include "base/error.hpp"
 #include "engine/settings.hpp"
 #include "graph/load_options.hpp"
 
 namespace rq {
+
+namespace kube {
+class Dump;
+}
 
 struct SiteOptions {
   /// "" for the built-in machine, or for one that comes from no file.
@@ -23,6 +29,9 @@ struct SiteOptions {
   std::string pods_file = {};
   std::vector<std::string> object_files = {};
   std::string gang_level = {};
+  bool tolerates_extended_resources = false;
+  /// If it is set, it reads the machine and its objects from a cluster, in place of `load_file`.
+  std::function<void(kube::Dump& dump, Warnings& warnings)> read_cluster = {};
 };
 
 struct SiteOption {

@@ -19,19 +19,15 @@ std::shared_ptr<const Query> within(const QueueSpec& queue, std::shared_ptr<cons
 
 /// What a verdict on a manifest leaves out: pods beyond the quorum, and the running pods that it
 /// might evict.
-void qualify(Engine& engine, const Query& query, const Explanation& explanation,
-             Warnings& warnings) {
+void qualify(Engine& engine, const Query& query, ExplainResult& result) {
+  const Explanation& explanation = result.explanation;
   const Request& request = query.request();
   if (explanation.task_sets.empty()) return;
   if (explanation.verdict == Verdict::kNow) {
     const auto placement = engine.place(query, Window::from(engine.now(), request.duration));
-    if (placement) kube::count_pods(engine, request, *placement, warnings);
-  } else if (!explanation.in_the_way.empty() && request.may_preempt &&
-             parse_integer(request.priority).value_or(0) > 0) {
-    warnings.push_back(
-        fmt::format("{}: with its priority of {}, kube-scheduler may evict pods of lower "
-                    "priority for it, which is not modelled",
-                    request.source, request.priority));
+    if (placement) kube::count_pods(engine, request, *placement, result.warnings);
+  } else if (explanation.verdict != Verdict::kNever) {
+    result.victims = kube::victims_of(engine, request, result.warnings);
   }
 }
 
@@ -76,7 +72,7 @@ Admission Site::rehearse(const Route& route, const Request& request, Explanation
     queues.reconfigure(with_interactive_depth(route.config));
   Submission submission = route.submission;
   try {
-    submission.need = queues.need_for(itemized(request), submission.queue);
+    submission.need = queues.need_for(for_a_queue(request), submission.queue);
   } catch (const Error& error) {
     admission.reason = error.what();
     // A search that gave up has not shown that there is no room.
@@ -109,8 +105,13 @@ ExplainResult Site::explain(const Jobspec& jobspec, const QueueChoice& choice) {
   const auto query = to && to->fault.empty() ? within(to->queue(), parsed.query) : parsed.query;
   result.explanation = rq::explain(engine_, *query);
   result.request_warnings = query->warnings();
-  qualify(engine_, *query, result.explanation, result.warnings);
+  qualify(engine_, *query, result);
   if (to) result.admission = rehearse(*to, parsed.query->request(), result.explanation);
+  // What was left out can only take room away.
+  Explanation& explanation = result.explanation;
+  if (explanation.verdict <= Verdict::kLater || !result.victims.empty())
+    explanation.doubts = engine_.doubts_about(*query);
+  if (!explanation.doubts.empty()) explanation.verdict = Verdict::kUnknown;
   return result;
 }
 
@@ -124,6 +125,10 @@ NodeList Site::candidates(const Jobspec& jobspec, const QueueChoice& choice) {
   for (const VertexId node : rq::candidates(engine_, *query))
     list.names.push_back(engine_.graph().name(node));
   list.request_warnings = query->warnings();
+  if (!list.names.empty()) list.doubts = engine_.doubts_about(*query);
+  for (const std::string& doubt : list.doubts) {
+    list.warnings.push_back(doubt + "; so it is unknown whether these nodes will do");
+  }
   return list;
 }
 

@@ -140,6 +140,7 @@ QueueResult Site::submit(const Jobspec& jobspec, const QueueChoice& choice, Time
   Route route(queues_with(parsed, notes.warnings), request, choice);
   if (!route.fault.empty()) throw Error(jobspec.name, 0, route.fault);
   engine_.shape_of(*parsed.query);
+  refuse_if_in_doubt(*parsed.query);
   notes.request_warnings = parsed.query->warnings();
   if (parsed.catalog) {
     // As applying the manifest would, even if its workload is then refused.
@@ -151,7 +152,7 @@ QueueResult Site::submit(const Jobspec& jobspec, const QueueChoice& choice, Time
   Submission& submission = route.submission;
   submission.runtime = runtime;
   try {
-    submission.need = queues.need_for(itemized(request), submission.queue);
+    submission.need = queues.need_for(for_a_queue(request), submission.queue);
   } catch (const Refusal& refusal) {
     throw Error(jobspec.name, 0,
                 fmt::format("refused, since it can never run in the queue '{}': {}", queue.name,

@@ -4,7 +4,7 @@
 
 #include "engine/explain.hpp"
 #include "engine/outline.hpp"
-#include "kube/pods.hpp"
+#include "kube/drain.hpp"
 #include "sim/compare.hpp"
 #include "sim/forecast.hpp"
 #include "site/job_table.hpp"
@@ -66,6 +66,8 @@ struct MatchResult : Notes {
   /// From having the jobspec's name to having the formatted placement in memory.
   double seconds = 0;
   kube::PodCount pods = {};
+  /// The rules that could not be judged, if that is why the outcome is unknown.
+  Warnings doubts = {};
   /// The request, for `Site::reason_for`.
   const Query* query = nullptr;
 
@@ -103,10 +105,31 @@ struct ExplainResult : Notes {
   /// Empty if no queues are in play.
   std::optional<Admission> admission = {};
   const JobTable* jobs = nullptr;
+  /// The pods that kube-scheduler would evict for it.
+  std::vector<kube::Victim> victims = {};
 };
 
 struct NodeList : Notes {
   std::vector<std::string> names = {};
+  /// The rules that could not be judged, and that may refuse some of those.
+  Warnings doubts = {};
+};
+
+struct CheckResult : Notes {
+  std::vector<kube::CheckedWorkload> workloads = {};
+  const JobTable* jobs = nullptr;
+};
+
+struct DrainResult : Notes {
+  std::vector<kube::Drain> drains = {};
+  bool is_each = false;
+  const Graph* graph = nullptr;
+  const JobTable* jobs = nullptr;
+};
+
+struct PendingList : Notes {
+  std::vector<kube::PendingPod> pods = {};
+  const JobTable* jobs = nullptr;
 };
 
 struct JobInfo {

@@ -2,9 +2,9 @@
 #include "site/site.hpp"
 
 #include <fmt/core.h>
+#include <filesystem>
 
-#include "kube/nodes.hpp"
-#include "kube/pods.hpp"
+#include "kube/dump.hpp"
 #include "kube/queues.hpp"
 #include "site/load.hpp"
 #include "site/queue_file.hpp"
@@ -14,6 +14,7 @@ namespace {
 
 Engine engine_for(Graph graph, Settings settings) {
   settings.vocabulary = system_of(graph).vocabulary;
+  settings.make_referee = system_of(graph).make_referee;
   return Engine(std::move(graph), std::move(settings));
 }
 
@@ -27,11 +28,24 @@ void warn_of_idle_prune_filters(const Engine& engine, Warnings& warnings) {
   }
 }
 
-Graph machine_for(const SiteOptions& options, const Input* machine, Warnings& warnings) {
-  if (machine != nullptr) return load_graph(*machine, options.load_format, options.load, warnings);
-  if (!options.load_file.empty()) {
-    const Input file = read_input(options.load_file, options.max_file_bytes);
-    return machine_for(options, &file, warnings);
+Graph machine_for(const SiteOptions& options, const Input* machine, kube::Dump& dump,
+                  Warnings& warnings) {
+  const std::string& path = options.load_file;
+  if (machine != nullptr)
+    return load_graph(*machine, options.load_format, options.load, warnings, &dump);
+  if (options.read_cluster) {
+    options.read_cluster(dump, warnings);
+    return load_graph(dump, "the cluster", options.load, warnings);
+  }
+  std::error_code absent;
+  if (std::filesystem::is_directory(path, absent) &&
+      (options.load_format.empty() || options.load_format == "kubernetes")) {
+    dump.add_folder(path, options.max_file_bytes, warnings);
+    return load_graph(dump, path, options.load, warnings);
+  }
+  if (!path.empty()) {
+    const Input file = read_input(path, options.max_file_bytes);
+    return machine_for(options, &file, dump, warnings);
   }
   if (options.load.topology.empty()) return built_in_machine();
   throw Error("--topology needs Kubernetes nodes; load them with -L");
@@ -48,28 +62,39 @@ Site::Site(Graph graph, SiteOptions options, std::shared_ptr<const kube::Catalog
 
 std::unique_ptr<Site> Site::open(const SiteOptions& options, const Input* machine,
                                  Warnings& warnings) {
-  auto catalog = std::make_shared<kube::Catalog>();
-  auto site = std::make_unique<Site>(machine_for(options, machine, warnings), options, catalog);
+  kube::Dump dump;
+  Graph machine_graph = machine_for(options, machine, dump, warnings);
+  const auto catalog = std::make_shared<kube::Catalog>(std::move(dump.catalog));
+  auto site = std::make_unique<Site>(std::move(machine_graph), options, catalog);
   warn_of_idle_prune_filters(site->engine_, warnings);
   if (!options.queue_file.empty()) {
     site->queues_ = read_queue_file(options.queue_file, options.max_file_bytes);
     // Without a machine file, the queues may be meant for the machine of a trace.
-    if (machine != nullptr || !options.load_file.empty()) site->scheduler();
+    if (machine != nullptr || !options.load_file.empty() || options.read_cluster) site->scheduler();
   }
 
   const Graph& graph = site->engine_.graph();
   if (!options.gang_level.empty()) kube::check_level(graph, options.gang_level);
   catalog->gang_level = options.gang_level;
+  catalog->tolerates_extended_resources = options.tolerates_extended_resources;
   for (const std::string& path : options.object_files)
     catalog->add_file(site->read(path), warnings);
-  if (!options.object_files.empty()) {
+  if (!catalog->listed.empty() || !options.object_files.empty()) {
     QueueConfig config = site->queues_;
     kube::add_queues(*catalog, graph, config, warnings);
     site->declare_queues(std::move(config));
   }
-  if (!options.pods_file.empty()) {
-    site->book_pods(kube::read_bound_pods(options.pods_file, options.max_file_bytes, warnings),
-                    options.pods_file, warnings);
+  const bool has_file = !options.pods_file.empty();
+  if (has_file && (options.pods_file != options.load_file || dump.pods.empty())) {
+    std::vector<kube::FoundPod> pods =
+        kube::read_pods(options.pods_file, options.max_file_bytes, warnings);
+    std::ranges::move(dump.pods, std::back_inserter(pods));
+    dump.pods = std::move(pods);
+  }
+  if (has_file || !dump.pods.empty()) {
+    const std::string& source = has_file ? options.pods_file : options.load_file;
+    site->book_pods(std::move(dump.pods), source.empty() ? "the cluster" : source, *catalog,
+                    warnings);
   }
   std::ranges::move(caveats_of(site->queues_), std::back_inserter(warnings));
   return site;
@@ -83,16 +108,23 @@ Input Site::read(const std::string& path) {
 
 Notes Site::load_pods(const Input& input) {
   Notes notes;
-  book_pods(kube::read_bound_pods(input, notes.warnings), input.name, notes.warnings);
+  auto catalog = std::make_shared<kube::Catalog>(*jobspecs_.catalog());
+  book_pods(kube::read_pods(input, notes.warnings), input.name, *catalog, notes.warnings);
+  jobspecs_.use_catalog(std::move(catalog));
   return settled(std::move(notes));
 }
 
-void Site::book_pods(std::span<const kube::BoundPod> pods, const std::string& file,
-                     Warnings& warnings) {
-  const auto add = [this](JobId id, const kube::BoundPod& pod) {
-    jobs_.add(id, {engine_.now(), pod.name, pod.name});
+void Site::book_pods(std::vector<kube::FoundPod> pods, const std::string& file,
+                     kube::Catalog& catalog, Warnings& warnings) {
+  std::unordered_map<const kube::Pod*, kube::Catalog::Found*> counts;
+  const auto add = [&](JobId id, std::shared_ptr<const kube::FoundPod> pod) {
+    kube::Catalog::Found*& found = counts[pod->pod.get()];
+    if (found == nullptr) found = &catalog.found_pods[pod->pod->name_space][pod->pod];
+    ++(id == 0 ? found->unbound : found->bound);
+    if (id != 0) jobs_.add(id, {engine_.now(), pod->name, pod->name});
+    if (id == 0 || pod->is_nominated) pending_.push_back(std::move(pod));
   };
-  kube::book_pods(engine_, pods, file, add, warnings);
+  kube::book_pods(engine_, std::move(pods), file, add, warnings);
 }
 
 Notes Site::load_objects(const Input& input) {

@@ -91,6 +91,17 @@ class Site {
   ExplainResult explain(const Jobspec& jobspec, const QueueChoice& choice = {});
   NodeList candidates(const Jobspec& jobspec, const QueueChoice& choice = {});
 
+  // What-ifs on a Kubernetes cluster. The first three leave it as it was.
+  /// Each path is a file, a folder or "-".
+  CheckResult check(std::span<const std::string> paths);
+  /// Each name is that of a node, or of a zone or the like.
+  DrainResult drain(std::span<const std::string> names);
+  /// Each node in turn or, given a label, the nodes with each of its values.
+  DrainResult drain_each(std::string_view level);
+  PendingList pending();
+  /// Each gets the DaemonSet pods that the model has.
+  NodeList add_nodes(Amount count, const std::string& model);
+
   // Jobs, however they came.
   JobId job_id(std::string_view id_or_name) const { return jobs_.id_of(id_or_name); }
   JobResult job(JobId id, bool with_placement);
@@ -167,7 +178,15 @@ class Site {
     return engine_;
   }
   Input read(const std::string& path);
-  void book_pods(std::span<const kube::BoundPod> pods, const std::string& file, Warnings& warnings);
+  /// Notes them in `catalog`.
+  void book_pods(std::vector<kube::FoundPod> pods, const std::string& file, kube::Catalog& catalog,
+                 Warnings& warnings);
+  Notes attach_nodes(const Input& input);
+  DrainResult drained(std::vector<kube::Drain> drains, bool is_each);
+  /// Throws if a rule that bears on it cannot be judged.
+  void refuse_if_in_doubt(const Query& query);
+  /// Makes the result `unknown`, if the request is in doubt and would match otherwise.
+  bool is_unknown(MatchResult& result);
   std::string_view format(const Booking& booking, const Request* request = nullptr);
   std::size_t fill_here(const FillOrder& order);
   JobInfo info(JobId id, const Job& job) const;
@@ -205,6 +224,9 @@ class Site {
   Statistics statistics_;
   std::unique_ptr<ResultWriter> writer_;
   std::string written_;
+
+  /// The pods that were found without a node.
+  std::vector<std::shared_ptr<const kube::FoundPod>> pending_;
 
   QueueConfig queues_ = QueueConfig::single();
   /// Made on first use, so that a site that only matches does not pay for it.

@@ -38,7 +38,9 @@ void as_objects(const Input& input, Warnings& /*warnings*/) {
 
 /// The matcher must find room for one set of pods exactly when counting node by node does.
 void as_manifest(const Input& input, Warnings& /*warnings*/) {
-  const Query query(kube::read_manifest(Document::parse(input), {}, example_cluster()).request);
+  const Query query(kube::read_manifest(Document::parse(input), std::make_shared<kube::Catalog>(),
+                                        example_cluster())
+                        .request);
   Engine engine(example_cluster());
   const Explanation explanation = explain(engine, query);
   if (explanation.task_sets.size() != 1) return;

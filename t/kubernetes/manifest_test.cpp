@@ -33,7 +33,9 @@ const Graph& labelled_cluster() {
 }
 
 Request request_of(Text manifest) {
-  return kube::read_manifest(Document::parse({"m", manifest}), {}, labelled_cluster()).request;
+  return kube::read_manifest(Document::parse({"m", manifest}), std::make_shared<kube::Catalog>(),
+                             labelled_cluster())
+      .request;
 }
 
 /// "head 1 [1 cpu]; small 0-4 [...]", or the error.

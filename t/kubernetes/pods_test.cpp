@@ -16,8 +16,10 @@ std::string bound_in(Text text) {
   try {
     Warnings warnings;
     std::string found;
-    for (const auto& pod : kube::read_bound_pods(scratch_file("pods", text), 1 << 30, warnings)) {
-      found += pod.name + " on " + pod.node + ": " + std::to_string(pod.request[0].amount) + '\n';
+    for (const auto& pod : kube::read_pods(scratch_file("pods", text), 1 << 30, warnings)) {
+      if (pod.node.empty()) continue;
+      const Amount cpu = pod.pod->request.find("cpu")->thousandths();
+      found += pod.name + " on " + pod.node + ": " + std::to_string(cpu) + '\n';
     }
     return found;
   } catch (const Error& error) {

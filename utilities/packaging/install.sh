@@ -62,6 +62,7 @@ copy_folder() { # TARGET FILE...
 for program in $PROGRAMS; do
   copy 755 "$BUILD/$program" "$PREFIX/bin/$program"
 done
+link resource-query "$PREFIX/bin/kubectl-resource_query"
 for page in man/*.1; do
   fill_in "$page" "$share/man/man1/${page#man/}"
 done

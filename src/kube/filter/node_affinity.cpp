@@ -45,16 +45,7 @@ Requirement read_name_requirement(const Field& item) {
   return requirement;
 }
 
-void append_term(std::string& key, const Term& term) {
-  for (const Requirement& requirement : term) {
-    key += static_cast<char>('a' + static_cast<char>(requirement.test));
-    append_to_key(key, requirement.label);
-    for (const std::string& value : requirement.values) append_to_key(key, value);
-  }
-  key += ';';
-}
-
-bool holds_on(const Requirement& requirement, const Graph& graph, VertexId node) {
+bool is_met(const Requirement& requirement, const Graph& graph, VertexId node) {
   if (requirement.label.empty()) {
     const std::string name = graph.name(node);
     return requirement.holds(&name);
@@ -67,7 +58,7 @@ bool holds_on(const Requirement& requirement, const Graph& graph, VertexId node)
 /// Null if all hold.
 const Requirement* first_unmet(const Term& term, const Graph& graph, VertexId node) {
   const auto unmet =
-      std::ranges::find_if(term, [&](const Requirement& r) { return !holds_on(r, graph, node); });
+      std::ranges::find_if(term, [&](const Requirement& r) { return !is_met(r, graph, node); });
   return unmet == term.end() ? nullptr : &*unmet;
 }
 
@@ -77,8 +68,7 @@ class NodeAffinityFilter final : public NodeFilter {
       : NodeFilter(std::move(key)), selector_(std::move(selector)), terms_(std::move(terms)) {}
 
   bool admits(const Graph& graph, VertexId node) const override {
-    const auto holds = [&](const Term& term) { return first_unmet(term, graph, node) == nullptr; };
-    return holds(selector_) && std::ranges::any_of(terms_, holds);
+    return first_unmet(selector_, graph, node) == nullptr && holds_on(terms_, graph, node);
   }
   std::string reason(const Graph& graph, VertexId node) const override {
     const Requirement* const unmet = first_unmet(selector_, graph, node);
@@ -107,6 +97,49 @@ bool Requirement::holds(const std::string* value) const {
   const std::optional<std::int64_t> has = as_integer(*value);
   const std::optional<std::int64_t> bound = as_integer(values.front());
   return has && bound && (test == Test::kGreater ? *has > *bound : *has < *bound);
+}
+
+bool holds_on(const Term& term, const Properties& labels) {
+  return std::ranges::all_of(term, [&](const Requirement& requirement) {
+    const auto label = labels.find(requirement.label);
+    return requirement.holds(label == labels.end() ? nullptr : &label->second);
+  });
+}
+
+bool holds_on(std::span<const Term> terms, const Graph& graph, VertexId node) {
+  return std::ranges::any_of(
+      terms, [&](const Term& term) { return first_unmet(term, graph, node) == nullptr; });
+}
+
+void append_term(std::string& key, const Term& term) {
+  for (const Requirement& requirement : term) {
+    key += static_cast<char>('a' + static_cast<char>(requirement.test));
+    append_to_key(key, requirement.label);
+    for (const std::string& value : requirement.values) append_to_key(key, value);
+  }
+  key += ';';
+}
+
+Selector Selector::read(const Field& selector) {
+  constexpr std::string_view kKeys[] = {"matchLabels", "matchExpressions"};
+  if (!selector) return {};
+  selector->allow_keys(kKeys);
+  Term term = read_equalities(selector["matchLabels"]);
+  std::ranges::move(read_expressions(selector["matchExpressions"]), std::back_inserter(term));
+  return {std::move(term)};
+}
+
+void Selector::add_own(const Field& keys, Test test, const Properties& own) {
+  keys.for_each_item([&](const Field& label) {
+    const auto value = own.find(label.text());
+    if (term && value != own.end()) term->push_back({value->first, test, {value->second}});
+  });
+}
+
+std::string Selector::key() const {
+  std::string key;
+  if (term) append_term(key, *term);
+  return key;
 }
 
 Term read_equalities(const Field& map) {

@@ -22,6 +22,23 @@ struct Requirement {
 /// Requirements that must all hold.
 using Term = std::vector<Requirement>;
 
+bool holds_on(const Term& term, const Properties& labels);
+/// Whether one of the terms does.
+bool holds_on(std::span<const Term> terms, const Graph& graph, VertexId node);
+void append_term(std::string& key, const Term& term);
+
+/// A `LabelSelector`.
+struct Selector {
+  /// If it is absent nothing matches, and if it is empty everything does.
+  std::optional<Term> term = {};
+
+  static Selector read(const Field& selector);
+  bool matches(const Properties& labels) const { return term && holds_on(*term, labels); }
+  /// Adds the test that each of `keys` has the value that it has in `own`, if it has one there.
+  void add_own(const Field& keys, Requirement::Test test, const Properties& own);
+  std::string key() const;
+};
+
 /// From a map of labels to their values, such as a `nodeSelector`.
 Term read_equalities(const Field& map);
 /// From a list of `matchExpressions`.

@@ -1,0 +1,163 @@
+// The answers of `check`, `drain` and `pending`.
+#include <fmt/format.h>
+
+#include "base/spelling.hpp"
+#include "report/answers.hpp"
+
+namespace rq {
+namespace {
+
+using Eviction = kube::Drain::Eviction;
+
+/// In the order of the enumeration.
+constexpr std::string_view kFates[] = {"moves", "stays", "stranded", "held", "unknown"};
+
+std::string pod_name(const JobTable& jobs, JobId id) {
+  const auto job = jobs.all().find(id);
+  if (job == jobs.all().end()) return fmt::format("job {}", id);
+  return job->second.name.empty() ? fmt::format("job {} ({})", id, job->second.source)
+                                  : job->second.name;
+}
+
+std::optional<bool> truth_of(kube::Fit fit) {
+  return fit == kube::Fit::kUnknown ? std::nullopt : std::optional(fit == kube::Fit::kYes);
+}
+
+Amount count_of(const kube::Drain& drain, Eviction::Fate fate) {
+  return std::ranges::count(drain.evictions, fate, &Eviction::fate);
+}
+
+bool is_trouble(const Eviction& eviction) { return eviction.fate >= Eviction::kStranded; }
+
+std::string fate_text(const Eviction& eviction, const Graph& graph) {
+  std::string text(eviction.fate == Eviction::kMoves ? "to " + graph.name(eviction.node)
+                                                     : kFates[eviction.fate]);
+  if (!eviction.reason.empty()) text += "; " + eviction.reason;
+  if (eviction.fate == Eviction::kMoves && !eviction.has_controller) {
+    text += ", if it is made again: it has no controller";
+  }
+  return text;
+}
+
+/// "node-1: 3 of 5 pods move; 1 stranded, 1 held"
+std::string summary_of(const kube::Drain& drain) {
+  std::string text =
+      fmt::format("{}: {} of {} move", drain.name, count_of(drain, Eviction::kMoves),
+                  counted(std::ssize(drain.evictions) - count_of(drain, Eviction::kStays), "pod"));
+  std::string_view separator = "; ";
+  for (const auto fate : {Eviction::kStranded, Eviction::kHeld, Eviction::kUnknown}) {
+    const Amount count = count_of(drain, fate);
+    if (count > 0)
+      text += fmt::format("{}{} {}", std::exchange(separator, ", "), count, kFates[fate]);
+  }
+  if (drain.fits == kube::Fit::kUnknown && separator == "; ") text += "; unknown";
+  return text;
+}
+
+}  // namespace
+
+std::string victims_text(std::span<const kube::Victim> victims, const JobTable& jobs) {
+  std::vector<std::string> names;
+  for (const kube::Victim& victim : victims) {
+    names.push_back(fmt::format("{} (from {}{}{})", pod_name(jobs, victim.job), victim.node,
+                                victim.budget.empty() ? "" : ", against the disruption budget ",
+                                victim.budget));
+  }
+  return "by its priority, it would evict " + in_a_row(names);
+}
+
+void write_victims(JsonWriter& json, std::span<const kube::Victim> victims, const JobTable& jobs) {
+  json.key("evicts").begin_array();
+  for (const kube::Victim& victim : victims) {
+    json.begin_object().member("id", victim.job).member("pod", pod_name(jobs, victim.job));
+    json.member("node", victim.node);
+    if (!victim.budget.empty()) json.member("breaks_budget", victim.budget);
+    json.end_object();
+  }
+  json.end_array();
+}
+
+void print(Output& out, const kube::CheckedWorkload& workload, const JobTable& jobs) {
+  std::vector<std::string> parts;
+  if (workload.fits == kube::Fit::kUnknown) {
+    parts.emplace_back("unknown");
+    parts.insert(parts.end(), workload.doubts.begin(), workload.doubts.end());
+  } else {
+    parts.push_back(fmt::format("{} of {}", workload.placed, counted(workload.wanted, "pod")));
+    if (!workload.shortfall.empty()) parts.push_back(workload.shortfall);
+  }
+  if (!workload.victims.empty()) parts.push_back(victims_text(workload.victims, jobs));
+  out.print("{}\n", printable(fmt::format("{}: {}", workload.name, fmt::join(parts, "; "))));
+}
+
+void write_members(JsonWriter& json, const kube::CheckedWorkload& workload, const JobTable& jobs) {
+  Warnings warnings = workload.doubts;
+  if (!workload.shortfall.empty()) warnings.insert(warnings.begin(), workload.shortfall);
+  if (!workload.victims.empty()) warnings.push_back(victims_text(workload.victims, jobs));
+  warnings.insert(warnings.end(), workload.warnings.begin(), workload.warnings.end());
+  json.member("name", workload.name)
+      .member("kind", workload.kind)
+      .member("fits", truth_of(workload.fits));
+  json.member("wanted", workload.wanted)
+      .member("placed", workload.placed)
+      .member("warnings", warnings);
+}
+
+void print(Output& out, const DrainResult& result) {
+  for (const kube::Drain& drain : result.drains) {
+    out.print("{}\n", printable(summary_of(drain)));
+    for (const Eviction& eviction : drain.evictions) {
+      if (result.is_each && !is_trouble(eviction)) continue;
+      out.print("  {}\n", printable(pod_name(*result.jobs, eviction.job) + ": " +
+                                    fate_text(eviction, *result.graph)));
+    }
+  }
+}
+
+void write_members(JsonWriter& json, const DrainResult& result) {
+  json.member("fits", truth_of(kube::worst_of(result.drains))).key("drains").begin_array();
+  for (const kube::Drain& drain : result.drains) {
+    json.begin_object().member("name", drain.name).member("fits", truth_of(drain.fits));
+    json.member("moved", count_of(drain, Eviction::kMoves)).key("pods").begin_array();
+    for (const Eviction& eviction : drain.evictions) {
+      if (result.is_each && !is_trouble(eviction)) continue;
+      json.begin_object()
+          .member("id", eviction.job)
+          .member("pod", pod_name(*result.jobs, eviction.job));
+      json.member("fate", kFates[eviction.fate]);
+      if (eviction.fate == Eviction::kMoves) {
+        json.member("node", result.graph->name(eviction.node))
+            .member("has_controller", eviction.has_controller);
+      }
+      if (!eviction.reason.empty()) json.member("reason", eviction.reason);
+      json.end_object();
+    }
+    json.end_array().end_object();
+  }
+  json.end_array();
+}
+
+void print(Output& out, const PendingList& list) {
+  for (const kube::PendingPod& pod : list.pods) {
+    const std::string evictions =
+        pod.victims.empty() ? "" : "; " + victims_text(pod.victims, *list.jobs);
+    out.print("{}\n", printable(fmt::format("{}: {}{}", pod.name, pod.reason, evictions)));
+  }
+  if (list.pods.empty()) out.write("No pod is pending.\n");
+}
+
+void write_members(JsonWriter& json, const PendingList& list) {
+  json.key("pods").begin_array();
+  for (const kube::PendingPod& pod : list.pods) {
+    json.begin_object()
+        .member("name", pod.name)
+        .member("fits", truth_of(pod.fits))
+        .member("reason", pod.reason);
+    write_census(json, pod.fitting_nodes, pod.causes);
+    write_victims(json, pod.victims, *list.jobs);
+    json.end_object();
+  }
+  json.end_array();
+}
+
+}  // namespace rq
