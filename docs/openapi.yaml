@@ -34,6 +34,7 @@ paths:
                     type: string
                     enum: [allocated, reserved, matched, satisfiable, no_match, unsatisfiable,
                            unknown]
+                  unknown: {$ref: "#/components/schemas/Names", description: The rules that cannot be judged.}
                   id: {type: integer, description: Only if it is allocated or reserved.}
                   start: {type: integer}
                   end: {type: integer}
@@ -77,6 +78,17 @@ paths:
                 properties:
                   fits: {type: string, enum: [now, later, blocked, never, unknown]}
                   start: {type: integer}
+                  unknown: {$ref: "#/components/schemas/Names", description: The rules that cannot be judged.}
+                  evicts:
+                    type: array
+                    description: The pods that kube-scheduler would evict for it.
+                    items:
+                      type: object
+                      properties:
+                        id: {type: integer}
+                        pod: {type: string}
+                        node: {type: string}
+                        breaks_budget: {type: string}
                   in_the_way: {type: array, items: {type: integer}}
                   jobspec: {type: string}
                   queue:

@@ -32,6 +32,8 @@ try_programs() {
   expect "data/ is in $1/share/resource-query." "$1/bin/resource-query" --help
   expect "data/ is in $1/share/resource-query." "$1/bin/resource-query" -e "help match"
   expect digraph "$1/bin/grug2dot" -o - "$data/small.graphml"
+  expect "default/sweep: 3 of 3 pods" "$1/bin/kubectl-resource_query" \
+    -L "$data/kubernetes/nodes.yaml" check "$data/kubernetes/job.yaml"
   # Only resource-query-serve gets as far as the machine's file.
   "$1/bin/resource-query" --serve 127.0.0.1:0 -L "$work/absent" 2>&1 | grep -q "$work/absent" ||
     fail "--serve does not reach resource-query-serve"

@@ -40,9 +40,6 @@ for format in json yaml; do
   while IFS=$'\t' read -r probe _ nodes; do
     got=$(run -L "$cluster/nodes.$format" --pods "$cluster/pods.$format" \
       --objects "$cluster/classes.yaml" -e "candidates '$cluster/$probe'" | LC_ALL=C sort | paste -sd,)
-    # These two are not modelled, and a warning must name them.
-    field=$(grep -Eom1 'hostPort|podAntiAffinity' "$cluster/$probe" || true)
-    if [[ -n $field ]] && grep -q "$probe.*$field is not modelled" "$scratch/err"; then got=$nodes; fi
     expect "$probe on nodes.$format" "$nodes" "$got"
   done < <(tail -n +2 "$cluster/fits.tsv")
 done

@@ -1,4 +1,5 @@
-# make check-kube  the service under a real etcd, kube-apiserver and kube-scheduler, on 127.0.0.1
+# make check-kube  the service and the rules beside a real etcd, kube-apiserver and kube-scheduler,
+#                  on 127.0.0.1; RQ_PODS=2000 compares more random pods
 #
 # The three are taken from PATH. If they are not there, micromamba installs them in build/kube.
 
@@ -10,6 +11,8 @@ $(WITH_SERVICE): LIBS += -lcpp-httplib -lssl -lcrypto
 
 check-kube: $(PROGRAMS) kube-servers
 	RQ_BUILD=$(BUILD) PYTHONPATH=utilities/bench python3 t/service/kube_scheduler_test.py
+	RQ_BUILD=$(BUILD) PYTHONPATH=utilities/bench python3 t/service/kube_rules_test.py
+	RQ_BUILD=$(BUILD) PYTHONPATH=utilities/bench python3 t/service/read_once_test.py
 
 kube-servers:
 	@for server in etcd kube-apiserver kube-scheduler; do \

@@ -167,7 +167,7 @@ class GangSearch {
     std::ranges::stable_partition(order,
                                   [](const Set* set) { return set->pod().affinity.empty(); });
     const std::vector<Set*> first_order = order;
-    for (std::size_t tries = 0; tries < std::max<std::size_t>(order.size(), 1); ++tries) {
+    for (std::size_t tries = 0; tries == 0 || (tries < order.size() && steps_left_ > 0); ++tries) {
       const Set* const failed = seat_from_any_start(order);
       if (failed == nullptr) return true;
       if (tries == 0 && (order.size() == 1 || is_hopeless())) return false;

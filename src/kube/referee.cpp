@@ -31,8 +31,8 @@ class FrozenFilter final : public NodeFilter {
  public:
   struct Verdicts {
     std::vector<std::string> reasons = {""};
-    /// By vertex, an index into those.
-    std::vector<std::uint32_t> of_node;
+    /// By vertex up to the last node that is refused, an index into those.
+    std::vector<std::uint16_t> of_node = {};
   };
 
   explicit FrozenFilter(Verdicts verdicts)
@@ -40,7 +40,7 @@ class FrozenFilter final : public NodeFilter {
 
   static FilterPtr of(const Scene& scene) {
     if (scene.rules.empty()) return nullptr;
-    Verdicts verdicts{.of_node = std::vector<std::uint32_t>(scene.index.graph().size())};
+    Verdicts verdicts;
     std::vector<std::string>& reasons = verdicts.reasons;
     for (NodeId node = 0; node < scene.index.size(); ++node) {
       const Rule* const rule = scene.refuser_of(node);
@@ -48,12 +48,15 @@ class FrozenFilter final : public NodeFilter {
       std::string reason = rule->reason(node);
       const std::size_t known = std::ranges::find(reasons, reason) - reasons.begin();
       if (known == reasons.size()) reasons.push_back(std::move(reason));
-      verdicts.of_node[scene.index.vertex(node)] = known;
+      verdicts.of_node.resize(scene.index.vertex(node));
+      verdicts.of_node.push_back(known);
     }
     return std::make_shared<FrozenFilter>(std::move(verdicts));
   }
 
-  bool admits(const Graph&, VertexId node) const override { return verdicts_.of_node[node] == 0; }
+  bool admits(const Graph&, VertexId node) const override {
+    return node >= verdicts_.of_node.size() || verdicts_.of_node[node] == 0;
+  }
   std::string reason(const Graph&, VertexId node) const override {
     return verdicts_.reasons[verdicts_.of_node[node]];
   }
@@ -63,11 +66,7 @@ class FrozenFilter final : public NodeFilter {
   static std::string key_of(const Verdicts& verdicts) {
     std::string key = "frozen";
     for (const std::string& reason : verdicts.reasons) append_to_key(key, reason);
-    for (VertexId v = 0; v < verdicts.of_node.size(); ++v) {
-      if (verdicts.of_node[v] == 0) continue;
-      append_number(key += ' ', v);
-      append_number(key += '=', verdicts.of_node[v]);
-    }
+    for (const std::uint16_t reason : verdicts.of_node) append_number(key += ' ', reason);
     return key;
   }
 

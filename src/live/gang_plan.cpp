@@ -39,7 +39,26 @@ struct Group {
   /// For messages: the first in the alphabet, so that it is the same whichever of them asks.
   std::string_view name;
   std::vector<std::size_t> pods;
+  /// Null unless some pod of the gang has rules on others.
+  TagPtr tag = {};
 };
+
+bool has_rules_on_others(const Pod* member) {
+  const kube::Pod& pod = *kube::pod_tag(member->tag).pod;
+  return !pod.ports.empty() || !pod.affinity.empty() || !pod.anti_affinity.empty() ||
+         !pod.spread.empty();
+}
+
+/// Claims are left to kube-scheduler, since we do not follow them.
+TagPtr tag_to_plan(const Pod& member, const kube::CatalogPtr& catalog) {
+  kube::Pod pod = *kube::pod_tag(member.tag).pod;
+  pod.volumes.clear();
+  pod.devices.clear();
+  const auto tag = std::make_shared<kube::PodTag>();
+  tag->pod = std::make_shared<const kube::Pod>(std::move(pod));
+  tag->catalog = catalog;
+  return tag;
+}
 
 TypeId narrowest_level(const Graph& graph, std::span<const std::string_view> names) {
   if (names.empty()) return kNone;
@@ -62,7 +81,8 @@ Entry slot_of(const Group& group, const FilterPtr& domain) {
              .count = Count(std::ssize(group.pods)),
              .label = std::string(group.name),
              .on_one_node = true,
-             .constraint = both(group.shape->rules, both(domain, offered))};
+             .constraint = both(group.shape->rules, both(domain, offered)),
+             .tag = group.tag};
   for (const kube::Units& units : group.shape->request) {
     slot.with.push_back({units.type, Count(units.amount), std::string(units.unit)});
   }
@@ -84,15 +104,19 @@ double bulk_of(const Engine& engine, const PodShape& shape) {
 
 /// The hardest to place go first. Only the first pod is held to `offered`, which may be null.
 std::vector<Group> groups_of(const Engine& engine, std::span<Pod* const> pods,
-                             const NodeSet* offered) {
+                             const NodeSet* offered, const kube::CatalogPtr& catalog) {
+  // For a pod by itself, kube-scheduler has applied those rules already.
+  const bool has_rules = pods.size() > 1 && std::ranges::any_of(pods, has_rules_on_others);
   std::vector<Group> groups;
-  std::unordered_map<const PodShape*, std::size_t> group_of;
+  std::map<std::pair<const PodShape*, const Tag*>, std::size_t> group_of;
   for (std::size_t i = 0; i < pods.size(); ++i, offered = nullptr) {
     const PodShape* const shape = pods[i]->shape.get();
-    const auto [group, is_new] =
-        group_of.try_emplace(offered != nullptr ? nullptr : shape, groups.size());
+    const auto [group, is_new] = group_of.try_emplace(
+        {offered != nullptr ? nullptr : shape, has_rules ? pods[i]->tag.get() : nullptr},
+        groups.size());
     if (is_new) groups.push_back({shape, offered, bulk_of(engine, *shape), pods[i]->name, {}});
     Group& own = groups[group->second];
+    if (is_new && has_rules) own.tag = tag_to_plan(*pods[i], catalog);
     own.name = std::min<std::string_view>(own.name, pods[i]->name);
     own.pods.push_back(i);
   }
@@ -203,8 +227,10 @@ struct Members {
 
 bool GangPlan::fit_to(const NodeSet& offered) {
   const auto partner = std::ranges::find_if(assignments, [&](const Assignment& assignment) {
-    return assignment.pod->shape == assignments.front().pod->shape &&
-           offered.contains(assignment.node);
+    const Pod* const first = assignments.front().pod;
+    const bool has_rules = has_rules_on_others(first) || has_rules_on_others(assignment.pod);
+    return assignment.pod->shape == first->shape &&
+           (!has_rules || assignment.pod->tag == first->tag) && offered.contains(assignment.node);
   });
   if (partner == assignments.end()) return false;
   std::swap(assignments.front().node, partner->node);
@@ -232,7 +258,7 @@ GangPlan plan_gang(Cluster& cluster, Pod& pod, const NodeSet* offered, Reason re
     const TypeId level = narrowest_level(engine.graph(), gang.levels);
     const VertexId anchor =
         gang.anchor == nullptr ? kNoVertex : machine.vertex_of(gang.anchor->node);
-    const std::vector<Group> groups = groups_of(engine, members, offered);
+    const std::vector<Group> groups = groups_of(engine, members, offered, machine.recipe().catalog);
     const Query query(request_for(engine.graph(), groups, level, anchor));
     plan.assignments = assign(engine, query, groups, members);
     if (!plan.assignments.empty() || reason == Reason::kUnwanted) return plan;

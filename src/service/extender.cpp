@@ -33,7 +33,10 @@ FilterCall::FilterCall(const Input& body) : document(parse_call(body)) {
 
 Warnings FilterCall::unmodelled() const {
   Warnings warnings;
-  kube::warn_of_unmodelled_in_pod(object["metadata"], object["spec"], warnings);
+  kube::note_unmodelled_in_pod(object["metadata"], object["spec"], warnings, warnings);
+  if (!pod.facts.volumes.empty() || !pod.facts.devices.empty()) {
+    object["spec"].warn(warnings, "claims of volumes and devices are not modelled in a plan");
+  }
   return warnings;
 }
 

@@ -1,60 +1,9 @@
 #include <gtest/gtest.h>
 
-#include <sstream>
-
-#include "t/kubernetes/yaml.hpp"
-#include "t/support/program.hpp"
+#include "t/kubernetes/session.hpp"
 
 namespace rq::test {
 namespace {
-
-/// Two zones: east has 4 + 4 cpus, and west has 8 and a gpu node with a taint.
-std::string four_nodes() {
-  const std::string zone = "topology.kubernetes.io/zone: ";
-  return node("e1", "cpu: 4, memory: 8Gi, pods: 9", zone + "east") +
-         node("e2", "cpu: 4, memory: 8Gi, pods: 9", zone + "east") +
-         node("w1", "cpu: 8, memory: 16Gi, pods: 9", zone + "west") +
-         node("w2", "cpu: 8, memory: 16Gi, pods: 9, nvidia.com/gpu: 2", zone + "west",
-              "taints: [{key: gpu, effect: NoSchedule}]");
-}
-
-std::string running(Text name, Text node, Text limits) {
-  return pod(asking(limits) + ", nodeName: " + node, "name: " + name);
-}
-
-/// Runs in the scratch folder, with the nodes from a pipe. `files` are named a, b, c and so on.
-std::string session(Text options, Text script, const std::vector<std::string>& files,
-                    Text nodes = four_nodes()) {
-  std::string name = "a";
-  for (const std::string& text : files) {
-    scratch_file(name, text);
-    ++name[0];
-  }
-  return run_shell("cd '" + scratch_path("") + "' && cat | resource-query -L - " + options +
-                       " -e '" + script + "' 2>&1",
-                   nodes)
-      .out;
-}
-
-/// What follows `before` on each line that has `key`, up to `after`.
-std::string picked(Text output, Text key, Text before, Text after) {
-  std::istringstream lines(output);
-  std::string parts;
-  for (std::string line; std::getline(lines, line);) {
-    if (line.starts_with("ERROR")) return output;
-    if (line.find(key) == std::string::npos) continue;
-    const std::size_t start = line.find(before) + before.size();
-    parts += (parts.empty() ? "" : ", ") + line.substr(start, line.find(after, start) - start);
-  }
-  return parts;
-}
-
-/// "0: job 1, 60: job 2"
-std::string starts_in(Text output) { return picked(output, " started", "t=", " started"); }
-
-void expect_has(Text output, Text part) {
-  EXPECT_NE(output.find(part), std::string::npos) << output;
-}
 
 TEST(Cluster, AnExactFitFits) {
   const std::vector<std::string> files = {running("x", "e1", "cpu: 1500m"),

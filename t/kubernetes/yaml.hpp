@@ -66,4 +66,44 @@ inline std::string cluster_queue(Text name, Text cpu_quota, Text spec = "namespa
          kueue("LocalQueue", "to-" + name, "clusterQueue: " + name);
 }
 
+/// Of a pod template with the label `app`.
+inline std::string of_app(Text app, Text spec) {
+  return "template: {metadata: {labels: {app: " + app + "}}, spec: {" + spec + "}}";
+}
+
+inline std::string deployment(Text app, int replicas, Text spec) {
+  return object("apps/v1", "Deployment", "name: " + app,
+                "spec: {replicas: " + std::to_string(replicas) + ", " + of_app(app, spec) + "}");
+}
+
+inline std::string app_pod(Text app, Text spec, Text metadata = "name: p") {
+  return pod(spec, metadata + ", labels: {app: " + app + "}");
+}
+
+/// The members of a selector and a topology key, for a term or a constraint.
+inline std::string app_by(Text app, Text label) {
+  return "labelSelector: {matchLabels: {app: " + app + "}}, topologyKey: " + label;
+}
+
+/// These are parts of a pod's spec, each with a comma after it.
+inline std::string affinity(Text kind, Text term) {
+  return "affinity: {" + kind + ": {requiredDuringSchedulingIgnoredDuringExecution: [{" + term +
+         "}]}}, ";
+}
+inline std::string near(Text app, Text label) {
+  return affinity("podAffinity", app_by(app, label));
+}
+inline std::string apart(Text app, Text label) {
+  return affinity("podAntiAffinity", app_by(app, label));
+}
+inline std::string spread(Text app, Text label, Text more = "") {
+  return "topologySpreadConstraints: [{maxSkew: 1, whenUnsatisfiable: DoNotSchedule, " + more +
+         app_by(app, label) + "}], ";
+}
+inline std::string mounting(Text claim) {
+  return "volumes: [{name: v, persistentVolumeClaim: {claimName: " + claim + "}}], ";
+}
+
+inline std::string cpus(Text amount) { return asking("cpu: " + amount); }
+
 }  // namespace rq::test

@@ -235,12 +235,29 @@ TEST(Extender, HeedsEachMembersOwnRules) {
   Rig rig({4, 4, 4});
   Pods a = gang_of("a", {4, 4, 4});
   a[0].spec = R"("nodeSelector": {"zone": "z1"},)";
-  a[2].spec =
-      R"("affinity": {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [{}]}},)";
+  a[2].spec = R"("volumes": [{"persistentVolumeClaim": {"claimName": "c"}}],)";
   rig.show(a);
   EXPECT_EQ(rig.filter(a[1]), "n0");
   EXPECT_EQ(rig.filter_all(a), "n2 n0 n1");
-  EXPECT_TRUE(mentions(rig.logged, "podAntiAffinity is not modelled")) << rig.logged;
+  EXPECT_TRUE(mentions(rig.logged, "volumes and devices are not modelled")) << rig.logged;
+}
+
+TEST(Extender, PlansTheMembersOfAGangApartIfTheyRepelEachOther) {
+  const auto repelling = [](Pods pods) {
+    for (auto& pod : pods) {
+      pod.spec =
+          R"("affinity": {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution":
+                    [{"labelSelector": {}, "topologyKey": "zone"}]}},)";
+    }
+    return pods;
+  };
+  Rig rig({4, 4, 4});
+  const Pods three = repelling(gang_of("a", {1, 1, 1}));
+  rig.show(three);
+  EXPECT_TRUE(mentions(rig.filter(three[0]), "does not fit as a whole"));
+  const Pods two = repelling(gang_of("b", {1, 1}));
+  rig.show(two);
+  EXPECT_EQ(rig.filter_all(two), "n0 n2");
 }
 
 TEST(Extender, KeepsAGangInOneZoneAlsoWhenItGrows) {

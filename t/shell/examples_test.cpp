@@ -116,6 +116,9 @@ TEST(Examples, TheFilesThatTheManualShowsAreRead) {
 TEST(Examples, EveryCommandHasHelpWithOneThatRuns) {
   // Job 1 is there to be cancelled, resized or asked about.
   const auto setting_of = [](std::string_view name) -> std::string {
+    if (name == "check" || name == "drain" || name == "pending" || name == "add-nodes") {
+      return "-L data/kubernetes/nodes.yaml --pods data/kubernetes/pods.yaml";
+    }
     if (name == "resize") {
       return "-G data/queues/15-cpus.graphml -e 'submit data/queues/elastic.yaml; resize 1 5'";
     }

@@ -84,7 +84,8 @@ class ControlPlane:
         running.enter_context(Process(
             [find_server("etcd"), "--data-dir=etcd", f"--listen-client-urls={clients}",
              f"--advertise-client-urls={clients}", f"--listen-peer-urls={peers}",
-             f"--initial-advertise-peer-urls={peers}", f"--initial-cluster=default={peers}"],
+             f"--initial-advertise-peer-urls={peers}", f"--initial-cluster=default={peers}",
+             "--unsafe-no-fsync"],
             folder / "etcd.log"))
         self.api_server = running.enter_context(Process(
             [find_server("kube-apiserver"), f"--etcd-servers={clients}", f"--bind-address={HOST}",

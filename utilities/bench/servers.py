@@ -42,13 +42,14 @@ def read_metrics(text: str) -> dict[str, float]:
     return {name: float(value) for name, _, value in samples}
 
 
-def write_kubeconfig(path: Path, port: int, authority: Path, token: str) -> Path:
+def write_kubeconfig(path: Path, port: int, authority: Path, user: str | Json) -> Path:
+    """`user` is a token, or all of the user's entry."""
     cluster = {"server": f"https://{HOST}:{port}", "certificate-authority": str(authority)}
     path.write_text(json.dumps({
         "apiVersion": "v1", "kind": "Config", "current-context": "local",
         "contexts": [{"name": "local", "context": {"cluster": "local", "user": "local"}}],
         "clusters": [{"name": "local", "cluster": cluster}],
-        "users": [{"name": "local", "user": {"token": token}}]}))
+        "users": [{"name": "local", "user": {"token": user} if isinstance(user, str) else user}]}))
     return path
 
 
@@ -67,12 +68,12 @@ class Process:
             self.process = subprocess.Popen(self.command, stdin=subprocess.DEVNULL, stdout=log,
                                             stderr=log, env={"LANG": "C"}, cwd=self.log.parent)
 
-    def wait_for(self, what: str, look: Callable[[], T | None]) -> T:
+    def wait_for(self, what: str, look: Callable[[], T | None], pause: float = 0.05) -> T:
         def look_if_alive() -> T | None:
             if self.process.poll() is not None:
                 raise RuntimeError(f"{self.log.stem} has ended:\n{self.log.read_text()[-2000:]}")
             return look()
-        return wait_for(what, look_if_alive)
+        return wait_for(what, look_if_alive, pause)
 
     def kill(self) -> None:
         self.process.kill()

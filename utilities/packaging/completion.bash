@@ -43,6 +43,7 @@ _resource_query() {
     ;;
   -S | --match-subsystems) _resource_query_offer CA PA IBA IBBA PFS1BA VA C+PA C+IBA C+PFS1BA ALL ;;
   -T | --traverser-policy) _resource_query_offer simple flexible ;;
+  --enable-admission-plugins) _resource_query_offer ExtendedResourceToleration ;;
   -g | --graph-format) _resource_query_offer dot graphml ;;
   -G | --grug | -L | --load-file | --pods | --objects | --queues | --execute | -t | --test-output | \
     -o | --graph-output | --kubeconfig | --tls-cert | --tls-key | --tls-client-ca)
@@ -51,7 +52,7 @@ _resource_query() {
   # Numbers, and names that depend on the machine.
   -W | --load-allowlist | --divisible | -r | --reserve-vtx-vec | --max-vertices | \
     --max-file-size | --topology | --gang-within | -p | --prune-filters | --serve | \
-    --booking-timeout | --max-body-size | :) ;;
+    --booking-timeout | --max-body-size | --context | :) ;;
   *)
     [[ ${COMP_WORDS[COMP_CWORD]} == [:=] ]] ||
       _resource_query_offer --grug --load-file --load-format --load-allowlist --divisible \
@@ -59,7 +60,8 @@ _resource_query() {
         --gang-within --match-policy --match-subsystems --traverser-policy --prune-filters \
         --queues --execute --elapse-time --match-format --test-output --graph-output \
         --graph-format --json --disable-prompt --help --version --serve --kubeconfig \
-        --in-cluster --booking-timeout --max-body-size --tls-cert --tls-key --tls-client-ca
+        --in-cluster --booking-timeout --max-body-size --tls-cert --tls-key --tls-client-ca \
+        --context --enable-admission-plugins
     ;;
   esac
 }

@@ -12,6 +12,7 @@ PODS = 150_000
 POLICIES = ["first", "pack", "spread"]
 PLACED = 4_000
 GANGS = 3
+REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 
 # The manifests of each case, in the order in which they are placed.
 Cases = dict[str, list[Object]]
@@ -24,8 +25,17 @@ def pod_spec(cpu: str, memory: str, gpus: int = 0, **rules: object) -> Object:
     return {"containers": [{"name": "main", "resources": {"limits": limits}}], **rules}
 
 
-def pod(spec: Object, name: str = "probe") -> Object:
-    return {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name}, "spec": spec}
+def pod(spec: Object, name: str = "probe", **metadata: object) -> Object:
+    return {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name, **metadata}, "spec": spec}
+
+
+def kept_apart(app: str, domain: str) -> Object:
+    """The rules for one pod of the application to a node, and as many in each domain."""
+    selector = {"labelSelector": {"matchLabels": {"app": app}}}
+    term = {"topologyKey": "kubernetes.io/hostname", **selector}
+    spread = {"maxSkew": 1, "topologyKey": domain, "whenUnsatisfiable": "DoNotSchedule", **selector}
+    return {"affinity": {"podAntiAffinity": {REQUIRED: [term]}},
+            "topologySpreadConstraints": [spread]}
 
 
 def ray_cluster(groups: list[tuple[int, Object]], within: str = "") -> Object:
@@ -41,10 +51,10 @@ def ray_cluster(groups: list[tuple[int, Object]], within: str = "") -> Object:
 def pod_cases() -> Cases:
     term = {"matchExpressions": [{"key": ZONE, "operator": "In", "values": ["z1", "z3"]},
                                  {"key": RACK, "operator": "NotIn", "values": ["r57"]}]}
-    affinity = {"nodeAffinity": {
-        "requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [term]}}}
+    affinity = {"nodeAffinity": {REQUIRED: {"nodeSelectorTerms": [term]}}}
     plain = pod_spec("500m", "1Gi")
     choosy = pod_spec("500m", "2Gi", nodeSelector={POOL: "memory"}, affinity=affinity)
+    replica = pod(plain | kept_apart("app0", ZONE), namespace="team-app0", labels={"app": "app0"})
     sizes = [pod(pod_spec(f"{100 * i}m", f"{256 * i}Mi")) for i in range(1, 11)]
     return {
         "a pod": [pod(plain)] * PLACED,
@@ -52,6 +62,7 @@ def pod_cases() -> Cases:
         "a pod with a gpu and a toleration": [pod(pod_spec("2", "64Gi", 1))] * (PLACED // 2),
         "pods of 10 sizes in turn": sizes * (PLACED // 10),
         "pods that each have a file": [pod(plain, f"probe-{i}") for i in range(PLACED)],
+        "a pod with anti-affinity and zone spread": [replica] * (PLACED // 4),
     }
 
 
@@ -94,6 +105,18 @@ def report_placing(bench: Bench, title: str, cluster: list[str | Path], cases: C
                 ["manifest", "placed", *POLICIES], rows)
 
 
+def report_draining(bench: Bench, cluster: list[str | Path]) -> None:
+    rows = []
+    for policy in POLICIES:
+        loading = bench.run(*cluster, "-P", policy).seconds
+        for level in ("node", "zone"):
+            whole = bench.run(*cluster, "-P", policy, "-t", "/dev/null",
+                              stdin=f"drain --each {level}\nstat\n", times=1).seconds
+            rows.append([level, policy, whole - loading, (whole - loading) / loading])
+    bench.table("Kubernetes: `drain --each` on that cluster",
+                ["each", "policy", "seconds", "times the loading"], rows)
+
+
 def run(bench: Bench) -> None:
     rows = []
     cluster: list[str | Path] = []
@@ -111,3 +134,4 @@ def run(bench: Bench) -> None:
     report_placing(bench, "a pod on that cluster", cluster, pod_cases())
     report_placing(bench, "a gang, with levels for zones and racks",
                    [*cluster, "--topology", "zone,rack"], gang_cases())
+    report_draining(bench, cluster)
