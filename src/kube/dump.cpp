@@ -55,6 +55,10 @@ void Dump::add(const Input& input, Warnings& warnings, bool needs_nodes) {
 }
 
 void Dump::add(const Document& document, Warnings& warnings, bool needs_nodes) {
+  if (!needs_nodes && !has_objects(document)) {
+    return warnings.push_back(
+        Error::located(document.name(), 0, "skipped, since it holds no Kubernetes object"));
+  }
   const std::vector<Object> objects = objects_in(document, "Node");
   if (needs_nodes && std::ranges::none_of(objects, [](auto& one) { return one.is("", "Node"); })) {
     throw none_of_kind(document, objects, "Node", "the output of `kubectl get nodes -o json`");

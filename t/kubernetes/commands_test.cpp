@@ -127,7 +127,7 @@ TEST(Explain, SaysWhyEachNodeRefusesEachSetOfPods) {
   expect_has(session("--pods a", "explain --json b", files),
              R"("w", "least": 3, "most": 4, "requests": "3 cpu and 1Gi memory", "room": 2,)");
   expect_has(session("--pods a", "explain b", {files[0], pod(asking("cpu: 5") + ", priority: 7")}),
-             "with its priority of 7, kube-scheduler may evict");
+             "by its priority, it would evict default/db (from w1)");
 }
 
 TEST(Explain, NamesTheCause) {

@@ -68,7 +68,9 @@ std::string nodes_for(Text manifest) {
 
 std::string warnings_of(Text manifest) {
   std::string text;
-  for (const std::string& warning : request_of(manifest).warnings) text += warning + '\n';
+  const Request request = request_of(manifest);
+  for (const std::string& warning : request.warnings) text += warning + '\n';
+  for (const std::string& doubt : request.doubts) text += "unknown: " + doubt + '\n';
   return text;
 }
 
@@ -226,12 +228,13 @@ TEST(Manifest, CountsItsPods) {
       {deployment(""), "d 1 2"},
       {deployment("replicas: 5, "), "d 1-5 2"},
       {job(two, "generateName: j-"), "j 1 2"},
-      {job("parallelism: 6, completions: 4, " + two), "j 4 2"},
-      {ray("replicas: 4, minReplicas: 2"), "head 1 1; w 2-4 2"},
-      {ray("replicas: 9, minReplicas: 2, maxReplicas: 3"), "head 1 1; w 2-3 2"},
-      {ray("minReplicas: 2"), "head 1 1; w 2 2"},
-      {ray("replicas: 3"), "head 1 1; w 0 or 1-3 2"},
-      {ray("replicas: 3, minReplicas: 1, numOfHosts: 4"), "head 1 1; w 4-12:4 2"},
+      {job("parallelism: 6, completions: 4, " + two), "j 1-4 2"},
+      {job("parallelism: 6, " + two, "name: j, labels: {kueue.x-k8s.io/queue-name: q}"), "j 6 2"},
+      {ray("replicas: 4, minReplicas: 2"), "head 1 1; w 2-4 2 256Mi"},
+      {ray("replicas: 9, minReplicas: 2, maxReplicas: 3"), "head 1 1; w 2-3 2 256Mi"},
+      {ray("minReplicas: 2"), "head 1 1; w 2 2 256Mi"},
+      {ray("replicas: 3"), "head 1 1; w 0 or 1-3 2 256Mi"},
+      {ray("replicas: 3, minReplicas: 1, numOfHosts: 4"), "head 1 1; w 4-12:4 2 256Mi"},
       {ray("replicas: 3, minReplicas: 3, suspend: true"), "head 1 1"},
       {ray_cluster("enableInTreeAutoscaling: true, " + ray_groups("")), "head 1 1500m 512Mi"},
       {ray_cluster("enableInTreeAutoscaling: true, autoscalerOptions: {resources: {limits: "
@@ -246,7 +249,7 @@ TEST(Manifest, CountsItsPods) {
       {ray_job("clusterSelector: {ray.io/cluster: c}"), "submitter 1 500m 200Mi"},
       {tasks("", ""), "a 1 2; b 4 2"},
       {tasks("minAvailable: 3, ", ""), "a 1 2; b 2-4 2"},
-      {tasks("minAvailable: 3, ", "minAvailable: 3, "), "a 0 or 1 2; b 3-4 2"},
+      {tasks("minAvailable: 4, ", "minAvailable: 2, "), "a 1 2; b 3-4 2"},
       {volcano("PodGroup", "g", "minMember: 3") + members, "x 2 2; y 1-2 2"},
       {volcano("PodGroup", "g", "minMember: 3, minTaskMember: {y: 2}") + members, "x 1-2 2; y 2 2"},
       {object("v1", "Service", "name: s", "spec: {}") + deployment(""), "d 1 2"},
@@ -302,19 +305,17 @@ TEST(Manifest, IsRefusedWhereTheApiServerWouldRefuseIt) {
 TEST(Manifest, NamesWhatBindsAndIsNotModelled) {
   const auto with = [](Text spec) { return pod(asking("cpu: 1") + ", " + spec); };
   const auto beside = [](Text objects) { return objects + pod(asking("")); };
-  const std::string required = ": {requiredDuringSchedulingIgnoredDuringExecution: [{}]}}";
   const std::string elastic = ray_groups(workers("w", "replicas: 2, minReplicas: 1", ""));
   const Case cases[] = {
-      {pod("containers: [{ports: [{containerPort: 1, hostPort: 80}]}]"), "m:1: hostPort is not"},
-      {pod("hostNetwork: true, containers: [{ports: [{containerPort: 1}]}]"), "hostNetwork"},
-      {with("affinity: {podAffinity" + required), "podAffinity is not"},
-      {with("affinity: {podAntiAffinity" + required), "podAntiAffinity is not"},
-      {with("topologySpreadConstraints: [{whenUnsatisfiable: DoNotSchedule}]"), "topologySpread"},
-      {with("volumes: [{persistentVolumeClaim: {claimName: c}}]"), "persistentVolumeClaim"},
-      {with("resourceClaims: [{name: c}]"), "resourceClaims"},
+      {with("volumes: [{iscsi: {lun: 1}}]"), "unknown: m:1: a volume's iscsi is not"},
+      {with("schedulingGroup: {podGroupName: g}"), "unknown: m:1: schedulingGroup is not"},
+      {with(spread("x", "zone", "matchLabelKeys: [jobset.sigs.k8s.io/job-index], ") + "os: {}"),
+       "unknown: m:1: a rule on each pod's own"},
+      {pod(asking(""), "annotations: {alpha.jobset.sigs.k8s.io/exclusive-topology: zone}"),
+       "unknown: m:1: alpha.jobset"},
       {with("schedulingGates: [{name: g}]"), "schedulingGates"},
       {with("schedulerName: mine"), "schedulerName 'mine'"},
-      {with("runtimeClassName: vm"), "RuntimeClass 'vm' was not given"},
+      {with("runtimeClassName: vm"), "unknown: m:1: the RuntimeClass 'vm' was not given"},
       {with("nodeSelecter: {a: b}"), "'nodeSelector'"},
       {pod(asking("example.com/fpga: 1")), "no node has 'example.com/fpga'"},
       {job("suspend: true, " + of_pods("")), "suspend"},
@@ -324,8 +325,6 @@ TEST(Manifest, NamesWhatBindsAndIsNotModelled) {
       {ray_cluster(elastic, "labels: {volcano.sh/queue-name: q}"), "Volcano waits for all"},
       {ray_cluster(elastic, "labels: {kueue.x-k8s.io/queue-name: q}"), "Kueue waits for all"},
       {volcano("PodGroup", "g", "minResources: {cpu: 1}"), "only its totals"},
-      {beside(object("apps/v1", "DaemonSet", "", "spec: {" + of_pods("") + "}")), "DaemonSet"},
-      {beside(object("v1", "LimitRange", "", "spec: {}")), "LimitRange"},
       {beside(volcano("Queue", "q", "deserved: {cpu: 1}")), "deserved"},
       {beside(volcano("Queue", "q", "weight: 2")), "weight"},
       {beside(kueue("Cohort", "c", "parentName: d")), "parentName"},

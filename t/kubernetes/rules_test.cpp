@@ -11,11 +11,12 @@ std::string with_port(Text port) { return "containers: [{name: c, ports: [{" + p
 
 TEST(HostPorts, ClashByNumberProtocolAndAddress) {
   const std::string there = pod(with_port("hostPort: 80, hostIP: 10.0.0.1") + ", nodeName: a1");
-  EXPECT_EQ(nodes_for(pod(with_port("hostPort: 80")), there), "a2 b1");
-  EXPECT_EQ(nodes_for(pod(with_port("containerPort: 80") + ", hostNetwork: y"), there), "a2 b1");
+  EXPECT_EQ(candidates_of(pod(with_port("hostPort: 80")), there), "a2 b1");
+  EXPECT_EQ(candidates_of(pod(with_port("containerPort: 80") + ", hostNetwork: y"), there),
+            "a2 b1");
   for (const char* other : {"hostPort: 81", "hostPort: 80, protocol: UDP", "containerPort: 80",
                             "hostPort: 80, hostIP: 10.0.0.2"}) {
-    EXPECT_EQ(nodes_for(pod(with_port(other)), there), "a1 a2 b1") << other;
+    EXPECT_EQ(candidates_of(pod(with_port(other)), there), "a1 a2 b1") << other;
   }
   EXPECT_EQ(checked(deployment("d", 5, with_port("hostPort: 80")), there),
             "default/d: 2 of 5 pods; 3 find no node (3 with the host port 80/TCP in use)");
@@ -23,12 +24,12 @@ TEST(HostPorts, ClashByNumberProtocolAndAddress) {
 
 TEST(PodAffinity, HoldsInBothDirections) {
   const std::string db = app_pod("db", apart("web", "host") + cpus("1") + ", nodeName: a1");
-  EXPECT_EQ(nodes_for(app_pod("x", near("db", "zone") + cpus("1")), db), "a1 a2");
-  EXPECT_EQ(nodes_for(app_pod("x", apart("db", "zone") + cpus("1")), db), "b1");
-  EXPECT_EQ(nodes_for(app_pod("web", cpus("1")), db), "a2 b1");
-  EXPECT_EQ(nodes_for(app_pod("web", cpus("1"), "name: p, namespace: other"), db), "a1 a2 b1");
-  EXPECT_EQ(nodes_for(app_pod("x", near("y", "zone") + cpus("1"))), "");
-  EXPECT_EQ(nodes_for(app_pod("x", near("x", "zone") + cpus("1"))), "a1 a2 b1");
+  EXPECT_EQ(candidates_of(app_pod("x", near("db", "zone") + cpus("1")), db), "a1 a2");
+  EXPECT_EQ(candidates_of(app_pod("x", apart("db", "zone") + cpus("1")), db), "b1");
+  EXPECT_EQ(candidates_of(app_pod("web", cpus("1")), db), "a2 b1");
+  EXPECT_EQ(candidates_of(app_pod("web", cpus("1"), "name: p, namespace: other"), db), "a1 a2 b1");
+  EXPECT_EQ(candidates_of(app_pod("x", near("y", "zone") + cpus("1"))), "");
+  EXPECT_EQ(candidates_of(app_pod("x", near("x", "zone") + cpus("1"))), "a1 a2 b1");
 }
 
 TEST(PodAffinity, FollowsBookingsAndCancels) {
@@ -95,12 +96,12 @@ TEST(PodAffinity, NamesThePodInTheWayThoughItIsOnAnotherNode) {
 TEST(TopologySpread, CountsTheDomainsThatItsPoliciesLeave) {
   const std::string there = app_pod("d", cpus("1") + ", nodeName: a1");
   const std::string in_a = "nodeSelector: {zone: a}, ";
-  EXPECT_EQ(nodes_for(app_pod("d", spread("d", "zone") + cpus("1")), there), "b1");
-  EXPECT_EQ(nodes_for(app_pod("e", spread("d", "zone") + cpus("1")), there), "a1 a2 b1");
-  EXPECT_EQ(nodes_for(app_pod("d", in_a + spread("d", "zone") + cpus("1")), there), "a1 a2");
-  EXPECT_EQ(nodes_for(app_pod("d", in_a + spread("d", "zone", "nodeAffinityPolicy: Ignore, ") +
-                                       cpus("1")),
-                      there),
+  EXPECT_EQ(candidates_of(app_pod("d", spread("d", "zone") + cpus("1")), there), "b1");
+  EXPECT_EQ(candidates_of(app_pod("e", spread("d", "zone") + cpus("1")), there), "a1 a2 b1");
+  EXPECT_EQ(candidates_of(app_pod("d", in_a + spread("d", "zone") + cpus("1")), there), "a1 a2");
+  EXPECT_EQ(candidates_of(app_pod("d", in_a + spread("d", "zone", "nodeAffinityPolicy: Ignore, ") +
+                                           cpus("1")),
+                          there),
             "");
   expect_has(checked(deployment("d", 9, spread("d", "zone") + cpus("2"))), "5 of 9 pods");
   expect_has(checked(deployment("d", 9, spread("d", "zone", "minDomains: 3, ") + cpus("2"))),
@@ -149,7 +150,7 @@ TEST(Volumes, EachWaitingClaimNeedsItsOwn) {
 TEST(Volumes, AStatefulSetReturnsToTheVolumesThatItHad) {
   const std::string left =
       storage_class("disk") + volume_on("b1") + volume_claim("data-db-0", ", volumeName: on-b1");
-  EXPECT_EQ(nodes_for(stateful_set(1), left), "b1");
+  EXPECT_EQ(candidates_of(stateful_set(1), left), "b1");
   expect_has(checked(stateful_set(3), left + running("full", "b1", "cpu: 4")), "0 of 3 pods");
 }
 
@@ -232,7 +233,7 @@ TEST(Devices, GoToOnePodEachUnlessTheClaimIsShared) {
   const std::string large = with_devices(R"(device.attributes["d"].size > 1)");
   const std::string each = deployment(
       "d", 9, "resourceClaims: [{name: c, resourceClaimTemplateName: each}], " + cpus("1"));
-  EXPECT_EQ(nodes_for(each, large), "a1 b1");
+  EXPECT_EQ(candidates_of(each, large), "a1 b1");
   expect_has(checked(each, large), "2 of 9 pods");
   expect_has(on_three(large, "match allocate a; cancel 1; check a", {each}), "2 of 9 pods");
   expect_has(

@@ -73,7 +73,7 @@ inline std::string on_three(Text dump, Text script, const std::vector<std::strin
   return output.substr(0, output.size() - 1);
 }
 
-inline std::string nodes_for(Text manifest, Text dump = "") {
+inline std::string candidates_of(Text manifest, Text dump = "") {
   return on_three(dump, "candidates a", {manifest});
 }
 inline std::string checked(Text manifest, Text dump = "") {

@@ -86,7 +86,7 @@ TEST(Workloads, ATrainJobIsItsRuntimeWithItsChanges) {
       "[{trainingRuntimeSpec: {template: {spec: {replicatedJobs: [" +
           replicated_job("node", "", "template: {spec: {nodeSelector: {zone: b}}}") + "]}}}}]");
   EXPECT_EQ(pods_in(runtime + train), "node: 2 pods of 2 cpu and 1Gi memory");
-  EXPECT_EQ(nodes_for(train, runtime), "b1");
+  EXPECT_EQ(candidates_of(train, runtime), "b1");
   expect_has(checked(train),
              "default/w: unknown; a:1: the ClusterTrainingRuntime 'w' was not loaded");
 }

@@ -74,9 +74,12 @@ TEST(BashCompletion, OffersWhatEachOptionTakes) {
     return Offers(names.begin(), names.end());
   };
   std::map<std::string, Offers> choices = {
-      {"--load-format", all(load_format_names())},    {"--match-format", all(match_format_names())},
-      {"--graph-format", all(graph_format_names())},  {"--match-policy", all(policy_names())},
+      {"--load-format", all(load_format_names())},
+      {"--match-format", all(match_format_names())},
+      {"--graph-format", all(graph_format_names())},
+      {"--match-policy", all(policy_names())},
       {"--traverser-policy", {"simple", "flexible"}},
+      {"--enable-admission-plugins", {"ExtendedResourceToleration"}},
   };
   ASSERT_EQ(choices["--match-policy"].erase("best:N"), 1U);
   choices["--match-policy"].insert("best:");

@@ -36,7 +36,8 @@ TEST(Options, BadOnesAreNamedAndEndTheRun) {
       {"data/small.graphml", "unexpected argument ... a machine is loaded with -L FILE"},
       {"-G a -L b", "-G and -L each load a machine; give only one"},
       {"-L empty", "empty: the file is empty"},
-      {"-L data", "data: is a directory, not a file"},
+      {"-G data", "data: is a directory, not a file"},
+      {"-L man", "man: the folder has no .yaml, .yml or .json file"},
       {"-e no/script", "no/script: there is no such file of commands"},
   };
   for (const auto& [options, message] : cases) {

@@ -1,5 +1,6 @@
 """A real etcd, kube-apiserver and kube-scheduler on 127.0.0.1. There are no kubelets."""
 
+import base64
 import http.client
 import json
 import os
@@ -8,6 +9,7 @@ import secrets
 import shutil
 import ssl
 import subprocess
+import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
@@ -20,6 +22,8 @@ from servers import (HOST, PATIENCE_SECONDS, Json, Process, Service, free_port, 
 NODES = "/api/v1/nodes"
 PODS = "/api/v1/namespaces/default/pods"
 SHIPPED = DATA / "service"
+# The most that etcd takes in one transaction.
+ETCD_BATCH = 128
 
 
 def find_server(name: str) -> str:
@@ -80,7 +84,8 @@ class ControlPlane:
                                                      self.authority, scheduler_token)
         subprocess.run(["openssl", "genrsa", "-out", folder / "accounts.key", "2048"],
                        check=True, capture_output=True)
-        clients, peers = (f"http://{HOST}:{free_port()}" for _ in range(2))
+        self.etcd_port = free_port()
+        clients, peers = (f"http://{HOST}:{port}" for port in (self.etcd_port, free_port()))
         running.enter_context(Process(
             [find_server("etcd"), "--data-dir=etcd", f"--listen-client-urls={clients}",
              f"--advertise-client-urls={clients}", f"--listen-peer-urls={peers}",
@@ -126,6 +131,21 @@ class ControlPlane:
         with ThreadPoolExecutor(lanes) as pool:
             list(pool.map(lambda i: self.calls("POST", path, map(json.dumps, objects[i::lanes])),
                           range(lanes)))
+
+    def store(self, folder: str, objects: Sequence[Json]) -> None:
+        """Writes them straight into etcd, which is far quicker, and passes no admission."""
+        def put(item: Json) -> Json:
+            metadata = item["metadata"] | {"uid": str(uuid.uuid4())}
+            texts = (f"/registry/{folder}/{metadata['name']}",
+                     json.dumps(item | {"metadata": metadata}))
+            key, value = (base64.b64encode(text.encode()).decode() for text in texts)
+            return {"requestPut": {"key": key, "value": value}}
+        with closing(http.client.HTTPConnection(HOST, self.etcd_port, PATIENCE_SECONDS)) as etcd:
+            for first in range(0, len(objects), ETCD_BATCH):
+                puts = list(map(put, objects[first:first + ETCD_BATCH]))
+                etcd.request("POST", "/v3/kv/txn", json.dumps({"success": puts}))
+                if not json.load(etcd.getresponse()).get("succeeded"):
+                    raise ConnectionError(f"etcd has refused some {folder}")
 
     def apply(self, manifest: Path, is_trial: bool = False) -> None:
         for document in manifest.read_text().split("\n---\n"):

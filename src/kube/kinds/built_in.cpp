@@ -98,8 +98,12 @@ void read_job(const Field& spec, WorkloadReader& reader) {
   PodSet& pods = reader.add(spec.required("template"), pods_of_job(spec), std::move(additions));
   const Field quorum = reader.find("annotations", "kueue.x-k8s.io/job-min-parallelism");
   pods.least = std::min(pods.most, quorum.count(kUnbounded));
-  // Only Kueue makes a gang of it; Volcano needs a PodGroup for that.
-  reader.workload.runs_in_waves = !quorum && !reader.find("labels", "kueue.x-k8s.io/queue-name");
+  // It is a gang only for Kueue, or if it must lie in one domain. Volcano needs a PodGroup for
+  // that.
+  const bool is_confined = required_topology_of(reader.object.root) ||
+                           required_topology_of(pods.place) || !reader.catalog.gang_level.empty();
+  reader.workload.runs_in_waves =
+      !quorum && !is_confined && !reader.find("labels", "kueue.x-k8s.io/queue-name");
   if (reader.workload.runs_in_waves) start_singly(pods);
 }
 

@@ -1,6 +1,6 @@
 """Pods with anti-affinity and zone spread on the largest cluster, beside a real kube-scheduler.
 
-Filling its API server with the running pods takes several minutes and gigabytes.
+Its servers need a few gigabytes.
 """
 
 import json
@@ -8,9 +8,9 @@ import random
 import statistics
 
 from cluster import ZONE, node
-from control_plane import NODES, ControlPlane, control_plane, missing_servers, scheduler_config
+from control_plane import ControlPlane, control_plane, missing_servers, scheduler_config
 from measure import Bench
-from sections.kubernetes import NODES as NODE_COUNT, PODS, POLICIES, kept_apart
+from sections.kubernetes import NODES, PODS, POLICIES, kept_apart
 from servers import Json, pod_object, write_kubeconfig
 
 NAMESPACES = 50
@@ -27,15 +27,15 @@ def pod_of(app: int, name: str) -> Json:
 
 
 def fill(plane: ControlPlane) -> None:
-    plane.create(NODES, [node(i) for i in range(NODE_COUNT)], lanes=4)
+    plane.store("minions", [node(i) for i in range(NODES)])
     chance = random.Random(1)
     for team in range(NAMESPACES):
         plane.create("/api/v1/namespaces", [{"metadata": {"name": f"team-{team}"}}])
         pods = [pod_of(chance.randrange(team, APPS, NAMESPACES), f"p{i}")
                 for i in range(PODS // NAMESPACES)]
         for pod in pods:
-            pod["spec"]["nodeName"] = f"node-{chance.randrange(NODE_COUNT)}"
-        plane.create(f"/api/v1/namespaces/team-{team}/pods", pods, lanes=8)
+            pod["spec"]["nodeName"] = f"node-{chance.randrange(NODES)}"
+        plane.store(f"pods/team-{team}", pods)
 
 
 def new_replica(name: str) -> Json:
@@ -78,6 +78,6 @@ def run(bench: Bench) -> None:
         ours = {policy: our_ms(bench, plane, policy) for policy in POLICIES}
         theirs = scheduler_ms(plane)
     bench.table(f"{PLACED:,} pods with anti-affinity by node and spread by zone, among {PODS:,} "
-                f"on {NODE_COUNT:,} nodes", ["placed by", "mean ms a pod", "times quicker"],
+                f"on {NODES:,} nodes", ["placed by", "mean ms a pod", "times quicker"],
                 [["kube-scheduler", theirs, ""],
                  *([f"resource-query -P {name}", ms, theirs / ms] for name, ms in ours.items())])
