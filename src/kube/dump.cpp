@@ -20,7 +20,7 @@ constexpr Wanted kNodeParts[] = {
 
 /// False if there is anything to say about the file, for which its lines are needed.
 bool Dump::skim_nodes(const Input& input) {
-  const auto read = [](const Field& item) -> std::optional<Node> {
+  const auto read = [](const Field& item, const SecondLook&) -> std::optional<Node> {
     if (!allocatable_of(item)) throw Error("no resources");
     return read_node(item);
   };

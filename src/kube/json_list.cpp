@@ -14,35 +14,51 @@ namespace {
 
 namespace json = simdjson::ondemand;
 
-void copy(json::value value, std::span<const Wanted> wanted, DocumentBuilder& builder);
+enum class Sight { kFirst, kSecond };
 
-void copy_members(json::object object, std::span<const Wanted> wanted, DocumentBuilder& builder) {
+void copy(json::value value, std::span<const Wanted> wanted, Sight sight, DocumentBuilder& builder);
+
+void copy_part(json::value value, const Wanted& part, Sight sight, DocumentBuilder& builder) {
+  const bool is_text = part.is_text_at_first && sight == Sight::kFirst;
+  if (is_text && value.type() == json::json_type::object) {
+    builder.add_scalar(0, value.get_object().value().raw_json().value(), true);
+  } else if (is_text && value.type() == json::json_type::array) {
+    builder.add_scalar(0, value.get_array().value().raw_json().value(), true);
+  } else {
+    copy(value, part.below, sight, builder);
+  }
+}
+
+void copy_members(json::object& object, std::span<const Wanted> wanted, Sight sight,
+                  DocumentBuilder& builder) {
+  builder.open(0, Document::Kind::kMap);
   for (json::field member : object) {
     if (wanted.empty()) {
       builder.add_scalar(0, member.unescaped_key(), true);
-      copy(member.value(), {}, builder);
+      copy(member.value(), {}, sight, builder);
       continue;
     }
     const json::raw_json_string key = member.key();
     for (const Wanted& part : wanted) {
       if (*key.raw() != part.key.front() || !key.unsafe_is_equal(part.key)) continue;
       builder.add_scalar(0, part.key, true);
-      copy(member.value(), part.below, builder);
+      copy_part(member.value(), part, sight, builder);
       break;
     }
   }
+  builder.close();
 }
 
-void copy(json::value value, std::span<const Wanted> wanted, DocumentBuilder& builder) {
+void copy(json::value value, std::span<const Wanted> wanted, Sight sight,
+          DocumentBuilder& builder) {
   switch (value.type()) {
-    case json::json_type::object:
-      builder.open(0, Document::Kind::kMap);
-      copy_members(value.get_object(), wanted, builder);
-      builder.close();
-      return;
+    case json::json_type::object: {
+      json::object object = value.get_object();
+      return copy_members(object, wanted, sight, builder);
+    }
     case json::json_type::array:
       builder.open(0, Document::Kind::kList);
-      for (const json::value item : value.get_array()) copy(item, wanted, builder);
+      for (const json::value item : value.get_array()) copy(item, wanted, sight, builder);
       builder.close();
       return;
     case json::json_type::string:
@@ -58,14 +74,22 @@ void copy(json::value value, std::span<const Wanted> wanted, DocumentBuilder& bu
 }
 
 void visit_items(json::array items, const std::string& name, std::span<const Wanted> wanted,
-                 const std::function<void(const Field&)>& visit) {
+                 const VisitItem& visit) {
   // A builder makes room in proportion to its input, and this much does for most objects.
   const Input typical{name, std::string(1024, ' ')};
-  for (const json::value item : items) {
+  json::object item;
+  const auto look = [&](Sight sight) {
     DocumentBuilder builder(typical, std::numeric_limits<std::size_t>::max());
-    copy(item, wanted, builder);
-    const Document document = builder.finish();
-    visit(document.roots().items()[0]);
+    copy_members(item, wanted, sight, builder);
+    return builder.finish();
+  };
+  const SecondLook again = [&] {
+    item.reset().value();
+    return look(Sight::kSecond);
+  };
+  for (json::value value : items) {
+    item = value.get_object();
+    visit(root_of(look(Sight::kFirst)), again);
   }
 }
 
@@ -149,7 +173,7 @@ class ListCutter {
 }  // namespace
 
 std::optional<std::string> skim_json_list(const Input& input, std::span<const Wanted> wanted,
-                                          const std::function<void(const Field&)>& visit) {
+                                          const VisitItem& visit) {
   const std::string& text = input.text;
   if (!starts_like_json(text) || text[text.find_last_not_of(" \t\r\n")] != '}') return std::nullopt;
   try {

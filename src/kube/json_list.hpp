@@ -15,13 +15,19 @@ namespace rq::kube {
 struct Wanted {
   std::string_view key;
   std::span<const Wanted> below = {};
+  /// At first sight a map or a list here is only its text, which is enough to tell two apart.
+  bool is_text_at_first = false;
 };
+
+/// Reads the item again, with those parts in full.
+using SecondLook = std::function<Document()>;
+using VisitItem = std::function<void(const Field& item, const SecondLook& again)>;
 
 /// Visits the wanted parts of each of the list's `items`, without line numbers. Returns its `kind`,
 /// or nothing if the text is no such list, has a fault, or made `visit` throw an Error. The caller
 /// should then start again with Document::parse, which says what is wrong and where.
 std::optional<std::string> skim_json_list(const Input& input, std::span<const Wanted> wanted,
-                                          const std::function<void(const Field&)>& visit);
+                                          const VisitItem& visit);
 
 /// Copies the next bytes of a text, and says how many. Fewer than `most` mean its end.
 using TextSource = std::function<std::size_t(char* to, std::size_t most)>;
@@ -48,10 +54,11 @@ std::optional<std::vector<Item>> skim_objects(const TextSource& source, const st
   std::string list_kind;
   const bool is_valid = for_each_piece(source, [&](std::size_t number, const Input& piece) {
     std::vector<Item> items;
-    const std::optional<std::string> said = skim_json_list(piece, wanted, [&](const Field& item) {
-      if (!item || item["kind"].text(kind) != kind) throw Error("not a " + kind);
-      if (std::optional<Item> made = read(item)) items.push_back(std::move(*made));
-    });
+    const std::optional<std::string> said =
+        skim_json_list(piece, wanted, [&](const Field& item, const SecondLook& again) {
+          if (!item || item["kind"].text(kind) != kind) throw Error("not a " + kind);
+          if (std::optional<Item> made = read(item, again)) items.push_back(std::move(*made));
+        });
     const std::lock_guard lock(mutex);
     count += items.size();
     pieces[number] = std::move(items);

@@ -4,6 +4,18 @@
 #include <numeric>
 
 namespace rq::kube {
+namespace {
+
+void sum_up(std::vector<std::pair<NodeId, std::int32_t>>& changes) {
+  std::ranges::sort(changes);
+  for (std::size_t i = 1; i < changes.size(); ++i) {
+    if (changes[i].first == changes[i - 1].first)
+      changes[i].second += std::exchange(changes[i - 1].second, 0);
+  }
+  std::erase_if(changes, [](const auto& change) { return change.second == 0; });
+}
+
+}  // namespace
 
 void for_each_pod(const Tree& tree, const Placement& placement,
                   const std::function<void(VertexId, const TagPtr&)>& visit) {
@@ -36,6 +48,7 @@ PodIndex::PodIndex(const Engine& engine)
   for (VertexId v = 0; v < graph().size(); ++v) {
     if (graph().type(v) != kNode) continue;
     ids_[v] = size();
+    places_.push_back(tree_.place_of(v));
     const std::string* const model = find_named(graph().properties(v), kLikeProperty);
     nodes_.push_back(
         {v, graph().name(v), model ? *model : graph().name(v), &graph().properties(v)});
@@ -43,7 +56,12 @@ PodIndex::PodIndex(const Engine& engine)
   Domains each{std::vector<std::int32_t>(size()), size()};
   std::iota(each.of_node.begin(), each.of_node.end(), 0);
   each_node_ = std::make_shared<const Domains>(std::move(each));
-  for (const auto& [id, booking] : ledger_.bookings()) change(id, booking, 1);
+  // In the order of their ids they lie side by side in memory.
+  std::vector<std::pair<JobId, const Booking*>> jobs;
+  jobs.reserve(ledger_.bookings().size());
+  for (const auto& [id, booking] : ledger_.bookings()) jobs.emplace_back(id, &booking);
+  std::ranges::sort(jobs);
+  for (const auto& [id, booking] : jobs) change(id, *booking, 1);
 }
 
 void PodIndex::change(JobId id, const Booking& booking, int sign) {
@@ -75,7 +93,8 @@ void PodIndex::change(JobId id, NodeId node, const PodTag& tag, int sign) {
   Space& space = spaces_[tag.pod->name_space];
   Group& group = group_of(tag.pod, space);
   for (Tally* const tally : group.tallies) tally->add(node, sign);
-  if ((group.on_node[node] += sign) == 0) group.on_node.erase(node);
+  group.changes.emplace_back(node, sign);
+  if (std::ssize(group.changes) > 2 * group.count + 64) sum_up(group.changes);
   if ((group.count += sign) == 0) space.groups.erase(tag.pod.get());
 }
 
@@ -147,7 +166,7 @@ const Tally& PodIndex::tally(const std::string& key, const std::string& name_spa
     for (auto& [pod, group] : space.groups) {
       if (!tally.counts(*pod)) continue;
       group.tallies.push_back(&tally);
-      for (const auto& [node, pods] : group.on_node) tally.add(node, pods);
+      for (const auto& [node, pods] : group.changes) tally.add(node, pods);
     }
   };
   Space& own = spaces_[name_space];

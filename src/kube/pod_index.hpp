@@ -56,7 +56,8 @@ class PodIndex {
   struct Group {
     PodPtr pod;
     Amount count = 0;
-    std::unordered_map<NodeId, std::int32_t> on_node = {};
+    /// What each node has gained or lost of them. Now and then it is summed up.
+    std::vector<std::pair<NodeId, std::int32_t>> changes = {};
     std::vector<Tally*> tallies = {};
   };
   using Groups = std::unordered_map<const Pod*, Group>;
@@ -69,7 +70,7 @@ class PodIndex {
   const Graph& graph() const { return tree_.graph(); }
   NodeId size() const { return nodes_.size(); }
   VertexId vertex(NodeId node) const { return nodes_[node].vertex; }
-  Place place(NodeId node) const { return tree_.place_of(vertex(node)); }
+  Place place(NodeId node) const { return places_[node]; }
   NodeId node_at(VertexId vertex) const { return ids_[vertex]; }
   const std::string& name(NodeId node) const { return nodes_[node].name; }
   /// Its own, or that of the node which it is like.
@@ -129,6 +130,7 @@ class PodIndex {
   const Tree& tree_;
   const Ledger& ledger_;
   std::vector<Node> nodes_;
+  std::vector<Place> places_;
   /// By vertex.
   std::vector<NodeId> ids_;
   DomainsPtr each_node_;

@@ -10,33 +10,32 @@ namespace rq::kube {
 namespace {
 
 // All that read_found_pod looks at. Pods are alike if they agree in kLikeness.
-constexpr Wanted kOwner[] = {{"kind"}, {"name"}, {"controller"}};
+constexpr Wanted as_text(std::string_view key) { return {key, {}, true}; }
 constexpr Wanted kOwnMetadata[] = {
-    {"name"}, {"namespace"}, {"labels"}, {"ownerReferences", kOwner}, {"deletionTimestamp"}};
-constexpr Wanted kPort[] = {{"containerPort"}, {"hostPort"}, {"hostIP"}, {"protocol"}};
-constexpr Wanted kContainer[] = {{"name"}, {"resources"}, {"restartPolicy"}, {"ports", kPort}};
-constexpr Wanted kToleration[] = {{"key"}, {"operator"}, {"value"}, {"effect"}};
-constexpr Wanted kVolume[] = {{"name"}, {"persistentVolumeClaim"}, {"ephemeral"}};
+    {"name"}, {"namespace"}, as_text("labels"), as_text("ownerReferences"), {"deletionTimestamp"}};
+constexpr Wanted kContainer[] = {
+    {"name"}, as_text("resources"), {"restartPolicy"}, as_text("ports")};
+constexpr Wanted kVolume[] = {{"name"}, as_text("persistentVolumeClaim"), as_text("ephemeral")};
 constexpr Wanted kSpec[] = {{"nodeName"},
                             {"volumes", kVolume},
                             {"containers", kContainer},
                             {"initContainers", kContainer},
-                            {"overhead"},
-                            {"resources"},
-                            {"affinity"},
-                            {"nodeSelector"},
-                            {"tolerations", kToleration},
-                            {"topologySpreadConstraints"},
-                            {"resourceClaims"},
+                            as_text("overhead"),
+                            as_text("resources"),
+                            as_text("affinity"),
+                            as_text("nodeSelector"),
+                            as_text("tolerations"),
+                            as_text("topologySpreadConstraints"),
+                            as_text("resourceClaims"),
                             {"hostNetwork"},
                             {"priority"},
                             {"priorityClassName"},
                             {"preemptionPolicy"},
                             {"activeDeadlineSeconds"},
-                            {"schedulingGates"}};
+                            as_text("schedulingGates")};
 constexpr Wanted kCondition[] = {{"type"}, {"status"}, {"reason"}};
-constexpr Wanted kRequests[] = {{"requests"}};
-constexpr Wanted kContainerStatus[] = {{"name"}, {"resources", kRequests}, {"allocatedResources"}};
+constexpr Wanted kContainerStatus[] = {
+    {"name"}, as_text("resources"), as_text("allocatedResources")};
 constexpr Wanted kStatus[] = {{"nominatedNodeName"},
                               {"startTime"},
                               {"phase"},
@@ -123,7 +122,7 @@ Pod read_found_pod(const Field& object) {
   return pod;
 }
 
-std::optional<FoundPod> PodReader::read(const Field& object) {
+std::optional<FoundPod> PodReader::read(const Field& object, const SecondLook& again) {
   const Field status = object["status"];
   const std::string_view phase = status["phase"].text();
   FoundPod found;
@@ -142,15 +141,17 @@ std::optional<FoundPod> PodReader::read(const Field& object) {
     return found;
   }
   lock.unlock();
-  PodPtr pod = std::make_shared<const Pod>(read_found_pod(object));
+  PodPtr pod = std::make_shared<const Pod>(again ? read_found_pod(root_of(again()))
+                                                 : read_found_pod(object));
   lock.lock();
   found.pod = known_.try_emplace(std::move(likeness), std::move(pod)).first->second;
   return found;
 }
 
 std::optional<std::vector<FoundPod>> PodReader::skim(const TextSource& source) {
-  return skim_objects<FoundPod>(source, "Pod", kPod,
-                                [this](const Field& item) { return read(item); });
+  return skim_objects<FoundPod>(
+      source, "Pod", kPod,
+      [this](const Field& item, const SecondLook& again) { return read(item, again); });
 }
 
 std::vector<FoundPod> read_pods(const Input& input, Warnings& warnings) {

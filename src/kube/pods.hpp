@@ -21,8 +21,8 @@ struct FoundPod : PodTag {
 /// Reads Pod objects, from any thread. Those that differ only in name and node get the same Pod.
 class PodReader {
  public:
-  /// Nothing for a pod that has ended.
-  std::optional<FoundPod> read(const Field& object);
+  /// Nothing for a pod that has ended. `again` is for one that was only skimmed.
+  std::optional<FoundPod> read(const Field& object, const SecondLook& again = {});
   /// Nothing unless the text is a faultless JSON list of pods alone.
   std::optional<std::vector<FoundPod>> skim(const TextSource& source);
 

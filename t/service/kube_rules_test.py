@@ -11,7 +11,7 @@ import subprocess
 import tempfile
 import threading
 import unittest
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -33,7 +33,9 @@ class Recorder(BaseHTTPRequestHandler):
         self.server.feasible.setdefault(call["Pod"]["metadata"]["name"], sorted(call["NodeNames"]))
         self.send_response(200)
         self.end_headers()
-        self.wfile.write(b'{"NodeNames": []}')
+        # The scheduler is ended as soon as it has tried each pod once.
+        with suppress(ConnectionError):
+            self.wfile.write(b'{"NodeNames": []}')
 
     def log_message(self, *_):
         pass
