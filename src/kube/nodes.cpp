@@ -1,6 +1,7 @@
 #include "kube/nodes.hpp"
 
 #include <fmt/core.h>
+#include <algorithm>
 #include <unordered_set>
 
 #include "kube/filter/taints.hpp"
@@ -19,6 +20,8 @@ Node read_node(const Field& object) {
   }
   std::vector<Taint> taints = read_taints(object["spec"]["taints"]);
   if (object["spec"]["unschedulable"].is_true()) {
+    if (std::ranges::count(taints, kCordonTaint, &Taint::key) == 0)
+      node.properties.emplace(kBareCordonProperty, "");
     taints.push_back({std::string(kCordonTaint), "", "NoSchedule"});
   }
   for (const Taint& taint : taints) node.properties.emplace(property_of(taint), taint.value);
@@ -37,7 +40,8 @@ std::vector<Node> nodes_like(const Graph& graph, VertexId model, Amount count) {
   like.properties.try_emplace(std::string(kLikeProperty), graph.name(model));
   // These say what state the model is in.
   std::erase_if(like.properties, [](const auto& property) {
-    return property.first.starts_with("taint:node.kubernetes.io/");
+    return property.first.starts_with("taint:node.kubernetes.io/") ||
+           property.first == kBareCordonProperty;
   });
   std::unordered_set<std::string> names;
   for (VertexId v = 0; v < graph.size(); ++v) {

@@ -108,6 +108,19 @@ TEST(TopologySpread, CountsTheDomainsThatItsPoliciesLeave) {
              "2 of 9 pods");
 }
 
+TEST(TopologySpread, HonorsTheTaintOfACordonAndNotTheCordon) {
+  const std::string replicas =
+      deployment("d", 9, spread("d", "zone", "nodeTaintsPolicy: Honor, ") + cpus("2"));
+  const auto cordoned = [](Text taints) {
+    return node("c1", "cpu: 4, pods: 9", "zone: c",
+                "unschedulable: true, taints: [" + taints + "]");
+  };
+  expect_has(checked(replicas, cordoned("")), "2 of 9 pods");
+  expect_has(
+      checked(replicas, cordoned("{key: node.kubernetes.io/unschedulable, effect: NoSchedule}")),
+      "5 of 9 pods");
+}
+
 std::string storage_class(Text provisioner, Text more = "volumeBindingMode: WaitForFirstConsumer") {
   return object("storage.k8s.io/v1", "StorageClass", "name: s",
                 "provisioner: " + provisioner + ", " + more);

@@ -150,14 +150,15 @@ class RandomCluster:
                             spec={"devices": {"requests": [request]}})
 
     def device_claim(self, space):
-        def asked():
-            count = {"allocationMode": "All"} if self.maybe(0.15) else {
+        def asked(is_first=True):
+            count = {"allocationMode": "All"} if self.maybe(0.15) and is_first else {
                 "count": self.chance.choice([1, 1, 2])}
             chosen = self.some(SELECTORS, 1) if self.maybe(0.6) else []
             return {"deviceClassName": self.id, **count,
                     "selectors": [{"cel": {"expression": text}} for text in chosen]}
         requests = [{"name": f"r{i}", "exactly": asked()} if self.maybe(0.8) else
-                    {"name": f"r{i}", "firstAvailable": [{"name": n, **asked()} for n in "ab"]}
+                    {"name": f"r{i}",
+                     "firstAvailable": [{"name": n, **asked(n == "a")} for n in "ab"]}
                     for i in range(self.chance.choice([1, 1, 2]))]
         takes_all = "All" in json.dumps(requests)
         # kube-scheduler takes a constraint that `All` breaks for an error, and tries no other node.

@@ -9,6 +9,9 @@ namespace rq::kube {
 /// The taint that `kubectl cordon` amounts to.
 inline constexpr std::string_view kCordonTaint = "node.kubernetes.io/unschedulable";
 
+/// A property of a node that is cordoned, but that no controller has given that taint yet.
+inline constexpr std::string_view kBareCordonProperty = "unschedulable:";
+
 struct Taint {
   std::string key;
   std::string value;

@@ -45,6 +45,9 @@ class Eligibility {
     const NodeRules& rules = scene.pod.rules;
     if (constraint.honors_affinity) filter_ = node_affinity_filter(rules.selector, rules.affinity);
     if (constraint.honors_taints) {
+      std::vector<Toleration> with_cordon = rules.tolerations;
+      with_cordon.push_back({std::string(kCordonTaint)});
+      past_cordons_ = both(filter_, taint_filter(std::move(with_cordon)));
       filter_ = both(filter_, taint_filter(rules.tolerations));
       if (!tolerates(rules.tolerations, {std::string(kCordonTaint), "", "NoSchedule"})) {
         cordoned_ = scene.tag.leaves;
@@ -61,14 +64,18 @@ class Eligibility {
     const auto is_labelled = [&](const SpreadConstraint& any) {
       return index.labels(node).contains(any.topology_key);
     };
+    // The policy looks at taints alone, and not at `unschedulable`.
+    const FilterPtr& filter =
+        past_cordons_ && index.labels(node).contains(kBareCordonProperty) ? past_cordons_ : filter_;
     return std::ranges::all_of(scene_.pod.spread, is_labelled) &&
-           (!filter_ || filter_->admits(index.graph(), index.vertex(node))) &&
+           (!filter || filter->admits(index.graph(), index.vertex(node))) &&
            !std::ranges::binary_search(cordoned_, index.vertex(node));
   }
 
  private:
   const Scene& scene_;
   FilterPtr filter_;
+  FilterPtr past_cordons_;
   std::span<const VertexId> cordoned_;
   std::string key_;
 };

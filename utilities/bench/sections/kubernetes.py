@@ -26,12 +26,13 @@ def pod_spec(cpu: str, memory: str, gpus: int = 0, **rules: object) -> Object:
 
 
 def pod(spec: Object, name: str = "probe", **metadata: object) -> Object:
-    return {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name, **metadata}, "spec": spec}
+    metadata["name"] = name
+    return {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec}
 
 
 def kept_apart(app: str, domain: str) -> Object:
     """The rules for one pod of the application to a node, and as many in each domain."""
-    selector = {"labelSelector": {"matchLabels": {"app": app}}}
+    selector: Object = {"labelSelector": {"matchLabels": {"app": app}}}
     term = {"topologyKey": "kubernetes.io/hostname", **selector}
     spread = {"maxSkew": 1, "topologyKey": domain, "whenUnsatisfiable": "DoNotSchedule", **selector}
     return {"affinity": {"podAntiAffinity": {REQUIRED: [term]}},
