@@ -79,7 +79,7 @@ class GangSearch {
     --steps_left_;
     const std::unique_ptr<Scene> scene = referee_.scene_of(*set.slot);
     const auto node_in = [&](const Placement& placement) {
-      return index_.node_at(node_of(engine_.tree(), placement.grants.front()));
+      return index_.node_at(node_of(engine_.tree(), *placement.grants.begin()));
     };
     // Often the rules have nothing against the matcher's first choice.
     std::optional<Placement> placement = engine_.place(set.one, window_, avoid_);
@@ -101,12 +101,14 @@ class GangSearch {
 
     Takings takings;
     for (const auto& rule : scene->rules) rule->take(node, takings);
-    placement->grants.front().tag = set.slot->tag;
+    std::vector<Grant> grants = placement->grants.copy();
+    grants.front().tag = set.slot->tag;
     if (!takings.empty()) {
       const auto own = std::make_shared<PodTag>(scene->tag);
       own->takings = std::move(takings);
-      placement->grants.front().tag = own;
+      grants.front().tag = own;
     }
+    placement->grants = std::move(grants);
     return Seat{&set, node, std::move(*placement)};
   }
 
@@ -145,7 +147,7 @@ class GangSearch {
     const Query plain = relaxed();
     std::vector<Place> tried(avoid_.begin(), avoid_.end());
     while (const std::optional<Placement> placement = engine_.place(plain, window_, tried)) {
-      domain_ = placement->grants.front().claim;
+      domain_ = placement->grants.begin()->claim;
       tried.push_back(engine_.tree().place_of(domain_.vertex));
       within_.resize(index_.size());
       for (NodeId node = 0; node < index_.size(); ++node) {
@@ -325,14 +327,14 @@ class GangSearch {
     std::ranges::stable_sort(seats_, {}, &Seat::set);
     std::vector<Claim> claims;
     std::vector<Grant> grants;
-    for (Seat& seat : seats_) {
+    for (const Seat& seat : seats_) {
       std::ranges::copy(claims_of(engine_.tree(), seat.placement), std::back_inserter(claims));
-      grants.push_back(std::move(seat.placement.grants.front()));
+      grants.push_back(*seat.placement.grants.begin());
     }
     Placement all = engine_.placement_of(claims);
     const Entry& top = request_.resources.front();
+    if (!top.on_one_node) grants = {Grant{top.number, domain_, std::move(grants)}};
     all.grants = std::move(grants);
-    if (!top.on_one_node) all.grants = {{top.number, domain_, std::move(all.grants)}};
     return all;
   }
 

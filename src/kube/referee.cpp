@@ -178,8 +178,10 @@ void PodReferee::tag(const Request& request, Placement& placement) const {
   if (sets.empty()) return;
   if (placement.grants.empty()) {
     placement.tag = sets.front().tag;
-  } else {
-    tag_grants(placement.grants, sets);
+  } else if (!placement.grants.begin()->tag) {
+    std::vector<Grant> grants = placement.grants.copy();
+    tag_grants(grants, sets);
+    placement.grants = std::move(grants);
   }
 }
 
