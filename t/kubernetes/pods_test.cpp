@@ -71,11 +71,12 @@ TEST(BoundPods, AreAllReadInOrderFromALongList) {
   const std::string list = long_list("");
   EXPECT_EQ(bound_in(list), expected);
   std::atomic<int> valid_pieces = 0;
-  EXPECT_TRUE(
-      kube::for_each_piece(kube::source_of_text(list), [&](std::size_t, const Input& piece) {
-        valid_pieces += kube::skim_json_list(piece, {}, [](const kube::Field&) {}) ? 1 : 0;
-        return true;
-      }));
+  EXPECT_TRUE(kube::for_each_piece(kube::source_of_text(list), [&](std::size_t,
+                                                                   const Input& piece) {
+    valid_pieces +=
+        kube::skim_json_list(piece, {}, [](const kube::Field&, const kube::SecondLook&) {}) ? 1 : 0;
+    return true;
+  }));
   EXPECT_GE(valid_pieces, 3);
   // Something within each pod looks like the start of the next.
   EXPECT_EQ(bound_in(long_list(R"("volumes": [{}, {"metadata": {}}], )")), expected);
