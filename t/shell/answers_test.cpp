@@ -54,7 +54,8 @@ TEST(Json, EveryCommandAnswersWithOneObjectOnALine) {
                                              "stat",
                                              "cat trace.csv",
                                              "help"};
-  std::set<std::string> tried = {"quit"};
+  // The next test has those that need a cluster.
+  std::set<std::string> tried = {"quit", "check", "drain", "pending", "add-nodes"};
   std::string plain;
   std::string each;
   for (const std::string& command : commands) {
@@ -76,6 +77,18 @@ TEST(Json, EveryCommandAnswersWithOneObjectOnALine) {
                   outcome.out);
     EXPECT_EQ(parsed.err, "");
   }
+}
+
+TEST(Json, SoDoThoseForACluster) {
+  EXPECT_FITS(
+      transcript("-L data/kubernetes/nodes.yaml --pods data/kubernetes/pods.yaml --json",
+                 "check data/kubernetes/pod.yaml; drain gpu-west-1; pending; add-nodes 1 --like "
+                 "cpu-east-1"),
+      R"({"name": "default/web", "kind": "Pod", "fits": true, "wanted": 1, "placed": 1, "warnings": []}
+{"fits": false, "drains": [{"name": "gpu-west-1", "fits": false, "moved": 0, "pods": [{"id": 2, "pod": "shop/inference", "fate": "stranded", "reason": ... with the taint nvidia.com/gpu"}]}], "warnings": []}
+{"pods": [], "warnings": []}
+{"nodes": ["cpu-east-1-new-1"], "warnings": []}
+)");
 }
 
 TEST(Json, AnErrorIsAnObjectToo) {
