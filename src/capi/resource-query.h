@@ -28,7 +28,7 @@ enum {
   RQ_NO_MATCH = 1,
   /* It does not fit even the empty machine. Not every operation looks. */
   RQ_UNSATISFIABLE = 2,
-  /* The search ran out of steps, so there may be a placement after all. */
+  /* The search ran out of steps, or the answer is unknown: there may be a placement after all. */
   RQ_GAVE_UP = 3
 };
 

@@ -177,7 +177,7 @@ TEST(Kubeconfig, ErrorsGiveTheLineAndNoSecret) {
       {kubeconfig_with(kServer, "client-key-data: SECRET!"), "k:4: 'client-key-data' is not in"},
       {kubeconfig_with(kServer, "client-key: SECRET"), "k:4: the file that 'client-key' names"},
       {kubeconfig_with(kServer, "tokenFile: SECRET"), "k:4: the file that 'tokenFile' names"},
-      {kubeconfig_with(kServer, "exec: {command: SECRET}"), "k:4: 'exec' is not supported"},
+      {kubeconfig_with(kServer, "exec: {command: SECRET}"), "k:4: 'apiVersion' is missing"},
       {kubeconfig_with("server: 'http://127.0.0.1'", ""), "k:3: 'server' must be a URL that"},
       {kubeconfig_with("server: 'https://me:SECRET@127.0.0.1'", ""), "k:3: expected a port"},
       {kubeconfig_with("insecure-skip-tls-verify: true", ""), "k:3: 'insecure-skip-tls-verify' is"},

@@ -246,8 +246,8 @@ TEST(Extender, PlansTheMembersOfAGangApartIfTheyRepelEachOther) {
   const auto repelling = [](Pods pods) {
     for (auto& pod : pods) {
       pod.spec =
-          R"("affinity": {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution":
-                    [{"labelSelector": {}, "topologyKey": "zone"}]}},)";
+          R"("affinity": {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution":)"
+          R"( [{"labelSelector": {}, "topologyKey": "zone"}]}},)";
     }
     return pods;
   };

@@ -89,6 +89,7 @@ class FrontEnds {
       const std::string result = json_at(json, "result");
       EXPECT_EQ(status, result == "no_match"        ? RQ_NO_MATCH
                         : result == "unsatisfiable" ? RQ_UNSATISFIABLE
+                        : result == "unknown"       ? RQ_GAVE_UP
                                                     : RQ_OK);
       EXPECT_EQ(id == 0 ? "absent" : std::to_string(id), json_at(json, "id"));
       EXPECT_TRUE(mentions(json, comparable(rq_output(engine, nullptr), question))) << json;
@@ -139,14 +140,19 @@ TEST(FrontEnds, AgreeOnManifestsAndTheirWarnings) {
   const std::string ray = "data/kubernetes/ray-cluster.yaml";
   const std::string elastic = scratch_file(
       "elastic", std::regex_replace(contents_of(ray), std::regex("replicas: 3"), "replicas: 50"));
-  const std::string urgent =
-      scratch_file("urgent", TestPod{.name = "p", .cpus = 60, .spec = R"("priority": 9,)"}.json());
+  const std::string urgent = scratch_file(
+      "urgent",
+      TestPod{.name = "p", .cpus = 60, .spec = R"("priority": 9, "schedulerName": "x",)"}.json());
+  const TestPod claimant{
+      .name = "q",
+      .spec = R"("volumes": [{"name": "v", "persistentVolumeClaim": {"claimName": "c"}}],)"};
+  const std::string doubted = scratch_file("doubted", claimant.json());
   const std::string nodes = "data/kubernetes/nodes.yaml";
   int warned = 0;
   for (const Files& site : {Files{nodes},
                             {nodes, "data/kubernetes/pods.yaml"},
                             {nodes, "", "data/kubernetes/queues.yaml"}}) {
-    warned += expect_agreement(site, {elastic, ray, urgent, "data/kubernetes/pod.yaml"});
+    warned += expect_agreement(site, {elastic, ray, urgent, doubted, "data/kubernetes/pod.yaml"});
   }
   EXPECT_GT(warned, 0);
 }
