@@ -17,6 +17,7 @@ std::string small_with(const std::string& options) {
 
 TEST(Options, BadOnesAreNamedAndEndTheRun) {
   scratch_file("empty", "");
+  run_there("mkdir -p man", "");
   const std::pair<std::string, std::string> cases[] = {
       {"-T flexibel", "--traverser-policy (-T): ... (valid: simple, flexible)"},
       {"-P policy", "--match-policy (-P): unknown match policy 'policy' ..."},
