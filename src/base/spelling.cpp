@@ -64,7 +64,7 @@ std::size_t check_choice(std::string_view what, std::string_view typed,
 }
 
 std::string plural_of(std::string_view noun) {
-  const std::string word(noun);
+  std::string word(noun);
   for (const char* ending : {"ss", "bus", "x", "ch", "sh"}) {
     if (word.ends_with(ending)) return word + "es";
   }

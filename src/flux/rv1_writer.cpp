@@ -58,7 +58,8 @@ class Execution {
     std::map<std::string, Idset> properties;
     for (const Node& node : nodes_) {
       for (const auto& [key, value] : graph_.properties(node.vertex)) {
-        properties[value.empty() ? key : key + '=' + value].insert(node.rank);
+        properties[value.empty() ? key : std::string(key).append("=").append(value)].insert(
+            node.rank);
       }
     }
     if (properties.empty()) return;

@@ -23,8 +23,13 @@ void write_timings(JsonWriter& json, const Timings& timings) {
 
 /// "7424 of 14848 GB", or "1.2 GiB of 2.8 TiB".
 std::string used_of_total(const TypeUse& use) {
+  // Scripts read these lines, so only bytes are rescaled.
+  if (base_unit(use.unit) != "B") {
+    return printable(
+        fmt::format("{} of {}{}{}", use.used, use.total, use.unit.empty() ? "" : " ", use.unit));
+  }
   const std::string total = size_text(use.total, use.unit);
-  const bool is_rescaled = !total.starts_with(std::to_string(use.total) + ' ') && !use.unit.empty();
+  const bool is_rescaled = !total.starts_with(std::to_string(use.total) + ' ');
   return printable((is_rescaled ? size_text(use.used, use.unit) : std::to_string(use.used)) +
                    " of " + total);
 }
