@@ -155,8 +155,9 @@ int rq_match(rq_engine* engine, const char* operation, const char* jobspec, size
     const MatchResult result = site.match(chosen, {input.name, &input});
     reply(handle, result, std::string(result.holding.text.value_or("")));
     if (id != nullptr && result.answer.is_booked) *id = result.answer.id;
-    if (start != nullptr && result.answer.booking != nullptr)
+    if (start != nullptr && result.answer.booking != nullptr) {
       *start = result.answer.booking->window.start;
+    }
     // The three that follow are in the order of the statuses.
     return result.succeeded() ? RQ_OK : RQ_NO_MATCH + (result.outcome - MatchResult::kNoMatch);
   });

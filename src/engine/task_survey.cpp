@@ -40,8 +40,9 @@ class TaskSurvey {
       room += slots_of(s_, node, slot_, std::max<Amount>(set.least - room, 0) + kMostSpareSlots);
       set.room = std::max(set.room, room);
     }
-    for (const auto& [cause, tally] : tallies_)
+    for (const auto& [cause, tally] : tallies_) {
       set.causes.push_back({tally.nodes, cause + best_of(tally), tally.lacking, tally.is_absent});
+    }
     std::ranges::stable_sort(set.causes, std::greater(), &Explanation::Cause::nodes);
     return set;
   }
@@ -132,8 +133,9 @@ void count_room(Engine& engine, Request request, const Entry& slot, Window windo
   slots.front().is_optional = false;
   const auto placement = engine.place(Query(itemized(std::move(request))), window);
   set.room = 0;
-  if (placement)
+  if (placement) {
     for_each_grant(placement->grants, [&](const Grant& g) { set.room += g.tag ? 1 : 0; });
+  }
   set.may_have_more_room = set.room == limit;
 }
 
@@ -196,8 +198,9 @@ std::string survey_tasks(Engine& engine, const Query& query, std::optional<Windo
     return fmt::format("each set of {}s has room by itself, but not all together{}", words.task,
                        place);
   }
-  if (hardest.room == 0)
+  if (hardest.room == 0) {
     return fmt::format("no node can take a {} of {}{}", words.task, name, when);
+  }
   return fmt::format("needs {} {}s of {}{}; there is room for {}{}", hardest.least, words.task,
                      name, place, hardest.room, when);
 }

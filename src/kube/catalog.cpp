@@ -230,9 +230,10 @@ void Catalog::add_file(const Input& input, Warnings& warnings) {
   for (const Object& object : objects_in(document)) {
     found_any |= larger.add_listed(object, input.name, warnings);
   }
-  if (!found_any)
+  if (!found_any) {
     warnings.push_back(Error::located(
         input.name, 0, "it holds no class, queue or other object that bears on pods"));
+  }
   *this = std::move(larger);
 }
 

@@ -77,8 +77,9 @@ DeviceClaim read_device_claim(const Field& spec, const Field& status) {
       choices.push_back(
           read_device_request(fmt::format("{}/{}", name, choice["name"].text()), choice, claim));
       // kube-scheduler 1.34 goes on with the first alternative after one device of this one.
-      if (choices.size() > 1 && !choices.back().count)
+      if (choices.size() > 1 && !choices.back().count) {
         claim.unmodelled = "`All` in a later alternative";
+      }
     });
     if (!choices.empty()) return;
     choices.push_back(read_device_request(name, request["exactly"].otherwise(request), claim));

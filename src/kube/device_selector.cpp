@@ -35,7 +35,7 @@ Expression compared(Expression left, Expression right, Test test) {
 /// `decisive` is true for `||`. As in CEL, it hides a failure on the other side.
 Expression joined(Expression left, Expression right, bool decisive) {
   return [left = std::move(left), right = std::move(right), decisive](const Device& d) {
-    const DeviceValue a = left(d);
+    DeviceValue a = left(d);
     if (a == DeviceValue(decisive)) return a;
     const DeviceValue b = right(d);
     return b == DeviceValue(decisive) || a == b ? b : DeviceValue();

@@ -56,8 +56,9 @@ class Drainer {
     std::ranges::stable_sort(drain.evictions, {}, &Eviction::job);
     for (const Eviction& eviction : drain.evictions) {
       if (eviction.fate == Eviction::kUnknown) drain.fits = std::max(drain.fits, Fit::kUnknown);
-      if (eviction.fate == Eviction::kStranded || eviction.fate == Eviction::kHeld)
+      if (eviction.fate == Eviction::kStranded || eviction.fate == Eviction::kHeld) {
         drain.fits = Fit::kNo;
+      }
     }
   }
 
@@ -87,8 +88,9 @@ class Drainer {
     }
     const Budgets::Account& account = *accounts.front();
     const Amount spare = account.spare - spent_[&account];
-    if (spare > 0 || (!pod.is_ready && (spare == 0 || account.budget->lets_unhealthy_go)))
+    if (spare > 0 || (!pod.is_ready && (spare == 0 || account.budget->lets_unhealthy_go))) {
       return "";
+    }
     return fmt::format("the disruption budget {} allows no{} eviction", account.name,
                        account.spare > 0 ? " further" : "");
   }
@@ -252,8 +254,9 @@ std::vector<Drain> drains_by(const Graph& graph, std::string_view word) {
   std::map<std::string_view, std::vector<VertexId>> by_value;
   for (const Drain& one : drains) {
     const VertexId node = one.nodes.front();
-    if (const std::string* const value = find_named(graph.properties(node), label))
+    if (const std::string* const value = find_named(graph.properties(node), label)) {
       by_value[*value].push_back(node);
+    }
   }
   drains.clear();
   for (auto& [value, nodes] : by_value) drains.push_back({std::string(value), std::move(nodes)});

@@ -209,8 +209,9 @@ Sorted sort_out(std::span<const Document> documents, CatalogPtr catalog, const G
   for (const Document& document : documents) {
     const std::vector<Object> own = objects_in(document);
     // Most files are a workload alone, and are spared the copy.
-    if (!extended && own.size() + documents.size() > 2)
+    if (!extended && own.size() + documents.size() > 2) {
       extended = std::make_shared<Catalog>(*catalog);
+    }
     for (const Object& object : own) {
       if (extended && extended->add(object, document.name(), warnings)) {
         catalog = extended;

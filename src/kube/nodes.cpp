@@ -20,8 +20,9 @@ Node read_node(const Field& object) {
   }
   std::vector<Taint> taints = read_taints(object["spec"]["taints"]);
   if (object["spec"]["unschedulable"].is_true()) {
-    if (std::ranges::count(taints, kCordonTaint, &Taint::key) == 0)
+    if (std::ranges::count(taints, kCordonTaint, &Taint::key) == 0) {
       node.properties.emplace(kBareCordonProperty, "");
+    }
     taints.push_back({std::string(kCordonTaint), "", "NoSchedule"});
   }
   for (const Taint& taint : taints) node.properties.emplace(property_of(taint), taint.value);

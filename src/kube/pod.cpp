@@ -42,8 +42,9 @@ std::string Pod::key() const {
     add(fmt::format("{} {} {} {} {} {}", s.topology_key, s.max_skew, s.min_domains,
                     s.honors_affinity, s.honors_taints, s.pods.key()));
   }
-  for (const VolumeUse& use : volumes)
+  for (const VolumeUse& use : volumes) {
     add('v' + use.claim + (use.pattern ? use.pattern->key() : ""));
+  }
   for (const DeviceUse& use : devices) add((use.is_template ? 't' : 'd') + use.name);
   add(fmt::format("{} {} {} {} {}", fmt::join(quota.unstated, ","), quota.has_deadline,
                   quota.looks_across_namespaces, quota.priority_class, priority));

@@ -44,8 +44,9 @@ class GangSearch {
       return {std::move(seat->placement)};
     }
     const Engine::Trial undone(engine_);
-    if (top.on_one_node ? !seat_quorum() : !seat_quorum_in_a_domain())
+    if (top.on_one_node ? !seat_quorum() : !seat_quorum_in_a_domain()) {
       return {std::nullopt, gave_up_};
+    }
     for (Set& set : sets_) grow(set);
     return {placement()};
   }
@@ -166,8 +167,8 @@ class GangSearch {
       if (set.least > 0 || set.mixes) order.push_back(&set);
     }
     // A pod must come after those that it wants to be near.
-    std::ranges::stable_partition(order,
-                                  [](const Set* set) { return set->pod().affinity.empty(); });
+    std::stable_partition(order.begin(), order.end(),
+                          [](const Set* set) { return set->pod().affinity.empty(); });
     const std::vector<Set*> first_order = order;
     for (std::size_t tries = 0; tries == 0 || (tries < order.size() && steps_left_ > 0); ++tries) {
       const Set* const failed = seat_from_any_start(order);
@@ -206,8 +207,9 @@ class GangSearch {
     }
     Amount missing = shared_quorum_;
     for (Set* const set : order) {
-      while (missing > 0 && set->mixes && set->seated < set->slot->count.max() && seat_next(*set))
+      while (missing > 0 && set->mixes && set->seated < set->slot->count.max() && seat_next(*set)) {
         --missing;
+      }
     }
     return missing > 0 ? order.front() : nullptr;
   }
@@ -216,8 +218,9 @@ class GangSearch {
   bool close_domain_of(NodeId start, OpenNodes& open) {
     std::vector<PodIndex::DomainsPtr> divisions;
     for (const Set& set : sets_) {
-      for (const AffinityTerm& term : set.pod().affinity)
+      for (const AffinityTerm& term : set.pod().affinity) {
         divisions.push_back(index_.domains(term.topology_key));
+      }
     }
     if (divisions.empty()) return false;
     if (open.empty()) open.assign(index_.size(), 1);

@@ -9,8 +9,9 @@ namespace {
 void sum_up(std::vector<std::pair<NodeId, std::int32_t>>& changes) {
   std::ranges::sort(changes);
   for (std::size_t i = 1; i < changes.size(); ++i) {
-    if (changes[i].first == changes[i - 1].first)
+    if (changes[i].first == changes[i - 1].first) {
       changes[i].second += std::exchange(changes[i - 1].second, 0);
+    }
   }
   std::erase_if(changes, [](const auto& change) { return change.second == 0; });
 }
@@ -123,8 +124,9 @@ void PodIndex::add_repulsion(const Pod& pod, const AffinityTerm& term) {
   if (tallies_.size() == before) return;
   ++repulsion_count_;
   if (term.more_namespaces.term) return spaces_[""].repulsions.push_back(&having);
-  for (const std::string& searched : term.namespaces)
+  for (const std::string& searched : term.namespaces) {
     spaces_[searched].repulsions.push_back(&having);
+  }
 }
 
 std::span<const Tally* const> PodIndex::repulsions(const std::string& name_space) const {

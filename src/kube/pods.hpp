@@ -56,7 +56,7 @@ class NodeIndex {
 /// Books each pod that has a node as a job without an end, even where that overdraws the node.
 /// `taken` hears of each that is not left out, with its id or, if it has no node, 0. `file` is for
 /// messages. Throws if the machine is no cluster.
-void book_pods(Engine& engine, std::vector<FoundPod> pods, const std::string& file,
+void book_pods(Engine& engine, std::vector<FoundPod> found, const std::string& file,
                const std::function<void(JobId, std::shared_ptr<const FoundPod>)>& taken,
                Warnings& warnings);
 

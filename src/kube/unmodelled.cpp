@@ -135,8 +135,9 @@ void doubt_unmodelled(const Field& field, std::string_view name, Warnings& doubt
 void note_unmodelled_annotations(const Field& metadata, Warnings& doubts) {
   const Field annotations = metadata["annotations"];
   if (!annotations) return;
-  for (const std::string_view key : kBindingAnnotations)
+  for (const std::string_view key : kBindingAnnotations) {
     doubt_unmodelled(annotations[key], key, doubts);
+  }
 }
 
 void note_unmodelled_in_pod(const Field& metadata, const Field& spec, Warnings& warnings,
@@ -148,8 +149,9 @@ void note_unmodelled_in_pod(const Field& metadata, const Field& spec, Warnings& 
   }
   note_in_affinity(spec["affinity"], warnings, doubts);
   spec["topologySpreadConstraints"].for_each_item([&](const Field& constraint) {
-    if (constraint["whenUnsatisfiable"].text() != "ScheduleAnyway")
+    if (constraint["whenUnsatisfiable"].text() != "ScheduleAnyway") {
       doubt_keys_of_parts(constraint, doubts);
+    }
   });
   spec["volumes"].for_each_item([&](const Field& volume) {
     for (const std::string_view key : kInlineDisks) {
@@ -157,8 +159,9 @@ void note_unmodelled_in_pod(const Field& metadata, const Field& spec, Warnings& 
     }
   });
   warn_of_each(spec, {"schedulingGates"}, "the answer is for when they are lifted", warnings);
-  for (const std::string_view key : {"workloadRef", "schedulingGroup"})
+  for (const std::string_view key : {"workloadRef", "schedulingGroup"}) {
     doubt_unmodelled(spec[key], key, doubts);
+  }
   note_unmodelled_annotations(metadata, doubts);
   warn_of_other_scheduler(spec, warnings);
 }

@@ -98,8 +98,9 @@ void check_one(Engine& engine, Request asked, CheckedWorkload& checked) {
       if (std::optional<Placement> all = place(whole)) placement = std::move(all);
       gave_up = engine.gave_up();
     }
-    if (checked.placed < checked.wanted)
+    if (checked.placed < checked.wanted) {
       checked.victims = victims_of(engine, whole.request(), checked.warnings);
+    }
   }
   if (placement) engine.hold(spare_job_id(engine), {always, std::move(*placement)});
   if (checked.placed == checked.wanted) return;
@@ -161,8 +162,9 @@ std::vector<PendingPod> explain_pending(Engine& engine, const CatalogPtr& catalo
       pending.fits = Fit::kYes;
       pending.reason = "it fits now on " + counted(nodes.fitting_nodes, "node");
     }
-    if (pod.pod->is_gated)
+    if (pod.pod->is_gated) {
       pending.reason.insert(0, "it has schedulingGates; once they are lifted, ");
+    }
     return pending;
   };
 
@@ -176,8 +178,9 @@ std::vector<PendingPod> explain_pending(Engine& engine, const CatalogPtr& catalo
       continue;
     }
     auto known = by_likeness.find(pod->pod.get());
-    if (known == by_likeness.end())
+    if (known == by_likeness.end()) {
       known = by_likeness.emplace(pod->pod.get(), explain_one(*pod)).first;
+    }
     all.emplace_back(known->second).name = pod->name;
   }
   return all;

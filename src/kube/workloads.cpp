@@ -181,8 +181,9 @@ PodSet& WorkloadReader::add(const Field& pod_template, Amount count, Additions a
 Field WorkloadReader::find(std::string_view map, std::string_view key) const {
   Field found;
   for (const Field& own : metadata) found = found.otherwise(own[map][key]);
-  for (const PodSet& pods : workload.sets)
+  for (const PodSet& pods : workload.sets) {
     found = found.otherwise(pods.place["metadata"][map][key]);
+  }
   return found.text().empty() ? Field() : found;
 }
 

@@ -67,8 +67,9 @@ void Cluster::move(Pod& pod, PodState state, const std::string& node) {
   if (pod.node == node) return;
   release(pod);
   pod.node = node;
-  if (!node.empty() && !machine_.is_stale())
+  if (!node.empty() && !machine_.is_stale()) {
     pod.job = machine_.book(node, pod.shape->request, pod.tag);
+  }
 }
 
 void Cluster::release(Pod& pod) {

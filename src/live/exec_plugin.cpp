@@ -31,8 +31,9 @@ std::vector<std::string> environment_for(const ExecPlugin& plugin, bool is_inter
     const auto replaces = [&](const std::string& v) {
       return v.starts_with(text.substr(0, text.find('=') + 1));
     };
-    if (std::ranges::none_of(std::span(variables).first(own), replaces))
+    if (std::ranges::none_of(std::span(variables).first(own), replaces)) {
       variables.emplace_back(text);
+    }
   }
   return variables;
 }
@@ -51,15 +52,17 @@ std::string output_of(const ExecPlugin& plugin) {
                              quote_briefly(plugin.command.front()), cause));
   };
   int ends[2];
-  if (pipe2(ends, O_CLOEXEC) != 0)
+  if (pipe2(ends, O_CLOEXEC) != 0) {
     throw failure("cannot be run: " + std::generic_category().message(errno));
+  }
   // Our own input may be commands or a manifest.
   const bool is_interactive = plugin.may_ask && isatty(STDIN_FILENO) != 0;
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
-  if (!is_interactive)
+  if (!is_interactive) {
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  }
   pid_t child = 0;
   const std::vector<std::string> environment = environment_for(plugin, is_interactive);
   const int fault =

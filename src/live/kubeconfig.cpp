@@ -138,8 +138,9 @@ class KubeconfigReader {
                          const ApiAccess& access) const {
     const Section exec(user.at("exec"));
     std::string program = exec.text("command");
-    if (program.find('/') != std::string::npos)
+    if (program.find('/') != std::string::npos) {
       program = std::filesystem::absolute(folder_ / program);
+    }
     ExecPlugin plugin{exec.at("command").located(""),
                       {program},
                       {},
@@ -163,8 +164,9 @@ class KubeconfigReader {
     JsonWriter json(plugin.cluster);
     json.begin_object().member("server", cluster.text("server"));
     if (cluster.find("tls-server-name")) json.member("tls-server-name", access.server_name);
-    if (access.authorities)
+    if (access.authorities) {
       json.member("certificate-authority-data", in_base64(access.authorities->text));
+    }
     json.end_object();
     return plugin;
   }

@@ -47,8 +47,9 @@ std::string summary_of(const kube::Drain& drain) {
   std::string_view separator = "; ";
   for (const auto fate : {Eviction::kStranded, Eviction::kHeld, Eviction::kUnknown}) {
     const Amount count = count_of(drain, fate);
-    if (count > 0)
+    if (count > 0) {
       text += fmt::format("{}{} {}", std::exchange(separator, ", "), count, kFates[fate]);
+    }
   }
   if (drain.fits == kube::Fit::kUnknown && separator == "; ") text += "; unknown";
   return text;

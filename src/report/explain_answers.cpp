@@ -25,8 +25,9 @@ std::string verdict_text(const Explanation& explanation, bool queue_decides) {
       return fmt::format("fits from time {}", explanation.start);
     case Explanation::Verdict::kBlocked:
       if (queue_decides) return "would wait for ever, as things are";
-      if (explanation.in_the_way.empty() && !has_only_pods_in_the_way(explanation))
+      if (explanation.in_the_way.empty() && !has_only_pods_in_the_way(explanation)) {
         return "does not fit while resources are down";
+      }
       return explanation.task_sets.empty() ? "does not fit while jobs without an end hold resources"
                                            : "does not fit beside the running pods";
     case Explanation::Verdict::kNever:

@@ -33,8 +33,9 @@ void print(Output& out, const MatchResult& result, Output* times) {
   const Answer& answer = result.answer;
   if (!result.doubts.empty()) {
     out.write(kRule);
-    for (const std::string& doubt : result.doubts)
+    for (const std::string& doubt : result.doubts) {
       out.print("INFO: Unknown: {}\n", printable(doubt));
+    }
   } else if (result.operation == Operation::kSatisfiability) {
     out.print("{}INFO: {} request\n", kRule,
               answer.is_unsatisfiable ? "Unsatisfiable" : "Satisfiable");
@@ -63,8 +64,9 @@ void write_members(JsonWriter& json, const MatchResult& result) {
   if (!result.doubts.empty()) json.member("unknown", result.doubts);
   if (result.answer.is_booked) json.member("id", result.answer.id);
   write_members(json, result.holding);
-  if (result.pods.wanted > 0)
+  if (result.pods.wanted > 0) {
     json.member("pods_wanted", result.pods.wanted).member("pods_placed", result.pods.placed);
+  }
   json.member("seconds", result.seconds);
 }
 

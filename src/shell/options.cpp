@@ -58,8 +58,9 @@ void add_site_options(SiteOption::Topic topic, SiteOptions& target,
     if (option.topic != topic) continue;
     const auto set = [&target, &option](Words values) {
       if (option.repeats == SiteOption::kLastCounts) values = {values.back()};
-      if (option.repeats == SiteOption::kListsJoin)
+      if (option.repeats == SiteOption::kListsJoin) {
         values = {fmt::format("{}", fmt::join(values, ","))};
+      }
       const std::string letter = option.letter.empty() ? "" : fmt::format(" (-{})", option.letter);
       check(fmt::format("--{}{}", option.name, letter), [&] {
         for (const std::string& value : values) option.set(target, value);

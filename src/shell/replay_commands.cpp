@@ -50,8 +50,9 @@ ReplayOrder take_order(Arguments& arguments) {
   constexpr std::string_view kReserves[] = {"count", "resources"};
   ReplayOrder order{"", arguments.take_option("--columns").value_or("")};
   order.options.first_seed = parse_number(arguments.take_option("--seed").value_or("1"), "--seed");
-  if (const auto cores = arguments.take_option("--cores"))
+  if (const auto cores = arguments.take_option("--cores")) {
     order.cores = parse_number(*cores, "--cores", 1, kMaxCountedCores);
+  }
   if (const auto reserve = arguments.take_option("--reserve")) {
     order.reserve = static_cast<Reserve>(check_choice("--reserve", *reserve, kReserves));
   }
@@ -122,10 +123,12 @@ void replay_trace(Session& session, Arguments& arguments) {
 
 void compare_scenarios(Session& session, Arguments& arguments) {
   ReplayOrder order = take_order(arguments);
-  if (const auto seeds = arguments.take_option("--seeds"))
+  if (const auto seeds = arguments.take_option("--seeds")) {
     order.options.seeds = parse_number(*seeds, "--seeds", 1, 1000);
-  if (const auto threads = arguments.take_option("--threads"))
+  }
+  if (const auto threads = arguments.take_option("--threads")) {
     order.options.threads = parse_number(*threads, "--threads", 1, 256);
+  }
   std::optional<OutputFile> report = open_if_named(arguments.take_option("--report"));
   const std::optional<std::string> csv = arguments.take_option("--jobs-csv");
   const std::vector<std::string> variations = arguments.take_options("--vary");

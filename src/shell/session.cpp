@@ -17,8 +17,9 @@ Session::Session(Options options, Output& out, Output& err)
   if (options_.shows_times) print_load_figures(stopwatch.seconds());
 
   // Opened now, so that a bad name does not show only after a long session.
-  if (!options_.test_output.empty() && options_.test_output != "-")
+  if (!options_.test_output.empty() && options_.test_output != "-") {
     results_file_.emplace(options_.test_output);
+  }
   if (const std::string& base = options_.graph_output; !base.empty()) {
     graph_file_.emplace(base == "-" ? base : base + "." + options_.graph_format);
   }
@@ -76,8 +77,9 @@ void Session::finish(bool has_succeeded) {
   }
   bool are_in_place = !results_file_ || results_file_->commit(has_succeeded);
   are_in_place &= !graph_file_ || graph_file_->commit(has_succeeded);
-  if (!are_in_place)
+  if (!are_in_place) {
     warn("the run did not end well, so the files that it would replace stay as they were");
+  }
 }
 
 }  // namespace rq

@@ -195,8 +195,9 @@ int run_resource_query(const std::vector<std::string>& arguments, const Network*
       return 0;
     }
     const bool serves = !options.service.address.empty();
-    if (network == nullptr && (serves || !options.service.kubeconfig.empty()))
+    if (network == nullptr && (serves || !options.service.kubeconfig.empty())) {
       exec_service(arguments);
+    }
     if (serves) {
       network->serve(options, out, err);
       return 0;

@@ -42,8 +42,9 @@ CheckResult Site::check(std::span<const std::string> paths) {
       }
     }
     // As when the program before it in a pipe has failed.
-    if (documents.size() == before)
+    if (documents.size() == before) {
       throw Error(path == "-" ? "standard input" : path, 0, "it holds no Kubernetes object");
+    }
   }
   result.workloads = kube::check_workloads(
       engine_,
@@ -88,8 +89,9 @@ DrainResult Site::drained(std::vector<kube::Drain> drains, bool is_each) {
 PendingList Site::pending() {
   PendingList list{{}, {}, &jobs_};
   const kube::CatalogPtr& catalog = jobspecs_.catalog();
-  if (catalog->forbidden.contains("Pod"))
+  if (catalog->forbidden.contains("Pod")) {
     throw Error("the pods are not known; " + catalog->remedy("Pod"));
+  }
   list.pods = kube::explain_pending(engine_, catalog, pending_, list.warnings);
   if (catalog->found_pods.empty()) list.warnings.emplace_back("no pod was loaded; see --pods");
   return list;
@@ -98,8 +100,9 @@ PendingList Site::pending() {
 NodeList Site::add_nodes(Amount count, const std::string& model) {
   const kube::PodIndex& index = kube::PodReferee::of(engine_).index();
   const VertexId like = resources(model).vertices.front();
-  if (engine_.graph().type(like) != kNode)
+  if (engine_.graph().type(like) != kNode) {
     throw Error(fmt::format("{} is no node", quote_briefly(model)));
+  }
   const std::vector<kube::Node> nodes = kube::nodes_like(engine_.graph(), like, count);
 
   NodeList added;

@@ -30,8 +30,9 @@ FillResult Site::fill(const FillOrder& order) {
       if (placement && placement->empty()) {
         throw Error(jobspec, 0, "it books nothing, so it would never fill the machine");
       }
-      if (site == sites.front())
+      if (site == sites.front()) {
         std::ranges::copy(query.warnings(), std::back_inserter(result.request_warnings));
+      }
     }
   }
 

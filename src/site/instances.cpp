@@ -57,8 +57,9 @@ InstanceList Site::create_instance(const std::string& name, const Jobspec& jobsp
   parse_policy(policy);
   refuse_if_in_doubt(query);
   std::optional<Placement> placement = engine_.place(query, Window::from(engine_.now(), 0));
-  if (!placement)
+  if (!placement) {
     throw Error(jobspec.name, 0, "does not fit: " + reason_for_refusal(engine_, query));
+  }
   if (placement->empty()) throw Error(jobspec.name, 0, "it books nothing to hand over");
   InstanceList list{{query.warnings()}};
   adopt(name, std::move(*placement), policy, list);

@@ -60,14 +60,16 @@ Outlines Site::show(const std::optional<std::string>& path) {
   const Graph& graph = whole_engine().graph();
   Outlines result{{}, &graph};
   if (!path) {
-    for (const SubsystemId s : engine_.subsystems())
+    for (const SubsystemId s : engine_.subsystems()) {
       result.trees.push_back(outline_of(engine_, s, graph.root(s)));
+    }
     return result;
   }
   const std::string whole = path_of(*path);
   for (SubsystemId s = 0; s < graph.subsystem_count(); ++s) {
-    for (const VertexId v : engine_.paths().find(s, whole))
+    for (const VertexId v : engine_.paths().find(s, whole)) {
       result.trees.push_back(outline_of(engine_, s, v));
+    }
   }
   return result;
 }
@@ -111,8 +113,9 @@ Notes Site::replace_machine(Graph graph, std::span<const VertexId> new_ids) {
   std::vector<JobId> losers;
   const auto has_gone = [&](const Claim& claim) { return new_ids[claim.vertex] == kNoVertex; };
   for (const auto& [id, booking] : engine_.ledger().bookings()) {
-    if (std::ranges::any_of(claims_of(engine_.tree(), booking.placement), has_gone))
+    if (std::ranges::any_of(claims_of(engine_.tree(), booking.placement), has_gone)) {
       losers.push_back(id);
+    }
   }
   Notes notes = on_new_graph(engine_.replace_graph(std::move(graph), new_ids));
   writer_ = make_result_writer(options_.match_format);

@@ -54,8 +54,9 @@ bool is_of_another_subsystem(const Engine& engine, const std::vector<Claim>& cla
 std::vector<std::string> Holding::node_names() const {
   std::vector<std::string> names;
   if (booking == nullptr) return names;
-  for (const VertexId v : nodes_of(*tree, booking->placement))
+  for (const VertexId v : nodes_of(*tree, booking->placement)) {
     names.push_back(tree->graph().name(v));
+  }
   return names;
 }
 

@@ -68,8 +68,9 @@ Admission Site::rehearse(const Route& route, const Request& request, Explanation
 
   Rehearsal rehearsal(*scheduler_);
   Scheduler& queues = rehearsal.scheduler();
-  if (route.config.queues.size() > queues_.queues.size())
+  if (route.config.queues.size() > queues_.queues.size()) {
     queues.reconfigure(with_interactive_depth(route.config));
+  }
   Submission submission = route.submission;
   try {
     submission.need = queues.need_for(for_a_queue(request), submission.queue);
@@ -109,8 +110,9 @@ ExplainResult Site::explain(const Jobspec& jobspec, const QueueChoice& choice) {
   if (to) result.admission = rehearse(*to, parsed.query->request(), result.explanation);
   // What was left out can only take room away.
   Explanation& explanation = result.explanation;
-  if (explanation.verdict <= Verdict::kLater || !result.victims.empty())
+  if (explanation.verdict <= Verdict::kLater || !result.victims.empty()) {
     explanation.doubts = engine_.doubts_about(*query);
+  }
   if (!explanation.doubts.empty()) explanation.verdict = Verdict::kUnknown;
   return result;
 }
@@ -122,8 +124,9 @@ NodeList Site::candidates(const Jobspec& jobspec, const QueueChoice& choice) {
   const std::optional<Route> to = route(parsed, choice, list);
   if (to && !to->fault.empty()) list.warnings.push_back(Error::located(jobspec.name, 0, to->fault));
   const auto query = to && to->fault.empty() ? within(to->queue(), parsed.query) : parsed.query;
-  for (const VertexId node : rq::candidates(engine_, *query))
+  for (const VertexId node : rq::candidates(engine_, *query)) {
     list.names.push_back(engine_.graph().name(node));
+  }
   list.request_warnings = query->warnings();
   if (!list.names.empty()) list.doubts = engine_.doubts_about(*query);
   for (const std::string& doubt : list.doubts) {

@@ -31,8 +31,9 @@ const QueuedJob& submitted_job(const Scheduler& scheduler, JobId id) {
 }  // namespace
 
 QueueConfig with_interactive_depth(QueueConfig config) {
-  for (QueueSpec& queue : config.queues)
+  for (QueueSpec& queue : config.queues) {
     queue.reservations = queue.reservations.value_or(kInteractiveDepth);
+  }
   return config;
 }
 
@@ -92,8 +93,9 @@ void Site::declare_queues(QueueConfig config) {
 QueueConfig Site::queues_with(const JobspecCache::Parsed& parsed, Warnings& warnings) const {
   QueueConfig config = queues_;
   const std::string& file = parsed.query->request().source;
-  if (parsed.catalog)
+  if (parsed.catalog) {
     kube::add_new_queues(*parsed.catalog, file, engine_.graph(), config, warnings);
+  }
   return config;
 }
 
@@ -211,8 +213,9 @@ class Site::ChildClocks final : public EventSource {
 
   void act(double now) override {
     for (const auto& child : site_.children_) {
-      for (const JobId id : child->engine_.advance_to(static_cast<Time>(now)))
+      for (const JobId id : child->engine_.advance_to(static_cast<Time>(now))) {
         child->jobs_.end(id, "COMPLETED");
+      }
       ChildClocks(*child).act(now);
     }
   }
@@ -232,8 +235,9 @@ ClockResult Site::advance(std::optional<Time> duration, const std::atomic<bool>&
 
   const Dispatcher& dispatcher = scheduler_->dispatcher();
   std::size_t waiting = dispatcher.backing_off().size();
-  for (std::size_t q = 0; q < queues_.queues.size(); ++q)
+  for (std::size_t q = 0; q < queues_.queues.size(); ++q) {
     waiting += dispatcher.line(q).in_order().size();
+  }
   return {with_events(), engine_.now(), dispatcher.running().size(), waiting};
 }
 

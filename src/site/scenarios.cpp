@@ -64,8 +64,9 @@ Scenario make_scenario(std::string name, QueueConfig config, const ReplayBasis& 
   std::optional<Graph> graph = graph_for(machine, basis, scenario.warnings);
   scenario.reserve = basis.reserve.value_or(graph ? Reserve::kResources : Reserve::kCount);
   if (graph) {
-    if (machine.added_nodes > 0)
+    if (machine.added_nodes > 0) {
       add_nodes(*graph, machine.added_nodes, basis.options.load.max_vertices);
+    }
     const System& system = system_of(*graph);
     scenario.settings.vocabulary = system.vocabulary;
     scenario.filter = system.filter();

@@ -31,8 +31,9 @@ void warn_of_idle_prune_filters(const Engine& engine, Warnings& warnings) {
 Graph machine_for(const SiteOptions& options, const Input* machine, kube::Dump& dump,
                   Warnings& warnings) {
   const std::string& path = options.load_file;
-  if (machine != nullptr)
+  if (machine != nullptr) {
     return load_graph(*machine, options.load_format, options.load, warnings, &dump);
+  }
   if (options.read_cluster) {
     options.read_cluster(dump, warnings);
     return load_graph(dump, "the cluster", options.load, warnings);
@@ -77,8 +78,9 @@ std::unique_ptr<Site> Site::open(const SiteOptions& options, const Input* machin
   if (!options.gang_level.empty()) kube::check_level(graph, options.gang_level);
   catalog->gang_level = options.gang_level;
   catalog->tolerates_extended_resources = options.tolerates_extended_resources;
-  for (const std::string& path : options.object_files)
+  for (const std::string& path : options.object_files) {
     catalog->add_file(site->read(path), warnings);
+  }
   if (!catalog->listed.empty() || !options.object_files.empty()) {
     QueueConfig config = site->queues_;
     kube::add_queues(*catalog, graph, config, warnings);

@@ -53,8 +53,9 @@ TEST(QueuedPods, LoseAReservationOnANodeThatNoLongerSuitsThem) {
 TEST(ReplayedJobs, KeepOffCordonedAndTaintedNodes) {
   const std::string replay = "replay --json " + scratch_file("trace", "submit,run,cpus\n0,10,2\n");
   EXPECT_THAT(on_nodes(node_with("a", 4), "", replay), HasSubstr(R"("completed": 1)"));
-  for (const char* const spec : {"unschedulable: true", "taints: [{key: k, effect: NoSchedule}]"})
+  for (const char* const spec : {"unschedulable: true", "taints: [{key: k, effect: NoSchedule}]"}) {
     EXPECT_THAT(on_nodes(node_with("a", 4, spec), "", replay), HasSubstr(R"("completed": 0)"));
+  }
 }
 
 }  // namespace

@@ -29,8 +29,9 @@ struct Files {
 
 /// Only the prompt knows a file's name, and no two runs take the same time.
 std::string comparable(std::string json, const Question& question) {
-  for (const std::string& name : {question.file, std::string("request")})
+  for (const std::string& name : {question.file, std::string("request")}) {
     json = std::regex_replace(json, std::regex(name), "jobspec");
+  }
   return std::regex_replace(json, std::regex(R"("seconds": [^,]*, |\n$)"), "");
 }
 
@@ -39,8 +40,9 @@ std::vector<std::string> ask_the_prompt(const Files& site, std::span<const Quest
   if (!site.pods.empty()) options += " --pods " + site.pods;
   if (!site.objects.empty()) options += " --objects " + site.objects;
   std::string commands;
-  for (const auto& [verb, file] : questions)
+  for (const auto& [verb, file] : questions) {
     commands += fmt::format("{}{} {}\n", verb == "explain" ? "" : "match ", verb, file);
+  }
   const Outcome outcome = run_program(options, commands);
   std::vector<std::string> answers;
   for (const std::string_view line : split(outcome.out, "\n")) {
@@ -95,8 +97,9 @@ class FrontEnds {
       EXPECT_TRUE(mentions(json, comparable(rq_output(engine, nullptr), question))) << json;
     }
     std::vector<std::string> warnings;
-    while (const char* const warning = rq_warning(engine, warnings.size()))
+    while (const char* const warning = rq_warning(engine, warnings.size())) {
       warnings.emplace_back(warning);
+    }
     EXPECT_EQ(fmt::to_string(fmt::join(warnings, " ")), json_at(json, "warnings"));
   }
 

@@ -125,13 +125,13 @@ TEST(RemovedNodes, AreGoneFromEveryAnswer) {
   write_job("huge", entry("node", "99", slot("1", entry("core", "1"))));
   const std::string options = "-G data/kube-high-lod.graphml";
   const std::string removal = "m allocate node\nremove node28 true\n";
-  for (const std::string command :
+  // `candidates` rebuilds the machine, and prints nothing for this job.
+  const std::string rebuilt = removal + "candidates huge\n";
+  for (const char* const command :
        {"show", "find status=down", "explain node", "candidates node", "get-status node28",
         "get-status /kube0/rack0/node28", "remove 28 false", "instance list", "instance split 2",
         "submit node", "fill node"}) {
-    // `candidates` rebuilds the machine, and prints nothing for this job.
-    EXPECT_EQ(transcript(options, removal + "\n" + command),
-              transcript(options, removal + "candidates huge\n" + command))
+    EXPECT_EQ(transcript(options, removal + command), transcript(options, rebuilt + command))
         << command;
   }
 }

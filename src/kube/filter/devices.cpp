@@ -61,11 +61,13 @@ DeviceOffers offers_for(const DeviceRequest& request, std::span<const DeviceSele
     if (slice.generation < newest[slice.pool]) continue;
     const bool is_local = !slice.node.empty();
     std::vector<NodeId> nodes;
-    for (auto [at, end] = by_model.equal_range(slice.node); at != end; ++at)
+    for (auto [at, end] = by_model.equal_range(slice.node); at != end; ++at) {
       nodes.push_back(at->second);
+    }
     for (NodeId node = 0; !is_local && node < index.size(); ++node) {
-      if (!slice.nodes || holds_on(*slice.nodes, index.graph(), index.vertex(node)))
+      if (!slice.nodes || holds_on(*slice.nodes, index.graph(), index.vertex(node))) {
         nodes.push_back(node);
+      }
     }
     for (const Device& device : slice.devices) {
       if (!passes(device, of_class, offers.doubt) ||

@@ -36,8 +36,9 @@ Quantity charge_of(const Pod& pod, std::string_view entry) {
   Quantity charge;
   if (entry == "requests.storage" || entry.ends_with("persistentvolumeclaims")) {
     for (const VolumeUse& use : pod.volumes) {
-      if (!use.pattern || pod.exists || entry.find("storageclass") != std::string_view::npos)
+      if (!use.pattern || pod.exists || entry.find("storageclass") != std::string_view::npos) {
         continue;
+      }
       charge += entry == "requests.storage" ? use.pattern->traits.size : Quantity::of(1);
     }
     return charge;
@@ -83,8 +84,9 @@ std::string objection_of(const ResourceQuota& quota, Scene& scene) {
       scene.doubt(fmt::format("a quota of {} is not modelled", quote_briefly(entry)));
     }
     const std::string stated = entry == resource_in(entry) ? "requests." + entry : entry;
-    if (std::ranges::count(pod.quota.unstated, stated) > 0)
+    if (std::ranges::count(pod.quota.unstated, stated) > 0) {
       return "each container must state " + stated;
+    }
     const Quantity charge = charge_of(pod, entry);
     if (charge == Quantity()) continue;
     const Quantity left = hard.minus(use_of(quota, entry, scene));

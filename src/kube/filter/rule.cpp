@@ -76,8 +76,9 @@ bool has_rules(const PodTag& tag) {
 }
 
 void prepare_rules(Scene& scene) {
-  if (!scene.pod.fault.empty())
+  if (!scene.pod.fault.empty()) {
     scene.doubt("its spec is beyond what is modelled: " + scene.pod.fault);
+  }
   for (const auto prepare : kPreparations) prepare(scene);
 }
 

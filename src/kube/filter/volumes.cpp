@@ -87,8 +87,9 @@ class NodesByHost {
  public:
   explicit NodesByHost(const PodIndex& index) : size_(index.size()) {
     for (NodeId node = 0; node < size_; ++node) {
-      if (const auto* host = find_named(index.labels(node), kHostnameLabel))
+      if (const auto* host = find_named(index.labels(node), kHostnameLabel)) {
         nodes_.emplace(*host, node);
+      }
     }
   }
 

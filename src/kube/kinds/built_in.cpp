@@ -23,8 +23,9 @@ void read_pod(const Field& /*spec*/, WorkloadReader& reader) {
 
 void read_replica_set(const Field& spec, WorkloadReader& reader) {
   Additions additions;
-  if (reader.object.kind == "Deployment")
+  if (reader.object.kind == "Deployment") {
     additions.labels["pod-template-hash"] = new_revision(reader);
+  }
   start_singly(reader.add(spec.required("template"), spec["replicas"].count(1), additions));
 }
 

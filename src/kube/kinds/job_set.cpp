@@ -60,8 +60,9 @@ const Document* runtime_of(const Field& spec, WorkloadReader& reader) {
       reference["kind"].choice({"ClusterTrainingRuntime", "TrainingRuntime"});
   std::string name(reference.required("name").text());
   if (kind == "TrainingRuntime") name = reader.name_space + '/' + name;
-  if (const auto* const found = find_named(reader.catalog.training_runtimes, name))
+  if (const auto* const found = find_named(reader.catalog.training_runtimes, name)) {
     return found->get();
+  }
   reference.warn(reader.doubts, fmt::format("the {} {} was not loaded; {}", kind,
                                             quote_briefly(name), reader.catalog.remedy(kind)));
   return nullptr;

@@ -33,7 +33,7 @@ def pod(spec: Object, name: str = "probe", **metadata: object) -> Object:
 def kept_apart(app: str, domain: str) -> Object:
     """The rules for one pod of the application to a node, and as many in each domain."""
     selector: Object = {"labelSelector": {"matchLabels": {"app": app}}}
-    term = {"topologyKey": "kubernetes.io/hostname", **selector}
+    term: Object = {"topologyKey": "kubernetes.io/hostname", **selector}
     spread = {"maxSkew": 1, "topologyKey": domain, "whenUnsatisfiable": "DoNotSchedule", **selector}
     return {"affinity": {"podAntiAffinity": {REQUIRED: [term]}},
             "topologySpreadConstraints": [spread]}
