@@ -14,7 +14,7 @@ namespace {
 
 std::string describe_grants(const Graph& graph, std::span<const Grant> grants) {
   std::string text;
-  for (const auto& [entry, claim, with] : grants) {
+  for (const auto& [entry, claim, with, tag] : grants) {
     text += fmt::format(" {}:{}*{}", entry,
                         claim.vertex == kNoVertex ? "slot" : describe(graph, claim.vertex),
                         claim.amount);
