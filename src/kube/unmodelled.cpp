@@ -44,7 +44,8 @@ constexpr std::string_view kBindingAnnotations[] = {
 constexpr std::string_view kLabelsOfParts[] = {
     "jobset.sigs.k8s.io/job-", "leaderworkerset.sigs.k8s.io/group-", "ray.io/worker-group-replica-",
     "leaderworkerset.sigs.k8s.io/subgroup-", "apps.kubernetes.io/pod-index",
-    "batch.kubernetes.io/job-completion-index"};
+    "batch.kubernetes.io/job-completion-index", "leaderworkerset.sigs.k8s.io/worker-index",
+    "training.kubeflow.org/replica-index"};
 /// API groups, each with those below it, that have no kind which makes pods but those that we read.
 constexpr std::string_view kGroupsWithoutPods[] = {
     "autoscaling", "policy", "k8s.io", "kueue.x-k8s.io", "scheduling.x-k8s.io",
@@ -75,12 +76,17 @@ void warn_of_each(const Field& map, std::initializer_list<std::string_view> keys
 }
 
 void doubt_keys_of_parts(const Field& term, Warnings& doubts) {
-  for (const Field& keys : {term["matchLabelKeys"], term["mismatchLabelKeys"]}) {
-    keys.for_each_item([&](const Field& key) {
-      const auto begins = [&](std::string_view start) { return key.text().starts_with(start); };
-      if (std::ranges::none_of(kLabelsOfParts, begins)) return;
-      doubt_unmodelled(key, fmt::format("a rule on each pod's own {}", key.text()), doubts);
-    });
+  const auto doubt = [&](const Field& key) {
+    const auto begins = [&](std::string_view start) { return key.text().starts_with(start); };
+    if (std::ranges::none_of(kLabelsOfParts, begins)) return;
+    doubt_unmodelled(key, fmt::format("a rule on each pod's own {}", key.text()), doubts);
+  };
+  term["matchLabelKeys"].for_each_item(doubt);
+  term["mismatchLabelKeys"].for_each_item(doubt);
+  term["labelSelector"]["matchExpressions"].for_each_item(
+      [&](const Field& one) { doubt(one["key"]); });
+  if (const Field labels = term["labelSelector"]["matchLabels"]) {
+    for (const Member label : labels->members()) doubt(label.key);
   }
 }
 

@@ -72,6 +72,29 @@ TEST(Workloads, HaveThePodsThatTheirControllersMake) {
   for (const auto& [manifest, pods] : cases) EXPECT_EQ(pods_in(manifest), pods) << manifest;
 }
 
+TEST(Workloads, KubeflowsOperatorAddsAPortAndALaunchersInitContainer) {
+  const std::string pods = "containers: [{name: c, resources: {requests: {cpu: 1}}}]";
+  expect_has(checked(kind_of(
+                 "kubeflow.org/v1", "TFJob",
+                 "tfReplicaSpecs: {Worker: {replicas: 4, template: {spec: {hostNetwork: true, " +
+                     pods + "}}}}")),
+             "3 of 4 pods");
+  expect_has(checked(kind_of("kubeflow.org/v1", "MPIJob",
+                             "mpiReplicaSpecs: {Launcher: {template: {spec: {" + pods + "}}}}")),
+             "ephemeral-storage");
+}
+
+TEST(Workloads, ASelectorOnALabelThatDiffersWithinASetIsUnknown) {
+  expect_has(
+      checked(kind_of(
+          "leaderworkerset.x-k8s.io/v1", "LeaderWorkerSet",
+          "leaderWorkerTemplate: {size: 2, workerTemplate: {spec: {containers: [{name: c}], "
+          "affinity: "
+          "{podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: host, "
+          "labelSelector: {matchLabels: {leaderworkerset.sigs.k8s.io/worker-index: '0'}}}]}}}}}")),
+      "unknown");
+}
+
 TEST(Workloads, ATrainJobIsItsRuntimeWithItsChanges) {
   const std::string runtime = kind_of("trainer.kubeflow.org/v1alpha1", "ClusterTrainingRuntime",
                                       "mlPolicy: {numNodes: 1}, template: {spec: {replicatedJobs: "

@@ -45,6 +45,10 @@ void add_replicated_jobs(const Field& spec, WorkloadReader& reader, const JobCha
     Amount pods = job["replicas"].count(1) * pods_of_job(job_spec);
     Additions additions{{{"jobset.sigs.k8s.io/jobset-name", reader.name},
                          {"jobset.sigs.k8s.io/replicatedjob-name", name}}};
+    if (job["replicas"].count(1) == 1) {
+      additions.labels["job-name"] = additions.labels["batch.kubernetes.io/job-name"] =
+          fmt::format("{}-{}-0", reader.name, name);
+    }
     if (change) change(job, pods, additions);
     note_unmodelled_annotations(job["template"]["metadata"], reader.doubts);
     reader.add(job_spec.required("template"), pods, std::move(additions)).name = name;
