@@ -126,7 +126,7 @@ TEST(RemovedNodes, AreGoneFromEveryAnswer) {
   const std::string options = "-G data/kube-high-lod.graphml";
   const std::string removal = "m allocate node\nremove node28 true\n";
   // `candidates` rebuilds the machine, and prints nothing for this job.
-  const std::string rebuilt = removal + "candidates huge\n";
+  const std::string rebuilt = removal + "candidates huge; ";
   for (const char* const command :
        {"show", "find status=down", "explain node", "candidates node", "get-status node28",
         "get-status /kube0/rack0/node28", "remove 28 false", "instance list", "instance split 2",
