@@ -78,7 +78,7 @@ TEST(Workloads, KubeflowsOperatorAddsAPortAndALaunchersInitContainer) {
                  "kubeflow.org/v1", "TFJob",
                  "tfReplicaSpecs: {Worker: {replicas: 4, template: {spec: {hostNetwork: true, " +
                      pods + "}}}}")),
-             "3 of 4 pods");
+             "room for 3");
   expect_has(checked(kind_of("kubeflow.org/v1", "MPIJob",
                              "mpiReplicaSpecs: {Launcher: {template: {spec: {" + pods + "}}}}")),
              "ephemeral-storage");
