@@ -1,5 +1,8 @@
 #include "match/plan/node_demand.hpp"
 
+#include <algorithm>
+#include <utility>
+
 namespace rq {
 namespace {
 
