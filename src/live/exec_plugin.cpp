@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <system_error>
+#include <utility>
 
 #include "io/json_writer.hpp"
 #include "kube/object.hpp"
