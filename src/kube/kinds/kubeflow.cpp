@@ -66,8 +66,9 @@ Properties labels_of(const WorkloadReader& reader, const std::string& type, bool
       {stem + "operator-name",
        is_mpi_operator ? "mpi-operator" : lower_case(reader.object.kind) + "-controller"},
       {stem + (is_mpi_operator ? "job-role" : "replica-type"), type}};
-  if (type == "master" || type == "chief" || type == "launcher")
+  if (type == "master" || type == "chief" || type == "launcher") {
     labels.emplace(stem + "job-role", "master");
+  }
   return labels;
 }
 
@@ -78,8 +79,9 @@ void read_kubeflow_job(const Field& spec, WorkloadReader& reader) {
   const std::string_view kind = reader.object.kind;
   const bool is_mpi_operator = reader.object.root["apiVersion"].text().ends_with("v2beta1");
   bool has_master = false;
-  for (const Member member : specs->members())
+  for (const Member member : specs->members()) {
     has_master |= lower_case(member.key.text()) == "master";
+  }
   for (const auto [key, value] : specs->members()) {
     const Field replicas = value;
     if (!replicas) continue;
