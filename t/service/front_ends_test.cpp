@@ -4,8 +4,6 @@
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
-#include <regex>
-
 #include "base/split.hpp"
 #include "capi/resource-query.h"
 #include "service/service.hpp"
@@ -27,12 +25,21 @@ struct Files {
   std::string objects = {};
 };
 
+std::string replaced(std::string text, std::string_view from, std::string_view to) {
+  for (std::size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size()) {
+    text.replace(at, from.size(), to);
+  }
+  return text;
+}
+
 /// Only the prompt knows a file's name, and no two runs take the same time.
 std::string comparable(std::string json, const Question& question) {
-  for (const std::string& name : {question.file, std::string("request")}) {
-    json = std::regex_replace(json, std::regex(name), "jobspec");
+  json = replaced(replaced(json, question.file, "jobspec"), "request", "jobspec");
+  if (const std::size_t at = json.find(R"("seconds": )"); at != std::string::npos) {
+    json.erase(at, json.find(", ", at) + 2 - at);
   }
-  return std::regex_replace(json, std::regex(R"("seconds": [^,]*, |\n$)"), "");
+  if (json.ends_with('\n')) json.pop_back();
+  return json;
 }
 
 std::vector<std::string> ask_the_prompt(const Files& site, std::span<const Question> questions) {
@@ -141,8 +148,8 @@ TEST(FrontEnds, AgreeOnJobspecs) {
 
 TEST(FrontEnds, AgreeOnManifestsAndTheirWarnings) {
   const std::string ray = "data/kubernetes/ray-cluster.yaml";
-  const std::string elastic = scratch_file(
-      "elastic", std::regex_replace(contents_of(ray), std::regex("replicas: 3"), "replicas: 50"));
+  const std::string elastic =
+      scratch_file("elastic", replaced(contents_of(ray), "replicas: 3", "replicas: 50"));
   const std::string urgent = scratch_file(
       "urgent",
       TestPod{.name = "p", .cpus = 60, .spec = R"("priority": 9, "schedulerName": "x",)"}.json());
