@@ -108,6 +108,12 @@ class SchedulerTest(unittest.TestCase):
 
     def evictions_for(self, pods, scheduler):
         """How many of four pods go, while these are tried again and again and never bound."""
+        self.fill_nodes()
+        wait_for("the scheduler", scheduler.metrics)
+        self.plane.create(PODS, urgent(pods))
+        return self.evictions_after_five_attempts(pods, scheduler)
+
+    def evictions_after_five_attempts(self, pods, scheduler):
         def attempts():
             return sum(count for name, count in scheduler.metrics().items()
                        if name.startswith("scheduler_schedule_attempts_total"))
@@ -120,10 +126,7 @@ class SchedulerTest(unittest.TestCase):
             self.plane.delete_pods("scheduling.x-k8s.io/pod-group=passing")
             return attempts() >= enough
 
-        self.fill_nodes()
-        wait_for("the scheduler", scheduler.metrics)
         enough = attempts() + 5 * len(pods)
-        self.plane.create(PODS, urgent(pods))
         wait_for("five attempts for each pod", tried_again, pause=0.5)
         self.assertEqual(self.nodes_of("a"), [])
         return 4 - len(self.nodes_of("low"))
@@ -132,7 +135,10 @@ class SchedulerTest(unittest.TestCase):
         config = scheduler_config("old", self.service).replace("preemptVerb: preempt", "")
         with self.plane.scheduler(config + "podMaxBackoffSeconds: 1\n") as scheduler:
             # With all nodes full, the scheduler evicts for a pod before it calls the service.
-            self.assertIn(self.evictions_for(pods, scheduler), range(1, len(pods) + 1))
+            # How often depends on how soon the watch shows that, but then it must stop.
+            evicted = self.evictions_for(pods, scheduler)
+            self.assertGreaterEqual(evicted, 1)
+            self.assertEqual(self.evictions_after_five_attempts(pods, scheduler), evicted)
         self.assertRegex(self.service.log.read_text(), "WARNING: .*'preemptVerb: preempt'")
         # The next test finds a log without warnings.
         self.service.kill()
