@@ -239,7 +239,8 @@ TEST(Properties, NoVictimCouldBeSpared) {
 }
 
 TEST(Properties, AResizedJobHasAGrantForEachWorker) {
-  EXPECT_GT(watch_seeds({.is_plain = true, .has_evictions = false}, &Watch::resizes), 50);
+  EXPECT_GT(watch_seeds({.is_plain = true, .has_evictions = false}, &Watch::resizes),
+            seed_count() / 2);
 }
 
 TEST(Properties, BackfillNeverDelaysAReservation) {
