@@ -22,8 +22,8 @@ struct DisruptionBudget {
     Amount number;
     bool is_percent;
 
-    Amount of(Amount pods) const {
-      return is_percent ? divide_rounding_up(number * pods, 100) : number;
+    Amount of(Amount total) const {
+      return is_percent ? divide_rounding_up(number * total, 100) : number;
     }
   };
 
