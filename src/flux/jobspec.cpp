@@ -147,7 +147,8 @@ Value first_document(const Document& document, Warnings& warnings) {
   return *first;
 }
 
-Request read_request(const Document& document) {
+/// The resources are the `known` ones, if those are given.
+Request read_request(const Document& document, const std::vector<Entry>* known = nullptr) {
   Request request{document.name()};
   const Value top = first_document(document, request.warnings);
   if (!top.is_map()) {
@@ -164,7 +165,8 @@ Request read_request(const Document& document) {
   if (const std::int64_t number = version.integer(); number < 1 || number > kLastVersion) {
     version.fail_expecting(fmt::format("from 1 to {}", kLastVersion));
   }
-  request.resources = parse_resources(section("resources"), request.warnings);
+  request.resources =
+      known != nullptr ? *known : parse_resources(section("resources"), request.warnings);
   for (const Value task : section("tasks").items()) check_task(task, request.warnings);
   if (const Value attributes = section("attributes"); !attributes.is_null()) {
     attributes.allow_keys(kAttributeKeys);
@@ -184,6 +186,23 @@ JobspecReader::JobspecReader() {
   Document::parse({"", "a:\n  - b: [\"c\", 'd']  # e\n    f: {g: h}\n"});
 }
 
-Request JobspecReader::parse(const Input& input) { return read_request(documents_.parse(input)); }
+Request JobspecReader::parse(const Input& input) {
+  // What is stepped over is not counted, so the text must be too short to have too many values.
+  const bool is_short_json = input.text.size() < kMaxJobspecValues && starts_like_json(input.text);
+  return is_short_json ? parse_json(input) : read_request(documents_.parse(input));
+}
+
+Request JobspecReader::parse_json(const Input& input) {
+  const std::array recurring{&resources_, &tasks_, &environment_};
+  const Document document = Document::parse(input, kMaxJobspecValues, recurring);
+  const std::optional<std::size_t> known = resources_.known();
+  Request request = read_request(document, known ? &entries_[*known] : nullptr);
+  // A part that is stepped over would not be warned of again.
+  if (!request.warnings.empty()) return request;
+  if (const auto number = resources_.remember()) entries_[*number] = request.resources;
+  tasks_.remember();
+  environment_.remember();
+  return request;
+}
 
 }  // namespace rq

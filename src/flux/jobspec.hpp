@@ -1,10 +1,12 @@
 // Flux's jobspecs, read as requests.
 #pragma once
 
+#include <array>
 #include <cstddef>
 
 #include "io/document_cache.hpp"
 #include "io/input.hpp"
+#include "io/recurring_member.hpp"
 #include "request/request.hpp"
 
 namespace rq {
@@ -24,7 +26,17 @@ class JobspecReader {
   Request parse(const Input& input);
 
  private:
+  static constexpr std::size_t kKnownResources = 64;
+
+  Request parse_json(const Input& input);
+
   DocumentCache documents_{kMaxJobspecValues};
+  /// Flux's tools write JSON, in which mostly the name, the folder and the command are new.
+  RecurringMember resources_{{"resources"}, kKnownResources};
+  RecurringMember tasks_{{"tasks"}, 4};
+  RecurringMember environment_{{"attributes", "system", "environment"}, 1};
+  /// What each remembered text of `resources_` means.
+  std::array<std::vector<Entry>, kKnownResources> entries_;
 };
 
 }  // namespace rq

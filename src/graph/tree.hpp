@@ -109,6 +109,11 @@ struct TypeFacts {
   bool all_groups_even = true;
   bool any_divisible = false;
   Mask types_below = 0;
+
+  /// Whether all are undivided leaves of one size.
+  bool are_equal_leaves() const {
+    return leaves == vertices && smallest == largest && largest > 0 && !any_divisible;
+  }
 };
 
 /// The dominant subsystem laid out for searching. A vertex with several parents has a place under

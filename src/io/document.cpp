@@ -10,6 +10,7 @@
 #include "base/numbers.hpp"
 #include "base/spelling.hpp"
 #include "io/document_builder.hpp"
+#include "io/recurring_member.hpp"
 
 namespace rq {
 namespace {
@@ -39,13 +40,15 @@ std::errc read_integer(std::string_view text, std::int64_t& value) {
 
 }  // namespace
 
-Document Document::parse(const Input& input, std::size_t max_values) {
+Document Document::parse(const Input& input, std::size_t max_values,
+                         std::span<RecurringMember* const> recurring) {
   try {
     if (starts_like_json(input.text)) {
       try {
-        return read_json(input, max_values);
+        return read_json(input, max_values, recurring);
       } catch (const NotJson&) {
         if (input.text.size() > kMaxFlowYamlBytes) throw;
+        for (RecurringMember* const member : recurring) member->begin_file();
       }
     }
     return read_yaml(input, max_values);

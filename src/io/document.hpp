@@ -11,6 +11,9 @@ namespace rq {
 
 inline constexpr std::size_t kMaxDocumentDepth = 200;
 
+bool starts_like_json(std::string_view text);
+
+class RecurringMember;
 class Value;
 
 class Document {
@@ -18,8 +21,10 @@ class Document {
   enum class Kind : std::uint8_t { kNull, kScalar, kList, kMap };
 
   /// Throws with file, line and cause, also if there are more than `max_values` keys and values.
+  /// If the file is JSON, the `recurring` members are looked for in its first document.
   static Document parse(const Input& input,
-                        std::size_t max_values = std::numeric_limits<std::size_t>::max());
+                        std::size_t max_values = std::numeric_limits<std::size_t>::max(),
+                        std::span<RecurringMember* const> recurring = {});
 
   /// The file's name.
   const std::string& name() const { return name_; }

@@ -37,7 +37,7 @@ DocumentBuilder::DocumentBuilder(const Input& input, std::size_t max_values)
   open_.push_back({Kind::kList, 0, 0, 0});
 }
 
-DocumentBuilder::Subtree DocumentBuilder::add(Cell cell, std::size_t weight) {
+inline DocumentBuilder::Subtree DocumentBuilder::add(Cell cell, std::size_t weight) {
   if (open_.back().kind == Kind::kMap) {
     cell.follows_key = !expects_key();
     if (!cell.follows_key && cell.kind != Kind::kScalar) fail(cell.line, "a key must be a string");
@@ -45,9 +45,7 @@ DocumentBuilder::Subtree DocumentBuilder::add(Cell cell, std::size_t weight) {
     if (cell.kind == Kind::kNull) cell.line = pending_.back().line;
   }
   weight_ += weight;
-  if (weight_ > max_values_) {
-    fail(cell.line, fmt::format("too many keys and values: the limit is {}", max_values_));
-  }
+  if (weight_ > max_values_) fail_past_limit(cell.line, "too many keys and values", max_values_);
   pending_.push_back(cell);
   return {cell, weight, 0};
 }
@@ -68,9 +66,7 @@ DocumentBuilder::Subtree DocumentBuilder::add_scalar(int line, std::string_view 
 void DocumentBuilder::add_alias(int line, const Subtree& original) {
   const std::size_t limit = kFreeAliasedValues + kAliasedPerWritten * (weight_ - aliased_weight_);
   aliased_weight_ += original.weight;
-  if (aliased_weight_ > limit) {
-    fail(line, fmt::format("aliases expand to too many values: the limit is {}", limit));
-  }
+  if (aliased_weight_ > limit) fail_past_limit(line, "aliases expand to too many values", limit);
   check_depth(line, original.height);
   open_.back().height = std::max(open_.back().height, original.height + 1);
   Cell cell = original.cell;
@@ -114,7 +110,12 @@ Document DocumentBuilder::finish() {
 
 void DocumentBuilder::check_depth(int line, std::size_t height) const {
   if (open_.size() - 1 + height <= kMaxDocumentDepth) return;
-  fail(line, fmt::format("nested too deeply: the limit is {} levels", kMaxDocumentDepth));
+  fail_past_limit(line, "nested too deeply", kMaxDocumentDepth, " levels");
+}
+
+void DocumentBuilder::fail_past_limit(int line, std::string_view what, std::size_t limit,
+                                      std::string_view unit) const {
+  fail(line, fmt::format("{}: the limit is {}{}", what, limit, unit));
 }
 
 void DocumentBuilder::check_unique_keys(std::size_t first) {

@@ -43,6 +43,8 @@ class DocumentBuilder {
 
   Subtree add(Cell cell, std::size_t weight);
   void check_depth(int line, std::size_t height) const;
+  [[noreturn]] void fail_past_limit(int line, std::string_view what, std::size_t limit,
+                                    std::string_view unit = "") const;
   void check_unique_keys(std::size_t first);
   void resolve_merge_key(std::size_t first);
   [[noreturn]] void fail(int line, std::string_view cause) const {
@@ -64,8 +66,8 @@ struct NotJson : Error {
   explicit NotJson(const Error& error) : Error(error) {}
 };
 
-bool starts_like_json(std::string_view text);
-Document read_json(const Input& input, std::size_t max_values);
+Document read_json(const Input& input, std::size_t max_values,
+                   std::span<RecurringMember* const> recurring = {});
 
 /// Where a scalar that is not a key was written.
 struct ScalarSource {

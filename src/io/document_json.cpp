@@ -6,6 +6,7 @@
 
 #include "base/split.hpp"
 #include "io/document_builder.hpp"
+#include "io/recurring_member.hpp"
 
 namespace rq {
 namespace {
@@ -18,8 +19,9 @@ constexpr std::string_view kSpace = " \t\n\r";
 
 class JsonReader {
  public:
-  JsonReader(const Input& input, std::size_t max_values)
-      : input_(input), builder_(input, max_values), text_(input.text) {
+  JsonReader(const Input& input, std::size_t max_values,
+             std::span<RecurringMember* const> recurring)
+      : input_(input), builder_(input, max_values), text_(input.text), recurring_(recurring) {
     if (input.text.capacity() - input.text.size() < simdjson::SIMDJSON_PADDING) {
       padded_copy_ = input.text + std::string(simdjson::SIMDJSON_PADDING, ' ');
       text_ = {padded_copy_.data(), input.text.size()};
@@ -37,7 +39,8 @@ class JsonReader {
     if (text_[last] != (text_[text_.find_first_not_of(kSpace)] == '[' ? ']' : '}')) {
       fail(last + 1, "the text ends before its first bracket is closed");
     }
-    read_value(checked(document_.get_value()));
+    for (RecurringMember* const member : recurring_) member->begin_file();
+    read_value(checked(document_.get_value()), {(1U << recurring_.size()) - 1, 0});
     // Objects may follow one another, as `jq` prints them.
     for (std::size_t at = location(); at < text_.size();) {
       if (text_[at] != '{') fail(at, "more text follows the end");
@@ -50,6 +53,12 @@ class JsonReader {
   }
 
  private:
+  /// The recurring members that may lie below a value, one bit each, and how many keys led to it.
+  struct Path {
+    unsigned leads_to;
+    std::size_t depth;
+  };
+
   std::size_t end_of_object(std::size_t begin) const {
     std::size_t depth = 0;
     for (std::size_t at = begin; at < text_.size(); ++at) {
@@ -77,13 +86,13 @@ class JsonReader {
     }
   }
 
-  void read_value(json::value value) {
+  void read_value(json::value value, Path path = {}) {
     const std::string_view token = value.raw_json_token();
     const int line = line_of(token.data());
     switch (checked(value.type())) {
       case json::json_type::object:
         builder_.open(line, Document::Kind::kMap);
-        for (auto member : checked(value.get_object())) read_member(checked(member));
+        for (auto member : checked(value.get_object())) read_member(checked(member), path);
         builder_.close();
         return;
       case json::json_type::array:
@@ -108,10 +117,34 @@ class JsonReader {
     builder_.add_scalar(line, trim(token, kSpace), false);
   }
 
-  void read_member(json::field member) {
+  void read_member(json::field member, Path path) {
     const int line = line_of(member.key().raw());
-    builder_.add_scalar(line, checked(member.unescaped_key()), true);
-    read_value(member.value());
+    const std::string_view key = checked(member.unescaped_key());
+    builder_.add_scalar(line, key, true);
+    Path below{0, path.depth + 1};
+    for (std::size_t i = 0; path.leads_to >> i != 0; ++i) {
+      const std::vector<std::string_view>& keys = recurring_[i]->path();
+      if ((path.leads_to >> i & 1) == 0 || keys[path.depth] != key) continue;
+      if (keys.size() == below.depth) return read_recurring(member.value(), *recurring_[i]);
+      below.leads_to |= 1U << i;
+    }
+    read_value(member.value(), below);
+  }
+
+  void read_recurring(json::value value, RecurringMember& member) {
+    const char* const start = value.raw_json_token().data();
+    if (*start != '[' && *start != '{') return read_value(value);
+    const std::size_t begin = start - text_.data();
+    const int line = line_of(start);
+    // The input's own text outlives this reader, and its padded copy does not.
+    const std::string_view rest = std::string_view(input_.text).substr(begin);
+    if (member.recognizes(rest, line)) {
+      builder_.open(line, *start == '[' ? Document::Kind::kList : Document::Kind::kMap);
+      builder_.close();
+      return;
+    }
+    read_value(value);
+    member.note_new(trim(rest.substr(0, location() - begin), kSpace), line);
   }
 
   /// For places in rising order.
@@ -142,6 +175,7 @@ class JsonReader {
   DocumentBuilder builder_;
   std::string padded_copy_;
   std::string_view text_;
+  std::span<RecurringMember* const> recurring_;
   /// Making a parser costs more than reading a jobspec. A large text gets its own, whose memory
   /// goes with it.
   static constexpr std::size_t kSmallText = 64 << 10;
@@ -160,8 +194,9 @@ bool starts_like_json(std::string_view text) {
   return first != std::string_view::npos && (text[first] == '{' || text[first] == '[');
 }
 
-Document read_json(const Input& input, std::size_t max_values) {
-  return JsonReader(input, max_values).read();
+Document read_json(const Input& input, std::size_t max_values,
+                   std::span<RecurringMember* const> recurring) {
+  return JsonReader(input, max_values, recurring).read();
 }
 
 }  // namespace rq

@@ -5,9 +5,7 @@
 namespace rq {
 
 bool Gaps::suits(const Tree& tree, TypeId type) {
-  const TypeFacts& facts = tree.facts(type);
-  return facts.leaves == facts.vertices && facts.smallest == facts.largest && facts.largest > 0 &&
-         !facts.any_divisible && tree.repeats().empty();
+  return tree.facts(type).are_equal_leaves() && tree.repeats().empty();
 }
 
 Gaps::Gaps(const Tree& tree, const Holds& holds, TypeId type)

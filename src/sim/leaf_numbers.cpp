@@ -81,18 +81,20 @@ std::vector<Amount> LeafNumbers::units_in(const Placement& placement) const {
 }
 
 Idset LeafNumbers::numbers_in(const Placement& placement) const {
-  std::vector<std::uint32_t> numbers;
+  std::vector<Idset::Range> ranges;
+  const auto add = [&](Place place) {
+    const std::uint32_t number = numbers_[tree_.vertex_at(place)];
+    if (number == kNone) return;
+    if (ranges.empty() || ranges.back().last + 1 != number) ranges.push_back({number, number});
+    ranges.back().last = number;
+  };
   for_each_closed(tree_, placement, [&](WordId word, Mask mask) {
-    for (const unsigned bit : Bits{mask}) numbers.push_back(numbers_[tree_.vertex_at({word, bit})]);
+    for (const unsigned bit : Bits{mask}) add({word, bit});
   });
-  for (const Share& share : placement.shares) {
-    numbers.push_back(numbers_[tree_.vertex_at(share.place)]);
-  }
-  std::ranges::sort(numbers);
+  for (const Share& share : placement.shares) add(share.place);
+  std::ranges::sort(ranges, {}, &Idset::Range::first);
   Idset set;
-  for (const std::uint32_t number : numbers) {
-    if (number != kNone) set.insert(number);
-  }
+  for (const Idset::Range range : ranges) set.insert(range);
   return set;
 }
 

@@ -1,6 +1,8 @@
 #include "flux/jobspec.hpp"
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
+#include <random>
 
 namespace rq {
 namespace {
@@ -242,6 +244,77 @@ TEST(JobspecReader, GivesEachFileItsOwnValuesAndErrors) {
         reader.parse({"b", with_count("0").text()});
       },
       testing::ThrowsMessage<Error>(HasSubstr("b:2: 'count' must be at least 1")));
+}
+
+/// All that a reader makes of a file, or its error.
+template <typename Parse>
+std::string outcome_of(Parse parse) {
+  try {
+    const Request request = parse();
+    std::string text =
+        fmt::format("{} {} {}", request.name, request.duration, fmt::join(request.warnings, ";"));
+    for (const Entry* entry : entries_of(request)) {
+      text += fmt::format(" {}[{}]@{}", entry->type, entry->count.text(), entry->line);
+    }
+    return text;
+  } catch (const Error& error) {
+    return error.what();
+  }
+}
+
+TEST(JobspecReader, GivesTheSameForJsonWhosePartsItHasSeen) {
+  const std::vector<std::string> resources = {
+      R"([{"type": "core", "count": 1}])",
+      R"([{"type": "core", "count": 1}, {"type": "gpu", "count": 2}])",
+      "[{\"type\": \"node\", \"count\": 2,\n\"with\": [{\"type\": \"core\", \"count\": 4}]}]",
+      R"([{"type": "slot", "label": "a", "id": "1", "count": 1, "with": [{"type": "core", "count": 1}]}])",
+      R"([{"type": "core", "count": 0}])",
+      R"([{type: core, count: 3}])",
+      R"([{"type": "core", "count": 1}]])",
+      "[]"};
+  const std::vector<std::string> tasks = {
+      R"([{"command": ["a"], "slot": "s", "count": {"total": 1}}])",
+      R"([{"command": ["a"], "slot": "s", "count": {"total": 1}, "odd": 1}])",
+      R"([{"command": ["a"]}])", "[]", "{}"};
+  const std::vector<std::string> environments = {R"({"A": "1"})", R"({"A": []})", "[]", "1"};
+  std::mt19937 random(1);
+  const auto any = [&](const std::vector<std::string>& texts) {
+    return texts[random() % 2 == 0 ? 0 : random() % texts.size()];
+  };
+  JobspecReader reader;
+  for (int job = 0; job < 600; ++job) {
+    // More texts than are remembered, so that their numbers are used again.
+    const std::string counted =
+        fmt::format(R"([{{"type": "core", "count": {}}}])", 1 + random() % 90);
+    const Input input{
+        "job.json",
+        fmt::format(R"({{"version": 1,{}"resources": {} , "tasks": {}, "attributes": {{"{}": )"
+                    R"({{"environment": {},{}"duration": {}}}}}}}{})",
+                    any({" ", "\n"}), job % 2 == 0 ? counted : any(resources), any(tasks),
+                    any({"system", "user"}), any(environments), any({" ", "\n"}), any({"60", "-1"}),
+                    any({"", "", R"({"resources": [{"type": "core", "count": 1}]})"}))};
+    ASSERT_EQ(outcome_of([&] { return reader.parse(input); }),
+              outcome_of([&] { return parse_jobspec(input); }))
+        << input.text;
+  }
+}
+
+TEST(RecurringMember, IsSteppedOverOnceItIsRemembered) {
+  RecurringMember member({"a", "b"}, 1);
+  const std::array members{&member};
+  const auto items_read = [&](const std::string& list) {
+    const Input input{"x", R"({"b": [0], "a": {"b": )" + list + R"(, "c": 1}})"};
+    const Document document = Document::parse(input, 100, members);
+    member.remember();
+    const Value a = document.roots().items()[0].at("a");
+    EXPECT_EQ(a.at("c").integer(), 1);
+    return a.at("b").items().size();
+  };
+  EXPECT_EQ(items_read("[1, [2]]"), 2);
+  EXPECT_EQ(items_read("[1, [2]]"), 0);
+  EXPECT_EQ(member.known(), 0);
+  EXPECT_EQ(items_read("[1, [2], 3]"), 3);
+  EXPECT_EQ(items_read("[1, [2]]"), 2);
 }
 
 /// The ranks that a constraint admits, of four nodes: 1 and 3 have ssd, 2 and 3 have gpu.

@@ -8,6 +8,8 @@ namespace rq {
 /// Grants `counts` of the top entries `steps` by walking down from the root, each vertex of
 /// another type handing on its children's offers.
 Granted grant_from_root(Search& s, std::span<const Step> steps, std::span<const Count> counts);
+/// The same for an entry that `is_for_loose_leaves`.
+bool grant_loose_leaves(Search& s, const Step& step);
 
 /// Pushes the offers that the branch would hand on for one step, of which `wanted` units will do.
 void gather_passing_through(Search& s, BranchId from, const Step& step, Amount wanted);

@@ -3,6 +3,7 @@
 
 #include "match/search/child_order.hpp"
 #include "match/search/from_root.hpp"
+#include "match/search/loose_leaves.hpp"
 #include "match/search/slots.hpp"
 
 namespace rq {
@@ -15,6 +16,8 @@ struct Lane {
   Amount wanted;
   /// A holder above has dealt with this slot.
   bool is_settled = false;
+  /// See loose_leaves.hpp.
+  bool takes_runs = false;
   /// All that has been gathered so far.
   Amount units = 0;
   std::size_t offers = 0;
@@ -46,16 +49,21 @@ class Walk {
   }
 
  private:
-  /// Does so if all the children are of the type that is looked for.
+  /// Does so if no other children than those of the type that is looked for can offer anything.
   bool gathers_directly(BranchId b) {
+    if (!s_.stops_early || lanes_.size() > 1) return false;
     Lane& lane = lanes_[0];
-    const std::span<const Group> groups = s_.tree.groups(b);
-    if (!s_.stops_early || lanes_.size() > 1 || groups.size() > 1 ||
-        groups[0].type != lane.step->type) {
-      return false;
-    }
+    const Branch& branch = s_.tree.branch(b);
+    const bool has_only_leaves = branch.end_of_words_below == branch.end_word;
+    if (s_.tree.groups(b).size() > 1 && !(lane.takes_runs && has_only_leaves)) return false;
+    const Group* const group = s_.tree.group(b, lane.step->type);
+    if (group == nullptr) return false;
     const std::size_t first = s_.offers.size();
-    gather(s_, b, groups[0], *lane.step, {lane.wanted});
+    if (lane.takes_runs && group->plain) {
+      offer_runs(s_, b, *group, *lane.step, lane.wanted);
+    } else {
+      gather(s_, b, *group, *lane.step, {lane.wanted});
+    }
     count_in(lane, first);
     return true;
   }
@@ -115,8 +123,8 @@ class Walk {
 
   bool may_offer(BranchId b) const {
     return std::ranges::any_of(lanes_, [&](const Lane& lane) {
-      return !lane.is_settled && may_arise_below(s_.tree, b, *lane.step) &&
-             !s_.vacancy.lacks(b, lane.step->demands_from_above) &&
+      return !lane.is_settled && !s_.vacancy.lacks(b, lane.step->demands_from_above) &&
+             may_arise_below(s_.tree, b, *lane.step) &&
              !s_.vacancy.is_booked_up(b, lane.step->demands_from_above);
     });
   }
@@ -193,6 +201,14 @@ void gather_passing_through(Search& s, BranchId from, const Step& step, Amount w
   std::array<Lane, 1> lane{{{&step, wanted}}};
   std::vector<std::size_t> unused;
   Walk(s, lane, unused).collect_offers(from);
+}
+
+bool grant_loose_leaves(Search& s, const Step& step) {
+  const Search::Mark start = s.mark();
+  std::array<Lane, 1> lane{{{.step = &step, .wanted = step.count.max(), .takes_runs = true}}};
+  std::vector<std::size_t> unused;
+  Walk(s, lane, unused).collect_offers(Tree::kTop);
+  return choose_among_runs(s, start, step);
 }
 
 Granted grant_from_root(Search& s, std::span<const Step> steps, std::span<const Count> counts) {

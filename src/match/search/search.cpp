@@ -3,6 +3,7 @@
 #include "match/score/locality.hpp"
 #include "match/search/drawing.hpp"
 #include "match/search/from_root.hpp"
+#include "match/search/loose_leaves.hpp"
 
 namespace rq {
 namespace {
@@ -12,6 +13,7 @@ bool place_entries(Search& s, const Step& top, bool counts_are_the_plans) {
   if (is_local && counts_are_the_plans) {
     if (const std::optional<bool> granted = grant_consecutive_nodes(s)) return *granted;
   }
+  if (is_for_loose_leaves(s, top)) return grant_loose_leaves(s, top.with.front());
   const bool draws_lazily = top.with.size() == 1 && s.policy.sample == 0 && !s.policy.by_load();
   const bool ranks_lazily = !s.stops_early && !is_local && (!s.plan.draws || draws_lazily) &&
                             counts_are_the_plans &&
