@@ -4,6 +4,7 @@
 # make check      all tests; check-sanitized and check-threads run them in checked builds
 # make lint       clang-format, clang-tidy, flake8 and mypy; `make format` applies the first
 # make install    see utilities/install.mk, which also has uninstall and deb
+# make wheel      the Python package; see utilities/python.mk
 # make bench      the benchmark; PEER=path adds another resource-query, ONLY=name picks sections
 #
 # Each folder is compiled as one file, which is several times quicker from nothing and lets the
@@ -36,8 +37,8 @@ LIBS := $(foreach name,boost_program_options yaml-cpp pugixml png z csv readline
 folders = $(sort $(foreach file,$(1),$(subst $() ,/,$(wordlist 1,2,$(subst /, ,$(dir $(file)))))))
 object_each = $(patsubst %.cpp,$(BUILD)/obj/%.o,$(1))
 objects = $(call object_each,$(if $(UNITY),$(addsuffix .all.cpp,$(call folders,$(1))),$(1)))
-# The service is linked only into what needs it; see utilities/service.mk.
-SOURCES := $(sort $(filter-out src/live/% src/service/%,$(shell find src -name '*.cpp')))
+# The service is linked only into what needs it; see utilities/service.mk and python.mk.
+SOURCES := $(sort $(filter-out src/live/% src/service/% src/python/%,$(shell find src -name '*.cpp')))
 LIBRARY := $(BUILD)/libresource-query.a
 PROGRAMS := $(patsubst utilities/%.cpp,$(BUILD)/%,$(wildcard utilities/*.cpp))
 SUITES := $(sort $(patsubst %/,$(BUILD)/%,$(dir $(wildcard t/*/*_test.cpp))))
@@ -139,8 +140,9 @@ lint: lint-style $(addprefix tidy/,$(call folders,$(filter-out $(ON_THEIR_OWN),$
 lint-style: | $(AFTER_SETUP)
 	@clang-format --dry-run --Werror $(CODE)
 	utilities/check-layers.sh
-	flake8 t utilities
-	mypy --strict --cache-dir=$(BUILD)/mypy utilities/bench utilities/*.py
+	flake8 src t utilities
+	mypy --strict --cache-dir=$(BUILD)/mypy utilities/bench utilities/*.py utilities/packaging/*.py
+	mypy --strict --cache-dir=$(BUILD)/mypy src/python/resource_query
 
 $(ON_THEIR_OWN:%=tidy/%): tidy/%: % | $(AFTER_SETUP)
 	@echo "TIDY $*"

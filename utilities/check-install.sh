@@ -44,12 +44,17 @@ try_programs() {
   [ -z "$(find "$1" -xtype l)" ] || fail "links lead nowhere: $(find "$1" -xtype l)"
 }
 
+# flags_of PACKAGE DESTDIR LIBDIR
+flags_of() {
+  PKG_CONFIG_SYSROOT_DIR=$2 PKG_CONFIG_LIBDIR=$2$3/pkgconfig \
+    PKG_CONFIG_ALLOW_SYSTEM_CFLAGS=1 PKG_CONFIG_ALLOW_SYSTEM_LIBS=1 \
+    pkg-config --cflags --libs "$1 = $VERSION"
+}
+
 # try_library DESTDIR PREFIX LIBDIR
 try_library() {
   data=$1$2/share/resource-query/data
-  flags=$(PKG_CONFIG_SYSROOT_DIR=$1 PKG_CONFIG_LIBDIR=$1$3/pkgconfig \
-    PKG_CONFIG_ALLOW_SYSTEM_CFLAGS=1 PKG_CONFIG_ALLOW_SYSTEM_LIBS=1 \
-    pkg-config --cflags --libs "resource-query = $VERSION")
+  flags=$(flags_of resource-query "$1" "$3")
   # shellcheck disable=SC2086 # Both are several words.
   $CC -std=c99 -Wall -Wextra -Wpedantic -Werror "$data/embed.c" $flags -o "$work/embed"
   for text in "116 jobs fit" "jobspec: fits from time 3600" "job 118 takes the place of job 1" \
@@ -57,9 +62,11 @@ try_library() {
     expect "$text" env LD_LIBRARY_PATH="$1$3" "$work/embed" "$data/kube-high-lod.graphml" \
       "$data/pod.yaml"
   done
-  # shellcheck disable=SC2016 # The backquotes are Markdown's.
-  sed -n '/^```python/,/^```$/{/^```/!p}' docs/embedding.md >"$work/embed.py"
-  expect "needs 3 pods of 'gpus'" env -C "$data/.." LD_LIBRARY_PATH="$1$3" python3 "$work/embed.py"
+  # shellcheck disable=SC2046,SC2086 # Both are several words.
+  $CC -std=c99 -Wall -Wextra -Wpedantic -Werror t/reapi/calls.c -o "$work/reapi" \
+    -include resource/reapi/bindings/c/reapi_cli.h $(flags_of resource-query-reapi "$1" "$3")
+  expect "ok: reapi_cli" env LD_LIBRARY_PATH="$1$3/resource-query" "$work/reapi"
+  [ ! -e "$1$3/libreapi_cli.so" ] || fail "libreapi_cli.so lies where Fluxion's may be wanted"
 }
 
 stage=$work/stage

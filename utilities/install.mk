@@ -12,19 +12,20 @@ SONAME := libresource-query.so.1
 SHARED_LIBRARY := $(BUILD)/$(SONAME)
 
 # The programs use the same objects. Without interposition they are optimised as theirs would be.
-SHARED_OBJECTS := $(call objects,$(filter-out src/shell/%,$(SOURCES)))
-$(SHARED_OBJECTS): ALL_FLAGS += -fPIC -fno-semantic-interposition
+SHARED_OBJECTS := $(call objects,$(filter-out src/shell/% src/reapi/%,$(SOURCES)))
+POSITION_INDEPENDENT := -fPIC -fno-semantic-interposition
+$(SHARED_OBJECTS): ALL_FLAGS += $(POSITION_INDEPENDENT)
+# Debian's archives are not position-independent, so these are the shared libraries.
+SHARED_LIBS := -Wl,-z,now,--as-needed -lyaml-cpp -lpugixml -lpng -lz -lcsv -lsimdjson -lhwloc -lfmt
 
 .PHONY: install uninstall deb check-install
 
 all: $(SHARED_LIBRARY)
 
-# Debian's archives are not position-independent, so this links the shared libraries.
 $(SHARED_LIBRARY): $(SHARED_OBJECTS) src/capi/exports.map
 	@echo "LINK $@"
 	@$(CXX) $(ALL_FLAGS) $(LDFLAGS) -shared $(SHARED_OBJECTS) \
-	  -Wl,-soname,$(SONAME),--version-script,src/capi/exports.map,-z,defs,-z,now,--as-needed \
-	  -lyaml-cpp -lpugixml -lpng -lz -lcsv -lsimdjson -lhwloc -lfmt -o $@
+	  -Wl,-soname,$(SONAME),--version-script,src/capi/exports.map,-z,defs $(SHARED_LIBS) -o $@
 
 PACKAGING = BUILD='$(BUILD)' VERSION='$(VERSION)' SONAME='$(SONAME)' \
   PROGRAMS='$(notdir $(PROGRAMS))'

@@ -7,10 +7,11 @@
 #include <malloc.h>
 #endif
 
+#include "commands/session.hpp"
 #include "live/options.hpp"
 #include "live/read_once.hpp"
 #include "service/service.hpp"
-#include "shell/session.hpp"
+#include "shell/options.hpp"
 #include "shell/shell.hpp"
 
 namespace rq {

@@ -2,13 +2,12 @@
 #include "base/spelling.hpp"
 #include "base/version.hpp"
 #include "capi/resource-query.h"
-#include "report/answers.hpp"
-#include "site/site.hpp"
+#include "commands/embedded.hpp"
 
 struct rq_engine {
   rq::SiteOptions options;
   /// Null until a machine is loaded.
-  std::unique_ptr<rq::Site> site;
+  std::unique_ptr<rq::Embedded> session;
 
   /// Of the last call.
   std::string output;
@@ -58,21 +57,27 @@ std::string_view given(std::string_view name, const char* text) {
 
 Input input_of(const char* name, const char* data, std::size_t size, std::size_t max_bytes) {
   if (data == nullptr && size > 0) throw Error(name, 0, "the buffer is NULL");
-  // One byte beyond the limit is enough to be refused.
-  const std::string_view bytes(data, std::min(size, max_bytes + 1));
-  std::string copy;
-  copy.reserve(bytes.size() + kInputPadding);
-  copy = bytes;
-  return decode_input(name, std::move(copy), max_bytes);
+  return decode_copy(name, {data, size}, max_bytes);
 }
 
-Site& loaded(rq_engine& handle) {
-  if (!handle.site) throw Error("there is no machine yet; call rq_load first");
-  return *handle.site;
+Embedded& session_of(rq_engine& handle) {
+  if (!handle.session) throw Error("there is no machine yet; call rq_load first");
+  return *handle.session;
+}
+
+Site& loaded(rq_engine& handle) { return session_of(handle).site(); }
+
+void expect_no_machine(const rq_engine& handle) {
+  if (handle.session) throw Error("the engine has a machine already; make another with rq_new");
+}
+
+bool is_json(const char* format) {
+  constexpr std::string_view kFormats[] = {"text", "json"};
+  return check_choice("format", given("format", format), kFormats) == 1;
 }
 
 Site& loaded_cluster(rq_engine& handle) {
-  if (kube::is_cluster(loaded(handle).engine().graph())) return *handle.site;
+  if (kube::is_cluster(loaded(handle).engine().graph())) return loaded(handle);
   throw Error("the machine was not loaded from Kubernetes nodes");
 }
 
@@ -80,17 +85,6 @@ int reply(rq_engine& handle, const Notes& notes, std::string output = {}) {
   handle.warnings = notes.all_warnings();
   handle.output = std::move(output);
   return RQ_OK;
-}
-
-void set_option(SiteOptions& options, std::string_view key, std::string_view value) {
-  std::vector<std::string_view> keys;
-  for (const SiteOption& option : site_options()) keys.push_back(option.name);
-  const SiteOption& option = site_options()[check_choice("option", key, keys)];
-  try {
-    option.set(options, value);
-  } catch (const Error& error) {
-    throw Error(fmt::format("{}: {}", key, error.what()));
-  }
 }
 
 }  // namespace
@@ -113,7 +107,7 @@ void rq_free(rq_engine* engine) { delete engine; }
 
 int rq_set_option(rq_engine* engine, const char* key, const char* value) {
   return guarded(engine, [&](rq_engine& handle) {
-    if (handle.site) throw Error("options must be set before rq_load");
+    if (handle.session) throw Error("options must be set before rq_load");
     set_option(handle.options, given("key", key), given("value", value));
     return RQ_OK;
   });
@@ -121,9 +115,19 @@ int rq_set_option(rq_engine* engine, const char* key, const char* value) {
 
 int rq_load(rq_engine* engine, const char* data, size_t size) {
   return guarded(engine, [&](rq_engine& handle) {
-    if (handle.site) throw Error("the engine has a machine already; make another with rq_new");
+    expect_no_machine(handle);
     const Input machine = input_of("machine", data, size, handle.options.max_file_bytes);
-    handle.site = Site::open(handle.options, &machine, handle.warnings);
+    handle.session = std::make_unique<Embedded>(handle.options, &machine, handle.warnings);
+    return RQ_OK;
+  });
+}
+
+int rq_load_file(rq_engine* engine, const char* path) {
+  return guarded(engine, [&](rq_engine& handle) {
+    expect_no_machine(handle);
+    SiteOptions options = handle.options;
+    options.load_file = given("path", path);
+    handle.session = std::make_unique<Embedded>(std::move(options), nullptr, handle.warnings);
     return RQ_OK;
   });
 }
@@ -170,8 +174,7 @@ int rq_cancel(rq_engine* engine, int64_t id) {
 
 int rq_explain(rq_engine* engine, const char* format, const char* jobspec, size_t size) {
   return guarded(engine, [&](rq_engine& handle) {
-    constexpr std::string_view kFormats[] = {"text", "json"};
-    const bool is_text = check_choice("format", given("format", format), kFormats) == 0;
+    const bool is_text = !is_json(format);
     const Input input = input_of("jobspec", jobspec, size, kMaxJobspecBytes);
     const ExplainResult result = loaded(handle).explain({input.name, &input});
     return reply(handle, result, is_text ? text_of(result) : json_of(result));
@@ -181,6 +184,26 @@ int rq_explain(rq_engine* engine, const char* format, const char* jobspec, size_
 int rq_statistics(rq_engine* engine) {
   return guarded(
       engine, [&](rq_engine& handle) { return reply(handle, {}, json_of(loaded(handle).stat())); });
+}
+
+int rq_run(rq_engine* engine, const char* format, const char* const* words, const char* input,
+           size_t size) {
+  return guarded(engine, [&](rq_engine& handle) {
+    Embedded::Order order{{}, is_json(format)};
+    for (; words != nullptr && *words != nullptr; ++words) order.words.emplace_back(*words);
+    if (input != nullptr || size > 0) {
+      order.files["-"] = input_of("input", input, size, handle.options.max_file_bytes);
+    }
+    Embedded::Reply answer = session_of(handle).run(std::move(order));
+    handle.output = std::move(answer.output);
+    handle.warnings = std::move(answer.warnings);
+    const int verdict = answer.verdict_status;
+    return verdict == 0 ? RQ_OK : verdict == 3 ? RQ_GAVE_UP : RQ_NO_MATCH;
+  });
+}
+
+void rq_interrupt(rq_engine* engine) {
+  if (engine != nullptr && engine->session) engine->session->interrupt();
 }
 
 const char* rq_output(const rq_engine* engine, size_t* size) {

@@ -21,7 +21,8 @@ extern "C" {
 /* One machine and its jobs. */
 typedef struct rq_engine rq_engine; /* NOLINT(modernize-use-using) */
 
-/* Statuses. The positive ones come from rq_match alone, and all mean that nothing was placed. */
+/* Statuses. The positive ones come from rq_match, where all mean that nothing was placed, and from
+ * rq_run. */
 enum {
   RQ_ERROR = -1,
   RQ_OK = 0,
@@ -50,6 +51,9 @@ int rq_set_option(rq_engine* engine, const char* key, const char* value);
 /* Gives the engine its machine, once. The format is told from the content, unless load-format is
  * set. hwloc XML is read in a child process, so that libhwloc cannot crash the caller. */
 int rq_load(rq_engine* engine, const char* data, size_t size);
+/* The same from a file or a folder, as -L reads it, with the files that lie beside it. "" is the
+ * built-in machine. */
+int rq_load_file(rq_engine* engine, const char* path);
 /* After Kubernetes nodes: books the running pods, each as a job. Every call adds to the last. */
 int rq_load_pods(rq_engine* engine, const char* data, size_t size);
 /* After Kubernetes nodes: reads the classes and queues that manifests may name. */
@@ -71,6 +75,17 @@ int rq_cancel(rq_engine* engine, int64_t id);
 int rq_explain(rq_engine* engine, const char* format, const char* jobspec, size_t size);
 /* The output is a JSON object of match times and use by type. */
 int rq_statistics(rq_engine* engine);
+
+/* Runs any command of the prompt, such as submit, advance, queue, check or replay. `words` are its
+ * name and its arguments, followed by NULL. They are taken as they are, with no quoting. The
+ * command reads and writes the files that they name, and the name "-" reads `input`, which may be
+ * NULL. The output is its answer, as text or json. After check or drain, RQ_NO_MATCH says that
+ * something does not fit, and RQ_GAVE_UP that an answer is unknown. */
+int rq_run(rq_engine* engine, const char* format, const char* const* words, const char* input,
+           size_t size);
+/* Makes the rq_run that is under way return soon, as Ctrl-C would. It alone may be called from
+ * another thread or a signal handler, once the engine has its machine. */
+void rq_interrupt(rq_engine* engine);
 
 /* These three tell of the last call that returned a status. */
 

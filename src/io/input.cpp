@@ -12,6 +12,7 @@
 #include <system_error>
 
 #include "io/file_guard.hpp"
+#include "io/given_files.hpp"
 #include "io/input_encoding.hpp"
 
 namespace rq {
@@ -129,6 +130,9 @@ Error Input::error_at(std::size_t offset, std::string_view cause) const {
 }
 
 Input read_input(const std::string& path, std::size_t max_bytes, Guarded guarded) {
+  if (const Input* const given = GivenFiles::find(path)) {
+    return decode_copy(given->name, given->text, max_bytes);
+  }
   if (path == "-") return read_open(STDIN_FILENO, "standard input", max_bytes, guarded);
   return read_open(OpenFile(path).fd(), path, max_bytes, guarded);
 }
@@ -144,6 +148,14 @@ Input decode_input(std::string name, std::string bytes, std::size_t max_bytes) {
     throw out_of_memory(name);
   }
   return {std::move(name), std::move(bytes)};
+}
+
+Input decode_copy(std::string name, std::string_view bytes, std::size_t max_bytes) {
+  bytes = bytes.substr(0, max_bytes + 1);
+  std::string copy;
+  copy.reserve(bytes.size() + kInputPadding);
+  copy = bytes;
+  return decode_input(std::move(name), std::move(copy), max_bytes);
 }
 
 }  // namespace rq

@@ -41,5 +41,7 @@ Input read_input(const std::string& path, std::size_t max_bytes, Guarded guarded
 
 /// The same for bytes that are already in memory.
 Input decode_input(std::string name, std::string bytes, std::size_t max_bytes);
+/// The same, from a copy of no more than is needed to refuse it.
+Input decode_copy(std::string name, std::string_view bytes, std::size_t max_bytes);
 
 }  // namespace rq

@@ -21,9 +21,15 @@ constexpr std::size_t kBufferSize = 256 << 10;
 Output::Output(int descriptor, std::string name)
     : descriptor_(descriptor), name_(std::move(name)), is_terminal_(isatty(descriptor) != 0) {}
 
-Output::~Output() { write_through(buffer_); }
+Output::~Output() {
+  if (descriptor_ != kInMemory) write_through(buffer_);
+}
 
 void Output::write(std::string_view text) {
+  if (descriptor_ == kInMemory) {
+    buffer_ += text;
+    return;
+  }
   if (buffer_.size() + text.size() > kBufferSize) {
     write_through(buffer_);
     buffer_.clear();
@@ -37,6 +43,7 @@ void Output::write(std::string_view text) {
 }
 
 void Output::flush() {
+  if (descriptor_ == kInMemory) return;
   write_through(buffer_);
   buffer_.clear();
   if (const int fault = std::exchange(fault_, 0)) {

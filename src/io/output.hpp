@@ -5,6 +5,7 @@
 
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace rq {
 
@@ -13,6 +14,8 @@ class Output {
  public:
   /// It leaves the descriptor open.
   Output(int descriptor, std::string name);
+  /// One that keeps its text until that is taken.
+  Output() = default;
 
   ~Output();
   Output(const Output&) = delete;
@@ -25,6 +28,7 @@ class Output {
   }
   /// Throws if anything could not be written.
   void flush();
+  std::string take() { return std::exchange(buffer_, {}); }
 
   bool is_terminal() const { return is_terminal_; }
   /// At a terminal, unless NO_COLOR is set.
@@ -33,7 +37,9 @@ class Output {
  private:
   void write_through(std::string_view text);
 
-  int descriptor_;
+  static constexpr int kInMemory = -1;
+
+  int descriptor_ = kInMemory;
   std::string name_;
 
   bool is_terminal_ = false;

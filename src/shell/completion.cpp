@@ -1,8 +1,8 @@
 #include "shell/completion.hpp"
 
 #include "base/split.hpp"
+#include "commands/commands.hpp"
 #include "flux/find_expression.hpp"
-#include "shell/commands.hpp"
 
 namespace rq {
 namespace {

@@ -8,8 +8,8 @@
 #include "base/spelling.hpp"
 #include "base/units.hpp"
 #include "base/version.hpp"
+#include "commands/installation.hpp"
 #include "report/graph_output.hpp"
-#include "shell/installation.hpp"
 
 namespace rq {
 namespace {

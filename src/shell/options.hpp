@@ -3,19 +3,12 @@
 #include <string>
 #include <vector>
 
+#include "commands/session_options.hpp"
 #include "live/options.hpp"
-#include "site/options.hpp"
 
 namespace rq {
 
-struct Options {
-  SiteOptions site;
-
-  std::string graph_output;
-  std::string graph_format = "dot";
-  std::string test_output;
-  bool shows_times = false;
-  bool json = false;
+struct Options : SessionOptions {
   bool has_prompt = true;
   /// Files of commands, or commands joined by ';'.
   std::vector<std::string> scripts;

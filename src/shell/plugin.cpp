@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "shell/commands.hpp"
+#include "commands/commands.hpp"
 #include "shell/shell.hpp"
 
 namespace rq {

@@ -28,7 +28,7 @@ char* next_completion(const char* /*word*/, int index) {
 }
 
 /// False if a signal came first. Ctrl-C is held back until the wait begins, so that none is missed.
-bool wait_for_key() {
+bool wait_for_key(const std::atomic<bool>& interrupted) {
   sigset_t interrupt;
   sigset_t usual;
   sigemptyset(&interrupt);
@@ -37,8 +37,8 @@ bool wait_for_key() {
   fd_set input;
   FD_ZERO(&input);
   FD_SET(STDIN_FILENO, &input);
-  const bool has_key = !Session::interrupted() &&
-                       pselect(STDIN_FILENO + 1, &input, nullptr, nullptr, nullptr, &usual) > 0;
+  const bool has_key =
+      !interrupted && pselect(STDIN_FILENO + 1, &input, nullptr, nullptr, nullptr, &usual) > 0;
   pthread_sigmask(SIG_SETMASK, &usual, nullptr);
   return has_key;
 }
@@ -51,7 +51,8 @@ std::string history_file() {
 
 }  // namespace
 
-Prompt::Prompt(Session& session) : session_(session), history_file_(history_file()) {
+Prompt::Prompt(Session& session, bool is_shown)
+    : session_(session), is_shown_(is_shown), history_file_(history_file()) {
   static char word_breaks[] = " \t;\"'";
   active_prompt = this;
   rl_readline_name = "resource-query";
@@ -72,14 +73,13 @@ Prompt::~Prompt() {
 
 std::optional<std::string> Prompt::read_line() {
   const std::string place = session_.site().parent() == nullptr ? "" : " " + session_.site().path();
-  const std::string prompt =
-      session_.options().has_prompt ? "resource-query" + printable(place) + "> " : "";
+  const std::string prompt = is_shown_ ? "resource-query" + printable(place) + "> " : "";
   has_line_ = false;
   rl_callback_handler_install(prompt.c_str(), take_line);
   while (!has_line_) {
-    if (wait_for_key()) {
+    if (wait_for_key(session_.interrupted())) {
       rl_callback_read_char();
-    } else if (Session::interrupted().exchange(false)) {
+    } else if (session_.interrupted().exchange(false)) {
       rl_free_line_state();
       rl_callback_sigcleanup();
       rl_echo_signal_char(SIGINT);

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "shell/session.hpp"
+#include "commands/session.hpp"
 
 namespace rq {
 
@@ -11,7 +11,8 @@ namespace rq {
 /// globals, so there can be only one.
 class Prompt {
  public:
-  explicit Prompt(Session& session);
+  /// Unless `is_shown`, lines are read with nothing before them.
+  Prompt(Session& session, bool is_shown);
   ~Prompt();
   Prompt(const Prompt&) = delete;
   Prompt& operator=(const Prompt&) = delete;
@@ -24,6 +25,7 @@ class Prompt {
   static void take_line(char* line);
 
   Session& session_;
+  bool is_shown_;
   std::string history_file_;
   bool has_line_ = false;
   std::optional<std::string> line_;

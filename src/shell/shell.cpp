@@ -8,9 +8,10 @@
 #include <system_error>
 
 #include "base/spelling.hpp"
-#include "shell/commands.hpp"
-#include "shell/installation.hpp"
+#include "commands/commands.hpp"
+#include "commands/installation.hpp"
 #include "shell/line_reader.hpp"
+#include "shell/options.hpp"
 #include "shell/prompt.hpp"
 
 namespace rq {
@@ -19,10 +20,12 @@ namespace {
 constexpr int kFailed = 1;
 constexpr int kInterrupted = 128 + SIGINT;
 
+std::atomic<bool> interrupted = false;
+
 void catch_interrupts() {
-  Session::interrupted() = false;
+  interrupted = false;
   struct sigaction action {};
-  action.sa_handler = [](int) { Session::interrupted() = true; };
+  action.sa_handler = [](int) { interrupted = true; };
   sigaction(SIGINT, &action, nullptr);
 }
 
@@ -44,25 +47,13 @@ void report(Session& session, const Origin& origin, std::string_view message) {
 }
 
 /// Returns whether it succeeded.
-bool run_command(Session& session, const Origin& origin, std::vector<std::string> words) {
-  const Command* command = nullptr;
-  if (words.size() == 2 && words[1] == "--help") words = {"help", words[0]};
+bool run_and_report(Session& session, const Origin& origin, std::vector<std::string> words) {
   try {
-    const int earlier_status = std::exchange(session.verdict_status, 0);
-    command = &command_named(words.front());
-    // A gate that fails must not look like one that has passed.
-    if (command->name == "check" || command->name == "drain") session.verdict_status = kFailed;
-    words.erase(words.begin());
-    Arguments arguments(std::move(words));
-    session.wants_json = arguments.take_flag("--json") || session.options().json;
-    command->run(session, arguments);
-    if (session.has_quit) session.verdict_status = earlier_status;
+    run_command(session, std::move(words), session.options().json);
     return true;
   } catch (const ReportedError& error) {
     if (origin.is_script || session.results_go_to_a_file()) report(session, origin, error.what());
-  } catch (const UsageError& error) {
-    report(session, origin,
-           fmt::format("{}; usage: {} {}", error.what(), command->name, command->usage));
+
   } catch (const Error& error) {
     report(session, origin, error.what());
   }
@@ -79,8 +70,8 @@ bool run_line(Session& session, const Origin& origin, std::string_view line) {
     return false;
   }
   for (std::vector<std::string>& words : commands) {
-    if (session.has_quit || Session::interrupted()) break;
-    if (!run_command(session, origin, std::move(words))) return false;
+    if (session.has_quit || session.interrupted()) break;
+    if (!run_and_report(session, origin, std::move(words))) return false;
   }
   return true;
 }
@@ -97,16 +88,16 @@ Input script_named(Session& session, const std::string& script) {
   return {"-e", script};
 }
 
-int run_scripts(Session& session) {
+int run_scripts(Session& session, const Options& options) {
   std::vector<Input> scripts;
-  for (const std::string& script : session.options().scripts) {
+  for (const std::string& script : options.scripts) {
     scripts.push_back(script_named(session, script));
   }
   session.note_input();
   for (const Input& script : scripts) {
     Origin origin{script.name, 0, true};
     for (std::size_t at = 0;
-         at < script.text.size() && !session.has_quit && !Session::interrupted();) {
+         at < script.text.size() && !session.has_quit && !session.interrupted();) {
       const std::size_t end = std::min(script.text.find('\n', at), script.text.size());
       ++origin.line;
       if (!run_line(session, origin, std::string_view(script.text).substr(at, end - at))) {
@@ -122,7 +113,7 @@ void run_piped(Session& session) {
   if (const auto file = FileVersion::of("/dev/stdin")) note_input("standard input", *file);
   LineReader reader([&] { session.flush(); }, [&] { session.note_input(); });
   Origin origin{"standard input"};
-  while (!session.has_quit && !Session::interrupted()) {
+  while (!session.has_quit && !session.interrupted()) {
     const std::optional<std::string> line = reader.read_line();
     if (!line) return;
     ++origin.line;
@@ -140,31 +131,31 @@ void greet(Session& session) {
                                       counted(engine.tree().facts(kNode).vertices, "node")));
 }
 
-void run_prompt(Session& session) {
-  if (session.options().has_prompt) greet(session);
-  Prompt prompt(session);
+void run_prompt(Session& session, bool is_shown) {
+  if (is_shown) greet(session);
+  Prompt prompt(session, is_shown);
   while (!session.has_quit) {
     session.flush();
     const std::optional<std::string> line = prompt.read_line();
     if (!line) return;
     session.note_input();
     run_line(session, {}, *line);
-    if (Session::interrupted().exchange(false)) session.write_to_stderr("Interrupted.\n");
+    if (session.interrupted().exchange(false)) session.write_to_stderr("Interrupted.\n");
   }
 }
 
-int run(Session& session) {
+int run(Session& session, const Options& options) {
   catch_interrupts();
   int status = 0;
-  if (!session.options().scripts.empty()) {
-    status = run_scripts(session);
+  if (!options.scripts.empty()) {
+    status = run_scripts(session, options);
   } else if (isatty(STDIN_FILENO) != 0) {
-    run_prompt(session);
+    run_prompt(session, options.has_prompt);
   } else {
     run_piped(session);
   }
-  session.finish(status == 0 && !Session::interrupted());
-  if (!Session::interrupted()) return status != 0 ? status : session.verdict_status;
+  session.finish(status == 0 && !session.interrupted());
+  if (!session.interrupted()) return status != 0 ? status : session.verdict_status;
   session.write_to_stderr("Interrupted.\n");
   return kInterrupted;
 }
@@ -208,8 +199,8 @@ int run_resource_query(const std::vector<std::string>& arguments, const Network*
         network->read_cluster(service, dump, warnings);
       };
     }
-    Session session(std::move(options), out, err);
-    return run(session);
+    Session session(options, out, err, interrupted);
+    return run(session, options);
   } catch (const std::bad_alloc&) {
     err.write("ERROR: out of memory\n");
   } catch (const std::exception& error) {

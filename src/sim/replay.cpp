@@ -90,6 +90,10 @@ class Replay final : public EventSource {
 
   void play(Scheduler& scheduler) {
     scheduler_ = &scheduler;
+    if (options_.order.rank) {
+      scheduler.dispatcher().orders().replace_all(
+          GivenOrder(options_.order, trace_, indexes_, origin_), config_.queues.size());
+    }
     if (options_.finds_causes) {
       result_.causes.resize(trace_.jobs.size(), result_.capacity.size());
       causes_.emplace(scheduler, result_.capacity, result_.causes,

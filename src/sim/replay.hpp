@@ -6,6 +6,7 @@
 #include <functional>
 
 #include "sched/queue_config.hpp"
+#include "sim/given_order.hpp"
 #include "sim/wait_causes.hpp"
 
 namespace rq {
@@ -88,6 +89,8 @@ struct ReplayOptions {
   bool finds_causes = false;
   /// Others that run on the same clock, which is the trace's.
   std::vector<EventSource*> sources = {};
+  /// In place of the queues' own orders.
+  GivenRanks order = {};
 
   bool is_interrupted() const { return interrupted != nullptr && interrupted->load(); }
 };

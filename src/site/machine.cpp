@@ -50,9 +50,12 @@ Resources Site::resources(const std::string& path) {
   return {{}, path, &engine_.graph(), engine_.paths().find(whole)};
 }
 
-FindResult Site::find(const std::string& expression) {
+FindResult Site::find(const std::string& expression, std::string_view format) {
   FindResult result{{}, expression};
-  write_found(whole_engine(), FindExpression::parse(expression), *writer_, result.text);
+  const std::unique_ptr<ResultWriter> chosen =
+      format.empty() ? nullptr : make_result_writer(format);
+  write_found(whole_engine(), FindExpression::parse(expression), chosen ? *chosen : *writer_,
+              result.text);
   return result;
 }
 

@@ -98,4 +98,15 @@ std::span<const SiteOption> site_options() {
   return options;
 }
 
+void set_option(SiteOptions& options, std::string_view name, std::string_view value) {
+  std::vector<Text> names;
+  for (const SiteOption& option : site_options()) names.push_back(option.name);
+  const SiteOption& option = site_options()[check_choice("option", name, names)];
+  try {
+    option.set(options, value);
+  } catch (const Error& error) {
+    throw Error(fmt::format("{}: {}", name, error.what()));
+  }
+}
+
 }  // namespace rq

@@ -51,5 +51,7 @@ struct SiteOption {
 };
 
 std::span<const SiteOption> site_options();
+/// By its long name. Throws an Error that names the option.
+void set_option(SiteOptions& options, std::string_view name, std::string_view value);
 
 }  // namespace rq

@@ -102,6 +102,24 @@ std::unique_ptr<Site> Site::open(const SiteOptions& options, const Input* machin
   return site;
 }
 
+Site::Site(const Site& original, Snapshot snapshot)
+    : options_(original.options_),
+      engine_(std::move(snapshot), original.engine_.settings()),
+      jobs_(original.jobs_),
+      statistics_(original.statistics_),
+      writer_(make_result_writer(options_.match_format)),
+      pending_(original.pending_),
+      queues_(original.queues_) {
+  jobspecs_.use_catalog(original.jobspecs_.catalog());
+}
+
+std::unique_ptr<Site> Site::clone() {
+  if (scheduler_ || parent_ != nullptr || !children_.empty()) {
+    throw Error("a site whose queues or instances are in use cannot be copied");
+  }
+  return std::unique_ptr<Site>(new Site(*this, whole_engine().snapshot()));
+}
+
 Input Site::read(const std::string& path) {
   Input input = read_input(path, options_.max_file_bytes);
   jobspecs_.note_wait();

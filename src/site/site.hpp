@@ -75,6 +75,8 @@ class Site {
   /// Kubernetes objects: running pods become jobs, and classes and queues are declared.
   Notes load_pods(const Input& input);
   Notes load_objects(const Input& input);
+  /// An independent site with the same machine and jobs. Throws if queues or instances are in use.
+  std::unique_ptr<Site> clone();
 
   // Matching, which goes past the queues.
   MatchResult match(Operation operation, const Jobspec& jobspec);
@@ -106,6 +108,8 @@ class Site {
   JobId job_id(std::string_view id_or_name) const { return jobs_.id_of(id_or_name); }
   JobResult job(JobId id, bool with_placement);
   JobList jobs() const;
+  /// The next job gets the first free id above this one.
+  void continue_ids_after(JobId id) { engine_.continue_ids_after(id); }
   Released cancel(JobId id);
   Released cancel_part(JobId id, std::string_view reader, const std::string& file);
 
@@ -120,7 +124,8 @@ class Site {
   ClockResult advance(std::optional<Time> duration, const std::atomic<bool>& interrupted);
 
   // The machine. A `path` may also be the name of a resource, if no other has it.
-  FindResult find(const std::string& expression);
+  /// Without a format, in the match format.
+  FindResult find(const std::string& expression, std::string_view format = {});
   /// Without a path, of each subsystem that is matched on.
   Outlines show(const std::optional<std::string>& path);
   Resources resources(const std::string& path);
@@ -172,6 +177,8 @@ class Site {
 
  private:
   struct Route;
+
+  Site(const Site& original, Snapshot snapshot);
 
   Engine& whole_engine() {
     engine_.purge();

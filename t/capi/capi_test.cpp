@@ -1,8 +1,11 @@
 #include <gtest/gtest.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <csignal>
+#include <cstring>
+#include <fstream>
 #include <future>
 #include <memory>
 #include <vector>
@@ -52,6 +55,12 @@ class Caller {
   std::string cancel(std::int64_t job) { return result(rq_cancel(engine(), job)); }
   std::string explain(const char* format, std::string_view text) {
     return result(rq_explain(engine(), format, text.data(), text.size()));
+  }
+  std::string run(std::vector<const char*> words, const char* input = nullptr,
+                  const char* format = "text") {
+    words.push_back(nullptr);
+    return result(
+        rq_run(engine(), format, words.data(), input, input == nullptr ? 0 : std::strlen(input)));
   }
   std::string statistics() { return result(rq_statistics(engine())); }
   std::string warnings() {
@@ -333,6 +342,51 @@ TEST(CApi, EnginesOnTwoThreadsAreIndependent) {
   EXPECT_TRUE(high == work("high", "simple"));
   expect_within(first, "fits from time 3600");
   expect_within(high, "node28");
+}
+
+TEST(CApi, RunsTheCommandsOfThePrompt) {
+  Caller caller;
+  EXPECT_EQ(caller.run({"list"}), "ERROR: there is no machine yet; call rq_load first");
+  ASSERT_EQ(rq_load_file(caller.engine(), kMachine), RQ_OK);
+  EXPECT_EQ(rq_load_file(caller.engine(), kMachine), RQ_ERROR);
+  std::string output = caller.run({"fill", kPod});
+  output += caller.run({"submit", kPod});
+  output += caller.run({"queue"});
+  output += caller.run({"advance", "1h"}, nullptr, "json");
+  EXPECT_EQ(output, run_program(std::string("-L ") + kMachine + " -e 'fill " + kPod + "; submit " +
+                                kPod + "; queue; advance 1h --json'")
+                        .out);
+  EXPECT_EQ(caller.verdict("allocate", contents_of(kPod)), "0 118 3600");
+}
+
+TEST(CApi, GivesACommandItsBufferForStandardInput) {
+  Caller caller({{"pods", kPods}}, kNodes);
+  const std::string job = contents_of("data/kubernetes/job.yaml");
+  EXPECT_EQ(caller.run({"check", "-"}, job.c_str()),
+            caller.run({"check", "data/kubernetes/job.yaml"}));
+  EXPECT_EQ(caller.status, RQ_OK);
+  caller.run({"check", "-"},
+             "{apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: b, "
+             "resources: {requests: {cpu: 999}}}]}}");
+  EXPECT_EQ(caller.status, RQ_NO_MATCH);
+  EXPECT_EQ(caller.run({"check", "-"}), "ERROR: -: no input was given");
+  EXPECT_EQ(caller.run({}), "ERROR: no command was given");
+}
+
+TEST(CApi, StopsACommandWhenInterrupted) {
+  Caller caller({}, kMachine);
+  // Each line is a command of its own, and the first waits for the pipe.
+  const std::string pipe = scratch_path("pipe");
+  ASSERT_EQ(mkfifo(pipe.c_str(), 0600), 0);
+  const std::string script = "cat " + pipe + "\nfill " + kPod + "\n";
+  auto output = std::async(std::launch::async, [&] {
+    return caller.run({"source", "-"}, script.c_str());
+  });
+  std::ofstream writer(pipe);
+  rq_interrupt(caller.engine());
+  writer.close();
+  EXPECT_EQ(output.get(), "");
+  EXPECT_NE(caller.run({"fill", kPod}).find("116 jobs"), std::string::npos);
 }
 
 }  // namespace

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <cstdlib>
 
-#include "shell/arguments.hpp"
+#include "commands/arguments.hpp"
 
 namespace {
 

@@ -311,5 +311,23 @@ TEST(Instances, AreFilledOnThreads) {
               "INFO: Placed 0 jobs; the load is 100.0%\n");
 }
 
+TEST(Source, RunsAScriptAndNamesTheLineThatFails) {
+  const std::string inner = scratch_file("inner.txt", "\r\ncancel 1; cancel 9\r\nlist\r\n");
+  const std::string outer =
+      scratch_file("outer.txt", "match allocate data/pod.yaml\nsource " + inner);
+  const Outcome outcome =
+      run_program("-L data/kube-high-lod.graphml", "source " + outer + "\ninfo 1\n");
+  EXPECT_EQ(outcome.err,
+            "ERROR: standard input:1: " + outer + ":2: " + inner + ":2: nonexistent job 9\n");
+  EXPECT_EQ(occurrences(outcome.out, "CANCELED"), 1);
+}
+
+TEST(Source, RefusesAScriptThatRunsItself) {
+  const std::string path = scratch_file("loop.txt", "source " + scratch_path("loop.txt"));
+  const Outcome outcome = run_program("", "source " + path + "\nsource data/script.txt\n");
+  EXPECT_EQ(occurrences(outcome.err, "only 8 deep"), 1);
+  EXPECT_NE(outcome.out.find("tiny0"), std::string::npos);
+}
+
 }  // namespace
 }  // namespace rq::test

@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <sstream>
 
-#include "shell/commands.hpp"
+#include "commands/commands.hpp"
 #include "t/shell/transcript.hpp"
 
 namespace rq::test {

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
-#include "shell/arguments.hpp"
+#include "commands/arguments.hpp"
 #include "t/shell/transcript.hpp"
 
 namespace rq::test {

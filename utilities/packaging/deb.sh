@@ -16,7 +16,7 @@ root=$work/debian/resource-query
 doc=$root/usr/share/doc/resource-query
 
 DESTDIR=$root PREFIX=/usr LIBDIR=$libdir utilities/packaging/install.sh install >/dev/null
-strip --strip-unneeded "$root"/usr/bin/* "$root$libdir/$SONAME"
+strip --strip-unneeded "$root"/usr/bin/* "$root$libdir/$SONAME" "$root$libdir"/resource-query/*.so
 for page in "$root"/usr/share/man/man1/*.1; do
   if [ -L "$page" ]; then
     ln -s "$(readlink "$page").gz" "$page.gz"
@@ -49,7 +49,7 @@ printf 'resource-query (%s) unstable; urgency=medium\n\n  * Version %s.\n\n -- %
 gzip -9n <"$work/debian/changelog" >"$doc/changelog.gz"
 (
   cd "$work"
-  dpkg-shlibdeps --warnings=0 "$root"/usr/bin/* "$root$libdir/$SONAME"
+  dpkg-shlibdeps --warnings=0 "$root"/usr/bin/* "$root$libdir/$SONAME" "$root$libdir"/resource-query/*.so
   dpkg-gencontrol -P"$root" -V"linked-in=$built_using"
   cd "$root"
   find usr -type f -print0 | sort -z | xargs -0 md5sum >DEBIAN/md5sums

@@ -78,6 +78,16 @@ link "$SONAME" "$LIBDIR/libresource-query.so"
 copy 644 src/capi/resource-query.h "$PREFIX/include/resource-query.h"
 fill_in utilities/packaging/resource-query.pc "$LIBDIR/pkgconfig/resource-query.pc"
 
+# In folders of their own, so that they never take the place of an installed Fluxion's. Programs
+# include the header by three of its paths in Fluxion's source.
+copy_folder "$LIBDIR/resource-query" "$BUILD/libreapi_cli.so"
+fill_in utilities/packaging/resource-query-reapi.pc "$LIBDIR/pkgconfig/resource-query-reapi.pc"
+headers=$PREFIX/include/resource-query
+copy_folder "$headers" src/reapi/reapi_cli.h
+link ../../../../reapi_cli.h "$headers/resource/reapi/bindings/c/reapi_cli.h"
+link ../../../../reapi_cli.h "$headers/resource/reapi/bindings/c/resource_status.h"
+link ../../../reapi_cli.h "$headers/resource/policies/base/match_op.h"
+
 # The loader finds a library in /usr/local/lib only through its cache.
 if [ -z "$DESTDIR" ] && [ "$(id -u)" = 0 ] && command -v ldconfig >/dev/null; then
   ldconfig

@@ -21,6 +21,12 @@ void QueueOrders::add_queues(const QueueConfig& config, bool anew) {
   });
 }
 
+void QueueOrders::replace_all(const QueueOrder& order, std::size_t queues) {
+  orders_.resize(queues);
+  for (std::unique_ptr<QueueOrder>& one : orders_) one = order.clone();
+  are_alike_ = true;
+}
+
 Owner QueueOrders::owner(std::string_view user, std::string_view account) {
   if (empty()) return {};
   const std::uint32_t index =

@@ -18,6 +18,8 @@ class QueueOrders {
 
   /// Takes in the queues that the config has gained or, if `anew`, all of them.
   void add_queues(const QueueConfig& config, bool anew);
+  /// Before any job is submitted, gives each of so many queues a copy of this order.
+  void replace_all(const QueueOrder& order, std::size_t queues);
   /// Whether every queue goes by submission.
   bool empty() const { return orders_.empty(); }
   /// Null for one that goes by submission.

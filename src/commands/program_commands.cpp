@@ -1,7 +1,8 @@
 // The commands about the program itself.
 
-#include "shell/commands.hpp"
-#include "shell/installation.hpp"
+#include "base/split.hpp"
+#include "commands/commands.hpp"
+#include "commands/installation.hpp"
 
 namespace rq {
 namespace {
@@ -20,6 +21,36 @@ void cat(Session& session, Arguments& arguments) {
   session.note_input();
   const bool is_shown_raw = session.wants_json || !session.out().is_terminal();
   session.say(session.out(), "text", is_shown_raw ? input.text : printable(input.text));
+}
+
+void run_lines(Session& session, const Input& script) {
+  const bool as_json = session.wants_json;
+  int line = 0;
+  for (std::string_view rest = script.text; !rest.empty();) {
+    ++line;
+    try {
+      for (std::vector<std::string>& words : split_commands(take_until(rest, '\n'))) {
+        if (session.has_quit || session.interrupted()) return;
+        run_command(session, std::move(words), as_json);
+      }
+    } catch (const Error& error) {
+      throw Error(script.name, line, error.what());
+    }
+  }
+}
+
+void source(Session& session, Arguments& arguments) {
+  constexpr int kMaxDepth = 8;
+  arguments.expect(1);
+  if (session.scripts_open == kMaxDepth) {
+    throw Error(fmt::format("scripts may run one another only {} deep", kMaxDepth));
+  }
+  const Input script = read_input(arguments[0], session.options().site.max_file_bytes);
+  session.note_input();
+  ++session.scripts_open;
+  const std::unique_ptr<Session, void (*)(Session*)> closer(&session,
+                                                            [](Session* s) { --s->scripts_open; });
+  run_lines(session, script);
 }
 
 std::string both_names(const Command& command) {
@@ -54,18 +85,21 @@ void quit(Session& session, Arguments& arguments) {
   session.has_quit = true;
 }
 
-constexpr Command kShellCommands[] = {
+constexpr Command kProgramCommands[] = {
     {"stat", "s", "[reset]",
      "Print match times in seconds, use by type and peak memory. The times cover the instances\n"
      "below this one too; `reset` forgets them.",
      "stat --json", stat},
     {"cat", "a", "FILE", "Print a file.", "cat data/pod.yaml", cat},
+    {"source", "", "FILE",
+     "Run a file of commands. It stops at the first that fails, and what was done stays done.",
+     "source data/script.txt", source},
     {"help", "h", "[COMMAND]", "List the commands, or describe one.", "help match", help},
     {"quit", "q", "", "Leave. So does Ctrl-D, or the end of the input.", "quit", quit},
 };
 
 }  // namespace
 
-std::span<const Command> shell_commands() { return kShellCommands; }
+std::span<const Command> program_commands() { return kProgramCommands; }
 
 }  // namespace rq

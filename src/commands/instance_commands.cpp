@@ -1,7 +1,7 @@
 // The command that makes nested instances, and moves between them.
 
 #include "base/spelling.hpp"
-#include "shell/commands.hpp"
+#include "commands/commands.hpp"
 
 namespace rq {
 namespace {

@@ -1,7 +1,7 @@
 // The commands that submit and resize jobs, list the queues and move the clock.
 
 #include "base/numbers.hpp"
-#include "shell/commands.hpp"
+#include "commands/commands.hpp"
 
 namespace rq {
 namespace {
@@ -19,7 +19,7 @@ void advance(Session& session, Arguments& arguments) {
   const bool until_idle = arguments.take_flag("--idle");
   arguments.expect(until_idle ? 0 : 1);
   const auto duration = until_idle ? std::nullopt : std::optional(parse_duration(arguments[0]));
-  session.answer(session.results(), session.site().advance(duration, Session::interrupted()));
+  session.answer(session.results(), session.site().advance(duration, session.interrupted()));
 }
 
 void queue(Session& session, Arguments& arguments) {

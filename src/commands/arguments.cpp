@@ -1,4 +1,4 @@
-#include "shell/arguments.hpp"
+#include "commands/arguments.hpp"
 
 #include <fmt/core.h>
 

@@ -5,9 +5,9 @@
 
 #include "base/spelling.hpp"
 #include "base/split.hpp"
+#include "commands/commands.hpp"
 #include "report/jobs_csv.hpp"
 #include "report/report.hpp"
-#include "shell/commands.hpp"
 #include "site/variations.hpp"
 
 namespace rq {
@@ -24,7 +24,7 @@ class Progress {
   Progress& operator=(const Progress&) = delete;
 
   void watch(ReplayOptions& options) {
-    options.interrupted = &Session::interrupted();
+    options.interrupted = &session_.interrupted();
     if (session_.has_terminal()) {
       options.progress = [this](std::size_t ended, std::size_t total) { show(ended, total); };
     }
@@ -105,8 +105,11 @@ void replay_trace(Session& session, Arguments& arguments) {
   ReplayOptions& options = order.options.replay;
   const bool lists_causes = options.finds_causes;
   options.finds_causes |= report.has_value();
-  options.numbers_leaves = csv || report;
-  const Replayed result = [&] {
+  Extras* const extras = session.extras();
+  const bool is_kept = extras != nullptr && extras->replayed != nullptr;
+  options.numbers_leaves = csv || report || is_kept;
+  if (extras != nullptr) options.order = extras->order;
+  Replayed result = [&] {
     Progress progress(session);
     progress.watch(options);
     return session.site().replay(order, queue_file, policy);
@@ -119,6 +122,7 @@ void replay_trace(Session& session, Arguments& arguments) {
   bool are_in_place = !report || report->commit(!result.run.was_interrupted);
   are_in_place &= !csv || csv->commit(!result.run.was_interrupted);
   if (!are_in_place) session.warn("the files that they would replace stay as they were");
+  if (is_kept) *extras->replayed = std::move(result);
 }
 
 void compare_scenarios(Session& session, Arguments& arguments) {

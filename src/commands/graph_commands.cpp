@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/spelling.hpp"
-#include "shell/commands.hpp"
+#include "commands/commands.hpp"
 
 namespace rq {
 namespace {

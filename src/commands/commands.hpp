@@ -3,12 +3,13 @@
 #include <span>
 #include <string_view>
 
-#include "shell/arguments.hpp"
-#include "shell/session.hpp"
+#include "commands/arguments.hpp"
+#include "commands/session.hpp"
 
 namespace rq {
 
-/// A command fails by throwing an Error, having changed nothing.
+/// A command fails by throwing an Error, having changed nothing; `source` keeps what its earlier
+/// lines did.
 struct Command {
   std::string_view name;
   /// May be "".
@@ -43,7 +44,7 @@ std::span<const Command> graph_commands();
 std::span<const Command> instance_commands();
 std::span<const Command> replay_commands();
 
-std::span<const Command> shell_commands();
+std::span<const Command> program_commands();
 
 /// In the order of `help`.
 std::span<const Command* const> all_commands();
@@ -51,5 +52,9 @@ std::span<const Command* const> all_commands();
 const Command* find_command(std::string_view name);
 /// The same, but throws with a suggestion.
 const Command& command_named(std::string_view name);
+
+/// Runs the command that the words name, and throws if it fails. It answers in JSON if `as_json`
+/// or if its words say so.
+void run_command(Session& session, std::vector<std::string> words, bool as_json);
 
 }  // namespace rq

@@ -1,4 +1,6 @@
-#include "shell/commands.hpp"
+#include "commands/commands.hpp"
+
+#include <utility>
 
 #include "base/spelling.hpp"
 
@@ -11,7 +13,7 @@ std::span<const Command* const> all_commands() {
          {match_commands(),
 
           cluster_commands(), job_commands(), queue_commands(), replay_commands(), graph_commands(),
-          instance_commands(), shell_commands()}) {
+          instance_commands(), program_commands()}) {
       for (const Command& command : group) commands.push_back(&command);
     }
     return commands;
@@ -36,6 +38,24 @@ const Command& command_named(std::string_view name) {
   const std::string hint = did_you_mean(name, names);
   throw Error(fmt::format("unknown command '{}'{}", name.substr(0, 80),
                           hint.empty() ? "; `help` lists them" : hint));
+}
+
+void run_command(Session& session, std::vector<std::string> words, bool as_json) {
+  constexpr int kFailedGate = 1;
+  if (words.size() == 2 && words[1] == "--help") words = {"help", words[0]};
+  const int earlier_status = std::exchange(session.verdict_status, 0);
+  const Command& command = command_named(words.front());
+  // A gate that fails must not look like one that has passed.
+  if (command.name == "check" || command.name == "drain") session.verdict_status = kFailedGate;
+  words.erase(words.begin());
+  try {
+    Arguments arguments(std::move(words));
+    session.wants_json = arguments.take_flag("--json") || as_json;
+    command.run(session, arguments);
+  } catch (const UsageError& error) {
+    throw Error(fmt::format("{}; usage: {} {}", error.what(), command.name, command.usage));
+  }
+  if (command.name == "quit") session.verdict_status = earlier_status;
 }
 
 }  // namespace rq

@@ -1,7 +1,7 @@
 // The commands that list jobs, cancel them, or book a placement that was made earlier.
 
 #include "base/spelling.hpp"
-#include "shell/commands.hpp"
+#include "commands/commands.hpp"
 
 namespace rq {
 namespace {

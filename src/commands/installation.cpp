@@ -1,4 +1,4 @@
-#include "shell/installation.hpp"
+#include "commands/installation.hpp"
 
 #include <filesystem>
 

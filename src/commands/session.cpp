@@ -1,5 +1,5 @@
 // Opens the site and the output files, and closes them.
-#include "shell/session.hpp"
+#include "commands/session.hpp"
 
 #include <sstream>
 
@@ -7,11 +7,16 @@
 
 namespace rq {
 
-Session::Session(Options options, Output& out, Output& err)
-    : options_(std::move(options)), out_(out), err_(err) {
+Session::Session(SessionOptions options, Output& out, Output& err, std::atomic<bool>& interrupted,
+                 Extras* extras, const Input* machine)
+    : options_(std::move(options)),
+      out_(out),
+      err_(err),
+      interrupted_(interrupted),
+      extras_(extras) {
   const Stopwatch stopwatch;
   Warnings warnings;
-  root_ = Site::open(options_.site, nullptr, warnings);
+  root_ = Site::open(options_.site, machine, warnings);
   current_ = root_.get();
   for (const std::string& warning : warnings) warn(warning);
   if (options_.shows_times) print_load_figures(stopwatch.seconds());
@@ -54,17 +59,16 @@ void Session::write_to_stderr(std::string_view text) {
 }
 
 void Session::warn(std::string_view text) {
-  write_to_stderr(fmt::format("WARNING: {}\n", printable(text)));
+  if (extras_ != nullptr) {
+    extras_->warnings.emplace_back(text);
+  } else {
+    write_to_stderr(fmt::format("WARNING: {}\n", printable(text)));
+  }
 }
 
 void Session::flush() {
   results().flush();
   out_.flush();
-}
-
-std::atomic<bool>& Session::interrupted() {
-  static std::atomic<bool> flag = false;
-  return flag;
 }
 
 void Session::finish(bool has_succeeded) {

@@ -1,5 +1,5 @@
 // The what-ifs on a Kubernetes cluster.
-#include "shell/commands.hpp"
+#include "commands/commands.hpp"
 
 namespace rq {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <charconv>
 
+#include "commands/commands.hpp"
 #include "match/plan/plan.hpp"
-#include "shell/commands.hpp"
 
 namespace rq {
 namespace {
@@ -34,7 +34,7 @@ void multi_match(Session& session, Arguments& arguments) {
   arguments.expect_at_least(2);
   const Operation operation = parse_operation(arguments[0]);
   for (const std::string& jobspec : arguments.from(1)) {
-    if (Session::interrupted()) return;
+    if (session.interrupted()) return;
     const MatchResult result = match_or_refuse(session, operation, jobspec);
     session.answer(session.results(), result, session.times());
     if (result.succeeded()) continue;
@@ -70,7 +70,7 @@ void fill_machine(Session& session, Arguments& arguments) {
   arguments.expect_at_least(1);
   FillOrder order{.jobspecs = arguments.from(0),
                   .is_parallel = parallel,
-                  .interrupted = &Session::interrupted()};
+                  .interrupted = &session.interrupted()};
   if (load) order.load = parse_load(*load);
   session.answer(session.results(), session.site().fill(order), session.times());
 }

@@ -3,19 +3,34 @@
 
 #include <unordered_set>
 
+#include "commands/session_options.hpp"
 #include "io/output_file.hpp"
 #include "report/answers.hpp"
-#include "shell/options.hpp"
+
 #include "site/site.hpp"
 
 namespace rq {
 
+/// What a program that embeds a session gets of each command, besides its answer.
+struct Extras {
+  Warnings warnings = {};
+  /// If this is set, an answer in JSON is also written there as text.
+  Output* text = nullptr;
+  GivenRanks order = {};
+  /// If this is set, a replay is moved there.
+  std::optional<Replayed>* replayed = nullptr;
+};
+
 class Session {
  public:
-  /// Loads the machine. Throws if that fails.
-  Session(Options options, Output& out, Output& err);
+  /// Loads the machine, as Site::open does. Throws if that fails. With `extras`, warnings go there
+  /// and not to `err`.
+  Session(SessionOptions options, Output& out, Output& err, std::atomic<bool>& interrupted,
+          Extras* extras = nullptr, const Input* machine = nullptr);
 
-  const Options& options() const { return options_; }
+  const SessionOptions& options() const { return options_; }
+  /// Null at the prompt.
+  Extras* extras() const { return extras_; }
   /// The instance in use.
   Site& site() { return *current_; }
   void use(Site& instance) {
@@ -35,13 +50,18 @@ class Session {
   template <typename Result, typename... How>
   void answer(Output& to, const Result& result, How... how) {
     for (const std::string& warning : result.request_warnings) {
-      if (shown_.insert(warning).second) warn(warning);
+      if (extras_ != nullptr || shown_.insert(warning).second) warn(warning);
     }
+    const auto write_text = [&](Output& events, Output& rest) {
+      for (const Event& event : result.events) print(events, event);
+      if constexpr (!std::is_same_v<Result, Notes>) print(rest, result, how...);
+    };
     if (wants_json) {
       to.print("{}\n", json_of(result));
+      if (extras_ != nullptr && extras_->text != nullptr)
+        write_text(*extras_->text, *extras_->text);
     } else {
-      for (const Event& event : result.events) print(results(), event);
-      if constexpr (!std::is_same_v<Result, Notes>) print(to, result, how...);
+      write_text(results(), to);
     }
     for (const std::string& warning : result.warnings) warn(warning);
   }
@@ -61,7 +81,7 @@ class Session {
   void note_input() { last_input_ = this_instant(); }
 
   /// Set by Ctrl-C. A long command looks at it, stops where the state is whole, and says so.
-  static std::atomic<bool>& interrupted();
+  std::atomic<bool>& interrupted() { return interrupted_; }
 
   /// Writes the graph, and puts the output files in their places.
   void finish(bool has_succeeded);
@@ -71,13 +91,17 @@ class Session {
   bool has_quit = false;
   /// The exit status that the last command gives a run which ends with it.
   int verdict_status = 0;
+  /// How many `source` commands are under way.
+  int scripts_open = 0;
 
  private:
   void print_load_figures(double seconds);
 
-  Options options_;
+  SessionOptions options_;
   Output& out_;
   Output& err_;
+  std::atomic<bool>& interrupted_;
+  Extras* extras_;
   std::optional<OutputFile> results_file_;
   std::optional<OutputFile> graph_file_;
   std::unique_ptr<Site> root_;
