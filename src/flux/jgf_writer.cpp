@@ -169,7 +169,7 @@ class JgfWriter : public ResultWriter {
     return repeats;
   }
 
-  const KindText& text_of(const Graph& graph, KindId id) {
+  const KindText& text_of_kind(const Graph& graph, KindId id) {
     if (kinds_.size() <= id) kinds_.resize(id + 1);
     KindText& text = kinds_[id];
     if (!text.head.empty()) return text;
@@ -187,7 +187,7 @@ class JgfWriter : public ResultWriter {
                     std::vector<PathText>& paths, std::string& out) {
     const Graph& graph = result.graph;
     const Kind& kind = graph.kinds()[item.kind];
-    const KindText& text = text_of(graph, item.kind);
+    const KindText& text = text_of_kind(graph, item.kind);
     name_ = text.stem;
     if (kind.numbered) append_number(name_, graph.id(v));
 

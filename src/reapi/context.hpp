@@ -34,7 +34,7 @@ Site& site_of(reapi_cli_ctx* ctx);
 Input input_of(const char* name, const char* text, std::size_t max_bytes = kDefaultMaxFileBytes);
 template <typename... Targets>
 void expect(const Targets*... pointers) {
-  if (((pointers == nullptr) || ...)) throw Error("an argument is NULL");
+  if ((!pointers || ...)) throw Error("an argument is NULL");
 }
 
 void add_message(reapi_cli_ctx& ctx, std::string_view message);

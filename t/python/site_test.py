@@ -38,12 +38,14 @@ class Operations(unittest.TestCase):
 
     def test_answers_are_the_programs(self):
         result = Site(MACHINE).explain(POD)
-        self.assertEqual(dict(result), json.loads(program("-L", MACHINE, "--json", "-e", f"explain {POD}")))
+        answer = program("-L", MACHINE, "--json", "-e", f"explain {POD}")
+        self.assertEqual(dict(result), json.loads(answer))
         self.assertEqual(f"{result}\n", program("-L", MACHINE, "-e", f"explain {POD}"))
 
     def test_a_request_is_a_file_or_its_content(self):
         site = Site(Path(MACHINE).read_text())
-        forms = [POD, Path(POD), Path(POD).read_text(), Path(POD).read_bytes(), Path(POD).read_text().encode("utf-16")]
+        text = Path(POD).read_text()
+        forms = [POD, Path(POD), text, text.encode(), text.encode("utf-16")]
         placements = {site.match(form, "without_allocating").placement for form in forms}
         self.assertEqual(len(placements), 1)
         self.assertEqual({site.explain(form).fits for form in forms}, {"now"})
@@ -81,7 +83,8 @@ class Operations(unittest.TestCase):
     def test_a_cluster(self):
         site = cluster()
         container = {"name": "a", "image": "b", "resources": {"requests": {"cpu": 5000}}}
-        pod = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "big"}, "spec": {"containers": [container]}}
+        pod = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "big"},
+               "spec": {"containers": [container]}}
         check = site.check("data/kubernetes/job.yaml", pod)
         self.assertEqual([workload.fits for workload in check.workloads], [True, False])
         self.assertIs(check.fits, False)
@@ -111,21 +114,23 @@ class Replays(unittest.TestCase):
             named = Site().replay(TRACE, policy=policy, order="shortest")
             own = Site().replay(TRACE, policy=policy, order=lambda job: job.estimate)
             self.assertEqual(own.jobs["start"], named.jobs["start"])
-            self.assertNotEqual(own.jobs["start"], Site().replay(TRACE, policy=policy).jobs["start"])
+            plain = Site().replay(TRACE, policy=policy)
+            self.assertNotEqual(own.jobs["start"], plain.jobs["start"])
 
     def test_an_order_with_a_period_sees_jobs_age(self):
-        # One core. The first job runs until 1000, by when the third has earned more than the second.
+        # One core. When the first job ends, the third has earned more than the second.
         trace = "id,submit,run,cores,user\n1,0,1000,1,a\n2,1,10,1,a\n3,500,10,1,b\n"
 
         def order(job):
             return -job.waited * (5 if job.user == "b" else 1)
         self.assertEqual(Site().replay(trace, cores=1, order=order).jobs["start"], [0, 1000, 1010])
-        self.assertEqual(Site().replay(trace, cores=1, order=order, order_period=100).jobs["start"], [0, 1010, 1000])
+        aging = Site().replay(trace, cores=1, order=order, order_period=100)
+        self.assertEqual(aging.jobs["start"], [0, 1010, 1000])
 
     def test_the_faults_of_an_order_reach_the_caller(self):
         site = Site()
         self.assertRaises(ZeroDivisionError, site.replay, TRACE, order=lambda job: 1 / 0)
-        self.assertRaisesRegex(Error, "not a number", site.replay, TRACE, order=lambda job: math.nan)
+        self.assertRaisesRegex(Error, "not a number", site.replay, TRACE, order=lambda _: math.nan)
         self.assertRaisesRegex(Error, "busy", site.replay, TRACE, order=lambda job: site.match(POD))
         self.assertGreater(site.replay(TRACE).overall.jobs, 0)
 

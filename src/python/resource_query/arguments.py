@@ -10,7 +10,7 @@ Source = str | bytes | os.PathLike[str] | Mapping[str, Any]
 with `{`."""
 
 Option = bool | int | float | str | os.PathLike[str] | list[Any] | tuple[Any, ...] | None
-"""True gives a flag, a list gives the option once for each item, and False and None leave it out."""
+"""True gives a flag, a list repeats the option, and False and None leave it out."""
 
 
 def content_of(source: Source) -> bytes | None:

@@ -154,9 +154,9 @@ class Site:
         return self._ask(Command("remove", path, "false" if ranks else "true"))
 
     def instance(self, action: str, *arguments: Source | int, **options: Option) -> Result:
-        """Acts on nested instances: create NAME REQUEST, split N, use PATH, list or destroy PATH."""
-        command = Command("instance", action, **options)
-        return self._ask(command.add_files(*(str(a) if isinstance(a, int) else a for a in arguments)))
+        """On nested instances: create NAME REQUEST, split N, use PATH, list or destroy PATH."""
+        words = (str(one) if isinstance(one, int) else one for one in arguments)
+        return self._ask(Command("instance", action, **options).add_files(*words))
 
     def stat(self, reset: bool = False) -> Result:
         """Gives the match times and the use of each type, or forgets the times."""
@@ -206,7 +206,8 @@ class Site:
              as_json: bool = True) -> _Reply:
         # Python hears of Ctrl-C only on its main thread, which must therefore be free.
         with ThreadPoolExecutor(1) as worker:
-            reply = worker.submit(self._core.run, command.words, as_json, command.texts, order, period)
+            reply = worker.submit(self._core.run, command.words, as_json, command.texts,
+                                  order, period)
             try:
                 wait([reply])
             finally:
