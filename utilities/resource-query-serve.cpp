@@ -43,7 +43,8 @@ void serve(const Options& options, Output& out, Output& err) {
   if (options.service.follows_a_cluster()) {
     return service::serve_cluster(options.service, recipe_from(options.site, log), log);
   }
-  Session session(options, out, err);
+  std::atomic<bool> interrupted = false;
+  Session session(options, out, err, interrupted);
   session.flush();
   service::serve_machine(options.service, session.site(), log);
 }

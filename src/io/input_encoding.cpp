@@ -91,9 +91,14 @@ Error too_large(std::string_view name, std::size_t max_bytes) {
 bool is_gzip(std::string_view bytes) { return bytes.starts_with("\x1F\x8B"); }
 
 std::string gunzip(std::string_view name, std::string_view bytes, std::size_t max_bytes) {
+  // A long text is only measured at first, so that a bomb takes no memory.
+  constexpr std::size_t kKeptBytes = 32 * kMebibyte;
+  std::string text;
+  text.reserve(std::min(8 * bytes.size(), kKeptBytes));
   std::size_t size = 0;
   inflate_pieces(name, bytes, [&](std::string_view piece, std::size_t bytes_read) {
     size += piece.size();
+    if (size <= kKeptBytes) text += piece;
     if (size > max_bytes) {
       throw Error(fmt::format("{} after gunzip", too_large(name, max_bytes).what()));
     }
@@ -103,7 +108,8 @@ std::string gunzip(std::string_view name, std::string_view bytes, std::size_t ma
                             "compressed size",
                             kAnyRatioBytes / kMebibyte, kMaxGzipRatio));
   });
-  std::string text;
+  if (size <= kKeptBytes) return text;
+  text.clear();
   text.reserve(size + kInputPadding);
   inflate_pieces(name, bytes, [&](std::string_view piece, std::size_t) { text += piece; });
   return text;

@@ -356,7 +356,8 @@ TEST(CApi, RunsTheCommandsOfThePrompt) {
   EXPECT_EQ(output, run_program(std::string("-L ") + kMachine + " -e 'fill " + kPod + "; submit " +
                                 kPod + "; queue; advance 1h --json'")
                         .out);
-  EXPECT_EQ(caller.verdict("allocate", contents_of(kPod)), "0 118 3600");
+  // The refusal that ended `fill` used up an id.
+  EXPECT_EQ(caller.verdict("allocate", contents_of(kPod)), "0 119 3600");
 }
 
 TEST(CApi, GivesACommandItsBufferForStandardInput) {

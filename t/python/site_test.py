@@ -43,7 +43,7 @@ class Operations(unittest.TestCase):
         self.assertEqual(f"{result}\n", program("-L", MACHINE, "-e", f"explain {POD}"))
 
     def test_a_request_is_a_file_or_its_content(self):
-        site = Site(Path(MACHINE).read_text())
+        site = Site(Path(MACHINE).read_text(), match_policy="low")
         text = Path(POD).read_text()
         forms = [POD, Path(POD), text, text.encode(), text.encode("utf-16")]
         placements = {site.match(form, "without_allocating").placement for form in forms}
