@@ -25,6 +25,7 @@ TEST(Json, EveryCommandAnswersWithOneObjectOnALine) {
   run_there(
       "resource-query -L data/queues/15-cpus.graphml -F jgf -e 'find names=node0' |"
       " head -1 >node0.json");
+  run_there("echo list >one-command.txt");
   const std::string job = " data/queues/5-workers.yaml";
   const std::vector<std::string> commands = {"update allocate jgf node0.json 1 0 60",
                                              "partial-cancel 1 jgf node0.json",
@@ -53,6 +54,7 @@ TEST(Json, EveryCommandAnswersWithOneObjectOnALine) {
                                              "compare trace.csv fcfs easy",
                                              "stat",
                                              "cat trace.csv",
+                                             "source one-command.txt",
                                              "help"};
   // The next test has those that need a cluster.
   std::set<std::string> tried = {"quit", "check", "drain", "pending", "add-nodes"};
