@@ -10,10 +10,8 @@ std::span<const Command* const> all_commands() {
   static const std::vector<const Command*> all = [] {
     std::vector<const Command*> commands;
     for (const std::span<const Command> group :
-         {match_commands(),
-
-          cluster_commands(), job_commands(), queue_commands(), replay_commands(), graph_commands(),
-          instance_commands(), program_commands()}) {
+         {match_commands(), cluster_commands(), job_commands(), queue_commands(), replay_commands(),
+          graph_commands(), instance_commands(), saving_commands(), program_commands()}) {
       for (const Command& command : group) commands.push_back(&command);
     }
     return commands;

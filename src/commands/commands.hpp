@@ -43,6 +43,7 @@ std::span<const Command> queue_commands();
 std::span<const Command> graph_commands();
 std::span<const Command> instance_commands();
 std::span<const Command> replay_commands();
+std::span<const Command> saving_commands();
 
 std::span<const Command> program_commands();
 

@@ -17,7 +17,7 @@ Session::Session(SessionOptions options, Output& out, Output& err, std::atomic<b
   const Stopwatch stopwatch;
   Warnings warnings;
   root_ = Site::open(options_.site, machine, warnings);
-  current_ = root_.get();
+  current_ = &root_->instance_at(root_->resumed_at());
   for (const std::string& warning : warnings) warn(warning);
   if (options_.shows_times) print_load_figures(stopwatch.seconds());
 
@@ -28,6 +28,13 @@ Session::Session(SessionOptions options, Output& out, Output& err, std::atomic<b
   if (const std::string& base = options_.graph_output; !base.empty()) {
     graph_file_.emplace(base == "-" ? base : base + "." + options_.graph_format);
   }
+}
+
+void Session::resume(const std::string& file) {
+  SiteOptions limits = options_.site;
+  limits.named.clear();
+  root_ = Site::resume(file, limits);
+  use(root_->instance_at(root_->resumed_at()));
 }
 
 void Session::print_load_figures(double seconds) {

@@ -38,6 +38,9 @@ class Session {
     note_input();  // It does not know which pipes the others have waited for.
   }
 
+  /// Replaces the site with a saved one, unless that throws.
+  void resume(const std::string& file);
+
   /// For placements and other answers: the -t file, or else standard output.
   Output& results() { return results_file_ ? results_file_->out() : out_; }
   bool results_go_to_a_file() const { return results_file_.has_value(); }

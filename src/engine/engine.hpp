@@ -157,6 +157,8 @@ class Engine {
   /// The vertices of these ranks. Throws if a rank has none.
   std::vector<VertexId> vertices_of(const Idset& ranks) const;
   Snapshot snapshot() const;
+  /// Replaces all that it knows.
+  void restore(Snapshot snapshot);
 
   /// References from here on are good until the graph is replaced.
   const Graph& graph() const;
@@ -183,7 +185,7 @@ class Engine {
   Matcher& matcher();
   std::shared_ptr<Shape> own_shape_of(const Query& query);
   Snapshot snapshot_on(Graph graph, std::span<const VertexId> new_ids) const;
-  void restore(Snapshot snapshot);
+
   std::optional<Placement> place_refereed(const Query& query, std::optional<Window> window,
                                           std::span<const Place> avoid = {});
   std::optional<Booking> search_refereed(const Query& query, Window starts, Time duration);

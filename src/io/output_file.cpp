@@ -80,4 +80,14 @@ bool OutputFile::commit(bool is_whole) {
   return true;
 }
 
+void OutputFile::commit_to_disk() {
+  finish();
+  if (temporary_.empty()) return;
+  if (fsync(descriptor_) != 0) throw cannot_write(name_);
+  commit();
+  const int folder = open(fs::path(claim_->target()).parent_path().c_str(), O_RDONLY | O_CLOEXEC);
+  fsync(folder);
+  close(folder);
+}
+
 }  // namespace rq

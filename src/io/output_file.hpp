@@ -21,6 +21,8 @@ class OutputFile {
   /// something and replaces nothing, so this returns false if it was dropped for the old file's
   /// sake.
   bool commit(bool is_whole = true);
+  /// The same, so that it outlasts a loss of power.
+  void commit_to_disk();
 
  private:
   std::string name_;

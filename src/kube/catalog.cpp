@@ -1,4 +1,5 @@
 #include "kube/catalog.hpp"
+#include "kube/object_json.hpp"
 
 #include <fmt/core.h>
 #include "base/spelling.hpp"
@@ -204,6 +205,7 @@ bool Catalog::add(const Object& object, const std::string& file, Warnings& warni
 bool Catalog::add_listed(const Object& object, const std::string& file, Warnings& warnings) {
   if (add(object, file, warnings)) {
     listed.emplace(object.kind);
+    given.push_back(std::make_shared<Given>(Given{{file, object.root->line()}, json_of(object)}));
     return true;
   }
   warn_if_it_limits_pods(object, warnings);

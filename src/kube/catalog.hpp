@@ -128,6 +128,12 @@ struct Catalog {
   /// exist; and those that the API server would not list.
   std::set<std::string, std::less<>> listed;
   std::set<std::string, std::less<>> forbidden;
+  /// Those objects in the order of their coming, for a saved state.
+  struct Given {
+    Origin origin;
+    std::string json;
+  };
+  std::vector<std::shared_ptr<const Given>> given;
   /// By namespace: the pods that were found there, with how many of each had a node and had none.
   struct Found {
     Amount bound = 0;

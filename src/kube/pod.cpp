@@ -23,6 +23,13 @@ void Pod::read_rules(const Field& spec, std::span<const Container> containers,
   read_quota_facts(spec, containers, *this);
 }
 
+void AffinityTerm::make_key() {
+  append_to_key(key, topology_key);
+  append_to_key(key, pods.key());
+  append_to_key(key, more_namespaces.key());
+  for (const std::string& name : namespaces) append_to_key(key, name);
+}
+
 std::string Pod::key() const {
   std::string key;
   const auto add = [&](std::string_view text) { append_to_key(key, text); };

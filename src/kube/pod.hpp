@@ -27,6 +27,8 @@ struct AffinityTerm {
   std::string topology_key;
   /// Equal for terms that are.
   std::string key = {};
+
+  void make_key();
 };
 
 struct SpreadConstraint {
@@ -54,8 +56,8 @@ struct DeviceUse {
 /// What a ResourceQuota sees of a pod, beside its request.
 struct QuotaFacts {
   ResourceList limits = {};
-  /// Such as "limits.cpu", if some container does not state that; literals.
-  std::vector<std::string_view> unstated = {};
+  /// Such as "limits.cpu", if some container does not state that.
+  std::vector<std::string> unstated = {};
   std::string priority_class = {};
   bool has_deadline = false;
   bool is_best_effort = false;

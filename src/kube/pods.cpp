@@ -75,10 +75,6 @@ std::string likeness_of_pod(const Field& object) {
   return key;
 }
 
-/// A pod that takes a whole pool closes it just as one that takes far more does, so we count no
-/// more than this, or the pool, and the ledger's sums cannot overflow.
-constexpr Amount kMostOverdrawn = Amount{1} << 42;
-
 /// One warning for all the pods that have something in common.
 void warn_of(std::span<const FoundPod* const> pods, const std::string& file, std::string_view text,
              Warnings& warnings) {

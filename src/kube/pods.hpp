@@ -10,6 +10,10 @@
 
 namespace rq::kube {
 
+/// A pod that takes a whole pool closes it just as one that takes far more does, so we count no
+/// more than this, or the pool, and the ledger's sums cannot overflow.
+inline constexpr Amount kMostOverdrawn = Amount{1} << 42;
+
 /// A pod that exists, and has not ended.
 struct FoundPod : PodTag {
   /// "" if it has none.

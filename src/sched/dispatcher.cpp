@@ -35,9 +35,7 @@ Dispatcher::Dispatcher(const Dispatcher& original, const QueueConfig& config, En
       lines_(original.lines_.size()),
       orders_(original.orders_),
       now_(original.now_),
-      stamps_(original.stamps_),
-      releases_(original.releases_),
-      lowest_priority_(original.lowest_priority_) {}
+      counters_(original.counters_) {}
 
 void Dispatcher::adopt(QueuedJob& job) {
   if (job.is_reserved || job.state == JobState::kRunning) add_holder(job);
@@ -47,6 +45,12 @@ void Dispatcher::adopt(QueuedJob& job) {
   } else {
     (job.state == JobState::kRunning ? running_ : backing_off_).emplace(job.end, job.stamp, &job);
   }
+}
+
+void Dispatcher::recount(QueuedJob& job, const Booking& booking) {
+  job.extent = extent_of(booking.placement);
+  job.units = calendar_.allotment_of(job.queue, *job.need, booking).units;
+  calendar_.quotas().count(job.queue, job.units, job.window, 1);
 }
 
 bool Dispatcher::place(QueuedJob& job) {
@@ -78,14 +82,14 @@ bool Dispatcher::preempt(QueuedJob& job) {
 
 bool Dispatcher::lets_evict(const QueuedJob& job) const {
   const QueueSpec& queue = config_.queues[job.queue];
-  const bool outranks_some = job.priority > lowest_priority_;
+  const bool outranks_some = job.priority > counters_.lowest_priority;
   return (queue.reclaim != Reclaim::kNever ||
           (outranks_some && queue.preemption != Preemption::kNever)) &&
          !ends_are_due();
 }
 
 void Dispatcher::reserve(QueuedJob& job) {
-  if (job.planned_at == releases_ || (job.is_reserved && job.window.start <= now_)) return;
+  if (job.planned_at == counters_.releases || (job.is_reserved && job.window.start <= now_)) return;
   std::optional<Allotment> earliest;
   if (!job.is_reserved) {
     earliest = calendar_.earliest(job, {now_, kHorizon});
@@ -99,7 +103,7 @@ void Dispatcher::reserve(QueuedJob& job) {
     if (job.is_reserved) {
       calendar_.release(job);
       forget_reservation(job);
-      ++releases_;
+      ++counters_.releases;
     }
     hold(job, std::move(*earliest));
     job.is_reserved = true;
@@ -107,7 +111,7 @@ void Dispatcher::reserve(QueuedJob& job) {
   } else if (job.is_reserved) {
     calendar_.supply().hold_again(job);
   }
-  job.planned_at = releases_;
+  job.planned_at = counters_.releases;
 }
 
 void Dispatcher::unreserve(QueuedJob& job) {
@@ -115,7 +119,7 @@ void Dispatcher::unreserve(QueuedJob& job) {
   calendar_.release(job);
   forget_reservation(job);
   job.planned_at = 0;
-  ++releases_;
+  ++counters_.releases;
   request_cycle();
 }
 
@@ -155,7 +159,7 @@ void Dispatcher::note_new_queues() {
 }
 
 void Dispatcher::note_new_room() {
-  ++releases_;
+  ++counters_.releases;
   room_appeared_ = true;
 }
 
@@ -163,7 +167,7 @@ void Dispatcher::enqueue(QueuedJob& job) {
   if (job.state == JobState::kBackingOff) backing_off_.erase({job.end, job.stamp, &job});
   job.state = JobState::kWaiting;
   job.planned_at = 0;
-  lowest_priority_ = std::min(lowest_priority_, job.priority);
+  counters_.lowest_priority = std::min(counters_.lowest_priority, job.priority);
   if (const QueueOrder* const order = orders_.of(job.queue)) job.rank = order->rank(job);
   lines_[job.queue].insert(job);
 }
@@ -217,7 +221,7 @@ void Dispatcher::reshape(QueuedJob& job, Placement placement, std::vector<Amount
   job.units = allotment.units;
   job.counts = std::move(counts);
   calendar_.hold(job, std::move(allotment));
-  ++releases_;
+  ++counters_.releases;
   listener_(JobEvent::kResized, job);
 }
 
@@ -245,7 +249,7 @@ Amount Dispatcher::extent_of(const Placement& placement) const {
 void Dispatcher::hold(QueuedJob& job, Allotment allotment) {
   job.window = allotment.booking.window;
   job.units = allotment.units;
-  job.stamp = ++stamps_;
+  job.stamp = ++counters_.stamps;
   calendar_.hold(job, std::move(allotment));
   add_holder(job);
 }
@@ -310,7 +314,7 @@ void Dispatcher::stop(QueuedJob& job) {
   drop_holder(job);
   orders_.count(job, -1, now_);
   calendar_.release(job);
-  if (job.window.end > now_) ++releases_;
+  if (job.window.end > now_) ++counters_.releases;
 }
 
 void Dispatcher::evict(QueuedJob& job) {

@@ -28,6 +28,14 @@ class Dispatcher {
   /// Jobs by a time, and then by their stamps.
   using Agenda = std::set<std::tuple<Time, std::uint64_t, QueuedJob*>>;
 
+  struct Counters {
+    std::uint64_t stamps = 0;
+    /// Rises when a hold ends early or moves: until then no reservation can improve.
+    std::uint64_t releases = 1;
+    /// Of any job so far. A job that is no higher has none to preempt.
+    Priority lowest_priority = kUnbounded;
+  };
+
   /// `engine` is the one behind the supply, or null. It and the config must outlive this.
   Dispatcher(const QueueConfig& config, std::unique_ptr<Supply> supply, Engine* engine,
              JobListener listener);
@@ -36,6 +44,10 @@ class Dispatcher {
   Dispatcher(const Dispatcher& original, const QueueConfig& config, Engine& twin,
              JobListener listener);
   void adopt(QueuedJob& job);
+  const Counters& counters() const { return counters_; }
+  void resume(const Counters& counters) { counters_ = counters; }
+  /// Counts what the engine has booked for a job that is about to be adopted.
+  void recount(QueuedJob& job, const Booking& booking);
 
   Time now() const { return now_; }
   const WaitingLine& line(std::size_t queue) const { return lines_[queue]; }
@@ -104,6 +116,7 @@ class Dispatcher {
   const QueueConfig& config() const { return config_; }
   Calendar& calendar() { return calendar_; }
   QueueOrders& orders() { return orders_; }
+  const QueueOrders& orders() const { return orders_; }
 
  private:
   bool may_evict(const QueuedJob& job) const { return job.need->may_preempt() && lets_evict(job); }
@@ -129,11 +142,7 @@ class Dispatcher {
   Agenda backing_off_;
 
   Time now_ = 0;
-  std::uint64_t stamps_ = 0;
-  /// Rises when a hold ends early or moves: until then no reservation can improve.
-  std::uint64_t releases_ = 1;
-  /// Of any job so far. A job that is no higher has none to preempt.
-  Priority lowest_priority_ = kUnbounded;
+  Counters counters_;
   bool wants_cycle_ = false;
   bool room_appeared_ = false;
 };

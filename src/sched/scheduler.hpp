@@ -36,6 +36,13 @@ class Scheduler {
     std::function<void(JobId)> on_expired = [](JobId) {};
   };
 
+  /// What a settled scheduler knows beside its config, its engine and its jobs.
+  struct Progress {
+    std::uint64_t turns = 0;
+    Dispatcher::Counters counters;
+    QueueOrders::History orders;
+  };
+
   /// Both throw, with the queue file's line, if the config means nothing on this machine. The
   /// engine must outlive the scheduler, and only the scheduler may move its clock.
   Scheduler(QueueConfig config, Engine& engine, Listeners listeners);
@@ -68,6 +75,14 @@ class Scheduler {
   /// For when the engine's graph has been replaced, or a property has changed.
   void notice_new_machine();
 
+  Progress progress() const;
+  /// A new scheduler, whose engine has another's bookings, takes up that one's progress and then
+  /// its jobs by rising id, each followed by any wish to grow. All throw if things do not agree.
+  void resume(const Progress& progress);
+  const Need* resume_need(const Request& request, std::size_t queue, Amount cores);
+  void resume(QueuedJob job);
+  void resume_growth(QueuedJob growth, Amount cores);
+
   void settle();
   /// When something will next happen, once all is settled; empty if never.
   std::optional<Time> next_event() const;
@@ -87,6 +102,8 @@ class Scheduler {
   Engine* engine() const { return engine_; }
 
  private:
+  Need& known_need(const Request& request, std::size_t queue);
+  void take_up(QueuedJob& job);
   void join_family(Need& need, std::size_t queue);
   void check_can_ever_run(const Need& need, std::size_t queue);
   QueuedJob& live_job(JobId id);

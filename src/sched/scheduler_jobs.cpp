@@ -34,7 +34,7 @@ void check_count(const Entry& entry, Amount count) {
 
 }  // namespace
 
-const Need* Scheduler::need_for(const Request& request, std::size_t queue) {
+Need& Scheduler::known_need(const Request& request, std::size_t queue) {
   std::string key = fmt::format("{} {} ", queue, request.may_preempt);
   append_labels(key, request.resources);
   key += shape_key(request);
@@ -51,8 +51,13 @@ const Need* Scheduler::need_for(const Request& request, std::size_t queue) {
     if (!dispatcher_.orders().empty()) need.cores = cores_taken_by(need);
     known = needs_.emplace(std::move(key), std::move(need)).first;
   }
-  check_can_ever_run(known->second, queue);
-  return &known->second;
+  return known->second;
+}
+
+const Need* Scheduler::need_for(const Request& request, std::size_t queue) {
+  const Need& need = known_need(request, queue);
+  check_can_ever_run(need, queue);
+  return &need;
 }
 
 const Need* Scheduler::need_for(Amount cores, std::size_t queue) {

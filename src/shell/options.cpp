@@ -63,7 +63,7 @@ void add_site_options(SiteOption::Topic topic, SiteOptions& target,
       }
       const std::string letter = option.letter.empty() ? "" : fmt::format(" (-{})", option.letter);
       check(fmt::format("--{}{}", option.name, letter), [&] {
-        for (const std::string& value : values) option.set(target, value);
+        for (const std::string& value : values) option.apply(target, value);
       });
     };
     group.add_options()(

@@ -91,20 +91,26 @@ InstanceList Site::split(std::size_t parts, const std::string& policy) {
   return list;
 }
 
-void Site::adopt(std::string name, Placement placement, const std::string& policy,
-                 InstanceList& list) {
+Site& Site::add_child(Graph graph, Settings settings, std::string name, JobId lease) {
   SiteOptions options = options_;
-  options.settings = engine_.inherited_settings();
-  options.settings.policy = policy;
-  auto child =
-      std::make_unique<Site>(subgraph(engine_, placement), std::move(options), jobspecs_.catalog());
+  options.settings = std::move(settings);
+  auto child = std::make_unique<Site>(std::move(graph), std::move(options), jobspecs_.catalog());
   child->engine_.advance_to(engine_.now());
   child->name_ = std::move(name);
   child->parent_ = this;
-  child->lease_ = engine_.take_job_id();
-  engine_.hold(child->lease_, {Window::from(engine_.now(), 0), std::move(placement)});
-  jobs_.add(child->lease_, {engine_.now(), "instance " + child->path()});
-  children_.emplace_back(std::move(child))->list_instances(*this, list);
+  child->lease_ = lease;
+  return *children_.emplace_back(std::move(child));
+}
+
+void Site::adopt(std::string name, Placement placement, const std::string& policy,
+                 InstanceList& list) {
+  Settings settings = engine_.inherited_settings();
+  settings.policy = policy;
+  Site& child = add_child(subgraph(engine_, placement), std::move(settings), std::move(name), 0);
+  child.lease_ = engine_.take_job_id();
+  engine_.hold(child.lease_, {Window::from(engine_.now(), 0), std::move(placement)});
+  jobs_.add(child.lease_, {engine_.now(), "instance " + child.path()});
+  child.list_instances(*this, list);
 }
 
 Notes Site::destroy(Site& child) {

@@ -47,6 +47,12 @@ class JobTable {
   JobId id_of(std::string_view text) const;
   const std::map<JobId, Job>& all() const { return jobs_; }
   std::size_t forgotten() const { return forgotten_; }
+  /// In the order in which they will be forgotten.
+  const std::deque<JobId>& ended() const { return ended_; }
+  void resume_forgetting(std::deque<JobId> ended, std::size_t forgotten) {
+    ended_ = std::move(ended);
+    forgotten_ = forgotten;
+  }
 
  private:
   std::map<JobId, Job> jobs_;

@@ -27,8 +27,7 @@ const JobspecCache::Parsed& JobspecCache::get(const Jobspec& jobspec) {
   if (file != nullptr && file->looked_at > std::max(jobspec.asked_at, waited_until_)) return *file;
 
   const Instant now = this_instant();
-  if (file == nullptr || !file->version || !file->text.empty() ||
-      file->version != FileVersion::of(path)) {
+  if (file == nullptr || !file->is_settled || file->version != FileVersion::of(path)) {
     file = &read(path, file);
   }
   file->looked_at = now;
@@ -39,7 +38,7 @@ JobspecCache::File& JobspecCache::read(const std::string& path, File* known) {
   Input input = read_input(path, kMaxJobspecBytes);
   if (!input.version) note_wait();
   const bool is_settled = input.version && !input.version->may_change_unnoticed();
-  if (known == nullptr || input.text.empty() || known->text != input.text) {
+  if (known == nullptr || known->text != input.text) {
     File file{parse(input)};
     bytes_ += input.text.size();
     if (files_.size() >= kMaxFiles || bytes_ > kMaxBytes) {
@@ -49,8 +48,15 @@ JobspecCache::File& JobspecCache::read(const std::string& path, File* known) {
     known = &files_.insert_or_assign(path, std::move(file)).first->second;
   }
   known->version = input.version;
-  known->text = is_settled ? std::string() : std::move(input.text);
+  known->is_settled = is_settled;
+  known->text = std::move(input.text);
   return *known;
+}
+
+Input JobspecCache::text_of(const Jobspec& jobspec) const {
+  if (jobspec.text != nullptr) return *jobspec.text;
+  const File& file = files_.at(jobspec.name);
+  return {file.query->request().source, file.text};
 }
 
 void JobspecCache::use_catalog(std::shared_ptr<const kube::Catalog> catalog) {

@@ -32,6 +32,8 @@ class JobspecCache {
 
   /// Valid until the next call. Throws if it cannot be read or parsed.
   const Parsed& get(const Jobspec& jobspec);
+  /// What `get` has just parsed, or had parsed before.
+  Input text_of(const Jobspec& jobspec) const;
   /// Whoever feeds a pipe may change other files while we wait for it.
   void note_wait() { waited_until_ = this_instant(); }
   /// What a manifest means depends on the graph.
@@ -46,8 +48,9 @@ class JobspecCache {
     /// Empty for a pipe, which is read every time.
     std::optional<FileVersion> version = {};
     Instant looked_at = 0;
-    /// Kept while the file is so new that a further change could leave its version the same.
     std::string text = {};
+    /// It is not so new that a further change could leave its version the same.
+    bool is_settled = false;
   };
 
   File& read(const std::string& path, File* known);

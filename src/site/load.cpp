@@ -13,6 +13,7 @@
 #include "kube/filter/taints.hpp"
 #include "kube/manifest.hpp"
 #include "kube/referee.hpp"
+#include "state/format.hpp"
 #include "traces/readers.hpp"
 
 namespace rq {
@@ -83,6 +84,7 @@ std::string_view json_format(std::string_view text) {
 std::string_view format_of(const Input& input) {
   const std::size_t start = input.text.find_first_not_of(kBlanks);
   if (start == kNowhere) throw Error(input.name, 0, "the file is empty");
+  if (saved::is_state(input)) throw Error(input.name, 0, "`save` wrote this; use --resume for it");
   if (input.text[start] == '<') return xml_format(input.text);
   if (input.text[start] == '{') return json_format(input.text);
   if (is_openb_node_list(input)) return "openb";

@@ -26,6 +26,11 @@ std::vector<std::string> list_of(Text value) {
 
 std::span<const SiteOption> site_options() {
   static const SiteOption options[] = {
+      {kMachine, "resume", "", "FILE", "go on from what `save` wrote",
+       [](SiteOptions& o, Text value) {
+         if (value.empty()) throw Error("it needs a file");
+         o.resume_file = value;
+       }},
       {kMachine, "load-format", "f", "FORMAT",
        fmt::format("{}; by default told from the content", fmt::join(load_format_names(), ", ")),
        [](SiteOptions& o, Text value) {
@@ -103,7 +108,7 @@ void set_option(SiteOptions& options, std::string_view name, std::string_view va
   for (const SiteOption& option : site_options()) names.push_back(option.name);
   const SiteOption& option = site_options()[check_choice("option", name, names)];
   try {
-    option.set(options, value);
+    option.apply(options, value);
   } catch (const Error& error) {
     throw Error(fmt::format("{}: {}", name, error.what()));
   }

@@ -32,6 +32,12 @@ struct SiteOptions {
   bool tolerates_extended_resources = false;
   /// If it is set, it reads the machine and its objects from a cluster, in place of `load_file`.
   std::function<void(kube::Dump& dump, Warnings& warnings)> read_cluster = {};
+  /// A saved state, in place of all the files above.
+  std::string resume_file = {};
+  /// Those of the table below that were given.
+  std::vector<std::string_view> named = {};
+
+  bool names(std::string_view option) const { return std::ranges::count(named, option) > 0; }
 };
 
 struct SiteOption {
@@ -48,6 +54,11 @@ struct SiteOption {
   /// Throws, and changes nothing, if the value is bad on any machine.
   void (*set)(SiteOptions& options, std::string_view value);
   Repeats repeats = kLastCounts;
+
+  void apply(SiteOptions& options, std::string_view value) const {
+    set(options, value);
+    options.named.push_back(name);
+  }
 };
 
 std::span<const SiteOption> site_options();

@@ -213,8 +213,12 @@ QueueConfig parse_queue_file(const Input& input) {
   return config;
 }
 
+Input read_queue_text(const std::string& path, std::size_t max_bytes) {
+  return read_input(path, std::min(max_bytes, kMaxQueueFileBytes));
+}
+
 QueueConfig read_queue_file(const std::string& path, std::size_t max_bytes) {
-  return parse_queue_file(read_input(path, std::min(max_bytes, kMaxQueueFileBytes)));
+  return parse_queue_file(read_queue_text(path, max_bytes));
 }
 
 }  // namespace rq

@@ -6,6 +6,7 @@
 #include "kube/queues.hpp"
 #include "sched/gang.hpp"
 #include "sim/event_loop.hpp"
+#include "site/sources.hpp"
 
 namespace rq {
 namespace {
@@ -37,11 +38,14 @@ QueueConfig with_interactive_depth(QueueConfig config) {
   return config;
 }
 
+std::span<const std::string_view> job_state_names() {
+  static constexpr std::string_view kNames[] = {"WAITING", "BACKOFF", "RUNNING", "COMPLETED",
+                                                "TIMEOUT", "FAILED",  "CANCELED"};
+  return kNames;
+}
+
 std::string_view state_name(const QueuedJob& job) {
-  // In the order of the enumeration.
-  constexpr std::string_view kNames[] = {"WAITING", "BACKOFF", "RUNNING", "COMPLETED",
-                                         "TIMEOUT", "FAILED",  "CANCELED"};
-  return kNames[static_cast<std::size_t>(job.state)];
+  return job_state_names()[static_cast<std::size_t>(job.state)];
 }
 
 std::string counts_text(const QueuedJob& job) {
@@ -147,6 +151,7 @@ QueueResult Site::submit(const Jobspec& jobspec, const QueueChoice& choice, Time
   if (parsed.catalog) {
     // As applying the manifest would, even if its workload is then refused.
     declare_queues(route.config);
+    sources_->add(saved::Source::Role::kRequest, jobspecs_.text_of(jobspec));
     jobspecs_.use_catalog(parsed.catalog);
   }
 
@@ -159,6 +164,10 @@ QueueResult Site::submit(const Jobspec& jobspec, const QueueChoice& choice, Time
     throw Error(jobspec.name, 0,
                 fmt::format("refused, since it can never run in the queue '{}': {}", queue.name,
                             refusal.what()));
+  }
+  if (!sources_->of_needs.contains(submission.need)) {
+    if (!parsed.catalog) sources_->add(saved::Source::Role::kRequest, jobspecs_.text_of(jobspec));
+    sources_->of_needs[submission.need] = sources_->last();
   }
   arriving_ = {.start = 0, .source = jobspec.name, .name = request.name, .is_submitted = true};
   const QueuedJob& job = queues.submit(submission);

@@ -19,6 +19,9 @@ struct Site::Route {
   const QueueSpec& queue() const { return config.queues[submission.queue]; }
 };
 
+/// In the order of JobState.
+std::span<const std::string_view> job_state_names();
+
 /// Bounds the depth of `conservative` queues that do not, so that a pass stays interactive.
 QueueConfig with_interactive_depth(QueueConfig config);
 

@@ -8,6 +8,7 @@
 #include "kube/queues.hpp"
 #include "site/load.hpp"
 #include "site/queue_file.hpp"
+#include "site/sources.hpp"
 
 namespace rq {
 namespace {
@@ -25,6 +26,18 @@ void warn_of_idle_prune_filters(const Engine& engine, Warnings& warnings) {
       warnings.push_back(
           fmt::format("--prune-filters: the machine has no '{}'", engine.graph().type_name(type)));
     }
+  }
+}
+
+void check_resuming_alone(const SiteOptions& options, const Input* machine) {
+  constexpr std::string_view kAllowed[] = {"resume", "max-vertices", "max-file-size",
+                                           "match-policy", "match-format"};
+  if (machine != nullptr || !options.load_file.empty() || options.read_cluster) {
+    throw Error("--resume brings its own machine; give no other");
+  }
+  for (const std::string_view name : options.named) {
+    if (std::ranges::count(kAllowed, name) > 0) continue;
+    throw Error(fmt::format("--{} does not go with --resume, whose file has its own", name));
   }
 }
 
@@ -57,19 +70,26 @@ Graph machine_for(const SiteOptions& options, const Input* machine, kube::Dump& 
 Site::Site(Graph graph, SiteOptions options, std::shared_ptr<const kube::Catalog> catalog)
     : options_(std::move(options)),
       engine_(engine_for(std::move(graph), options_.settings)),
-      writer_(make_result_writer(options_.match_format)) {
+      writer_(make_result_writer(options_.match_format)),
+      sources_(std::make_shared<Sources>()) {
   if (catalog) jobspecs_.use_catalog(std::move(catalog));
 }
 
 std::unique_ptr<Site> Site::open(const SiteOptions& options, const Input* machine,
                                  Warnings& warnings) {
+  if (!options.resume_file.empty()) {
+    check_resuming_alone(options, machine);
+    return resume(options.resume_file, options);
+  }
   kube::Dump dump;
   Graph machine_graph = machine_for(options, machine, dump, warnings);
   const auto catalog = std::make_shared<kube::Catalog>(std::move(dump.catalog));
   auto site = std::make_unique<Site>(std::move(machine_graph), options, catalog);
   warn_of_idle_prune_filters(site->engine_, warnings);
   if (!options.queue_file.empty()) {
-    site->queues_ = read_queue_file(options.queue_file, options.max_file_bytes);
+    const Input queues = read_queue_text(options.queue_file, options.max_file_bytes);
+    site->queues_ = parse_queue_file(queues);
+    site->sources_->add(saved::Source::Role::kQueues, queues);
     // Without a machine file, the queues may be meant for the machine of a trace.
     if (machine != nullptr || !options.load_file.empty() || options.read_cluster) site->scheduler();
   }
@@ -85,6 +105,7 @@ std::unique_ptr<Site> Site::open(const SiteOptions& options, const Input* machin
     QueueConfig config = site->queues_;
     kube::add_queues(*catalog, graph, config, warnings);
     site->declare_queues(std::move(config));
+    site->sources_->add_objects(catalog, 0);
   }
   const bool has_file = !options.pods_file.empty();
   if (has_file && (options.pods_file != options.load_file || dump.pods.empty())) {
@@ -108,6 +129,7 @@ Site::Site(const Site& original, Snapshot snapshot)
       jobs_(original.jobs_),
       statistics_(original.statistics_),
       writer_(make_result_writer(options_.match_format)),
+      sources_(std::make_shared<Sources>(*original.sources_)),
       pending_(original.pending_),
       queues_(original.queues_) {
   jobspecs_.use_catalog(original.jobspecs_.catalog());
@@ -147,14 +169,20 @@ void Site::book_pods(std::vector<kube::FoundPod> pods, const std::string& file,
   kube::book_pods(engine_, std::move(pods), file, add, warnings);
 }
 
-Notes Site::load_objects(const Input& input) {
-  Notes notes;
+void Site::declare_objects(std::span<const Input> files, Warnings& warnings) {
   auto catalog = std::make_shared<kube::Catalog>(*jobspecs_.catalog());
-  catalog->add_file(input, notes.warnings);
+  for (const Input& file : files) catalog->add_file(file, warnings);
   QueueConfig config = queues_;
-  kube::add_queues(*catalog, engine_.graph(), config, notes.warnings);
+  kube::add_queues(*catalog, engine_.graph(), config, warnings);
   declare_queues(std::move(config));
   jobspecs_.use_catalog(std::move(catalog));
+}
+
+Notes Site::load_objects(const Input& input) {
+  Notes notes;
+  const std::size_t known = jobspecs_.catalog()->given.size();
+  declare_objects({&input, 1}, notes.warnings);
+  sources_->add_objects(jobspecs_.catalog(), known);
   return with_events(std::move(notes));
 }
 

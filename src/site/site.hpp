@@ -14,6 +14,15 @@
 
 namespace rq {
 
+class Sources;
+namespace saved {
+class ClusterReader;
+class ClusterWriter;
+struct Instance;
+struct Source;
+struct State;
+}  // namespace saved
+
 /// Where a job is to wait. What is not given is taken from its file.
 struct QueueChoice {
   std::optional<std::string> queue = {};
@@ -77,6 +86,16 @@ class Site {
   Notes load_objects(const Input& input);
   /// An independent site with the same machine and jobs. Throws if queues or instances are in use.
   std::unique_ptr<Site> clone();
+
+  // Saving, of the first instance and all below it.
+  saved::State state();
+  /// The file is whole or stays as it was.
+  Notes save(const std::string& file);
+  /// Of `given`, only the limits count, and the match policy and format if they were named.
+  static std::unique_ptr<Site> resume(const Input& input, const SiteOptions& given);
+  static std::unique_ptr<Site> resume(const std::string& file, const SiteOptions& given);
+  /// The path of the instance that was told to save.
+  const std::string& resumed_at() const { return resumed_at_; }
 
   // Matching, which goes past the queues.
   MatchResult match(Operation operation, const Jobspec& jobspec);
@@ -185,6 +204,7 @@ class Site {
     return engine_;
   }
   Input read(const std::string& path);
+  void declare_objects(std::span<const Input> files, Warnings& warnings);
   /// Notes them in `catalog`.
   void book_pods(std::vector<kube::FoundPod> pods, const std::string& file, kube::Catalog& catalog,
                  Warnings& warnings);
@@ -215,8 +235,16 @@ class Site {
 
   std::string path_of(std::string_view text);
 
+  saved::Instance saved_instance(saved::ClusterWriter& cluster);
+  /// Gives the query of each source that is a request.
+  std::vector<std::shared_ptr<const Query>> read_again(std::vector<saved::Source> sources,
+                                                       const saved::ClusterReader& cluster);
+  /// Those of the table, with the statistics and the instances below.
+  void restore_jobs(saved::Instance& instance, const saved::ClusterReader& cluster);
+
   Site& root() { return parent_ == nullptr ? *this : parent_->root(); }
   Site* child(std::string_view name) const;
+  Site& add_child(Graph graph, Settings settings, std::string name, JobId lease);
   void adopt(std::string name, Placement placement, const std::string& policy, InstanceList& list);
   void list_instances(const Site& asked, InstanceList& list);
   /// Both throw if a child has the job's resources, or any at or below the vertex.
@@ -231,6 +259,9 @@ class Site {
   Statistics statistics_;
   std::unique_ptr<ResultWriter> writer_;
   std::string written_;
+  /// Never null.
+  std::shared_ptr<Sources> sources_;
+  std::string resumed_at_ = "/";
 
   /// The pods that were found without a node.
   std::vector<std::shared_ptr<const kube::FoundPod>> pending_;

@@ -13,6 +13,11 @@ constexpr double kLeastTime = 1e-9;
 
 }  // namespace
 
+Timings::Timings(double min, double max, double sum, Buckets buckets)
+    : min_(min), max_(std::max(min, max)), sum_(sum), buckets_(std::move(buckets)) {
+  for (const auto& [bucket, count] : buckets_) count_ += count;
+}
+
 void Timings::add(double seconds) {
   min_ = count_ == 0 ? seconds : std::min(min_, seconds);
   max_ = std::max(max_, seconds);

@@ -11,6 +11,11 @@ namespace rq {
 /// A summary of times in seconds, in bounded memory. Percentiles are good to one part in 200.
 class Timings {
  public:
+  using Buckets = std::map<int, std::uint64_t>;
+
+  Timings() = default;
+  Timings(double min, double max, double sum, Buckets buckets);
+
   void add(double seconds);
   void add(const Timings& other);
 
@@ -18,17 +23,19 @@ class Timings {
   /// All are 0 if there are no times.
   double min() const { return min_; }
   double max() const { return max_; }
+  double sum() const { return sum_; }
   double mean() const { return count_ == 0 ? 0 : sum_ / static_cast<double>(count_); }
   /// `fraction` is 0.5 for the median.
   double percentile(double fraction) const;
+  /// By a hundred times the natural logarithm of the time.
+  const Buckets& buckets() const { return buckets_; }
 
  private:
   std::uint64_t count_ = 0;
   double min_ = 0;
   double max_ = 0;
   double sum_ = 0;
-  /// By the logarithm of the time.
-  std::map<int, std::uint64_t> buckets_;
+  Buckets buckets_;
 };
 
 /// The match times that `stat` reports.
@@ -42,6 +49,11 @@ struct Statistics {
 
   void add_placed(double seconds, double load);
   void add(const Statistics& other);
+  std::vector<Timings*> all() {
+    std::vector<Timings*> timings = {&failed, &placed};
+    for (Timings& band : placed_by_load) timings.push_back(&band);
+    return timings;
+  }
 };
 
 struct TypeUse {

@@ -26,10 +26,7 @@ std::vector<AffinityTerm> read_affinity_terms(const Field& list, const Pod& owne
       term.pods.add_own(item["mismatchLabelKeys"], Requirement::Test::kNotIn, owner.labels);
     }
     if (term.namespaces.empty() && !term.more_namespaces.term) term.namespaces = {owner.name_space};
-    append_to_key(term.key, term.topology_key);
-    append_to_key(term.key, term.pods.key());
-    append_to_key(term.key, term.more_namespaces.key());
-    for (const std::string& name : term.namespaces) append_to_key(term.key, name);
+    term.make_key();
     terms.push_back(std::move(term));
   });
   return terms;

@@ -130,7 +130,7 @@ void read_quota_facts(const Field& spec, std::span<const Container> containers, 
       is_unstated |= stated == nullptr;
       facts.is_best_effort &= stated == nullptr || *stated == Quantity();
     }
-    if (is_unstated && !own.has_content()) facts.unstated.push_back(entry);
+    if (is_unstated && !own.has_content()) facts.unstated.emplace_back(entry);
   }
   facts.priority_class = spec["priorityClassName"].text();
   facts.has_deadline = static_cast<bool>(spec["activeDeadlineSeconds"]);

@@ -162,6 +162,16 @@ class Site:
         """Gives the match times and the use of each type, or forgets the times."""
         return self._ask(Command("stat", *(["reset"] if reset else [])))
 
+    # Saving. `Site(resume=FILE)` begins with what was saved.
+
+    def save(self, file: str | os.PathLike[str]) -> Result:
+        """Writes the machine, the jobs, the queues and the clock to a file."""
+        return self._ask(Command("save", file))
+
+    def load(self, file: str | os.PathLike[str]) -> Result:
+        """Replaces all that the site has with what `save` wrote."""
+        return self._ask(Command("load", file))
+
     # Replays, on an empty copy of the machine.
 
     def replay(self, trace: Source, order: str | Callable[[WaitingJob], float] | None = None,

@@ -18,31 +18,18 @@ class FairShare final : public QueueOrder {
   std::unique_ptr<QueueOrder> clone() const override { return std::make_unique<FairShare>(*this); }
   double rank(const QueuedJob& job) const override;
   void count(const QueuedJob& job, int sign, Time now) override;
-  Time next_review() const override { return is_stale_ ? next_review_ : kHorizon; }
+  Time next_review() const override { return usage_.is_stale ? usage_.next_review : kHorizon; }
   void review(Time now) override;
+  Usage* usage() override { return &usage_; }
 
  private:
-  struct User {
-    std::uint32_t account = 0;
-    /// That its running jobs hold.
-    Amount cores = 0;
-    /// Its usage at `since`.
-    double usage = 0;
-    Time since = 0;
-    /// Its part of its account's usage at the last review.
-    double part = 0;
-  };
+  using User = Usage::User;
 
   double usage_at(const User& user, Time now) const;
 
   /// The half-life over ln 2.
   double mean_life_;
-  std::vector<User> users_;
-  /// By account, at the last review: 0 without usage, and otherwise its place from 1.
-  std::vector<double> places_;
-  Time next_review_ = kPeriod;
-  /// A job has run since the last review. Decay alone changes no order.
-  bool is_stale_ = false;
+  Usage usage_;
 };
 
 }  // namespace rq

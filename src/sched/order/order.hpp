@@ -23,6 +23,27 @@ struct GoesBefore {
   }
 };
 
+/// What users have had of the machine, for an order that goes by that.
+struct Usage {
+  struct User {
+    std::uint32_t account = 0;
+    /// That its running jobs hold.
+    Amount cores = 0;
+    /// Its usage at `since`.
+    double usage = 0;
+    Time since = 0;
+    /// Its part of its account's usage at the last review.
+    double part = 0;
+  };
+
+  std::vector<User> users;
+  /// By account, at the last review: 0 without usage, and otherwise its place from 1.
+  std::vector<double> places;
+  Time next_review = 0;
+  /// A job has run since the last review. Decay alone changes no order.
+  bool is_stale = false;
+};
+
 class QueueOrder {
  public:
   virtual ~QueueOrder() = default;
@@ -35,6 +56,8 @@ class QueueOrder {
   /// When ranks may next change, which may be past; kHorizon for never.
   virtual Time next_review() const { return kHorizon; }
   virtual void review(Time /*now*/) {}
+  /// Null if it keeps none.
+  virtual Usage* usage() { return nullptr; }
 };
 
 /// The first is the default.

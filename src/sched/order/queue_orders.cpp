@@ -27,6 +27,34 @@ void QueueOrders::replace_all(const QueueOrder& order, std::size_t queues) {
   are_alike_ = true;
 }
 
+QueueOrders::History QueueOrders::history() const {
+  History history;
+  history.accounts.resize(accounts_.size());
+  for (const auto& [name, number] : accounts_) history.accounts[number] = name;
+  history.users.resize(users_.size());
+  for (const auto& [user, number] : users_) history.users[number] = user;
+  for (const std::unique_ptr<QueueOrder>& order : orders_) {
+    history.usage.push_back(order && order->usage() != nullptr ? *order->usage() : Usage());
+  }
+  return history;
+}
+
+void QueueOrders::resume(const History& history) {
+  for (const std::string& name : history.accounts) accounts_.emplace(name, accounts_.size());
+  for (const auto& user : history.users) users_.emplace(user, users_.size());
+  if (history.usage.size() != orders_.size()) throw Error("its usage is not that of its queues");
+  for (std::size_t queue = 0; queue < orders_.size(); ++queue) {
+    const Usage& usage = history.usage[queue];
+    for (const Usage::User& user : usage.users) {
+      if (user.account >= usage.places.size() || user.since < 0 || user.since >= kHorizon ||
+          user.usage < 0 || user.cores < 0 || user.cores > kUnbounded / 2) {
+        throw Error("a user's usage is out of range");
+      }
+    }
+    if (orders_[queue] && orders_[queue]->usage() != nullptr) *orders_[queue]->usage() = usage;
+  }
+}
+
 Owner QueueOrders::owner(std::string_view user, std::string_view account) {
   if (empty()) return {};
   const std::uint32_t index =

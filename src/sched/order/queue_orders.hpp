@@ -12,6 +12,14 @@ namespace rq {
 
 class QueueOrders {
  public:
+  struct History {
+    /// By their numbers. A user is an account's number and a name.
+    std::vector<std::string> accounts;
+    std::vector<std::pair<std::uint32_t, std::string>> users;
+    /// By queue.
+    std::vector<Usage> usage;
+  };
+
   explicit QueueOrders(const QueueConfig& config) { add_queues(config, true); }
   QueueOrders(const QueueOrders& original);
   QueueOrders& operator=(const QueueOrders&) = delete;
@@ -29,7 +37,15 @@ class QueueOrders {
   /// Whether a rank in one queue means what it does in any other.
   bool are_alike() const { return are_alike_; }
 
+  History history() const;
+  /// For orders that have counted no job. Throws if it is not of these.
+  void resume(const History& history);
+
   Owner owner(std::string_view user, std::string_view account);
+  bool knows(Owner owner) const {
+    return owner.user < std::max<std::size_t>(users_.size(), 1) &&
+           owner.account < std::max<std::size_t>(accounts_.size(), 1);
+  }
   /// A job starts (1) or stops (-1).
   void count(const QueuedJob& job, int sign, Time now) {
     for (const std::unique_ptr<QueueOrder>& order : orders_) {
