@@ -13,7 +13,7 @@
 #include "kube/filter/taints.hpp"
 #include "kube/manifest.hpp"
 #include "kube/referee.hpp"
-#include "state/format.hpp"
+#include "site/own_output.hpp"
 #include "traces/readers.hpp"
 
 namespace rq {
@@ -84,7 +84,7 @@ std::string_view json_format(std::string_view text) {
 std::string_view format_of(const Input& input) {
   const std::size_t start = input.text.find_first_not_of(kBlanks);
   if (start == kNowhere) throw Error(input.name, 0, "the file is empty");
-  if (saved::is_state(input)) throw Error(input.name, 0, "`save` wrote this; use --resume for it");
+
   if (input.text[start] == '<') return xml_format(input.text);
   if (input.text[start] == '{') return json_format(input.text);
   if (is_openb_node_list(input)) return "openb";
@@ -109,16 +109,8 @@ void warn_of_absent_types(const Graph& graph, const LoadOptions& options, const 
   }
 }
 
-}  // namespace
-
-std::span<const std::string_view> load_format_names() { return kFormatNames; }
-
-bool has_kubernetes_objects(const Input& input) {
-  return input.text.find("apiVersion") != kNowhere && format_of(input) == "kubernetes";
-}
-
-Graph load_graph(const Input& input, std::string_view format, const LoadOptions& options,
-                 Warnings& warnings, kube::Dump* dump) {
+Graph read_machine(const Input& input, std::string_view format, const LoadOptions& options,
+                   Warnings& warnings, kube::Dump* dump) {
   if (format.empty()) format = format_of(input);
   const Format& chosen = kFormats[check_choice("load format", format, kFormatNames)];
   if (!options.topology.empty() && format != "kubernetes") {
@@ -132,6 +124,25 @@ Graph load_graph(const Input& input, std::string_view format, const LoadOptions&
   warn_of_absent_types(graph, options, input.name, warnings);
   warn_of_shared_path(graph, 0, input.name, warnings);
   return graph;
+}
+
+}  // namespace
+
+std::span<const std::string_view> load_format_names() { return kFormatNames; }
+
+bool has_kubernetes_objects(const Input& input) {
+  return input.text.find("apiVersion") != kNowhere && format_of(input) == "kubernetes";
+}
+
+Graph load_graph(const Input& input, std::string_view format, const LoadOptions& options,
+                 Warnings& warnings, kube::Dump* dump) {
+  const std::optional<Input> found = found_part(input);
+  try {
+    return read_machine(found ? *found : input, format, options, warnings, dump);
+  } catch (const Error&) {
+    refuse_own_output(input);
+    throw;
+  }
 }
 
 Graph load_graph(const kube::Dump& dump, const std::string& name, const LoadOptions& options,

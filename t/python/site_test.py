@@ -80,6 +80,17 @@ class Operations(unittest.TestCase):
         self.assertEqual(site.queue(job.id).jobs[0].expected_start, 3600)
         self.assertIn("started", [event.event for event in site.advance("1h").events])
 
+    def test_saving(self):
+        site = Site(MACHINE)
+        site.fill(POD, to=50)
+        with tempfile.TemporaryDirectory() as folder:
+            file = Path(folder, "half.state")
+            site.save(file)
+            self.assertEqual(Site(resume=file).fill(POD).filled[0].jobs, 58)
+            site.cancel(1)
+            site.load(file)
+        self.assertEqual(site.job(1).state, "allocated")
+
     def test_a_cluster(self):
         site = cluster()
         container = {"name": "a", "image": "b", "resources": {"requests": {"cpu": 5000}}}

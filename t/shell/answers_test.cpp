@@ -55,6 +55,8 @@ TEST(Json, EveryCommandAnswersWithOneObjectOnALine) {
                                              "stat",
                                              "cat trace.csv",
                                              "source one-command.txt",
+                                             "save all.state",
+                                             "load all.state",
                                              "help"};
   // The next test has those that need a cluster.
   std::set<std::string> tried = {"quit", "check", "drain", "pending", "add-nodes"};
