@@ -100,7 +100,8 @@ reapi_cli_ctx_t* reapi_cli_clone(reapi_cli_ctx_t* ctx) {
   reapi_cli_ctx* copy = nullptr;
   guarded(ctx, __func__, [&] {
     std::unique_ptr<Site> site = site_of(ctx).clone();
-    copy = new reapi_cli_ctx{std::move(site), "", ctx->next_id, ctx->updated};
+    copy = new reapi_cli_ctx{std::move(site), "", ctx->next_id, ctx->updated,
+                             ctx->is_of_earlier_fluxion};
     return 0;
   });
   return copy;
@@ -119,6 +120,7 @@ int reapi_cli_initialize(reapi_cli_ctx_t* ctx, const char* rgraph, const char* o
     const SiteOptions chosen = options_in(input_of("options", options), warnings);
     const Input machine = input_of("machine", rgraph);
     *ctx = {Site::open(chosen, &machine, warnings), std::move(ctx->messages), 1, {}};
+    ctx->is_of_earlier_fluxion = chosen.load_format.empty() && starts_like_json(machine.text);
     add_warnings(*ctx, warnings);
     return 0;
   };

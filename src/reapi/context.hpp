@@ -14,6 +14,9 @@ struct reapi_cli_ctx {
   rq::JobId next_id = 1;
   /// The jobs that were booked from an R. They count as allocated, whenever they start.
   std::unordered_set<rq::JobId> updated;
+  /// It was given JGF without a `load_format`, which only Fluxion before July 2025 takes. There, to
+  /// find no match is no failure.
+  bool is_of_earlier_fluxion = false;
 };
 
 namespace rq::reapi {

@@ -126,7 +126,9 @@ int reapi_cli_match_with_jobid(reapi_cli_ctx_t* ctx, match_op_t match_op, const 
     add_warnings(*ctx, result.all_warnings());
     add_warnings(*ctx, result.doubts);
     *ov = result.seconds;
-    if (!result.succeeded()) return result.outcome == MatchResult::kUnsatisfiable ? ENODEV : EBUSY;
+    if (!result.succeeded() && (!ctx->is_of_earlier_fluxion || match_op == MATCH_SATISFIABILITY)) {
+      return result.outcome == MatchResult::kUnsatisfiable ? ENODEV : EBUSY;
+    }
     if (result.answer.is_booked) ctx->updated.erase(result.answer.id);
     if (result.answer.booking != nullptr) *at = result.answer.booking->window.start;
     *reserved = result.outcome == MatchResult::kReserved;
@@ -164,7 +166,7 @@ int reapi_cli_match_satisfy(reapi_cli_ctx_t* ctx, const char* jobspec, bool* sat
   *sat =
       reapi_cli_match(ctx, MATCH_SATISFIABILITY, jobspec, &id, &reserved, &placement, &at, ov) == 0;
   if (*sat) free(placement);
-  return *sat ? 0 : -1;
+  return *sat || (errno == ENODEV && ctx->is_of_earlier_fluxion) ? 0 : -1;
 }
 
 int reapi_cli_update_allocate(reapi_cli_ctx_t* ctx, uint64_t jobid, const char* R, int64_t* at,

@@ -123,7 +123,7 @@ static void matching(void) {
   FAILS(match(ctx, MATCH_ALLOCATE, JOBSPEC(2)), EBUSY);
   FAILS(match(ctx, MATCH_ALLOCATE_W_SATISFIABILITY, JOBSPEC(2)), EBUSY);
   FAILS(match(ctx, MATCH_ALLOCATE_W_SATISFIABILITY, JOBSPEC(3)), ENODEV);
-  FAILS(match(ctx, MATCH_ALLOCATE_ORELSE_RESERVE, JOBSPEC(3)), ENODEV);
+  FAILS(match(ctx, MATCH_ALLOCATE_ORELSE_RESERVE, JOBSPEC(3)), EBUSY);
   FAILS(match(ctx, MATCH_ALLOCATE, "version: ["), EINVAL);
   FAILS(match(ctx, MATCH_UNKNOWN, JOBSPEC(1)), EINVAL);
   SUCCEEDS(match(ctx, MATCH_WITHOUT_ALLOCATING_FUTURE, JOBSPEC(2)));
@@ -152,6 +152,17 @@ static void matching(void) {
   CHECK(!has_mode(ctx, 2, "") && errno == ENOENT);
   SUCCEEDS(match(ctx, MATCH_ALLOCATE, JOBSPEC(1)));
   CHECK(id == 8);
+  reapi_cli_destroy(ctx);
+}
+
+static void callers_of_earlier_fluxion(void) {
+  reapi_cli_ctx_t* const ctx = two_nodes("{}");
+  bool satisfiable = true;
+  SUCCEEDS(match(ctx, MATCH_ALLOCATE, JOBSPEC(3)));
+  CHECK(id == 1 && placement[0] == '\0' && !reserved);
+  SUCCEEDS(reapi_cli_match_satisfy(ctx, JOBSPEC(3), &satisfiable, &seconds));
+  CHECK(!satisfiable);
+  FAILS(match(ctx, MATCH_ALLOCATE, "version: ["), EINVAL);
   reapi_cli_destroy(ctx);
 }
 
@@ -228,6 +239,7 @@ int main(void) {
   names_of_operations();
   loading_and_messages();
   matching();
+  callers_of_earlier_fluxion();
   placements_from_elsewhere();
   statuses_and_copies();
   growing_and_shrinking();
