@@ -36,7 +36,9 @@ void Weights::set(BranchId b, Amount weight) {
 void Weights::change(Place place, BranchId b, Amount weight) {
   weights_[b] = weight;
   const std::uint32_t upper = tree_->word(place.word).upper;
-  if (upper != kNone) ceilings_[upper].count_in(place.bit, weight);
+  if (upper == kNone) return;
+  ceilings_[upper].count_in(place.bit, weight);
+  answers_[upper] = {};
 }
 
 void Weights::renew_ceiling(const Word& word) {

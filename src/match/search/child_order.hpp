@@ -61,17 +61,11 @@ void by_weight_and_serial(const Search& s, std::size_t parts, PartAt part_at, El
 inline Weights::Ceiling heaviest_of(const Search& s, WordId w, Mask children, Amount limit) {
   const Word& word = s.tree.word(w);
   const Mask leaves = limit == kUnbounded ? children & ~word.branches : 0;
-  if (word.upper != kNone && leaves == 0) {
-    const Weights::Ceiling& ceiling = s.weights.ceiling(word.upper);
-    const Mask at_ceiling = ceiling.branches & children & word.branches;
-    if (ceiling.weight <= limit && at_ceiling != 0) return {ceiling.weight, at_ceiling};
-  }
-  Weights::Ceiling heaviest{leaves == 0 ? -1 : kUnbounded, leaves};
-  for (const unsigned bit : Bits{children & word.branches}) {
-    const Amount weight = s.weights.of(s.tree.branch_at({w, bit}));
-    if (weight >= heaviest.weight && weight <= limit) heaviest.count_in(bit, weight);
-  }
-  return heaviest;
+  const Mask branches = children & word.branches;
+  const Weights::Ceiling heaviest =
+      branches == 0 ? Weights::Ceiling{-1, 0} : s.weights.heaviest(w, branches, limit);
+  if (leaves == 0) return heaviest;
+  return {kUnbounded, leaves | (heaviest.weight == kUnbounded ? heaviest.branches : 0)};
 }
 
 /// A part whose children are next in line when nothing heavier is left.
