@@ -8,11 +8,11 @@ cd "$(dirname "$0")/.."
 # C API are its callers'.
 table='
 capi.cpp         0  CApi.EnginesOnTwoThreadsAreIndependent
-compare.cpp      1  Compare.*
 fill.cpp         1  Instances.AreFilledOnThreads
 follower.cpp     3  Following.*
 http_server.cpp  2  Served.*
-json_list.cpp    1  BoundPods.*LongList*'
+json_list.cpp    1  BoundPods.*LongList*
+threads.cpp      1  Compare.* PlanOnThreads.*'
 
 starts='\b(async|pthread_create|thrd_create) *\(|\bj?thread\b(?!::|>$)|thread_?pool|execution::par|pragma omp'
 found=$(find src -name '*.[ch]pp' | while read -r file; do

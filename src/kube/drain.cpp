@@ -39,8 +39,11 @@ class Drainer {
         budgets_(*catalog_, index_),
         with_reasons_(with_reasons) {}
 
+  /// A node that fails asks no budget.
+  void ignore_budgets() { heeds_budgets_ = false; }
+
+  /// Within a trial.
   void run(Drain& drain) {
-    const Engine::Trial undone(engine_);
     spent_.clear();
     reasons_.clear();
     std::vector<Leaver> leavers;
@@ -81,7 +84,7 @@ class Drainer {
   /// next is ready, so only those that are stranded use a budget up.
   std::string hold_on(const Pod& pod) {
     const auto& accounts = budgets_.covering(pod);
-    if (accounts.empty() || !pod.has_started) return "";
+    if (accounts.empty() || !pod.has_started || !heeds_budgets_) return "";
     if (accounts.size() > 1) {
       return fmt::format("it is under two disruption budgets, {} and {}", accounts[0]->name,
                          accounts[1]->name);
@@ -216,6 +219,7 @@ class Drainer {
   PodIndex& index_;
   Budgets budgets_;
   bool with_reasons_;
+  bool heeds_budgets_ = true;
   Window always_ = Window::from(engine_.now(), 0);
   TypeId pods_type_ = *engine_.graph().find_type(kPodsType);
   std::vector<JobId> jobs_without_pods_ = find_jobs_without_pods();
@@ -231,8 +235,20 @@ void try_drains(Engine& engine, const CatalogPtr& catalog, std::span<Drain> drai
                 bool with_reasons) {
   Drainer drainer(engine, catalog, with_reasons);
   for (Drain& drain : drains) {
+    const Engine::Trial undone(engine);
     drainer.run(drain);
     if (catalog->forbidden.contains("Pod")) drain.fits = std::max(drain.fits, Fit::kUnknown);
+  }
+}
+
+void lose_each(Engine& engine, const CatalogPtr& catalog, std::span<Drain> losses,
+               const std::function<bool(const Drain&)>& goes_on) {
+  Drainer drainer(engine, catalog, false);
+  drainer.ignore_budgets();
+  for (Drain& loss : losses) {
+    const Engine::Trial undone(engine);
+    drainer.run(loss);
+    if (!goes_on(loss)) return;
   }
 }
 

@@ -38,6 +38,11 @@ struct Drain {
 void try_drains(Engine& engine, const CatalogPtr& catalog, std::span<Drain> drains,
                 bool with_reasons);
 
+/// The same for nodes that fail, whatever the budgets say. `goes_on` sees the engine with each loss
+/// in turn: the nodes closed, and their pods moved where there is room.
+void lose_each(Engine& engine, const CatalogPtr& catalog, std::span<Drain> losses,
+               const std::function<bool(const Drain&)>& goes_on);
+
 /// One for each value of a label, which may be named as for --topology; or for each "node".
 std::vector<Drain> drains_by(const Graph& graph, std::string_view word);
 

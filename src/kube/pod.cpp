@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
+#include "base/split.hpp"
 #include "kube/filter/rule.hpp"
 
 namespace rq::kube {
@@ -21,6 +24,18 @@ void Pod::read_rules(const Field& spec, std::span<const Container> containers,
   read_volumes(spec, name, *this);
   read_device_claims(spec, *this);
   read_quota_facts(spec, containers, *this);
+}
+
+void Pod::read_eviction_terms(const Field& metadata, const Field& spec) {
+  const Field annotations = metadata["annotations"];
+  const std::string_view is_safe = annotations[kSafeToEvict].text();
+  if (is_safe == "true" || is_safe == "false") is_safe_to_evict = is_safe == "true";
+  const std::vector<std::string_view> spared = split(annotations[kSafeLocalVolumes].text(), ",");
+  spec["volumes"].for_each_item([&](const Field& volume) {
+    const Field scratch = volume["emptyDir"];
+    const bool is_local = volume["hostPath"] || (scratch && scratch["medium"].text() != "Memory");
+    has_local_storage |= is_local && std::ranges::count(spared, volume["name"].text()) == 0;
+  });
 }
 
 std::string Pod::key() const {
@@ -49,6 +64,10 @@ std::string Pod::key() const {
   add(fmt::format("{} {} {} {} {}", fmt::join(quota.unstated, ","), quota.has_deadline,
                   quota.looks_across_namespaces, quota.priority_class, priority));
   add(daemon_set);
+  for (const bool term :
+       {is_safe_to_evict == true, is_safe_to_evict == false, has_local_storage, has_controller}) {
+    key += term ? '1' : '0';
+  }
   return key;
 }
 

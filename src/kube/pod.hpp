@@ -12,6 +12,10 @@ namespace rq::kube {
 struct Catalog;
 using CatalogPtr = std::shared_ptr<const Catalog>;
 
+inline constexpr std::string_view kSafeToEvict = "cluster-autoscaler.kubernetes.io/safe-to-evict";
+inline constexpr std::string_view kSafeLocalVolumes =
+    "cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes";
+
 struct HostPort {
   Amount number;
   std::string protocol;
@@ -81,10 +85,13 @@ struct Pod {
   std::string daemon_set = {};
   /// It was found in the cluster, and so has passed admission.
   bool exists = false;
+  /// What keeps Cluster Autoscaler from moving it, or lets it.
+  std::optional<bool> is_safe_to_evict = {};
+  bool has_local_storage = false;
+  bool has_controller = false;
 
   // The rest is for one that exists.
   bool is_terminating = false;
-  bool has_controller = false;
   bool is_gated = false;
   /// Its phase is not Pending.
   bool has_started = true;
@@ -95,6 +102,7 @@ struct Pod {
   /// Reads all the rules. The namespace and the labels must be there already.
   void read_rules(const Field& spec, std::span<const Container> containers,
                   std::string_view name = "");
+  void read_eviction_terms(const Field& metadata, const Field& spec);
   /// Equal for new pods that every rule treats alike.
   std::string key() const;
 };

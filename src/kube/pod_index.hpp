@@ -20,6 +20,10 @@ void for_each_pod(const Tree& tree, const Placement& placement,
 /// its devices.
 inline constexpr std::string_view kLikeProperty = "like:";
 
+/// A node that an autoscaler may add or remove has this property. While it is down, it is not
+/// there.
+inline constexpr std::string_view kScaledProperty = "scaled:";
+
 /// A division of the nodes, such as into zones.
 struct Domains {
   static constexpr std::int32_t kOutside = -1;

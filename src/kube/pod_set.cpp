@@ -93,6 +93,9 @@ PodSet read_pod_set(const Field& pod, const std::string& name_space, Additions a
   const auto* const ranges = find_named(reading.catalog.limit_ranges, name_space);
   std::string veto = ranges == nullptr ? "" : apply_limit_ranges(*ranges, containers);
   made.read_rules(spec, containers);
+  made.read_eviction_terms(pod["metadata"], spec);
+  made.has_controller =
+      pod["kind"].text() != "Pod" || pod["metadata"]["ownerReferences"].has_content();
   made.rules.veto = std::move(veto);
   std::ranges::move(additions.volumes, std::back_inserter(made.volumes));
 

@@ -11,11 +11,20 @@ namespace {
 
 // All that read_found_pod looks at. Pods are alike if they agree in kLikeness.
 constexpr Wanted as_text(std::string_view key) { return {key, {}, true}; }
-constexpr Wanted kOwnMetadata[] = {
-    {"name"}, {"namespace"}, as_text("labels"), as_text("ownerReferences"), {"deletionTimestamp"}};
+constexpr Wanted kAnnotations[] = {{kSafeToEvict}, {kSafeLocalVolumes}};
+constexpr Wanted kOwnMetadata[] = {{"name"},
+                                   {"namespace"},
+                                   as_text("labels"),
+                                   as_text("ownerReferences"),
+                                   {"deletionTimestamp"},
+                                   {"annotations", kAnnotations}};
 constexpr Wanted kContainer[] = {
     {"name"}, as_text("resources"), {"restartPolicy"}, as_text("ports")};
-constexpr Wanted kVolume[] = {{"name"}, as_text("persistentVolumeClaim"), as_text("ephemeral")};
+constexpr Wanted kVolume[] = {{"name"},
+                              as_text("persistentVolumeClaim"),
+                              as_text("ephemeral"),
+                              as_text("emptyDir"),
+                              as_text("hostPath")};
 constexpr Wanted kSpec[] = {{"nodeName"},
                             {"volumes", kVolume},
                             {"containers", kContainer},
@@ -70,6 +79,9 @@ std::string likeness_of_pod(const Field& object) {
   append_parts(key, *object, kLikeness);
   object["spec"]["volumes"].for_each_item([&](const Field& volume) {
     if (const Field claim = volume["persistentVolumeClaim"]) append_parts(key, *claim, {});
+    if (const Field local = volume["emptyDir"].otherwise(volume["hostPath"])) {
+      append_parts(key += volume["name"].text(), *local, {});
+    }
     if (volume["ephemeral"]) key += object["metadata"]["name"].text();
   });
   return key;
@@ -108,6 +120,7 @@ Pod read_found_pod(const Field& object) {
   const std::vector<Container> containers = read_containers(spec, status);
   pod.request = effective_request(spec, containers, status.has_content());
   pod.read_rules(spec, containers, whole.metadata()["name"].text());
+  pod.read_eviction_terms(whole.metadata(), spec);
   pod.priority = spec["priority"] ? spec["priority"].integer() : 0;
   pod.may_preempt = allows_preemption(spec);
   whole.metadata()["ownerReferences"].for_each_item([&](const Field& owner) {

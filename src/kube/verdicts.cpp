@@ -64,7 +64,7 @@ Request with_all_pods(Request request) {
   return request;
 }
 
-void check_one(Engine& engine, Request asked, CheckedWorkload& checked) {
+void check_one(Engine& engine, Request asked, bool names_victims, CheckedWorkload& checked) {
   asked.duration = 0;
   const Query query(itemized(std::move(asked)));
   const Request& request = query.request();
@@ -98,7 +98,7 @@ void check_one(Engine& engine, Request asked, CheckedWorkload& checked) {
       if (std::optional<Placement> all = place(whole)) placement = std::move(all);
       gave_up = engine.gave_up();
     }
-    if (checked.placed < checked.wanted) {
+    if (checked.placed < checked.wanted && names_victims) {
       checked.victims = victims_of(engine, whole.request(), checked.warnings);
     }
   }
@@ -126,6 +126,11 @@ std::vector<CheckedWorkload> check_workloads(Engine& engine,
                                              std::vector<WorkloadRequest> workloads) {
   PodReferee::of(engine);
   const Engine::Trial undone(engine);
+  return book_workloads(engine, std::move(workloads), true);
+}
+
+std::vector<CheckedWorkload> book_workloads(Engine& engine, std::vector<WorkloadRequest> workloads,
+                                            bool names_victims) {
   std::vector<CheckedWorkload> all;
   for (WorkloadRequest& workload : workloads) {
     CheckedWorkload& checked = all.emplace_back(CheckedWorkload{workload.name, workload.kind});
@@ -136,7 +141,7 @@ std::vector<CheckedWorkload> check_workloads(Engine& engine,
       checked.warnings.push_back(fmt::format("{}: only the nodes are asked, and not its queue {}",
                                              request.source, quote_briefly(request.queue)));
     }
-    if (!request.resources.empty()) check_one(engine, std::move(request), checked);
+    if (!request.resources.empty()) check_one(engine, std::move(request), names_victims, checked);
     if (checked.fits == Fit::kYes && !checked.doubts.empty()) checked.fits = Fit::kUnknown;
     if (workload.runs_in_waves && checked.placed > 0 && checked.placed < checked.wanted) {
       checked.shortfall += ", so it would run in waves";

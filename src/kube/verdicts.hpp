@@ -35,6 +35,9 @@ struct CheckedWorkload {
 /// Books each in turn with as many pods as there is room for, and then takes all back.
 std::vector<CheckedWorkload> check_workloads(Engine& engine,
                                              std::vector<WorkloadRequest> workloads);
+/// The same within a trial of the caller's, which takes them back.
+std::vector<CheckedWorkload> book_workloads(Engine& engine, std::vector<WorkloadRequest> workloads,
+                                            bool names_victims);
 
 struct PendingPod {
   std::string name;

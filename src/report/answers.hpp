@@ -63,6 +63,8 @@ void write_members(JsonWriter& json, const InstanceList& list);
 void write_members(JsonWriter& json, const StatResult& result);
 void write_members(JsonWriter& json, const Replayed& result);
 void write_members(JsonWriter& json, const Comparison& result);
+void write_trace(JsonWriter& json, const Trace& trace);
+void write_agreement(JsonWriter& json, const std::optional<Agreement>& agreement);
 void write_notes(JsonWriter& json, const Notes& notes);
 /// Text in a match format: as it is if that is JSON, and otherwise as a string.
 void write_formatted(JsonWriter& json, std::string_view text);

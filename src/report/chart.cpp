@@ -134,6 +134,58 @@ std::string bar_chart(std::string_view title, std::span<const Bar> bars) {
   return svg(TimeFrame::kWidth / 2, top, title, content);
 }
 
+std::string curve_chart(std::string_view title, std::string_view x_label,
+                        std::span<const CurvePoint> points, double bound) {
+  constexpr double kHeight = 260;
+  constexpr double kLeft = 80;
+  const double most = std::max({bound, std::ranges::max(points, {}, &CurvePoint::y).y, 1e-9});
+  const bool is_logarithmic = most > 20 * std::max(bound, 5.0);
+  const auto rise = [&](double value) { return is_logarithmic ? std::log10(1 + value) : value; };
+  const double first = points.front().x;
+  const double width = points.back().x > first ? points.back().x - first : 1;
+  const auto x = [&](double value) {
+    return kLeft + (TimeFrame::kRight - kLeft) * (value - first) / width;
+  };
+  const auto y = [&](double value) {
+    return TimeFrame::kTop + kHeight * (1 - rise(value) / rise(most));
+  };
+  const auto across = [&](double value, std::string_view style) {
+    return fmt::format("<path {} d=\"M{} {:.1f}H{}\"/>", style, kLeft, y(value), TimeFrame::kRight);
+  };
+
+  std::string content;
+  for (int tick = 0;; ++tick) {
+    const double value =
+        is_logarithmic && tick > 0 ? std::pow(10, tick) : tick * tick_step(most, 6);
+    if (value > most) break;
+    content += across(value, "class=\"grid\"") +
+               text_at(kLeft - 8, y(value) + 4, "end", fmt::format("{:.10g}", value));
+  }
+  const double step = std::max(tick_step(width, 10), x_label == "price" ? 0.0 : 1.0);
+  for (auto tick = std::llround(std::ceil(first / step));
+       static_cast<double>(tick) * step <= first + width; ++tick) {
+    const double value = static_cast<double>(tick) * step;
+    content += text_at(x(value), y(0) + 20, "middle", fmt::format("{:.10g}", value));
+  }
+  content += text_at((kLeft + TimeFrame::kRight) / 2, y(0) + 37, "middle", x_label);
+  content += across(bound, fmt::format("stroke=\"{}\" stroke-dasharray=\"6 4\"", chart_colour(6)));
+  std::string line;
+  std::string dots;
+  for (const CurvePoint& point : points) {
+    line += fmt::format("{}{:.1f} {:.1f}", line.empty() ? 'M' : 'L', x(point.x), y(point.y));
+    dots += fmt::format(
+        "<circle cx=\"{:.1f}\" cy=\"{:.1f}\" r=\"{}\" fill=\"{}\"><title>{}</title></circle>\n",
+        x(point.x), y(point.y), point.is_answer ? 8 : 4.5, chart_colour(point.passes ? 0 : 5),
+        xml_escaped(point.text));
+  }
+  content += fmt::format("<path class=\"whisker\" d=\"{}\"/>\n{}", line, dots);
+  const std::pair<std::string, std::string> entries[] = {
+      {"meets every target; the large one is the answer", chart_colour(0)},
+      {"fails", chart_colour(5)},
+      {"the target", chart_colour(6)}};
+  return legend(entries) + svg(TimeFrame::kWidth, y(0) + 44, title, content);
+}
+
 std::string legend(std::span<const std::pair<std::string, std::string>> entries) {
   std::string html = "<p class=\"legend\">";
   for (const auto& [name, colour] : entries) {

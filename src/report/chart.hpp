@@ -82,6 +82,20 @@ struct Bar {
 /// Bars that lie one below another. One without a label lies against the one above.
 std::string bar_chart(std::string_view title, std::span<const Bar> bars);
 
+struct CurvePoint {
+  double x;
+  double y;
+  bool passes;
+  bool is_answer;
+  /// Shown under the pointer.
+  std::string text;
+};
+
+/// A line through the points, which go by rising x and have no y below 0, and one across at the
+/// bound. Values of very different sizes get a logarithmic axis.
+std::string curve_chart(std::string_view title, std::string_view x_label,
+                        std::span<const CurvePoint> points, double bound);
+
 /// Names with their colours.
 std::string legend(std::span<const std::pair<std::string, std::string>> entries);
 

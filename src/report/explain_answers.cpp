@@ -5,6 +5,7 @@
 #include "base/idset.hpp"
 #include "base/spelling.hpp"
 #include "report/answers.hpp"
+#include "report/fleet_tables.hpp"
 
 namespace rq {
 namespace {
@@ -110,6 +111,7 @@ std::string text_of(const ExplainResult& result) {
                                  verdict_text(explanation, admission && admission->decides));
   for (const std::string& doubt : explanation.doubts) text += fmt::format("  {}\n", doubt);
   if (admission) text += admission_text(*admission, *result.jobs);
+  if (result.growth) text += fmt::format("  {}\n", growth_text(*result.growth));
   if (!result.victims.empty()) {
     text += fmt::format("  {}\n", victims_text(result.victims, *result.jobs));
   }
@@ -149,6 +151,7 @@ void write_members(JsonWriter& json, const ExplainResult& result) {
   }
   if (!explanation.doubts.empty()) json.member("unknown", explanation.doubts);
   if (!result.victims.empty()) write_victims(json, result.victims, *result.jobs);
+  if (result.growth) write_growth(json, *result.growth);
   json.member("in_the_way", explanation.in_the_way);
   if (!explanation.reason.empty()) json.member("reason", explanation.reason);
   if (const std::optional<Explanation::Level>& level = explanation.level) {

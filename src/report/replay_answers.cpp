@@ -1,6 +1,7 @@
 // The figures of a replay or a comparison.
 
 #include "report/answers.hpp"
+#include "report/fleet_tables.hpp"
 #include "report/summary_tables.hpp"
 #include "report/text_table.hpp"
 #include "report/wait_tables.hpp"
@@ -33,6 +34,19 @@ void write_window(JsonWriter& json, const Trace& trace) {
   json.member("replayed", start.replayed).end_object();
 }
 
+void write_spreads(JsonWriter& json, const Compared& scenario) {
+  json.key("overall").begin_object();
+  for (const Figure& figure : scenario.runs.front().overall.figures) {
+    const Spread spread = spread_of(scenario, figure.key);
+    json.key(figure.key).begin_object().member("mean", spread.mean);
+    json.member("deviation", spread.deviation).member("min", spread.least);
+    json.member("max", spread.most).end_object();
+  }
+  json.end_object();
+}
+
+}  // namespace
+
 void write_agreement(JsonWriter& json, const std::optional<Agreement>& agreement) {
   if (!agreement) return;
   json.key("agreement").begin_object().member("jobs", agreement->jobs);
@@ -61,19 +75,6 @@ void write_trace(JsonWriter& json, const Trace& trace) {
   json.end_object();
 }
 
-void write_spreads(JsonWriter& json, const Compared& scenario) {
-  json.key("overall").begin_object();
-  for (const Figure& figure : scenario.runs.front().overall.figures) {
-    const Spread spread = spread_of(scenario, figure.key);
-    json.key(figure.key).begin_object().member("mean", spread.mean);
-    json.member("deviation", spread.deviation).member("min", spread.least);
-    json.member("max", spread.most).end_object();
-  }
-  json.end_object();
-}
-
-}  // namespace
-
 void print(Output& out, const Replayed& result) {
   const Trace& trace = result.trace;
   const ScenarioRun& run = result.run;
@@ -89,6 +90,11 @@ void print(Output& out, const Replayed& result) {
                                      result.recorded ? &result.recorded->breakdowns[i] : nullptr));
   }
   print_table(out, causes_table(result.summary.overall));
+  if (run.fleet) {
+    print_table(out, node_groups_table(result));
+    for (const std::string& note : kept_notes(result)) print_line(out, note);
+    print_table(out, over_time_table(result));
+  }
   if (run.overruns.empty()) return;
   out.print("\n{} memory overruns:",
             run.overruns.size() > kMaxOverrunsPrinted ? "The first" : "The");
@@ -115,6 +121,7 @@ void write_members(JsonWriter& json, const Replayed& result) {
   json.end_array();
   write_remarks(json, "ignored", run.ignored);
   write_json_breakdowns(json, result.summary);
+  if (run.fleet) write_fleet(json, result);
   if (!result.recorded) return;
   write_json_members(json.key("recorded").begin_object(), *result.recorded);
   write_json_breakdowns(json, *result.recorded);

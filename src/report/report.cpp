@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "report/chart_gantt.hpp"
+#include "report/fleet_tables.hpp"
 #include "report/report_page.hpp"
 #include "report/report_waits.hpp"
 #include "report/timeline.hpp"
@@ -46,7 +47,10 @@ std::vector<Series> waiting_series(const Trace& trace, const ScenarioRun& run,
     if (job.state == JobOutcome::State::kRejected || (!job.is_counted && job.start < 0)) continue;
     has_jobs[job.queue] = true;
     timelines[job.queue].add(static_cast<double>(trace.jobs[index].submit),
-                             job.start < 0 ? std::numeric_limits<double>::max() : job.start, 1);
+                             job.start >= 0 ? job.start
+                             : job.end >= 0 ? job.end
+                                            : std::numeric_limits<double>::max(),
+                             1);
   }
   for (const LostRun& lost : run.lost_runs) {
     timelines[run.jobs[lost.job].queue].add(static_cast<double>(lost.start),
@@ -159,6 +163,7 @@ std::string replay_report(const Replayed& result) {
   for (const ScenarioRun::Refusal& refusal : run.refusals) page.note(refusal.text(trace));
   page.warnings(result.warnings);
   page.tiles(headlines(result.summary.overall));
+  if (run.fleet) add_fleet_section(page, result);
   add_charts(page, result);
   if (!run.overruns.empty()) {
     page.heading("Memory overruns");

@@ -28,17 +28,19 @@ Amount read_count(Value value) {
   return *count;
 }
 
+}  // namespace
+
 Amount read_mebibytes(Value value) {
   const std::string_view text = value.text();
   const std::size_t end = text.find_last_of("0123456789") + 1;
   const std::optional<double> count = parse_decimal(text.substr(0, end), '.');
-  const std::optional<Amount> bytes = convert_units(1, trimmed(text.substr(end)), "B");
+  std::string unit(trimmed(text.substr(end)));
+  if (!unit.empty() && !unit.ends_with('B')) unit += 'B';  // As in 64Gi.
+  const std::optional<Amount> bytes = convert_units(1, unit, "B");
   if (!count || !bytes || *count <= 0) value.fail_expecting("an amount such as 64 GiB");
   const double mib = *count * static_cast<double>(*bytes) / (1 << 20);
   return static_cast<Amount>(std::min(std::ceil(mib), 1e12));
 }
-
-}  // namespace
 
 double read_cpus(Value value) {
   const std::optional<double> cpus = value.try_number();

@@ -6,6 +6,7 @@
 
 #include "base/numbers.hpp"
 #include "io/document.hpp"
+#include "sched/node_group_spec.hpp"
 
 namespace rq {
 
@@ -39,6 +40,8 @@ struct MachineSpec {
   Amount added_nodes = 0;
   /// In place of the command line's; "" to keep that.
   std::string match_policy = {};
+  std::vector<NodeGroupSpec> groups = {};
+  AutoscalerSpec autoscaler = {};
 };
 
 /// All throw with file, line and cause.
@@ -46,5 +49,6 @@ PoolSpec read_pool_spec(Value value);
 /// A file is looked for beside `queue_file`.
 MachineSpec read_machine_spec(Value value, const std::string& queue_file);
 double read_cpus(Value value);
+Amount read_mebibytes(Value value);
 
 }  // namespace rq

@@ -61,7 +61,12 @@ class Scheduler {
   void reconfigure(QueueConfig config);
   /// For an outage: stops a running job as preemption would. `notice_changes` is to follow.
   void evict(JobId id);
-  /// Likewise, by count: keeps cores from the queues for a time. Running jobs may overdraw them.
+  /// Gives a running job other resources, which must be free. `notice_changes` is to follow.
+  void move(JobId id, Placement placement);
+  /// As `cancel` for those that have not ended, but none starts in the room that another leaves.
+  void cancel_together(std::span<const JobId> ids);
+  /// For an outage by count: keeps cores from the queues for a time. Running jobs may overdraw
+  /// them.
   void withhold(Amount cores, Window window);
   /// For when a vertex has gone up or down, or a booking that is not the scheduler's has changed.
   void notice_changes();

@@ -5,6 +5,18 @@ namespace rq {
 
 void Scheduler::evict(JobId id) { dispatcher_.evict(live_job(id)); }
 
+void Scheduler::move(JobId id, Placement placement) {
+  QueuedJob& job = live_job(id);
+  dispatcher_.reshape(job, std::move(placement), job.counts);
+}
+
+void Scheduler::cancel_together(std::span<const JobId> ids) {
+  for (const JobId id : ids) {
+    if (!find(id)->has_ended()) dispatcher_.finish(live_job(id), JobState::kCanceled);
+  }
+  settle();
+}
+
 void Scheduler::withhold(Amount cores, Window window) {
   const Need need{.cores = cores};
   dispatcher_.calendar().supply().hold({.need = &need}, {window, {}});

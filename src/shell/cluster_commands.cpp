@@ -1,4 +1,7 @@
 // The what-ifs on a Kubernetes cluster.
+#include <algorithm>
+
+#include "report/fleet_tables.hpp"
 #include "shell/commands.hpp"
 
 namespace rq {
@@ -7,22 +10,29 @@ namespace {
 int status_of(kube::Fit fit) { return fit == kube::Fit::kYes ? 0 : fit == kube::Fit::kNo ? 2 : 3; }
 
 void check_manifests(Session& session, Arguments& arguments) {
+  const bool counts_growth = arguments.take_flag("--autoscale");
   arguments.expect_at_least(1);
   const CheckResult result = session.site().check(arguments.from(0));
   for (const std::string& warning : result.warnings) session.warn(warning);
-  for (const kube::CheckedWorkload& workload : result.workloads) {
+  kube::Fit worst = kube::Fit::kYes;
+  for (std::size_t i = 0; i < result.workloads.size(); ++i) {
+    const kube::CheckedWorkload& workload = result.workloads[i];
+    const std::optional<Growth>& growth = result.growths[i];
+    worst = std::max(worst, counts_growth && growth ? growth->fit() : workload.fits);
     if (session.wants_json) {
       std::string text;
       JsonWriter json(text);
       write_members(json.begin_object(), workload, *result.jobs);
+      if (growth) write_growth(json, *growth);
       json.end_object();
       session.results().print("{}\n", text);
       continue;
     }
     print(session.results(), workload, *result.jobs);
+    if (growth) session.results().print("  {}\n", printable(growth_text(*growth)));
     for (const std::string& warning : workload.warnings) session.warn(warning);
   }
-  session.verdict_status = status_of(kube::worst_of(result.workloads));
+  session.verdict_status = status_of(worst);
 }
 
 void drain_nodes(Session& session, Arguments& arguments) {
@@ -50,10 +60,11 @@ void add_nodes(Session& session, Arguments& arguments) {
 }
 
 constexpr Command kClusterCommands[] = {
-    {"check", "", "FILE|FOLDER|-...",
+    {"check", "", "FILE|FOLDER|-... [--autoscale]",
      "Say whether the Kubernetes workloads of some manifests fit, all together.\n"
      "Books nothing. A run that ends with it exits 0 if all fit, 2 if one does not, and 3 if\n"
-     "one is unknown.",
+     "one is unknown. With --autoscale, what fits once its node groups have grown counts as "
+     "fitting.",
      "check data/kubernetes/job.yaml", check_manifests},
     {"drain", "", "PATH... | --each [LABEL]",
      "Say where the pods of some nodes would go, and which could not.\n"

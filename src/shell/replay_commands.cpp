@@ -6,6 +6,7 @@
 #include "base/spelling.hpp"
 #include "base/split.hpp"
 #include "report/jobs_csv.hpp"
+#include "report/plan_answers.hpp"
 #include "report/report.hpp"
 #include "shell/commands.hpp"
 #include "site/variations.hpp"
@@ -30,14 +31,29 @@ class Progress {
     }
   }
 
+  void watch(SearchOptions& options) {
+    options.interrupted = &Session::interrupted();
+    if (!session_.has_terminal()) return;
+    options.progress = [this](std::size_t trials, const Candidate* best) {
+      if (!is_due()) return;
+      show(fmt::format("{} machines tried{}", trials,
+                       best == nullptr ? "" : fmt::format(", the best at {}", best->price)));
+    };
+  }
+
  private:
+  bool is_due() const { return since_shown_.seconds() >= 0.25; }
+
   void show(std::size_t ended, std::size_t total) {
-    constexpr double kInterval = 0.25;
-    if (since_shown_.seconds() < kInterval) return;
+    if (!is_due()) return;
+    show(fmt::format("{} of {} jobs ({}%)", ended, total,
+                     100 * ended / std::max<std::size_t>(total, 1)));
+  }
+
+  void show(std::string_view text) {
     since_shown_ = {};
     is_shown_ = true;
-    session_.write_to_stderr(fmt::format("\r{} of {} jobs ({}%); Ctrl-C stops\x1b[K", ended, total,
-                                         100 * ended / std::max<std::size_t>(total, 1)));
+    session_.write_to_stderr(fmt::format("\r{}; Ctrl-C stops\x1b[K", text));
   }
 
   Session& session_;
@@ -45,7 +61,7 @@ class Progress {
   bool is_shown_ = false;
 };
 
-/// The options that both commands have.
+/// The options that all these commands have.
 ReplayOrder take_order(Arguments& arguments) {
   constexpr std::string_view kReserves[] = {"count", "resources"};
   ReplayOrder order{"", arguments.take_option("--columns").value_or("")};
@@ -157,6 +173,67 @@ void compare_scenarios(Session& session, Arguments& arguments) {
   for (OutputFile& file : files) file.commit();
 }
 
+SearchOptions take_search_options(Arguments& arguments) {
+  SearchOptions options;
+  if (const auto budget = arguments.take_option("--budget")) {
+    options.budget = parse_as<double>(*budget);
+    if (!(options.budget >= 0 && options.budget < 1e18)) {
+      throw Error("--budget must be a number from 0, not " + quote_briefly(*budget));
+    }
+  }
+  if (const auto trials = arguments.take_option("--trials")) {
+    options.trials = parse_number(*trials, "--trials", 1, 1'000'000);
+  }
+  if (const auto threads = arguments.take_option("--threads")) {
+    options.threads = parse_number(*threads, "--threads", 1, 256);
+  }
+  return options;
+}
+
+void plan_purchase(Session& session, Arguments& arguments) {
+  PlanOrder order{arguments.take_options("--add"), arguments.take_option("--queues"),
+                  take_search_options(arguments)};
+  std::optional<OutputFile> report = open_if_named(arguments.take_option("--report"));
+  order.targets = arguments.take_options("--target");
+  const bool is_for_trace = !order.targets.empty();
+  std::optional<OutputFile> csv =
+      open_if_named(is_for_trace ? arguments.take_option("--jobs-csv") : std::nullopt);
+  if (is_for_trace) {
+    order.replay = take_order(arguments);
+    order.policy = arguments.take_option("--policy");
+    order.replay.options.keeps_runs = csv.has_value();
+    arguments.expect(1);
+    order.replay.trace = arguments[0];
+  } else {
+    order.losses = arguments.take_options("--lose");
+    try {
+      arguments.expect_at_least(1);
+    } catch (const UsageError& error) {
+      throw UsageError(fmt::format("{}; a plan without --target is for manifests", error.what()));
+    }
+    order.manifests.assign(arguments.from(0).begin(), arguments.from(0).end());
+  }
+  const Planned plan = [&] {
+    Progress progress(session);
+    progress.watch(order.search);
+    return is_for_trace ? session.site().plan_for_trace(order)
+                        : session.site().plan_for_manifests(order);
+  }();
+  session.answer(session.results(), plan);
+  session.flush();
+  const std::optional<Candidate>& answer = plan.advice.answer;
+  session.verdict_status = !answer ? 2 : answer->doubts.empty() ? 0 : 3;
+  if (csv && plan.run) {
+    write_jobs(*csv, *plan.trace, *plan.run, order.replay.options.replay.finds_causes);
+    csv->commit();
+  }
+  if (csv && !plan.run) session.warn("without an answer, --jobs-csv has nothing to write");
+  if (!report) return;
+  report->out().write(plan_report(plan));
+  if (!report->commit(!plan.was_interrupted))
+    session.warn("the file that it would replace stays as it was");
+}
+
 constexpr Command kReplayCommands[] = {
     {"replay", "",
      "TRACE [--policy P] [--order O] [--queues FILE] [--reserve count|resources] [--cores N] "
@@ -194,6 +271,25 @@ constexpr Command kReplayCommands[] = {
      "  --jobs-csv   write each scenario's jobs, with its name before the file's extension\n"
      "The other options are those of `replay`.",
      "compare data/traces/small.swf fcfs easy conservative", compare_scenarios},
+    {"plan", "",
+     "TRACE|MANIFEST... [--target BOUND] [--add OFFER] [--budget N] [--lose node|zone] [--trials "
+     "N] "
+     "[--threads N] [--policy P] [--order O] [--queues FILE] [--reserve count|resources] [--cores "
+     "N] "
+     "[--columns LIST] [--from TIME] [--to TIME] [--events FILE] [--load X] [--by LIST] [--causes] "
+     "[--seed N] [--jobs-csv FILE] [--report FILE.html]",
+     "Find the cheapest machine on which a trace meets its targets, or on which manifests fit.\n"
+     "A run that ends with it exits 2 if there is none, and 3 if that is unknown.\n"
+     "  --target     [QUEUE:]FIGURE, then <, <=, > or >=, and a bound; may be repeated\n"
+     "  --add        a kind of node on offer, such as like=m001,price=9,max=100, or\n"
+     "               cores=64,memory=256GiB,gpus=4,price=30, or a node group's name; may be "
+     "repeated\n"
+     "  --budget     the most to spend\n"
+     "  --lose       for manifests: they must also fit with any one node, or zone, lost\n"
+     "  --trials     how many machines to try\n"
+     "  --threads    the most trials at once\n"
+     "The other options are those of `replay`; --by, --causes and --jobs-csv tell of the answer.",
+     "plan data/traces/small.swf --policy easy --target 'p95_wait<10m'", plan_purchase},
 };
 
 }  // namespace

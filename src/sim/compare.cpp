@@ -1,16 +1,13 @@
 #include "sim/compare.hpp"
 
 #include <cmath>
-#include <future>
-#include <thread>
 #include <utility>
 
+#include "sim/threads.hpp"
 #include "sim/trace_edits.hpp"
 
 namespace rq {
 namespace {
-
-constexpr std::chrono::milliseconds kProgressInterval(50);
 
 /// One scenario under one seed.
 struct Trial {
@@ -18,7 +15,6 @@ struct Trial {
   std::uint64_t seed;
   /// With this one run.
   Compared result = {};
-  std::exception_ptr error = {};
 };
 
 class Comparison {
@@ -32,36 +28,19 @@ class Comparison {
   }
 
   std::vector<Compared> run() {
-    const std::size_t threads =
-        options_.threads > 0 ? options_.threads : std::max(std::thread::hardware_concurrency(), 1U);
     const auto& progress = options_.replay.progress;
-    std::vector<std::future<void>> workers;
-    while (workers.size() < std::min(threads, trials_.size())) {
-      workers.push_back(std::async(std::launch::async, [this] { work(); }));
-    }
-    for (const std::future<void>& worker : workers) {
-      while (worker.wait_for(kProgressInterval) != std::future_status::ready) {
-        if (progress) progress(ended_, trials_.size() * trace_.jobs.size());
-      }
-    }
+    run_on_threads(
+        trials_.size(), options_.threads,
+        [this](std::size_t i) {
+          if (!options_.replay.is_interrupted()) run_trial(trials_[i]);
+        },
+        [&] {
+          if (progress) progress(ended_, trials_.size() * trace_.jobs.size());
+        });
     return results();
   }
 
  private:
-  /// Trials are taken in order, so that all before one that fails are run.
-  void work() {
-    while (!has_failed_ && !options_.replay.is_interrupted()) {
-      const std::size_t next = next_++;
-      if (next >= trials_.size()) return;
-      try {
-        run_trial(trials_[next]);
-      } catch (...) {
-        trials_[next].error = std::current_exception();
-        has_failed_ = true;
-      }
-    }
-  }
-
   void run_trial(Trial& trial) {
     std::size_t counted = 0;
     const bool is_kept = options_.keeps_runs && trial.seed == options_.first_seed;
@@ -95,7 +74,6 @@ class Comparison {
   std::vector<Compared> results() {
     std::vector<Compared> results;
     for (Trial& trial : trials_) {
-      if (trial.error) std::rethrow_exception(trial.error);
       if (trial.scenario == results.size()) {
         results.push_back(std::move(trial.result));
       } else if (!trial.result.runs.empty()) {
@@ -110,9 +88,7 @@ class Comparison {
   std::span<const Scenario> scenarios_;
   const CompareOptions& options_;
   std::vector<Trial> trials_;
-  std::atomic<std::size_t> next_ = 0;
   std::atomic<std::size_t> ended_ = 0;
-  std::atomic<bool> has_failed_ = false;
 };
 
 }  // namespace

@@ -2,7 +2,9 @@
 
 #include "base/spelling.hpp"
 #include "engine/engine.hpp"
+#include "sim/autoscaler.hpp"
 #include "sim/cause_recorder.hpp"
+#include "sim/deletions.hpp"
 #include "sim/event_loop.hpp"
 #include "sim/feature_filter.hpp"
 #include "sim/leaf_numbers.hpp"
@@ -17,7 +19,8 @@ using State = JobOutcome::State;
 
 constexpr std::size_t kStepsBetweenReports = 256;
 
-State outcome_of(JobState state) {
+State outcome_of(JobState state, bool has_started) {
+  if (state == JobState::kCanceled && has_started) return State::kCompleted;
   if (state == JobState::kCompleted) return State::kCompleted;
   if (state == JobState::kTimedOut) return State::kKilled;
   return state == JobState::kFailed ? State::kFailed : State::kUnfinished;
@@ -56,8 +59,13 @@ class Replay final : public EventSource {
   ReplayResult run(Engine& engine) {
     engine_ = &engine;
     origin_ -= engine.now();
-    requests_ = requests_for(trace_, engine.graph(), result_.warnings);
+    requests_ = trace_.script ? workload_.fleet->requests
+                              : requests_for(trace_, engine.graph(), result_.warnings);
     result_.ignores_demands = !result_.warnings.empty();
+    for (std::size_t i = 0; trace_.script && i < requests_.size(); ++i) {
+      const Warnings doubts = engine.doubts_about(Query(requests_[i]));
+      if (!doubts.empty()) throw Error(doubts.front() + "; so it is unknown where its pods fit");
+    }
     leaves_.emplace(engine.tree());
     result_.capacity = leaves_->capacity();
     Scheduler scheduler(config_, engine, listeners());
@@ -93,20 +101,28 @@ class Replay final : public EventSource {
     if (options_.finds_causes) {
       result_.causes.resize(trace_.jobs.size(), result_.capacity.size());
       causes_.emplace(scheduler, result_.capacity, result_.causes,
-                      !workload_.closures.empty() ||
+                      !workload_.closures.empty() || workload_.fleet != nullptr ||
                           std::ranges::any_of(trace_.demands, &JobDemand::has_whole_nodes));
     }
+    const auto note_new_machine = [this] {
+      if (causes_) causes_->note_new_machine();
+    };
     OutageEvents outages(scheduler, origin_, result_.capacity.front().units, workload_.closures,
-                         [this] {
-                           if (causes_) causes_->note_new_machine();
-                         });
+                         note_new_machine);
+    if (trace_.script) deletions_.emplace(scheduler);
+    if (workload_.fleet != nullptr) {
+      autoscaler_.emplace(scheduler, origin_, workload_, result_.capacity, note_new_machine);
+    }
     put_in_place();
     SchedulerEvents ends(scheduler, origin_);
     // An instant's arrivals come before its ends, as in the literature's simulators.
     std::vector<EventSource*> sources = {this, &ends};
     if (!workload_.closures.empty()) sources.insert(sources.begin(), &outages);
+    if (deletions_) sources.push_back(&*deletions_);
+    if (autoscaler_) sources.push_back(&*autoscaler_);
     if (causes_) sources.push_back(&*causes_);
     result_.was_interrupted = !run_to_end(sources, options_, ended_, arrivals_.size());
+    if (autoscaler_) result_.fleet = std::make_shared<const FleetHistory>(autoscaler_->finish());
   }
 
   /// Starts the jobs that were running when the window began, before any node is drained.
@@ -181,19 +197,30 @@ class Replay final : public EventSource {
   void note_end(std::size_t index) {
     ++ended_;
     counted_left_ -= trace_.jobs[index].is_counted() ? 1 : 0;
+    if (options_.on_end) options_.on_end(index, result_.jobs[index]);
+  }
+
+  Time deletion_time(std::size_t index) const {
+    return std::min(trace_.jobs[index].arrival + trace_.script->lifetimes[index],
+                    trace_.jobs.back().arrival + trace_.script->tail);
   }
 
   void record(JobEvent event, const QueuedJob& job) {
+    if (event == JobEvent::kResized) return;  // It was moved off its node, and runs on.
     const std::size_t index = indexes_[job.turn - 1];
     if (causes_) causes_->on_job(event, job, index);
-    if (event == JobEvent::kSubmitted) return;
+    if (autoscaler_) autoscaler_->on_job(event, job, index);
+    if (event == JobEvent::kSubmitted) {
+      if (deletions_) deletions_->add(deletion_time(index), job);
+      return;
+    }
     JobOutcome& outcome = result_.jobs[index];
     outcome.preemptions = job.preemptions;
     if (event == JobEvent::kStarted) {
       outcome.start = origin_ + job.window.start;
       record_holdings(job, outcome);
     } else if (job.has_ended()) {
-      outcome.state = outcome_of(job.state);
+      outcome.state = outcome_of(job.state, outcome.start >= 0);
       outcome.end = origin_ + job.end;
       note_end(index);
     } else {
@@ -230,6 +257,8 @@ class Replay final : public EventSource {
   std::size_t counted_left_ = 0;
   ReplayResult result_;
   std::optional<CauseRecorder> causes_;
+  std::optional<Deletions> deletions_;
+  std::optional<Autoscaler> autoscaler_;
 
   Scheduler* scheduler_ = nullptr;
   /// These are unused by count.

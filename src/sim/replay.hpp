@@ -13,6 +13,8 @@ namespace rq {
 class Engine;
 class EventSource;
 struct Closure;
+struct Fleet;
+struct FleetHistory;
 struct Trace;
 
 inline constexpr std::uint32_t kNoQueue = ~std::uint32_t{0};
@@ -75,6 +77,8 @@ struct ReplayResult {
   /// The machine does not describe some of what jobs ask for.
   bool ignores_demands = false;
   Warnings warnings;
+  /// Null unless the workload has a fleet.
+  std::shared_ptr<const FleetHistory> fleet;
 };
 
 struct ReplayOptions {
@@ -88,6 +92,8 @@ struct ReplayOptions {
   bool finds_causes = false;
   /// Others that run on the same clock, which is the trace's.
   std::vector<EventSource*> sources = {};
+  /// Hears of each of the scheduler's jobs that ends or is refused. May be empty.
+  std::function<void(std::size_t job, const JobOutcome& outcome)> on_end = {};
 
   bool is_interrupted() const { return interrupted != nullptr && interrupted->load(); }
 };
@@ -103,6 +109,9 @@ struct Workload {
   /// For each job, its index in the config's queues, or kNoQueue if it is not the scheduler's.
   std::span<const std::uint32_t> routes;
   const std::vector<Closure>& closures;
+  /// On a graph: its node groups, or null; and what breaks their autoscaler's ties.
+  const Fleet* fleet = nullptr;
+  std::uint64_t seed = 1;
 };
 
 /// Runs a trace on interchangeable cores: holds and reservations are counts. Throws if the config

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/spelling.hpp"
+#include "sim/fleet.hpp"
 #include "sim/scenario_machine.hpp"
 
 namespace rq {
@@ -25,6 +26,7 @@ std::string pool_description(const PoolSpec& pool) {
 }  // namespace
 
 bool Scenario::is_random() const {
+  if (fleet && std::ranges::count_if(fleet->groups, &NodeGroup::scales) > 1) return true;
   return std::ranges::any_of(config.queues, [](const QueueSpec& queue) {
     return queue.pool && queue.pool->dispatch == Dispatch::kRandom;
   });
@@ -50,6 +52,11 @@ std::string Scenario::description() const {
     if (queue.pool || queue.order == kDefaultOrder) continue;
     text +=
         fmt::format("; {}{} order", config.queues.size() > 1 ? queue.name + ": " : "", queue.order);
+  }
+  for (std::size_t i = 0; fleet && i < fleet->groups.size(); ++i) {
+    const NodeGroupSpec& group = fleet->groups[i].spec;
+    if (!fleet->groups[i].scales) continue;
+    text += fmt::format("; {}: {} to {}", group.name, group.least, counted(*group.most, "node"));
   }
   if (outages) text += "; " + counted(std::ssize(outages->list), "event");
   if (load != 1) text += fmt::format("; load {}", load);

@@ -29,6 +29,8 @@ struct Scenario {
   /// In a comparison: what the trace's arrivals are scaled by, or that its record is to be shown.
   double load = 1;
   bool is_recorded = false;
+  /// Null without node groups or a timeline, and by count.
+  std::shared_ptr<const Fleet> fleet = {};
 
   /// Whether the seed matters.
   bool is_random() const;
@@ -115,6 +117,8 @@ struct ScenarioRun {
   /// Differences between jobs that this scenario does not make.
   std::vector<Remark> ignored = {};
   Warnings warnings = {};
+  /// Null unless the scenario has a fleet. The capacity is then the most that it had.
+  std::shared_ptr<const FleetHistory> fleet = {};
 
   void refuse(std::size_t job, const std::string& reason);
   /// Returns its first lane.

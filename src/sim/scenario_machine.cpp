@@ -2,7 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <cmath>
 #include <map>
+#include <utility>
 
 #include "base/units.hpp"
 #include "graph/children.hpp"
@@ -51,6 +54,24 @@ std::vector<VertexId> subtree(const Children& children, VertexId top) {
   return vertices;
 }
 
+/// The highest that the graph has given out.
+struct LastNumbers {
+  std::int64_t node_id = -1;
+  std::int64_t serial = 0;
+  std::int32_t rank = -1;
+};
+
+LastNumbers last_numbers(const Graph& graph) {
+  LastNumbers last;
+  for (VertexId v = 0; v < graph.size(); ++v) {
+    last.serial = std::max(last.serial, graph.serial(v));
+    last.rank = std::max(last.rank, graph.rank(v));
+    if (graph.type(v) != kNode || graph.parent(kContainment, v) == kNoVertex) continue;
+    last.node_id = std::max(last.node_id, graph.id(v));
+  }
+  return last;
+}
+
 }  // namespace
 
 Graph uniform_machine(const MachineSpec& spec, std::size_t max_vertices) {
@@ -80,40 +101,98 @@ Graph uniform_machine(const MachineSpec& spec, std::size_t max_vertices) {
 
 void add_nodes(Graph& graph, Amount count, std::size_t max_vertices) {
   VertexId last = kNoVertex;
-  std::int64_t id = -1;
-  std::int64_t serial = 0;
-  std::int32_t rank = -1;
   for (VertexId v = 0; v < graph.size(); ++v) {
-    serial = std::max(serial, graph.serial(v));
-    rank = std::max(rank, graph.rank(v));
-    if (graph.type(v) != kNode || graph.parent(kContainment, v) == kNoVertex) continue;
-    last = v;
-    id = std::max(id, graph.id(v));
+    if (graph.type(v) == kNode && graph.parent(kContainment, v) != kNoVertex) last = v;
   }
   if (last == kNoVertex) throw Error("`add-nodes` needs a machine with a node to copy");
-  const std::vector<VertexId> originals = subtree(Children(graph, kContainment), last);
+  copy_node(graph, last, count, graph.kind(last).stem, max_vertices);
+}
+
+std::vector<VertexId> copy_node(Graph& graph, VertexId model, Amount count, std::string stem,
+                                std::size_t max_vertices) {
+  const std::vector<VertexId> originals = subtree(Children(graph, kContainment), model);
   check_size(saturating_add(graph.size(), saturating_multiply(count, std::ssize(originals))),
              max_vertices);
+  auto [id, serial, rank] = last_numbers(graph);
 
-  Kind numbered = graph.kind(last);
+  Kind numbered = graph.kind(model);
   numbered.numbered = true;
+  numbered.stem = std::move(stem);
   const KindId node_kind = graph.add_kind(numbered);
-  const VertexId above = graph.parent(kContainment, last);
+  const VertexId above = graph.parent(kContainment, model);
   std::map<VertexId, VertexId> copies = {{above, above}};
+  std::vector<VertexId> nodes;
   for (; count > 0; --count) {
     ++rank;
     for (const VertexId v : originals) {
-      const VertexId copy = v == last ? graph.add_vertex(node_kind, ++id, rank)
-                                      : graph.add_vertex(graph.kind_id(v), graph.id(v),
-                                                         graph.rank(v) < 0 ? -1 : rank);
+      const VertexId copy = v == model ? graph.add_vertex(node_kind, ++id, rank)
+                                       : graph.add_vertex(graph.kind_id(v), graph.id(v),
+                                                          graph.rank(v) < 0 ? -1 : rank);
       copies[v] = copy;
       graph.set_serial(copy, ++serial);
       // A vertex with two parents may have its first outside the node.
       const auto parent = copies.find(graph.parent(kContainment, v));
-      graph.add_edges(kContainment, parent == copies.end() ? copies[last] : parent->second, copy);
+      graph.add_edges(kContainment, parent == copies.end() ? copies[model] : parent->second, copy);
       for (const auto& [key, value] : graph.properties(v)) graph.set_property(copy, key, value);
     }
+    nodes.push_back(copies[model]);
   }
+  return nodes;
+}
+
+std::vector<VertexId> add_described_nodes(Graph& graph, const NodeGroupSpec& group, Amount count,
+                                          std::size_t max_vertices) {
+  if (count == 0) return {};
+  LastNumbers last = last_numbers(graph);
+  const auto add = [&](VertexId parent, const Kind& kind, Amount own_id) {
+    check_size(graph.size() + 1, max_vertices);
+    const VertexId v = graph.add_vertex(graph.add_kind(kind), own_id, last.rank + 1);
+    graph.set_serial(v, ++last.serial);
+    graph.add_edges(kContainment, parent, v);
+    return v;
+  };
+  // Pools are as the machine has them elsewhere, so that a request means the same on every node.
+  const auto kind_for = [&](const std::string& name, const std::string& unit = {}) {
+    const TypeId type = graph.add_type(name);
+    const auto known = std::ranges::find(graph.kinds(), type, &Kind::type);
+    if (known != graph.kinds().end()) return *known;
+    return Kind{type, name, name, true, 1, unit, !unit.empty()};
+  };
+  const auto add_pools = [&](VertexId parent, Kind kind, Amount units) {
+    const Amount size = kind.divisible ? units : kind.size;
+    for (Amount i = 0; units > 0; ++i, units -= size) {
+      kind.size = std::min(size, units);
+      add(parent, kind, i);
+    }
+  };
+
+  const std::string stem = group.name + '-';
+  const VertexId node = add(graph.root(kContainment), {kNode, "node", stem}, last.node_id + 1);
+  for (const auto& [key, value] : group.labels) graph.set_property(node, key, value);
+  const Kind core = kind_for("core");
+  const double cores = group.cpus * (is_milli(core.unit) ? kMilli : 1);
+  if (std::abs(cores - std::round(cores)) > 1e-6)
+    throw Error("this machine has only whole `cores`");
+  add_pools(node, core, std::llround(cores));
+  for (Amount i = 0; i < group.gpus; ++i) {
+    Kind gpu = kind_for("gpu");
+    gpu.size = 1;
+    const VertexId one = add(node, gpu, i);
+    if (graph.find_type(kGpuShareType))
+      add_pools(one, kind_for(std::string(kGpuShareType)), kMilli);
+  }
+  if (group.memory_mib > 0) {
+    const Kind memory = kind_for("memory", "MiB");
+    const auto units =
+        convert_units(group.memory_mib, "MiB", memory.unit.empty() ? "GiB" : memory.unit);
+    if (!units)
+      throw Error("the machine's memory is in " + quote_briefly(memory.unit) +
+                  ", which is no size");
+    add_pools(node, memory, *units);
+  }
+  std::vector<VertexId> nodes = copy_node(graph, node, count - 1, stem, max_vertices);
+  nodes.insert(nodes.begin(), node);
+  return nodes;
 }
 
 Holdings total_holdings(const Graph& graph) {
@@ -150,12 +229,17 @@ Amount units_down(const Graph& graph, std::string_view type) {
 }
 
 Graph without_nodes(const Graph& graph, const std::vector<VertexId>& nodes) {
+  std::vector<VertexId> new_ids;
+  return without_nodes(graph, nodes, new_ids);
+}
+
+Graph without_nodes(const Graph& graph, const std::vector<VertexId>& nodes,
+                    std::vector<VertexId>& new_ids) {
   const Children children(graph, kContainment);
   std::vector<bool> removed(graph.size());
   for (const VertexId node : nodes) {
     for (const VertexId v : subtree(children, node)) removed[v] = true;
   }
-  std::vector<VertexId> new_ids;
   return graph.without(removed, new_ids);
 }
 

@@ -13,6 +13,12 @@ Graph uniform_machine(const MachineSpec& spec, std::size_t max_vertices);
 
 /// Adds copies of the last node, with its contents and properties, beside it.
 void add_nodes(Graph& graph, Amount count, std::size_t max_vertices);
+/// The same for any node. Each is named by the stem and its id. Returns them.
+std::vector<VertexId> copy_node(Graph& graph, VertexId model, Amount count, std::string stem,
+                                std::size_t max_vertices);
+/// Adds nodes with the group's cpus, gpus, memory and labels below the root, and returns them.
+std::vector<VertexId> add_described_nodes(Graph& graph, const NodeGroupSpec& group, Amount count,
+                                          std::size_t max_vertices);
 
 /// Of a node or of a machine, without what is down.
 struct Holdings {
@@ -31,5 +37,8 @@ Amount units_down(const Graph& graph, std::string_view type);
 
 /// A copy without these nodes and their contents.
 Graph without_nodes(const Graph& graph, const std::vector<VertexId>& nodes);
+/// `new_ids` is as in Graph::without.
+Graph without_nodes(const Graph& graph, const std::vector<VertexId>& nodes,
+                    std::vector<VertexId>& new_ids);
 
 }  // namespace rq

@@ -5,6 +5,7 @@
 
 #include "base/spelling.hpp"
 #include "engine/engine.hpp"
+#include "sim/fleet.hpp"
 #include "sim/recorded.hpp"
 #include "sim/routing.hpp"
 #include "sim/scenario_pools.hpp"
@@ -22,6 +23,7 @@ class Runner {
     route();
     ScenarioPools pools(trace_, scenario_, routes_, run_);
     options_ = options;
+    seed_ = seed;
     options_.sources = pools.start(seed);
     if (options.progress) {
       options_.progress = [&](std::size_t ended, std::size_t) {
@@ -82,14 +84,30 @@ class Runner {
                                      const ScenarioPools& pools) {
     for (QueueSpec& queue : config.queues) queue.nodes = both(scenario_.filter, queue.nodes);
     const Graph& graph = *scenario_.graph;
-    Engine engine(pools.nodes().empty() ? graph : without_nodes(graph, pools.nodes()),
-                  scenario_.settings);
+    const Fleet* const fleet = scenario_.fleet.get();
+    Snapshot start{pools.nodes().empty() ? graph : without_nodes(graph, pools.nodes())};
+    check_divisible(scenario_.settings, start.graph);
+    if (fleet != nullptr) {
+      if (fleet->scales() && scenario_.outages) {
+        throw Error(
+            "--events and an autoscaler cannot both say which nodes are up; set `autoscaler: "
+            "false`");
+      }
+      start.jobs = fleet->residents;
+      if (!start.jobs.empty()) start.last_job_id = start.jobs.back().id;
+    }
+    Engine engine(std::move(start), scenario_.settings);
     std::vector<Closure> closures;
     if (scenario_.outages) {
       closures = closures_by_resources(*scenario_.outages, engine.graph(), run_.warnings);
     }
-    ReplayResult result = replay({trace_, routes, closures}, config, engine, options_);
+    ReplayResult result =
+        replay({trace_, routes, closures, fleet, seed_}, config, engine, options_);
     for (Capacity& capacity : result.capacity) capacity.units -= units_down(graph, capacity.type);
+    for (std::size_t type = 0; result.fleet && type < result.capacity.size(); ++type) {
+      result.capacity[type].units += result.fleet->peak_growth[type];
+    }
+    run_.fleet = result.fleet;
     run_.ignores_demands = result.ignores_demands;
     return result;
   }
@@ -172,6 +190,7 @@ class Runner {
       job.start = static_cast<double>(outcome.start);
       job.end = static_cast<double>(outcome.end);
       job.alone = static_cast<double>(trace_.jobs[i].run);
+      if (trace_.script) job.alone = std::clamp(job.end - job.start, 1.0, job.alone);
       job.lanes = std::move(outcome.leaves);
       add_uses(i, outcome);
       if (outcome.state == JobOutcome::State::kRejected) {
@@ -186,6 +205,7 @@ class Runner {
   const Scenario& scenario_;
   const std::vector<QueueSpec>& queues_;
   ReplayOptions options_;
+  std::uint64_t seed_ = 1;
   ScenarioRun run_;
   std::vector<std::uint32_t> routes_;
 };

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "sim/fleet_figures.hpp"
 #include "sim/groups.hpp"
 #include "sim/idle.hpp"
 #include "sim/peak.hpp"
@@ -281,6 +282,7 @@ Summary summarize(const Trace& trace, const ScenarioRun& run, std::span<const st
   }
   if (!run.causes.empty()) add_idle_figures(trace, run, summary.overall);
   for (const std::string& key : by) summary.breakdowns.push_back(break_down(trace, run, key));
+  if (run.fleet) add_fleet_figures(trace, run, summary);
   return summary;
 }
 

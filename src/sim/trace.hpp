@@ -87,6 +87,17 @@ struct Remark {
   std::size_t jobs;
 };
 
+/// What a timeline of manifests has beyond a table of jobs.
+struct TraceScript {
+  /// By demand: what it asks for, and how many tasks that is.
+  std::vector<Request> requests = {};
+  std::vector<Amount> tasks = {};
+  /// By job: how long after its arrival it is deleted, whether or not it has started.
+  std::vector<Time> lifetimes = {};
+  /// All that are left are deleted this long after the last arrival.
+  Time tail = 0;
+};
+
 struct Trace {
   struct LeftOut {
     std::string reason;
@@ -99,12 +110,12 @@ struct Trace {
     Time to;
   };
 
-  /// The file, and "swf", "sacct", "openb" or "csv".
+  /// The file, and "swf", "sacct", "openb", "csv" or "timeline".
   std::string source;
   std::string format;
   /// By submit time, and in the file's order where that is equal.
   std::vector<TraceJob> jobs = {};
-  /// No two are equal.
+  /// No two are equal, but in a timeline.
   std::vector<JobDemand> demands = {};
   /// What jobs name. The first of each is "", for those that name none.
   std::vector<std::string> queues = {""};
@@ -128,6 +139,8 @@ struct Trace {
   std::vector<Remark> counted = {};
   std::vector<Remark> ignored = {};
   Warnings warnings = {};
+  /// Null unless it is a timeline.
+  std::shared_ptr<const TraceScript> script = {};
 
   std::string_view name(std::size_t job) const {
     const std::size_t begin = job == 0 ? 0 : jobs[job - 1].name_end;

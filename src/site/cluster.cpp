@@ -5,6 +5,7 @@
 
 #include "kube/dump.hpp"
 #include "kube/referee.hpp"
+#include "site/growth.hpp"
 #include "site/site.hpp"
 
 namespace rq {
@@ -24,9 +25,7 @@ std::vector<VertexId> nodes_within(const Tree& tree, std::span<const VertexId> t
 
 }  // namespace
 
-CheckResult Site::check(std::span<const std::string> paths) {
-  kube::PodReferee::of(engine_);
-  CheckResult result{{}, {}, &jobs_};
+std::vector<Document> Site::read_manifests(std::span<const std::string> paths, Warnings& warnings) {
   std::vector<Document> documents;
   for (const std::string& path : paths) {
     const std::size_t before = documents.size();
@@ -37,8 +36,7 @@ CheckResult Site::check(std::span<const std::string> paths) {
       if (kube::has_objects(document)) {
         documents.push_back(std::move(document));
       } else {
-        result.warnings.push_back(
-            Error::located(file, 0, "skipped, since it holds no Kubernetes object"));
+        warnings.push_back(Error::located(file, 0, "skipped, since it holds no Kubernetes object"));
       }
     }
     // As when the program before it in a pipe has failed.
@@ -46,10 +44,31 @@ CheckResult Site::check(std::span<const std::string> paths) {
       throw Error(path == "-" ? "standard input" : path, 0, "it holds no Kubernetes object");
     }
   }
-  result.workloads = kube::check_workloads(
-      engine_,
-      kube::read_each_workload(documents, jobspecs_.catalog(), engine_.graph(), result.warnings));
+  return documents;
+}
+
+std::vector<NodeGroupSpec> Site::node_groups() {
+  if (parent_ != nullptr || !queues_.machine.autoscaler.is_on) return {};
+  return with_pools(engine_.graph(), queues_.machine.groups);
+}
+
+CheckResult Site::check(std::span<const std::string> paths) {
+  kube::PodReferee::of(engine_);
+  CheckResult result{{}, {}, &jobs_};
+  std::vector<kube::WorkloadRequest> workloads =
+      kube::read_each_workload(read_manifests(paths, result.warnings), jobspecs_.catalog(),
+                               engine_.graph(), result.warnings);
+  result.workloads = kube::check_workloads(engine_, workloads);
   if (result.workloads.empty()) result.warnings.emplace_back("none of the objects makes pods");
+  result.growths.resize(workloads.size());
+  if (kube::worst_of(result.workloads) != kube::Fit::kNo) return result;
+  if (const std::vector<NodeGroupSpec> groups = node_groups(); !groups.empty()) {
+    Amount pods = 0;
+    for (const kube::CheckedWorkload& one : result.workloads)
+      pods = saturating_add(pods, one.wanted);
+    GrowingMachine machine(engine_, groups, queues_.machine.autoscaler, pods, options_.load);
+    result.growths = growth_for(machine, std::move(workloads), result.workloads);
+  }
   return result;
 }
 

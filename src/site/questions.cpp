@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include "site/growth.hpp"
 #include "site/queues.hpp"
 
 namespace rq {
@@ -40,8 +41,7 @@ std::optional<Site::Route> Site::route(const JobspecCache::Parsed& parsed,
   const bool is_chosen = choice.queue || choice.priority;
   if (parent_ != nullptr && !is_chosen) return std::nullopt;
   QueueConfig config = queues_with(parsed, notes.warnings);
-  const bool is_declared = !options_.queue_file.empty() || config.queues.size() > 1 ||
-                           !config.queues.front().source.empty();
+  const bool is_declared = config.queues.size() > 1 || !config.queues.front().source.empty();
   if (is_chosen || is_declared || (scheduler_ && !scheduler_->jobs().empty())) {
     scheduler();
     return Route(std::move(config), request, choice);
@@ -107,6 +107,15 @@ ExplainResult Site::explain(const Jobspec& jobspec, const QueueChoice& choice) {
   result.explanation = rq::explain(engine_, *query);
   result.request_warnings = query->warnings();
   qualify(engine_, *query, result);
+  if (result.explanation.verdict != Verdict::kNow &&
+      result.explanation.verdict != Verdict::kUnknown) {
+    if (const std::vector<NodeGroupSpec> groups = node_groups(); !groups.empty()) {
+      Amount tasks = result.explanation.task_sets.empty() ? kUnbounded : 0;
+      for (const auto& set : result.explanation.task_sets) tasks = saturating_add(tasks, set.most);
+      GrowingMachine machine(engine_, groups, queues_.machine.autoscaler, tasks, options_.load);
+      result.growth = growth_for(machine, query->request());
+    }
+  }
   if (to) result.admission = rehearse(*to, parsed.query->request(), result.explanation);
   // What was left out can only take room away.
   Explanation& explanation = result.explanation;

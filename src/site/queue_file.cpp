@@ -19,7 +19,8 @@ namespace {
 constexpr std::size_t kMaxQueueFileBytes = std::size_t{16} << 20;
 constexpr std::size_t kMaxValues = 200'000;
 
-constexpr std::string_view kFileKeys[] = {"queues", "default-queue", "priority-classes", "machine"};
+constexpr std::string_view kFileKeys[] = {"queues",  "default-queue", "priority-classes",
+                                          "machine", "node-groups",   "autoscaler"};
 constexpr std::string_view kQueueKeys[] = {
     "name",         "aliases", "nodes", "quota", "cohort",  "borrow", "reclaim",  "policy",
     "reservations", "preempt", "retry", "pool",  "max-cpu", "order",  "half-life"};
@@ -196,15 +197,25 @@ QueueConfig parse_queue_file(const Input& input) {
   const Value root = roots[0];
   root.allow_keys(kFileKeys);
 
+  const std::optional<Value> groups = root.find("node-groups");
   QueueConfig config;
   std::set<std::string> names;
-  for (const Value queue : root.at("queues").items()) {
-    config.queues.push_back(read_queue(queue, input.name, names));
+  if (groups && !root.find("queues")) {
+    config = QueueConfig::single();
+  } else {
+    for (const Value queue : root.at("queues").items()) {
+      config.queues.push_back(read_queue(queue, input.name, names));
+    }
   }
   if (config.queues.empty()) root.at("queues").fail("no queue is declared");
   if (const auto classes = root.find("priority-classes")) read_priority_classes(*classes, config);
   if (const auto machine = root.find("machine")) {
     config.machine = read_machine_spec(*machine, input.name);
+  }
+  if (groups) config.machine.groups = read_node_groups(*groups, input.name);
+  if (const auto autoscaler = root.find("autoscaler")) {
+    if (!groups) autoscaler->fail("an autoscaler needs `node-groups`, each with its `max`");
+    config.machine.autoscaler = read_autoscaler(*autoscaler);
   }
   if (const auto name = root.find("default-queue")) {
     name->parsed_by([&](std::string_view text) { return config.queue_index(text); });

@@ -1,12 +1,14 @@
 // Replays a trace under one set of queues, or compares several.
+#include "site/replays.hpp"
 
 #include "base/spelling.hpp"
 #include "sched/backfill/policy.hpp"
 #include "sim/groups.hpp"
 #include "sim/trace_edits.hpp"
+#include "site/node_groups.hpp"
 #include "site/queue_file.hpp"
-#include "site/scenarios.hpp"
 #include "site/site.hpp"
+#include "site/timeline_file.hpp"
 #include "site/variations.hpp"
 #include "traces/trace.hpp"
 
@@ -15,17 +17,40 @@ namespace {
 
 constexpr std::string_view kRecorded = "recorded";
 
-ReplayBasis basis_for(const ReplayOrder& order, const Engine& engine, const SiteOptions& options) {
+ReplayBasis basis_for(const ReplayOrder& order, const Engine& engine, const SiteOptions& options,
+                      kube::CatalogPtr catalog) {
   for (const std::string& by : order.options.by) check_choice("grouping", by, grouping_names());
-  return {options.load_file.empty() ? nullptr : &engine.graph(), order.cores, order.reserve,
-          options};
+  return {options.load_file.empty() ? nullptr : &engine.graph(),
+          order.cores,
+          order.reserve,
+          options,
+          &engine,
+          std::move(catalog)};
+}
+
+Trace timeline_for(const Input& input, const ReplayOrder& order, ReplayBasis& basis) {
+  if (order.from || order.to)
+    throw Error(input.name, 0, "--from and --to do not apply to a timeline");
+  if (!kube::is_cluster(basis.engine->graph()))
+    return read_timeline(input, empty_machine(true), basis.catalog);
+  basis.graph = &basis.engine->graph();
+  return read_timeline(input, *basis.graph, basis.catalog);
+}
+
+/// Where no queue is declared, pods pass one another as they do under kube-scheduler.
+void suit_queue_to(const Trace& trace, QueueConfig& config) {
+  QueueSpec& first = config.queues.front();
+  if (trace.script && first.source.empty()) first.policy = "best-effort";
 }
 
 /// Scenarios have no say in which rows count, so that each sees the same jobs, alone or compared.
-Trace trace_for(const ReplayOrder& order, const ReplayBasis& basis, Warnings& warnings) {
-  const bool has_other_machine = basis.graph != nullptr || basis.cores > 0;
+Trace trace_for(const ReplayOrder& order, ReplayBasis& basis, Warnings& warnings,
+                bool for_any_machine = false) {
+  const bool has_other_machine = for_any_machine || basis.graph != nullptr || basis.cores > 0;
   const std::size_t most = std::min(basis.options.max_file_bytes, kMaxTraceBytes);
-  Trace trace = read_trace(read_input(order.trace, most), {order.columns, has_other_machine});
+  const Input input = read_input(order.trace, most);
+  Trace trace = is_timeline(input) ? timeline_for(input, order, basis)
+                                   : read_trace(input, {order.columns, has_other_machine});
   std::ranges::copy(trace.warnings, std::back_inserter(warnings));
   if (order.from || order.to) {
     cut_to_window(trace, {order.from ? time_on_clock(trace, *order.from) : 0,
@@ -85,17 +110,29 @@ Scenario recorded_scenario(const ReplayBasis& basis, const Trace& trace) {
 
 }  // namespace
 
+ReplaySetUp Site::set_up_replay(const ReplayOrder& order,
+                                const std::optional<std::string>& queue_file,
+                                const std::optional<std::string>& policy, bool for_any_machine,
+                                Warnings& warnings) {
+  SetUp set_up{"", queue_file ? queues_in(*queue_file, options_, warnings) : root().queues_};
+  if (policy) set_key(set_up, "policy", *policy);
+  if (order.queue_order) set_key(set_up, "order", *order.queue_order);
+  ReplayBasis basis = basis_for(order, whole_engine(), options_, jobspecs_.catalog());
+  Trace trace = trace_for(order, basis, warnings, for_any_machine);
+  if (!policy) suit_queue_to(trace, set_up.config);
+  scale_load(trace, order.load);
+  std::shared_ptr<const Outages> outages = outages_for(order, basis, trace, warnings);
+  return {std::move(set_up.config), std::move(basis), std::move(trace), std::move(outages)};
+}
+
 Replayed Site::replay(const ReplayOrder& order, const std::optional<std::string>& queue_file,
                       const std::optional<std::string>& policy) {
   Replayed result;
-  SetUp set_up{"", queue_file ? queues_in(*queue_file, options_, result.warnings) : root().queues_};
-  if (policy) set_key(set_up, "policy", *policy);
-  if (order.queue_order) set_key(set_up, "order", *order.queue_order);
-  const ReplayBasis basis = basis_for(order, whole_engine(), options_);
-  Trace& trace = result.trace = trace_for(order, basis, result.warnings);
-  scale_load(trace, order.load);
-  Scenario& scenario = result.scenario = make_scenario("", std::move(set_up.config), basis, trace);
-  scenario.outages = outages_for(order, basis, trace, result.warnings);
+  ReplaySetUp set_up = set_up_replay(order, queue_file, policy, false, result.warnings);
+  const Trace& trace = result.trace = std::move(set_up.trace);
+  Scenario& scenario = result.scenario =
+      make_scenario("", std::move(set_up.config), set_up.basis, trace);
+  scenario.outages = set_up.outages;
   result.run = run_scenario(trace, scenario, order.options.first_seed, order.options.replay);
   result.summary = summarize(trace, result.run, order.options.by);
   std::ranges::copy(result.run.warnings, std::back_inserter(result.warnings));
@@ -132,11 +169,15 @@ Comparison Site::compare(const ReplayOrder& order, std::span<const std::string> 
   for (SetUp& set_up : set_ups) {
     if (order.queue_order) set_key(set_up, "order", *order.queue_order);
   }
+  ReplayBasis basis = basis_for(order, whole_engine(), options_, jobspecs_.catalog());
+  result.trace = trace_for(order, basis, result.warnings);
+  for (SetUp& set_up : set_ups) {
+    if (scenarios.empty() || !set_up.config.machine.groups.empty())
+      suit_queue_to(result.trace, set_up.config);
+  }
   const std::size_t bases = std::max<std::size_t>(set_ups.size(), 1);
   set_ups = vary(std::move(set_ups), variations);
 
-  const ReplayBasis basis = basis_for(order, whole_engine(), options_);
-  result.trace = trace_for(order, basis, result.warnings);
   const auto outages = outages_for(order, basis, result.trace, result.warnings);
   std::vector<Scenario> made;
   for (SetUp& set_up : set_ups) {

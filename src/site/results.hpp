@@ -99,6 +99,25 @@ struct Admission {
   bool decides = false;
 };
 
+/// What node groups could do for something that does not fit.
+struct Growth {
+  struct Step {
+    std::string group;
+    Amount nodes;
+    bool has_known_limit;
+  };
+
+  /// It fits after the steps. Otherwise it does not even at the greatest size.
+  bool is_enough = false;
+  std::vector<Step> steps = {};
+  Warnings doubts = {};
+
+  kube::Fit fit() const {
+    const bool is_sure = doubts.empty() && std::ranges::all_of(steps, &Step::has_known_limit);
+    return !is_sure ? kube::Fit::kUnknown : is_enough ? kube::Fit::kYes : kube::Fit::kNo;
+  }
+};
+
 struct ExplainResult : Notes {
   std::string jobspec = {};
   Explanation explanation = {};
@@ -107,6 +126,8 @@ struct ExplainResult : Notes {
   const JobTable* jobs = nullptr;
   /// The pods that kube-scheduler would evict for it.
   std::vector<kube::Victim> victims = {};
+  /// Empty if the machine has room for it, or no node groups.
+  std::optional<Growth> growth = {};
 };
 
 struct NodeList : Notes {
@@ -118,6 +139,8 @@ struct NodeList : Notes {
 struct CheckResult : Notes {
   std::vector<kube::CheckedWorkload> workloads = {};
   const JobTable* jobs = nullptr;
+  /// For each workload, as in ExplainResult. It counts the nodes for those before it too.
+  std::vector<std::optional<Growth>> growths = {};
 };
 
 struct DrainResult : Notes {

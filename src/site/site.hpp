@@ -14,6 +14,10 @@
 
 namespace rq {
 
+struct PlanOrder;
+struct Planned;
+struct ReplaySetUp;
+
 /// Where a job is to wait. What is not given is taken from its file.
 struct QueueChoice {
   std::optional<std::string> queue = {};
@@ -158,6 +162,10 @@ class Site {
   /// "KEY=A,B", multiply them or, if there is none, the site's own queues.
   Comparison compare(const ReplayOrder& order, std::span<const std::string> scenarios,
                      std::span<const std::string> variations = {});
+  /// The cheapest machine on which a replay meets its targets, or `check` passes. See
+  /// site/plan.hpp.
+  Planned plan_for_trace(const PlanOrder& order);
+  Planned plan_for_manifests(const PlanOrder& order);
 
   // The match times here and in the instances below.
   StatResult stat() const;
@@ -182,6 +190,13 @@ class Site {
   void book_pods(std::vector<kube::FoundPod> pods, const std::string& file, kube::Catalog& catalog,
                  Warnings& warnings);
   Notes attach_nodes(const Input& input);
+  std::vector<Document> read_manifests(std::span<const std::string> paths, Warnings& warnings);
+  /// The queue file's, and a cluster's other node pools.
+  std::vector<NodeGroupSpec> node_groups();
+  /// A trace's jobs that are too wide for its own machine are kept if it is `for_any_machine`.
+  ReplaySetUp set_up_replay(const ReplayOrder& order, const std::optional<std::string>& queue_file,
+                            const std::optional<std::string>& policy, bool for_any_machine,
+                            Warnings& warnings);
   DrainResult drained(std::vector<kube::Drain> drains, bool is_each);
   /// Throws if a rule that bears on it cannot be judged.
   void refuse_if_in_doubt(const Query& query);

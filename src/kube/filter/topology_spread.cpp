@@ -56,6 +56,12 @@ class Eligibility {
     for (const SpreadConstraint& any : scene.pod.spread) append_to_key(key_, any.topology_key);
     if (filter_) append_to_key(key_, filter_->key());
     if (!cordoned_.empty()) key_ += fmt::format("{}", fmt::join(cordoned_, ","));
+    // A sum, so that the set's order does not matter.
+    std::uint64_t absent = 0;
+    for (const VertexId v : scene.index.graph().down_vertices()) {
+      if (is_absent(v)) absent += std::hash<std::string>()(std::to_string(v));
+    }
+    if (absent != 0) key_ += fmt::format(" {}", absent);
   }
 
   const std::string& key() const { return key_; }
@@ -69,10 +75,16 @@ class Eligibility {
         past_cordons_ && index.labels(node).contains(kBareCordonProperty) ? past_cordons_ : filter_;
     return std::ranges::all_of(scene_.pod.spread, is_labelled) &&
            (!filter || filter->admits(index.graph(), index.vertex(node))) &&
-           !std::ranges::binary_search(cordoned_, index.vertex(node));
+           !std::ranges::binary_search(cordoned_, index.vertex(node)) &&
+           !is_absent(index.vertex(node));
   }
 
  private:
+  bool is_absent(VertexId node) const {
+    const Graph& graph = scene_.index.graph();
+    return graph.is_down(node) && graph.properties(node).contains(kScaledProperty);
+  }
+
   const Scene& scene_;
   FilterPtr filter_;
   FilterPtr past_cordons_;

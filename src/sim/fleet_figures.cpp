@@ -1,0 +1,137 @@
+#include "sim/fleet_figures.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace rq {
+namespace {
+
+double seconds_within(Stretch stretch, Time from, Time to) {
+  return Stretch{std::max(stretch.start, static_cast<double>(from)),
+                 std::min(stretch.end, static_cast<double>(to))}
+      .seconds();
+}
+
+/// The run's capacity is the machine at its largest.
+void rescale_use(const Trace& trace, const ScenarioRun& run, Summary& summary) {
+  const Stretch stretch = stretch_of(trace, run);
+  if (stretch.seconds() == 0) return;
+  for (std::size_t type = 0; type < run.capacity.size(); ++type) {
+    const auto peak = static_cast<double>(run.capacity[type].units);
+    double mean = peak - static_cast<double>(run.fleet->peak_growth[type]);
+    for (const FleetHistory::Spell& spell : run.fleet->spells) {
+      if (spell.units.empty()) continue;
+      const double share = seconds_within(stretch, spell.ready, spell.gone) / stretch.seconds();
+      mean += static_cast<double>(spell.units[type]) * (share - (spell.ready == -kHorizon ? 1 : 0));
+    }
+    if (mean <= 0) continue;
+    const auto rescale = [&](Metrics& metrics) {
+      for (Figure& figure : metrics.figures) {
+        if (figure.key == "use_" + run.capacity[type].type && figure.value) {
+          *figure.value *= peak / mean;
+        }
+      }
+    };
+    rescale(summary.overall);
+    for (Metrics& queue : summary.queues) rescale(queue);
+    for (Breakdown& breakdown : summary.breakdowns) {
+      for (Metrics& group : breakdown.groups) rescale(group);
+    }
+  }
+}
+
+void add_start_up_wait(const ScenarioRun& run, Metrics& metrics, bool is_all) {
+  std::vector<double> waits;
+  for (std::size_t index = 0; index < run.jobs.size(); ++index) {
+    const ScenarioRun::Job& job = run.jobs[index];
+    if (job.is_counted && job.ran_to_its_end() &&
+        (is_all || run.queues[job.queue] == metrics.name)) {
+      waits.push_back(static_cast<double>(run.fleet->start_up_waits[index]));
+    }
+  }
+  metrics.figures.push_back({"mean_start_up_wait", "mean wait for nodes to start (s)",
+                             Figure::Unit::kSeconds, mean_of(waits), 0});
+}
+
+}  // namespace
+
+Stretch fleet_stretch(const Trace& trace, const ScenarioRun& run) {
+  if (trace.window) return stretch_of(trace, run);
+  return {static_cast<double>(run.fleet->span.start), static_cast<double>(run.fleet->span.end)};
+}
+
+std::vector<FleetHistory::Census> censuses_of(const Trace& trace, const ScenarioRun& run,
+                                              std::size_t most) {
+  using Census = FleetHistory::Census;
+  const Stretch stretch = fleet_stretch(trace, run);
+  const std::vector<Census>& all = run.fleet->censuses;
+  if (all.empty() || stretch.end < stretch.start) return {};
+  const auto in_force_at = [&](Time time) {
+    return std::max(std::ranges::upper_bound(all, time, {}, &Census::time), all.begin() + 1) - 1;
+  };
+  // A script ends by deleting all that is left, which is no part of the story.
+  const auto start = static_cast<Time>(stretch.start);
+  const Time end = std::max(start, static_cast<Time>(stretch.end) - (trace.script ? 1 : 0));
+  std::vector<Census> some(in_force_at(start), in_force_at(end) + 1);
+  some.front().time = start;
+  if (some.size() <= most) return some;
+  const Time last = some.back().time;
+  some.clear();
+  for (std::size_t i = 0; i < most; ++i) {
+    const Time time = start + (last - start) * static_cast<Time>(i) / static_cast<Time>(most - 1);
+    some.emplace_back(*in_force_at(time)).time = time;
+  }
+  return some;
+}
+
+std::vector<GroupTotals> group_totals(const Trace& trace, const ScenarioRun& run) {
+  const Stretch stretch = fleet_stretch(trace, run);
+  const FleetHistory& history = *run.fleet;
+  std::vector<GroupTotals> all(history.groups.size());
+  std::vector<std::vector<std::pair<Time, Amount>>> changes(all.size());
+  for (const FleetHistory::Spell& spell : history.spells) {
+    const auto ready = static_cast<double>(spell.ready);
+    const auto gone = static_cast<double>(spell.gone);
+    GroupTotals& totals = all[spell.group];
+    totals.node_hours += seconds_within(stretch, spell.ordered, spell.gone) / 3600;
+    if (gone < stretch.start || ready > stretch.end) continue;
+    ++(ready < stretch.start ? totals.first : totals.added);
+    ++(gone <= stretch.end ? totals.removed : totals.last);
+    changes[spell.group].insert(changes[spell.group].end(), {{spell.ready, 1}, {spell.gone, -1}});
+  }
+  for (std::size_t group = 0; group < all.size(); ++group) {
+    all[group].name = history.groups[group].name;
+    all[group].cost = all[group].node_hours * history.groups[group].hourly_price;
+    std::ranges::sort(changes[group]);
+    Amount nodes = 0;
+    for (const auto& [time, step] : changes[group]) {
+      all[group].peak = std::max(all[group].peak, nodes += step);
+    }
+  }
+  return all;
+}
+
+void add_fleet_figures(const Trace& trace, const ScenarioRun& run, Summary& summary) {
+  using enum Figure::Unit;
+  if (run.fleet->groups.empty()) return;
+  rescale_use(trace, run, summary);
+  add_start_up_wait(run, summary.overall, true);
+  for (Metrics& queue : summary.queues) add_start_up_wait(run, queue, false);
+
+  GroupTotals sum;
+  for (const GroupTotals& group : group_totals(trace, run)) {
+    sum.node_hours += group.node_hours;
+    sum.cost += group.cost;
+  }
+  for (const FleetHistory::Census& census : censuses_of(trace, run, ~std::size_t{0})) {
+    sum.peak = std::max(sum.peak, census.nodes);
+  }
+  summary.overall.figures.insert(
+      summary.overall.figures.end(),
+      {{"peak_nodes", "most nodes at once", kCount, static_cast<double>(sum.peak)},
+       {"node_hours", "node-hours of the groups", kRatio, sum.node_hours},
+       {"cost", "cost", kRatio, sum.cost, 0},
+       {"moved", "pods moved off nodes", kCount, static_cast<double>(run.fleet->moved), 0}});
+}
+
+}  // namespace rq

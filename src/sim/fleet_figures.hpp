@@ -1,0 +1,31 @@
+// What a run's node groups came to: nodes, hours and cost.
+#pragma once
+
+#include "sim/fleet.hpp"
+#include "sim/summary.hpp"
+
+namespace rq {
+
+struct GroupTotals {
+  std::string name;
+  Amount first = 0;
+  Amount peak = 0;
+  Amount last = 0;
+  Amount added = 0;
+  Amount removed = 0;
+  /// A node is paid for from its order.
+  double node_hours = 0;
+  double cost = 0;
+};
+
+/// The time that the figures of a run with a fleet cover.
+Stretch fleet_stretch(const Trace& trace, const ScenarioRun& run);
+/// The censuses within that time, of which the first is as things stood at its start. If there are
+/// more than `most`, those in force at so many evenly spaced times.
+std::vector<FleetHistory::Census> censuses_of(const Trace& trace, const ScenarioRun& run,
+                                              std::size_t most);
+std::vector<GroupTotals> group_totals(const Trace& trace, const ScenarioRun& run);
+/// Adds the fleet's figures, and makes use a share of what the machine had at each time.
+void add_fleet_figures(const Trace& trace, const ScenarioRun& run, Summary& summary);
+
+}  // namespace rq
