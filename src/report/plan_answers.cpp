@@ -91,7 +91,7 @@ std::vector<std::string> question_lines(const Planned& plan) {
   lines.push_back(fmt::format("Target: {}", fmt::join(parts, ", ")));
   if (plan.cores) return lines;
   parts.clear();
-  for (const Offer& offer : plan.offers) {
+  for (const Offering& offer : plan.offers) {
     parts.push_back(fmt::format("up to {} of {}{}", offer.most, offer.name,
                                 plan.has_prices ? " at " + price_text(offer.price) : ""));
   }
@@ -144,7 +144,7 @@ void add_outcome(const Planned& plan, const Candidate& one, std::vector<std::str
 TextTable curve_table(const Planned& plan) {
   if (plan.advice.curve.empty()) return {};
   TextTable table{{{}}, 0};
-  for (const Offer& offer : plan.offers) table.rows[0].push_back(offer.name);
+  for (const Offering& offer : plan.offers) table.rows[0].push_back(offer.name);
   if (plan.has_prices) table.rows[0].emplace_back("price");
   add_outcome_headings(plan, table.rows[0]);
   for (const Candidate& one : plan.advice.curve) {
@@ -265,7 +265,7 @@ void write_members(JsonWriter& json, const Planned& plan) {
   json.end_array().key("targets").begin_array();
   for (const Target& target : plan.targets) json.value(target.text);
   json.end_array().member("losses", plan.losses).key("offers").begin_array();
-  for (const Offer& offer : plan.offers) {
+  for (const Offering& offer : plan.offers) {
     json.begin_object().member("name", offer.name).member("price", offer.price);
     json.member("min", offer.least).member("max", offer.most).end_object();
   }

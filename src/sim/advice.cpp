@@ -18,10 +18,10 @@ constexpr double kNoticeable = 0.05;
 
 class Adviser {
  public:
-  Adviser(const std::vector<Offer>& offers, const PurchaseSearch::Judge& judge,
+  Adviser(const std::vector<Offering>& offers, const PurchaseSearch::Judge& judge,
           const AdviceOptions& options)
       : options_(options), search_(offers, judge, options.search) {
-    for (const Offer& offer : offers) {
+    for (const Offering& offer : offers) {
       least_.push_back(offer.least);
       most_.push_back(offer.most);
       start_.push_back(options.is_absolute ? offer.least : 0);
@@ -160,7 +160,7 @@ class Adviser {
 
 }  // namespace
 
-Advice advise(const std::vector<Offer>& offers, const PurchaseSearch::Judge& judge,
+Advice advise(const std::vector<Offering>& offers, const PurchaseSearch::Judge& judge,
               const AdviceOptions& options) {
   return Adviser(offers, judge, options).run();
 }

@@ -35,7 +35,7 @@ struct AdviceOptions {
   bool has_figures = true;
 };
 
-Advice advise(const std::vector<Offer>& offers, const PurchaseSearch::Judge& judge,
+Advice advise(const std::vector<Offering>& offers, const PurchaseSearch::Judge& judge,
               const AdviceOptions& options);
 
 }  // namespace rq

@@ -12,6 +12,16 @@ double seconds_within(Stretch stretch, Time from, Time to) {
       .seconds();
 }
 
+/// The shortest time of at least so many seconds that reads well on a clock.
+Time round_step(Time least) {
+  constexpr Time kDay = 86400;
+  for (const Time step :
+       {1, 2, 5, 10, 20, 30, 60, 120, 180, 300, 600, 900, 1800, 3600, 7200, 21600, 43200}) {
+    if (step >= least) return step;
+  }
+  return divide_rounding_up(least, kDay) * kDay;
+}
+
 /// The run's capacity is the machine at its largest.
 void rescale_use(const Trace& trace, const ScenarioRun& run, Summary& summary) {
   const Stretch stretch = stretch_of(trace, run);
@@ -75,12 +85,13 @@ std::vector<FleetHistory::Census> censuses_of(const Trace& trace, const Scenario
   std::vector<Census> some(in_force_at(start), in_force_at(end) + 1);
   some.front().time = start;
   if (some.size() <= most) return some;
-  const Time last = some.back().time;
+  const Census last = some.back();
+  const Time step = round_step(divide_rounding_up(last.time - start, static_cast<Time>(most - 1)));
   some.clear();
-  for (std::size_t i = 0; i < most; ++i) {
-    const Time time = start + (last - start) * static_cast<Time>(i) / static_cast<Time>(most - 1);
+  for (Time time = start; time < last.time; time += step) {
     some.emplace_back(*in_force_at(time)).time = time;
   }
+  some.push_back(last);
   return some;
 }
 

@@ -21,7 +21,7 @@ struct GroupTotals {
 /// The time that the figures of a run with a fleet cover.
 Stretch fleet_stretch(const Trace& trace, const ScenarioRun& run);
 /// The censuses within that time, of which the first is as things stood at its start. If there are
-/// more than `most`, those in force at so many evenly spaced times.
+/// more than `most`, those in force at up to so many round times, and the last.
 std::vector<FleetHistory::Census> censuses_of(const Trace& trace, const ScenarioRun& run,
                                               std::size_t most);
 std::vector<GroupTotals> group_totals(const Trace& trace, const ScenarioRun& run);

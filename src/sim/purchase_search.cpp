@@ -33,7 +33,7 @@ Amount last_that(Amount most, const std::function<bool(Amount)>& holds) {
 
 }  // namespace
 
-PurchaseSearch::PurchaseSearch(std::vector<Offer> offers, Judge judge, SearchOptions options)
+PurchaseSearch::PurchaseSearch(std::vector<Offering> offers, Judge judge, SearchOptions options)
     : offers_(std::move(offers)), judge_(std::move(judge)), options_(std::move(options)) {}
 
 double PurchaseSearch::price_of(const Counts& counts) const {

@@ -18,7 +18,7 @@ namespace rq {
 using Counts = std::vector<Amount>;
 
 /// Something to buy.
-struct Offer {
+struct Offering {
   std::string name;
   /// Of one; above 0.
   double price = 1;
@@ -65,7 +65,7 @@ class PurchaseSearch {
   /// Fills in all but counts and price. It is called on several threads at once.
   using Judge = std::function<Candidate(const Probe&)>;
 
-  PurchaseSearch(std::vector<Offer> offers, Judge judge, SearchOptions options);
+  PurchaseSearch(std::vector<Offering> offers, Judge judge, SearchOptions options);
 
   /// Among the machines from `least` to `most`. Returns whether every cheaper one was tried.
   bool find_cheapest(Counts least, Counts most);
@@ -96,7 +96,7 @@ class PurchaseSearch {
   std::optional<std::vector<Counts>> all_untried() const;
   std::vector<Counts> scatter();
 
-  std::vector<Offer> offers_;
+  std::vector<Offering> offers_;
   Judge judge_;
   SearchOptions options_;
   Counts least_;

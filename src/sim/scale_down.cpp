@@ -134,7 +134,6 @@ std::vector<VertexId> ScaleDown::find_unneeded(std::span<const Surplus> groups) 
     const auto moves = rehouse(node, avoid, judge);
     if (!moves) {
       avoid.pop_back();
-      history_.kept["a pod that fits nowhere else"].insert(node);
       continue;
     }
     attempt.commit();

@@ -111,7 +111,7 @@ void Offers::set_prices() {
 
 Counts Offers::greatest() const {
   Counts counts;
-  for (const Offer& offer : offers_) counts.push_back(offer.most);
+  for (const Offering& offer : offers_) counts.push_back(offer.most);
   return counts;
 }
 

@@ -16,7 +16,7 @@ class Offers {
   Offers(const Snapshot& machine, std::vector<NodeGroupSpec> declared,
          std::span<const std::string> texts, const Enough& enough, const LoadOptions& options);
 
-  const std::vector<Offer>& list() const { return offers_; }
+  const std::vector<Offering>& list() const { return offers_; }
   bool has_prices() const { return has_prices_; }
   Counts greatest() const;
   /// All groups: those on offer with so many more nodes, and the others as they were declared.
@@ -42,7 +42,7 @@ class Offers {
 
   std::vector<NodeGroupSpec> groups_;
   std::vector<Place> places_;
-  std::vector<Offer> offers_;
+  std::vector<Offering> offers_;
   bool has_prices_ = false;
 };
 

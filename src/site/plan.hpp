@@ -33,7 +33,7 @@ struct Planned : Notes {
   std::string machine = {};
   std::vector<Target> targets = {};
   std::vector<std::string> losses = {};
-  std::vector<Offer> offers = {};
+  std::vector<Offering> offers = {};
   bool has_prices = false;
   /// If the machine is only a count of cores, which is then the one offer: how many it has, or 0.
   std::optional<Amount> cores = {};
