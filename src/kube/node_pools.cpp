@@ -74,8 +74,6 @@ std::vector<Node> copies_in_turn(const Graph& graph, std::span<const VertexId> m
     std::size_t place = turn;
     const Amount own = divide_rounding_up(count - static_cast<Amount>(turn), std::ssize(models));
     for (Node& copy : nodes_like(graph, models[turn], own)) {
-      // The autoscaler's mark on a node that it is removing.
-      copy.properties.erase("taint:ToBeDeletedByClusterAutoscaler:NoSchedule");
       nodes[std::exchange(place, place + models.size())] = std::move(copy);
     }
   }

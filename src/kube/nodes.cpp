@@ -8,6 +8,15 @@
 #include "kube/pod_index.hpp"
 
 namespace rq::kube {
+namespace {
+
+/// Whether a property says what state a node is in, and not what kind of node it is.
+bool tells_state(std::string_view property) {
+  return property.starts_with("taint:node.kubernetes.io/") || property == kBareCordonProperty ||
+         property.starts_with("taint:ToBeDeletedByClusterAutoscaler:");
+}
+
+}  // namespace
 
 Field allocatable_of(const Field& node) {
   return node["status"]["allocatable"].otherwise(node["status"]["capacity"]);
@@ -36,14 +45,15 @@ Node read_node(const Field& object) {
   return node;
 }
 
+bool is_unwell(const Graph& graph, VertexId node) {
+  return std::ranges::any_of(graph.properties(node),
+                             [](const auto& property) { return tells_state(property.first); });
+}
+
 std::vector<Node> nodes_like(const Graph& graph, VertexId model, Amount count) {
   Node like{"", graph.properties(model), {}};
   like.properties.try_emplace(std::string(kLikeProperty), graph.name(model));
-  // These say what state the model is in.
-  std::erase_if(like.properties, [](const auto& property) {
-    return property.first.starts_with("taint:node.kubernetes.io/") ||
-           property.first == kBareCordonProperty;
-  });
+  std::erase_if(like.properties, [](const auto& property) { return tells_state(property.first); });
   std::unordered_set<std::string> names;
   for (VertexId v = 0; v < graph.size(); ++v) {
     if (graph.type(v) == kNode) names.insert(graph.name(v));

@@ -61,4 +61,7 @@ std::vector<Level> levels_of(const Graph& graph);
 /// Throws unless one of those has this type or label.
 void check_level(const Graph& graph, std::string_view name);
 
+/// It is cordoned, not ready or the like, which a copy of it is not.
+bool is_unwell(const Graph& graph, VertexId node);
+
 }  // namespace rq::kube

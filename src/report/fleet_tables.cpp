@@ -116,7 +116,7 @@ void add_fleet_section(ReportPage& page, const Replayed& result) {
 std::string growth_text(const Growth& growth) {
   if (!growth.is_enough) {
     return growth.doubts.empty() ? "does not fit, not even at the greatest size of each node group"
-                                 : "no node group was found to help";
+                                 : "no node group was found to help; " + growth.doubts.front();
   }
   if (growth.steps.empty()) return "would fit without the workloads before it that never can";
   std::vector<std::string> parts;
@@ -124,8 +124,9 @@ std::string growth_text(const Growth& growth) {
     parts.push_back(fmt::format("{} of {}", counted(step.nodes, "more node"), step.group));
   }
   std::string text = (growth.doubts.empty() ? "fits after " : "may fit after ") + in_a_row(parts);
-  if (!std::ranges::all_of(growth.steps, &Growth::Step::has_known_limit))
+  if (!std::ranges::all_of(growth.steps, &Growth::Step::has_known_limit)) {
     text += ", if it may grow so far";
+  }
   for (const std::string& doubt : growth.doubts) text += "; " + doubt;
   return text;
 }

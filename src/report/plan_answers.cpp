@@ -86,8 +86,9 @@ std::vector<std::string> question_lines(const Planned& plan) {
   std::vector<std::string> parts;
   for (const Target& target : plan.targets) parts.push_back(target.text);
   if (!plan.trace) parts.emplace_back("every pod fits");
-  for (const std::string& level : plan.losses)
+  for (const std::string& level : plan.losses) {
     parts.push_back(fmt::format("also with any one {} lost", level));
+  }
   lines.push_back(fmt::format("Target: {}", fmt::join(parts, ", ")));
   if (plan.cores) return lines;
   parts.clear();
@@ -109,8 +110,9 @@ std::vector<std::string> caution_lines(const Planned& plan) {
     for (const Candidate& one : advice.setbacks) {
       if (names.size() < kMostNamed) names.push_back(plan.name_of(one.counts));
     }
-    if (advice.setbacks.size() > kMostNamed)
-      names.push_back(counted(std::ssize(advice.setbacks) - 3, "other"));
+    if (advice.setbacks.size() > kMostNamed) {
+      names.push_back(counted(static_cast<Amount>(advice.setbacks.size() - kMostNamed), "other"));
+    }
     lines.push_back(
         fmt::format("Not monotonic: these are larger, and fail: {}.", fmt::join(names, "; ")));
   }
@@ -123,8 +125,9 @@ std::vector<std::string> caution_lines(const Planned& plan) {
     lines.push_back(fmt::format("Not monotonic: {} is {}, but {}.", target.label,
                                 at(advice.curve[point - 1]), at(advice.curve[point])));
   }
-  if (plan.agreement)
+  if (plan.agreement) {
     lines.push_back("The machine as it is, against the record: " + agreement_note(*plan.agreement));
+  }
   return lines;
 }
 
@@ -174,10 +177,12 @@ TextTable loads_table(const Planned& plan) {
 std::vector<TextTable> detail_tables(const Planned& plan) {
   if (!plan.summary) return {};
   std::vector<TextTable> tables;
-  for (const Breakdown& one : plan.summary->breakdowns)
+  for (const Breakdown& one : plan.summary->breakdowns) {
     tables.push_back(breakdown_table(one, nullptr));
-  if (TextTable causes = causes_table(plan.summary->overall); !causes.rows.empty())
+  }
+  if (TextTable causes = causes_table(plan.summary->overall); !causes.rows.empty()) {
     tables.push_back(std::move(causes));
+  }
   return tables;
 }
 
@@ -189,8 +194,9 @@ void write_candidate(JsonWriter& json, const Planned& plan, const Candidate& one
     json.member("cores", one.counts.front());
   } else {
     json.key("add").begin_object();
-    for (std::size_t i = 0; i < one.counts.size(); ++i)
+    for (std::size_t i = 0; i < one.counts.size(); ++i) {
       json.member(plan.offers[i].name, one.counts[i]);
+    }
     json.end_object();
   }
   json.member("price", one.price);

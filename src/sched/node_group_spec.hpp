@@ -44,6 +44,11 @@ struct NodeGroupSpec {
   /// Where it was declared, for messages.
   std::string source = {};
   int line = 0;
+
+  /// What is bought stays.
+  bool is_bought() const { return price > 0; }
+  /// An autoscaler would set its size.
+  bool is_elastic() const { return !is_bought() && most > least; }
 };
 
 /// How to choose among the groups that would help.

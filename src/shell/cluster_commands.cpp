@@ -63,8 +63,8 @@ constexpr Command kClusterCommands[] = {
     {"check", "", "FILE|FOLDER|-... [--autoscale]",
      "Say whether the Kubernetes workloads of some manifests fit, all together.\n"
      "Books nothing. A run that ends with it exits 0 if all fit, 2 if one does not, and 3 if\n"
-     "one is unknown. With --autoscale, what fits once its node groups have grown counts as "
-     "fitting.",
+     "one is unknown.\n"
+     "  --autoscale  count what fits once node groups have grown as fitting",
      "check data/kubernetes/job.yaml", check_manifests},
     {"drain", "", "PATH... | --each [LABEL]",
      "Say where the pods of some nodes would go, and which could not.\n"

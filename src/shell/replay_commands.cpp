@@ -230,8 +230,9 @@ void plan_purchase(Session& session, Arguments& arguments) {
   if (csv && !plan.run) session.warn("without an answer, --jobs-csv has nothing to write");
   if (!report) return;
   report->out().write(plan_report(plan));
-  if (!report->commit(!plan.was_interrupted))
+  if (!report->commit(!plan.was_interrupted)) {
     session.warn("the file that it would replace stays as it was");
+  }
 }
 
 constexpr Command kReplayCommands[] = {
@@ -272,18 +273,16 @@ constexpr Command kReplayCommands[] = {
      "The other options are those of `replay`.",
      "compare data/traces/small.swf fcfs easy conservative", compare_scenarios},
     {"plan", "",
-     "TRACE|MANIFEST... [--target BOUND] [--add OFFER] [--budget N] [--lose node|zone] [--trials "
-     "N] "
-     "[--threads N] [--policy P] [--order O] [--queues FILE] [--reserve count|resources] [--cores "
-     "N] "
-     "[--columns LIST] [--from TIME] [--to TIME] [--events FILE] [--load X] [--by LIST] [--causes] "
-     "[--seed N] [--jobs-csv FILE] [--report FILE.html]",
+     "TRACE|MANIFEST... [--target BOUND] [--add OFFER] [--budget N] [--lose node|zone] "
+     "[--trials N] [--threads N] [--policy P] [--order O] [--queues FILE] "
+     "[--reserve count|resources] [--cores N] [--columns LIST] [--from TIME] [--to TIME] "
+     "[--events FILE] [--load X] [--by LIST] [--causes] [--seed N] [--jobs-csv FILE] "
+     "[--report FILE.html]",
      "Find the cheapest machine on which a trace meets its targets, or on which manifests fit.\n"
      "A run that ends with it exits 2 if there is none, and 3 if that is unknown.\n"
      "  --target     [QUEUE:]FIGURE, then <, <=, > or >=, and a bound; may be repeated\n"
      "  --add        a kind of node on offer, such as like=m001,price=9,max=100, or\n"
-     "               cores=64,memory=256GiB,gpus=4,price=30, or a node group's name; may be "
-     "repeated\n"
+     "               cores=64,memory=256GiB,gpus=4,price=30, or a node group; may be repeated\n"
      "  --budget     the most to spend\n"
      "  --lose       for manifests: they must also fit with any one node, or zone, lost\n"
      "  --trials     how many machines to try\n"

@@ -51,7 +51,9 @@ bool run_command(Session& session, const Origin& origin, std::vector<std::string
     const int earlier_status = std::exchange(session.verdict_status, 0);
     command = &command_named(words.front());
     // A gate that fails must not look like one that has passed.
-    if (command->name == "check" || command->name == "drain") session.verdict_status = kFailed;
+    if (command->name == "check" || command->name == "drain" || command->name == "plan") {
+      session.verdict_status = kFailed;
+    }
     words.erase(words.begin());
     Arguments arguments(std::move(words));
     session.wants_json = arguments.take_flag("--json") || session.options().json;

@@ -198,8 +198,9 @@ bool Autoscaler::order_nodes() {
         {&spec,
          std::span(group.spare).first(std::clamp<Amount>(more, 0, std::ssize(group.spare)))});
   }
-  if (std::ranges::all_of(room, [](const Headroom& one) { return one.nodes.empty(); }))
+  if (std::ranges::all_of(room, [](const Headroom& one) { return one.nodes.empty(); })) {
     return false;
+  }
 
   // What will fit on the nodes that are on their way asks for no more.
   const auto set_starting_down = [&](bool down) {
@@ -271,8 +272,9 @@ bool Autoscaler::remove_nodes() {
     spell.gone = now_;
     count_in(node, -1);
     std::erase(group.ready, node);
-    // One of the machine's own may be cordoned, which a new one would not be.
-    if (spell.ordered != -kHorizon) group.spare.insert(group.spare.begin(), node);
+    if (std::ranges::count(group.group->closed, node) == 0) {
+      group.spare.insert(group.spare.begin(), node);
+    }
     ++removed;
   }
   return removed > 0;

@@ -16,6 +16,8 @@ struct NodeGroup {
   /// Those that are there at the start, and those that can be added, which are down.
   std::vector<VertexId> present = {};
   std::vector<VertexId> spare = {};
+  /// Those among the present that take no work, unlike the new ones that may come in their place.
+  std::vector<VertexId> closed = {};
   /// The autoscaler sets its size.
   bool scales = false;
 };

@@ -171,23 +171,26 @@ std::vector<VertexId> add_described_nodes(Graph& graph, const NodeGroupSpec& gro
   for (const auto& [key, value] : group.labels) graph.set_property(node, key, value);
   const Kind core = kind_for("core");
   const double cores = group.cpus * (is_milli(core.unit) ? kMilli : 1);
-  if (std::abs(cores - std::round(cores)) > 1e-6)
+  if (std::abs(cores - std::round(cores)) > 1e-6) {
     throw Error("this machine has only whole `cores`");
+  }
   add_pools(node, core, std::llround(cores));
   for (Amount i = 0; i < group.gpus; ++i) {
     Kind gpu = kind_for("gpu");
     gpu.size = 1;
     const VertexId one = add(node, gpu, i);
-    if (graph.find_type(kGpuShareType))
+    if (graph.find_type(kGpuShareType)) {
       add_pools(one, kind_for(std::string(kGpuShareType)), kMilli);
+    }
   }
   if (group.memory_mib > 0) {
     const Kind memory = kind_for("memory", "MiB");
     const auto units =
         convert_units(group.memory_mib, "MiB", memory.unit.empty() ? "GiB" : memory.unit);
-    if (!units)
+    if (!units) {
       throw Error("the machine's memory is in " + quote_briefly(memory.unit) +
                   ", which is no size");
+    }
     add_pools(node, memory, *units);
   }
   std::vector<VertexId> nodes = copy_node(graph, node, count - 1, stem, max_vertices);

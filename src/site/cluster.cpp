@@ -3,6 +3,8 @@
 
 #include <filesystem>
 
+#include <functional>
+
 #include "kube/dump.hpp"
 #include "kube/referee.hpp"
 #include "site/growth.hpp"
@@ -49,7 +51,9 @@ std::vector<Document> Site::read_manifests(std::span<const std::string> paths, W
 
 std::vector<NodeGroupSpec> Site::node_groups() {
   if (parent_ != nullptr || !queues_.machine.autoscaler.is_on) return {};
-  return with_pools(engine_.graph(), queues_.machine.groups);
+  std::vector<NodeGroupSpec> groups = with_pools(engine_.graph(), queues_.machine.groups);
+  std::erase_if(groups, std::mem_fn(&NodeGroupSpec::is_bought));
+  return groups;
 }
 
 CheckResult Site::check(std::span<const std::string> paths) {
@@ -64,8 +68,9 @@ CheckResult Site::check(std::span<const std::string> paths) {
   if (kube::worst_of(result.workloads) != kube::Fit::kNo) return result;
   if (const std::vector<NodeGroupSpec> groups = node_groups(); !groups.empty()) {
     Amount pods = 0;
-    for (const kube::CheckedWorkload& one : result.workloads)
+    for (const kube::CheckedWorkload& one : result.workloads) {
       pods = saturating_add(pods, one.wanted);
+    }
     GrowingMachine machine(engine_, groups, queues_.machine.autoscaler, pods, options_.load);
     result.growths = growth_for(machine, std::move(workloads), result.workloads);
   }

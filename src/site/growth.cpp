@@ -1,5 +1,7 @@
 #include "site/growth.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -7,21 +9,26 @@
 #include "match/plan/plan.hpp"
 
 namespace rq {
+namespace {
+
+/// Of one group.
+constexpr Amount kMostTried = 5000;
+
+}  // namespace
 
 GrowingMachine::GrowingMachine(const Engine& engine, std::span<const NodeGroupSpec> groups,
                                const AutoscalerSpec& autoscaler, Amount tasks,
                                const LoadOptions& options)
     : expanders_(autoscaler.expanders) {
-  constexpr Amount kMostAdded = 5000;
   Snapshot machine = engine.snapshot();
   for (const FoundGroup& group : find_groups(machine, groups)) {
     // A gang may have to lie in one of the group's zones.
     const Amount enough = saturating_multiply(tasks, std::max<Amount>(std::ssize(group.models), 1));
-    const Amount allowed =
-        group.spec.most ? *group.spec.most - std::ssize(group.members) : kMostAdded;
+    const Amount allowed = group.spec.most ? *group.spec.most - std::ssize(group.members) : enough;
+    const Amount useful = std::clamp<Amount>(allowed, 0, enough);
+    is_cut_short_ |= useful > kMostTried;
     groups_.push_back(
-        {group.spec,
-         add_spare_nodes(machine, group, std::clamp<Amount>(allowed, 0, enough), options)});
+        {group.spec, add_spare_nodes(machine, group, std::min(useful, kMostTried), options)});
   }
   engine_.emplace(std::move(machine), engine.inherited_settings());
 }
@@ -48,6 +55,9 @@ Growth GrowingMachine::grow_for(const Packer& pack) {
     }
   }
   Growth growth{pack().is_complete};
+  if (!growth.is_enough && is_cut_short_) {
+    growth.doubts.push_back(fmt::format("no more than {} nodes of a group were tried", kMostTried));
+  }
   for (std::size_t i = 0; i < groups_.size(); ++i) {
     Group& group = groups_[i];
     if (!growth.is_enough) set_added(group, before[i]);

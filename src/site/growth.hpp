@@ -30,6 +30,7 @@ class GrowingMachine {
 
   std::vector<Expander> expanders_;
   std::vector<Group> groups_;
+  bool is_cut_short_ = false;
   std::optional<Engine> engine_;
   std::mt19937_64 chance_{1};
 };

@@ -165,8 +165,9 @@ void remove_nodes(Snapshot& machine, const std::vector<VertexId>& nodes,
     return std::ranges::count(job.claims, kNoVertex, &Claim::vertex) > 0;
   });
   for (NodeGroup& group : groups) {
-    for (VertexId& node : group.present) node = new_ids[node];
-    for (VertexId& node : group.spare) node = new_ids[node];
+    for (auto* const list : {&group.present, &group.spare, &group.closed}) {
+      for (VertexId& node : *list) node = new_ids[node];
+    }
   }
 }
 
@@ -229,14 +230,17 @@ std::vector<NodeGroup> lay_out(Snapshot& machine, std::span<const NodeGroupSpec>
     surplus.insert(surplus.end(), found.members.begin() + kept, found.members.end());
     std::ranges::copy(add_group_nodes(machine, found, found.size() - kept, options),
                       std::back_inserter(group.present));
-    // What is bought stays.
-    group.scales = has_autoscaler && spec.price == 0 && spec.most > spec.least;
+    group.scales = has_autoscaler && spec.is_elastic();
     if (!group.scales) continue;
-    // Those that are there at the start do not come back once they have gone.
-    group.spare = add_spare_nodes(machine, found, *spec.most, options);
     for (const VertexId node : group.present) {
       machine.graph.set_property(node, std::string(kube::kScaledProperty), "");
+      if (machine.graph.is_down(node) || kube::is_unwell(machine.graph, node)) {
+        group.closed.push_back(node);
+      }
     }
+    // No more than it may have, or a job would be admitted that can never start.
+    const Amount open = std::ssize(group.present) - std::ssize(group.closed);
+    group.spare = add_spare_nodes(machine, found, std::max<Amount>(*spec.most - open, 0), options);
   }
   if (!surplus.empty()) remove_nodes(machine, surplus, groups);
   return groups;

@@ -47,8 +47,9 @@ Offers::Offers(const Snapshot& machine, std::vector<NodeGroupSpec> declared,
                                               std::max<Amount>(std::ssize(group.models), 1));
     Amount allowed =
         group.spec.most ? std::max<Amount>(*group.spec.most - place.present, 0) : kMostUnasked;
-    if (place.most_added)
+    if (place.most_added) {
       allowed = group.spec.most ? std::min(allowed, *place.most_added) : *place.most_added;
+    }
     place.is_capped = allowed < useful;
     const Amount fewest = std::max(group.spec.least, static_cast<Amount>(group.occupied));
     offers_.push_back({.name = group.spec.name,
@@ -86,9 +87,9 @@ void Offers::add(NodeGroupSpec offer, std::size_t declared) {
 /// If some groups are for sale, the others are left to their autoscaler.
 void Offers::choose_by_default(const Graph& graph) {
   if (groups_.empty()) groups_ = kinds_of_node(graph);
-  const bool any_is_sold = std::ranges::any_of(groups_, &NodeGroupSpec::price);
+  const bool any_is_sold = std::ranges::any_of(groups_, &NodeGroupSpec::is_bought);
   for (std::size_t group = 0; group < groups_.size(); ++group) {
-    if (!any_is_sold || groups_[group].price > 0) places_.push_back({group});
+    if (!any_is_sold || groups_[group].is_bought()) places_.push_back({group});
   }
 }
 
@@ -99,8 +100,9 @@ void Offers::set_prices() {
   };
   for (const auto price : {&NodeGroupSpec::price, &NodeGroupSpec::hourly_price}) {
     if (priced_by(price) < places_.size()) continue;
-    for (std::size_t i = 0; i < places_.size(); ++i)
+    for (std::size_t i = 0; i < places_.size(); ++i) {
       offers_[i].price = groups_[places_[i].group].*price;
+    }
     has_prices_ = true;
     return;
   }

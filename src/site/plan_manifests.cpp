@@ -101,9 +101,10 @@ Planned Site::plan_for_manifests(const PlanOrder& order) {
   judge.settings.vocabulary = system_of(graph).vocabulary;
   judge.settings.make_referee = system_of(graph).make_referee;
   const Amount nodes = std::ssize(holdings_by_node(graph));
-  if (is_loaded)
+  if (is_loaded) {
     plan.machine = fmt::format("{} with {}", counted(nodes, "node"),
                                counted(std::ssize(judge.cluster.jobs), "pod"));
+  }
 
   Warnings repeated;
   const Amount pods = pods_in(kube::read_each_workload(documents, judge.catalog, graph, repeated));

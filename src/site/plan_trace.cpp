@@ -198,8 +198,9 @@ class TracePlanner {
       const double figure = target.figure_in(summary);
       const bool is_implied = candidate.figures.size() == plan_.targets.size();
       if (!is_implied) candidate.figures.push_back(figure);
-      if (target.is_met_by(figure) || (!std::exchange(candidate.passes, false) && !is_implied))
+      if (target.is_met_by(figure) || (!std::exchange(candidate.passes, false) && !is_implied)) {
         continue;
+      }
       if (!is_implied) {
         candidate.fault = fmt::format("{} is {}", target.label, format_figure(target.unit, figure));
         continue;

@@ -29,10 +29,12 @@ ReplayBasis basis_for(const ReplayOrder& order, const Engine& engine, const Site
 }
 
 Trace timeline_for(const Input& input, const ReplayOrder& order, ReplayBasis& basis) {
-  if (order.from || order.to)
+  if (order.from || order.to) {
     throw Error(input.name, 0, "--from and --to do not apply to a timeline");
-  if (!kube::is_cluster(basis.engine->graph()))
+  }
+  if (!kube::is_cluster(basis.engine->graph())) {
     return read_timeline(input, empty_machine(true), basis.catalog);
+  }
   basis.graph = &basis.engine->graph();
   return read_timeline(input, *basis.graph, basis.catalog);
 }
@@ -172,8 +174,9 @@ Comparison Site::compare(const ReplayOrder& order, std::span<const std::string> 
   ReplayBasis basis = basis_for(order, whole_engine(), options_, jobspecs_.catalog());
   result.trace = trace_for(order, basis, result.warnings);
   for (SetUp& set_up : set_ups) {
-    if (scenarios.empty() || !set_up.config.machine.groups.empty())
+    if (scenarios.empty() || !set_up.config.machine.groups.empty()) {
       suit_queue_to(result.trace, set_up.config);
+    }
   }
   const std::size_t bases = std::max<std::size_t>(set_ups.size(), 1);
   set_ups = vary(std::move(set_ups), variations);

@@ -55,8 +55,7 @@ std::vector<Snapshot::Job> residents_of(const Engine& engine, const Trace& trace
 Amount cores_of_groups(const MachineSpec& machine) {
   double cores = 0;
   for (const NodeGroupSpec& group : machine.groups) {
-    if (group.cpus == 0 ||
-        (machine.autoscaler.is_on && group.price == 0 && group.most > group.least)) {
+    if (group.cpus == 0 || (machine.autoscaler.is_on && group.is_elastic())) {
       throw Error(group.source, group.line,
                   "on a machine that is only a count of cores, a group needs `cores` and cannot be "
                   "autoscaled");
@@ -72,7 +71,7 @@ void add_fleet(Scenario& scenario, Snapshot& base, const ReplayBasis& basis, con
   Fleet fleet{lay_out(base, machine.groups, machine.autoscaler.is_on, basis.options.load),
               machine.autoscaler};
   for (const NodeGroupSpec& group : machine.groups) {
-    if (group.most || group.nodes || group.price > 0 || !machine.autoscaler.is_on) continue;
+    if (group.most || group.nodes || group.is_bought() || !machine.autoscaler.is_on) continue;
     scenario.warnings.push_back(
         Error::located(group.source, group.line, "without a `max`, the group is not autoscaled"));
   }
@@ -106,19 +105,22 @@ std::optional<Snapshot> base_machine(const MachineSpec& machine, const ReplayBas
       machine.cores > 0 || basis.cores > 0 ||
       (trace.machine_cores > 0 && std::ranges::all_of(machine.groups, &NodeGroupSpec::is_offer));
   const bool has_fleet = trace.script || !machine.groups.empty();
-  if (!graph && !has_count && !machine.groups.empty())
+  if (!graph && !has_count && !machine.groups.empty()) {
     graph = empty_machine(trace.script != nullptr);
+  }
   if (trace.script && !(graph && kube::is_cluster(*graph))) {
     throw Error(
         trace.source, 0,
         "a timeline needs Kubernetes nodes from -L, or else just node groups from --queues");
   }
   if (!graph) return std::nullopt;
-  if (machine.added_nodes > 0)
+  if (machine.added_nodes > 0) {
     add_nodes(*graph, machine.added_nodes, basis.options.load.max_vertices);
+  }
   Snapshot base{std::move(*graph)};
-  if (has_fleet && is_the_sites && basis.engine != nullptr)
+  if (has_fleet && is_the_sites && basis.engine != nullptr) {
     base.jobs = residents_of(*basis.engine, trace);
+  }
   return base;
 }
 
@@ -158,8 +160,9 @@ Scenario make_scenario(std::string name, QueueConfig config, const ReplayBasis& 
         scenario.filter && take_out_of_service(*graph, *scenario.filter, scenario.warnings);
     scenario.cores = std::llround(std::floor(total_holdings(*graph).cpus + 1e-6));
     const bool may_grow = scenario.fleet && scenario.fleet->scales();
-    if (scenario.cores == 0 && !is_sifted && !may_grow)
+    if (scenario.cores == 0 && !is_sifted && !may_grow) {
       throw Error("the machine has no cores that are up");
+    }
   } else {
     scenario.cores = saturating_add(cores_for(machine, basis, trace), cores_of_groups(machine));
     if (scenario.reserve == Reserve::kResources) {

@@ -191,7 +191,7 @@ class Site {
                  Warnings& warnings);
   Notes attach_nodes(const Input& input);
   std::vector<Document> read_manifests(std::span<const std::string> paths, Warnings& warnings);
-  /// The queue file's, and a cluster's other node pools.
+  /// Those that may grow by themselves: the queue file's, and a cluster's other node pools.
   std::vector<NodeGroupSpec> node_groups();
   /// A trace's jobs that are too wide for its own machine are kept if it is `for_any_machine`.
   ReplaySetUp set_up_replay(const ReplayOrder& order, const std::optional<std::string>& queue_file,

@@ -52,8 +52,9 @@ class TimelineReader {
     Time until = std::min(now_ + kDefaultTail, kHorizon - 1);
     if (const auto given = root.find("until")) {
       until = std::min(given->parsed_by(parse_duration), kHorizon - 1);
-      if (until <= now_)
+      if (until <= now_) {
         given->fail(fmt::format("`until` must be after the last event, at {} s", now_));
+      }
     }
     script_.tail = until - trace_.jobs.back().submit;
     trace_.script = std::make_shared<const TraceScript>(std::move(script_));
@@ -116,8 +117,9 @@ class TimelineReader {
     if (occasions.size() + times > kMaxTimelinePods) {
       item.fail(fmt::format("a timeline can have at most {} events", kMaxTimelinePods));
     }
-    for (Amount i = 0; i < times; ++i)
+    for (Amount i = 0; i < times; ++i) {
       occasions.push_back({at + i * every, item, repeats ? i + 1 : 0});
+    }
   }
 
   Pattern add_pattern(std::string label, Request request, const Request& whole) {
@@ -322,8 +324,9 @@ class TimelineReader {
   void resize(Value item) {
     constexpr Amount kMost = kMaxTimelinePods;
     const std::optional<Value> by = item.find("by");
-    if (by.has_value() == item.find("to").has_value())
+    if (by.has_value() == item.find("to").has_value()) {
       item.fail("a resize has either `by` or `to`");
+    }
     for (Instance* const instance : instances_named(item.at("resize"))) {
       const std::size_t set = set_to_resize(*instance->blueprint, item);
       const PodPattern& pattern = instance->blueprint->sets[set];
@@ -331,8 +334,9 @@ class TimelineReader {
       const Amount wanted =
           by ? present + read_between(*by, -kMost, kMost) : read_between(item.at("to"), 0, kMost);
       Amount count = wanted;
-      if (pattern.range)
+      if (pattern.range) {
         count = wanted < pattern.range->min() ? 0 : pattern.range->largest_within(wanted);
+      }
       count = std::max(count, pattern.least);
       if (count != wanted && held_back_.insert(item.line()).second) {
         trace_.warnings.push_back(
@@ -382,8 +386,9 @@ bool is_timeline(const Input& input) {
 
 Trace read_timeline(const Input& input, const Graph& graph, const kube::CatalogPtr& catalog) {
   const Document document = Document::parse(input, kMaxTimelineValues);
-  if (document.roots().items().size() != 1)
+  if (document.roots().items().size() != 1) {
     throw Error(input.name, 0, "a timeline is one YAML document");
+  }
   return TimelineReader(input, graph, catalog).read(document.roots().items()[0]);
 }
 
