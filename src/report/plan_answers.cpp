@@ -16,12 +16,17 @@ namespace {
 
 std::string price_text(double price) { return fmt::format("{:.12g}", price); }
 
+/// "9", "0.35 an hour"
+std::string cost_text(const Planned& plan, double price) {
+  return price_text(price) + (plan.pricing == Pricing::kHourly ? " an hour" : "");
+}
+
 /// "12 more nodes of m001, for 108"
 std::string purchase_text(const Planned& plan, const Candidate& one) {
   const std::string name = plan.name_of(one.counts);
-  if (!plan.has_prices || one.price == 0) return name;
+  if (!plan.has_prices() || one.price == 0) return name;
   return fmt::format("{}, {} {}", name, one.price < 0 ? "worth" : "for",
-                     price_text(std::abs(one.price)));
+                     cost_text(plan, std::abs(one.price)));
 }
 
 std::string figures_text(const Planned& plan, const Candidate& one) {
@@ -46,17 +51,17 @@ std::string search_text(const Planned& plan) {
                      advice.answer ? "cheaper " : "");
 }
 
-/// The answer comes first.
-std::vector<std::string> answer_lines(const Planned& plan) {
+std::vector<std::string> failure_lines(const Planned& plan) {
+  std::vector<std::string> lines = {plan.advice.is_exhaustive
+                                        ? "Answer: no purchase will do"
+                                        : "Answer: no purchase was found that will do"};
+  lines.insert(lines.end(), plan.obstacles.begin(), plan.obstacles.end());
+  return lines;
+}
+
+std::vector<std::string> success_lines(const Planned& plan) {
   const Advice& advice = plan.advice;
   std::vector<std::string> lines;
-  if (!advice.answer) {
-    lines.emplace_back(advice.is_exhaustive ? "Answer: no purchase will do"
-                                            : "Answer: no purchase was found that will do");
-    lines.insert(lines.end(), plan.obstacles.begin(), plan.obstacles.end());
-    if (advice.trials > 1 || plan.was_interrupted) lines.push_back(search_text(plan));
-    return lines;
-  }
   const Candidate& answer = *advice.answer;
   lines.push_back((answer.doubts.empty() ? "Answer: " : "Answer: unknown, but at least ") +
                   purchase_text(plan, answer));
@@ -75,7 +80,17 @@ std::vector<std::string> answer_lines(const Planned& plan) {
     lines.push_back(
         fmt::format("The next cheaper fails: {}; {}.", purchase_text(plan, *next), next->fault));
   }
-  lines.push_back(search_text(plan));
+  return lines;
+}
+
+/// The answer comes first.
+std::vector<std::string> answer_lines(const Planned& plan) {
+  std::vector<std::string> lines = plan.advice.answer ? success_lines(plan) : failure_lines(plan);
+  if (plan.advice.trials > 0 || plan.was_interrupted) lines.push_back(search_text(plan));
+  if (plan.agreement) {
+    lines.push_back("The replay's own error, on the machine as it is: " +
+                    agreement_note(*plan.agreement));
+  }
   return lines;
 }
 
@@ -94,7 +109,7 @@ std::vector<std::string> question_lines(const Planned& plan) {
   parts.clear();
   for (const Offering& offer : plan.offers) {
     parts.push_back(fmt::format("up to {} of {}{}", offer.most, offer.name,
-                                plan.has_prices ? " at " + price_text(offer.price) : ""));
+                                plan.has_prices() ? " at " + cost_text(plan, offer.price) : ""));
   }
   lines.push_back(fmt::format("On offer: {}", fmt::join(parts, "; ")));
   return lines;
@@ -125,9 +140,7 @@ std::vector<std::string> caution_lines(const Planned& plan) {
     lines.push_back(fmt::format("Not monotonic: {} is {}, but {}.", target.label,
                                 at(advice.curve[point - 1]), at(advice.curve[point])));
   }
-  if (plan.agreement) {
-    lines.push_back("The machine as it is, against the record: " + agreement_note(*plan.agreement));
-  }
+
   return lines;
 }
 
@@ -141,14 +154,15 @@ void add_outcome(const Planned& plan, const Candidate& one, std::vector<std::str
     row.push_back(i < one.figures.size() ? format_figure(plan.targets[i].unit, one.figures[i])
                                          : "-");
   }
-  row.emplace_back(one.passes ? "yes" : "no");
+  const bool lacks_jobs = std::ranges::all_of(one.figures, [](double x) { return std::isnan(x); });
+  row.emplace_back(one.passes ? "yes" : lacks_jobs ? "no: not all jobs run" : "no");
 }
 
 TextTable curve_table(const Planned& plan) {
   if (plan.advice.curve.empty()) return {};
   TextTable table{{{}}, 0};
   for (const Offering& offer : plan.offers) table.rows[0].push_back(offer.name);
-  if (plan.has_prices) table.rows[0].emplace_back("price");
+  if (plan.has_prices()) table.rows[0].emplace_back("price");
   add_outcome_headings(plan, table.rows[0]);
   for (const Candidate& one : plan.advice.curve) {
     std::vector<std::string>& row = table.rows.emplace_back();
@@ -156,7 +170,7 @@ TextTable curve_table(const Planned& plan) {
       row.push_back(plan.cores || plan.machine.empty() ? std::to_string(count)
                                                        : fmt::format("{:+}", count));
     }
-    if (plan.has_prices) row.push_back(price_text(one.price));
+    if (plan.has_prices()) row.push_back(price_text(one.price));
     add_outcome(plan, one, row);
   }
   return table;
@@ -222,9 +236,9 @@ std::string curve_chart_of(const Planned& plan, std::size_t figure) {
   }
   if (points.empty()) return "";
   return curve_chart(target.label,
-                     plan.cores        ? "cores"
-                     : plan.has_prices ? "price"
-                                       : "nodes added",
+                     plan.cores          ? "cores"
+                     : plan.has_prices() ? "price"
+                                         : "nodes added",
                      points, target.bound * scale);
 }
 

@@ -30,13 +30,15 @@ class Adviser {
 
   Advice run() {
     advice_.is_exhaustive = search_.find_cheapest(start_, most_);
-    const bool needs_nothing = search_.best() != nullptr && search_.best()->counts == start_;
-    const bool looks_below = needs_nothing && least_ != start_;
-    if (looks_below) {
-      advice_.answer = *search_.best();
-      advice_.is_exhaustive = search_.find_cheapest(least_, start_);
+    floor_ = start_;
+    const Candidate* const purchase = search_.best();
+    const bool needs_nothing = purchase != nullptr && purchase->counts == start_;
+    if (needs_nothing) advice_.answer = *purchase;
+    // A target such as that on use may be missed because the machine is too large.
+    if ((needs_nothing || (purchase == nullptr && options_.may_want_fewer)) && least_ != start_) {
+      advice_.is_exhaustive &= search_.find_cheapest(least_, start_);
+      floor_ = least_;
     }
-    floor_ = looks_below ? least_ : start_;
     // Looking around may turn up a better answer, which needs a look of its own.
     const Candidate* seen = nullptr;
     do {
@@ -44,8 +46,8 @@ class Adviser {
       look_around();
     } while (seen != search_.best());
 
-    if (seen != nullptr && !looks_below) advice_.answer = *seen;
-    if (looks_below && seen->counts != start_) advice_.fewer = *seen;
+    if (seen != nullptr && !needs_nothing) advice_.answer = *seen;
+    if (needs_nothing && seen->counts != start_) advice_.fewer = *seen;
     if (advice_.answer && options_.has_figures) try_more_load();
     find_reversals();
     advice_.trials = search_.tried().size();
@@ -67,6 +69,10 @@ class Adviser {
     std::vector<Counts> points;
     for (const double share : best ? std::span<const double>(kAroundAnswer) : kUpToGreatest) {
       points.push_back(within_bounds(PurchaseSearch::between(floor_, goal, share)));
+    }
+    // Any other would not lie on the curve's line.
+    if (options_.is_absolute && options_.present >= floor_) {
+      points.insert(std::ranges::lower_bound(points, options_.present), options_.present);
     }
     points.erase(std::unique(points.begin(), points.end()), points.end());
     return points;

@@ -8,7 +8,7 @@
 namespace rq {
 
 struct Advice {
-  /// The cheapest that was found to pass.
+  /// The cheapest that was found to pass. It takes nodes away only if no purchase was found.
   std::optional<Candidate> answer = {};
   /// Every cheaper machine, or without an answer every machine, was tried.
   bool is_exhaustive = false;
@@ -29,10 +29,14 @@ struct Advice {
 
 struct AdviceOptions {
   SearchOptions search = {};
+  /// The machine as it is.
+  Counts present = {};
   /// Counts are of the whole machine, and not of what is added to it.
   bool is_absolute = false;
   /// Trials have figures, and a load that can be raised.
   bool has_figures = true;
+  /// A smaller machine may pass where every larger one fails.
+  bool may_want_fewer = false;
 };
 
 Advice advise(const std::vector<Offering>& offers, const PurchaseSearch::Judge& judge,

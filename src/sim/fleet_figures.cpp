@@ -142,7 +142,7 @@ void add_fleet_figures(const Trace& trace, const ScenarioRun& run, Summary& summ
       {{"peak_nodes", "most nodes at once", kCount, static_cast<double>(sum.peak)},
        {"node_hours", "node-hours of the groups", kRatio, sum.node_hours},
        {"cost", "cost", kRatio, sum.cost, 0},
-       {"moved", "pods moved off nodes", kCount, static_cast<double>(run.fleet->moved), 0}});
+       {"moved", "moved off nodes that went", kCount, static_cast<double>(run.fleet->moved), 0}});
 }
 
 }  // namespace rq

@@ -79,6 +79,12 @@ bool Target::is_met_by(double figure) const {
   return (!is_strict && figure == bound) || (is_upper_bound ? figure < bound : figure > bound);
 }
 
+bool Target::favours_fewer() const {
+  if (key.starts_with("use_")) return !is_upper_bound;
+  return is_upper_bound &&
+         (key.starts_with("idle_") || key == "cost" || key == "node_hours" || key == "peak_nodes");
+}
+
 TargetWatch::TargetWatch(std::span<const Target> targets, const Trace& trace,
                          const ScenarioRun& run)
     : trace_(trace), run_(run) {

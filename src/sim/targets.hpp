@@ -29,6 +29,8 @@ struct Target {
   /// NaN if it has none, which meets no target.
   double figure_in(const Summary& summary) const;
   bool is_met_by(double figure) const;
+  /// A machine can be too large for it, as for a bound on cost.
+  bool favours_fewer() const;
 };
 
 /// Hears of jobs as they end. What they waited stands, whatever becomes of the others.

@@ -103,7 +103,7 @@ void Offers::set_prices() {
     for (std::size_t i = 0; i < places_.size(); ++i) {
       offers_[i].price = groups_[places_[i].group].*price;
     }
-    has_prices_ = true;
+    pricing_ = price == &NodeGroupSpec::price ? Pricing::kToBuy : Pricing::kHourly;
     return;
   }
   if (priced_by(&NodeGroupSpec::price) + priced_by(&NodeGroupSpec::hourly_price) > 0) {

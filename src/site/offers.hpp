@@ -17,7 +17,7 @@ class Offers {
          std::span<const std::string> texts, const Enough& enough, const LoadOptions& options);
 
   const std::vector<Offering>& list() const { return offers_; }
-  bool has_prices() const { return has_prices_; }
+  Pricing pricing() const { return pricing_; }
   Counts greatest() const;
   /// All groups: those on offer with so many more nodes, and the others as they were declared.
   std::vector<NodeGroupSpec> groups_with(const Counts& counts) const;
@@ -43,7 +43,7 @@ class Offers {
   std::vector<NodeGroupSpec> groups_;
   std::vector<Place> places_;
   std::vector<Offering> offers_;
-  bool has_prices_ = false;
+  Pricing pricing_ = Pricing::kNone;
 };
 
 /// The same without the limits of single offers.

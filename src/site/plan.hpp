@@ -26,6 +26,9 @@ struct PlanOrder {
   std::vector<std::string> losses = {};
 };
 
+/// Without prices, each node or core counts as 1.
+enum class Pricing { kNone, kToBuy, kHourly };
+
 struct Planned : Notes {
   /// Empty for manifests.
   std::optional<Trace> trace = {};
@@ -34,7 +37,7 @@ struct Planned : Notes {
   std::vector<Target> targets = {};
   std::vector<std::string> losses = {};
   std::vector<Offering> offers = {};
-  bool has_prices = false;
+  Pricing pricing = Pricing::kNone;
   /// If the machine is only a count of cores, which is then the one offer: how many it has, or 0.
   std::optional<Amount> cores = {};
   Advice advice = {};
@@ -47,6 +50,7 @@ struct Planned : Notes {
   std::optional<Summary> summary = {};
   bool was_interrupted = false;
 
+  bool has_prices() const { return pricing != Pricing::kNone; }
   /// "161 cores", "12 more nodes of m001 and 1 of g001", "the machine as it is"
   std::string name_of(const Counts& counts) const;
 };

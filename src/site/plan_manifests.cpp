@@ -31,8 +31,9 @@ struct ManifestJudge {
         if (std::ranges::count(doubts, doubt) == 0) doubts.push_back(doubt);
       }
       if (one.placed + (one.kind == "DaemonSet" ? lost : 0) >= one.wanted) continue;
-      return fmt::format("{} has {} of {}; {}", one.name, one.placed, counted(one.wanted, "pod"),
-                         one.shortfall);
+      // The shortfall would count the lost nodes as full ones.
+      return fmt::format("{} has {} of {}{}", one.name, one.placed, counted(one.wanted, "pod"),
+                         lost > 0 ? "" : "; " + one.shortfall);
     }
     return "";
   }
@@ -118,7 +119,7 @@ Planned Site::plan_for_manifests(const PlanOrder& order) {
       judge.cluster, config.machine.groups, order.offers, [&](const Holdings&) { return enough; },
       options_.load);
   plan.offers = offers.list();
-  plan.has_prices = offers.has_prices();
+  plan.pricing = offers.pricing();
   if (pods == 0) plan.warnings.emplace_back("none of the objects makes pods");
 
   // Its faults are those of the files, and it tells why if nothing passes.

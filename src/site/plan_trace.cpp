@@ -65,7 +65,12 @@ class TracePlanner {
     // No smaller machine would take the jobs that this one refuses.
     if (refusals != targets_.end()) return blame_refusals();
 
-    AdviceOptions options{order_.search, plan_.cores.has_value()};
+    AdviceOptions options{.search = order_.search, .present = Counts(plan_.offers.size())};
+    if (plan_.cores) {
+      options.present = {*plan_.cores};
+      options.is_absolute = true;
+    }
+    options.may_want_fewer = std::ranges::any_of(plan_.targets, &Target::favours_fewer);
     if (options.search.trials == 0) options.search.trials = affordable_trials();
     plan_.advice = advise(
         plan_.offers, [this](const Probe& probe) { return judge(probe); }, options);
@@ -104,7 +109,7 @@ class TracePlanner {
     };
     offers_.emplace(*base, std::move(declared), order_.offers, enough, basis_.options.load);
     plan_.offers = offers_->list();
-    plan_.has_prices = offers_->has_prices();
+    plan_.pricing = offers_->pricing();
   }
 
   /// Outages take some of it away.
@@ -264,7 +269,7 @@ class TracePlanner {
     plan_.obstacles.push_back(fmt::format(
         "No node on offer helps. To plan for the other jobs, give --target 'rejected<={}'.",
         summary_.overall["rejected"]));
-    plan_.advice = {.is_exhaustive = true, .trials = 1};
+    plan_.advice.is_exhaustive = true;
   }
 
   void blame_waits() {
