@@ -24,7 +24,7 @@ class Adviser {
     for (const Offering& offer : offers) {
       least_.push_back(offer.least);
       most_.push_back(offer.most);
-      start_.push_back(options.is_absolute ? offer.least : 0);
+      start_.push_back(options.present ? offer.least : 0);
     }
   }
 
@@ -35,7 +35,9 @@ class Adviser {
     const bool needs_nothing = purchase != nullptr && purchase->counts == start_;
     if (needs_nothing) advice_.answer = *purchase;
     // A target such as that on use may be missed because the machine is too large.
-    if ((needs_nothing || (purchase == nullptr && options_.may_want_fewer)) && least_ != start_) {
+    const bool may_be_too_large =
+        purchase == nullptr && std::ranges::any_of(options_.targets, &Target::favours_fewer);
+    if ((needs_nothing || may_be_too_large) && least_ != start_) {
       advice_.is_exhaustive &= search_.find_cheapest(least_, start_);
       floor_ = least_;
     }
@@ -48,20 +50,22 @@ class Adviser {
 
     if (seen != nullptr && !needs_nothing) advice_.answer = *seen;
     if (needs_nothing && seen->counts != start_) advice_.fewer = *seen;
-    if (advice_.answer && options_.has_figures) try_more_load();
+    if (advice_.answer && has_figures()) try_more_load();
     find_reversals();
     advice_.trials = search_.tried().size();
     return std::move(advice_);
   }
 
  private:
+  bool has_figures() const { return !options_.targets.empty(); }
+
   Counts within_bounds(Counts counts) const {
     for (std::size_t i = 0; i < counts.size(); ++i) counts[i] = std::min(counts[i], most_[i]);
     return counts;
   }
 
   std::vector<Counts> points_of_curve(const Candidate* best) const {
-    if (!options_.has_figures) return {};
+    if (!has_figures()) return {};
     Counts goal = best == nullptr ? most_ : best->counts;
     if (goal == floor_) {
       for (Amount& count : goal) count += kStepsAbove / 2;
@@ -70,9 +74,9 @@ class Adviser {
     for (const double share : best ? std::span<const double>(kAroundAnswer) : kUpToGreatest) {
       points.push_back(within_bounds(PurchaseSearch::between(floor_, goal, share)));
     }
-    // Any other would not lie on the curve's line.
-    if (options_.is_absolute && options_.present >= floor_) {
-      points.insert(std::ranges::lower_bound(points, options_.present), options_.present);
+    if (options_.present >= floor_.front()) {
+      const Counts present = {*options_.present};
+      points.insert(std::ranges::lower_bound(points, present), present);
     }
     points.erase(std::unique(points.begin(), points.end()), points.end());
     return points;
@@ -86,7 +90,7 @@ class Adviser {
       try_neighbours(best->counts);
       if (const Candidate* const next = dearest_below(*best)) to_end.push_back(next->counts);
     }
-    search_.try_all(to_end, options_.has_figures);
+    search_.try_all(to_end, has_figures());
 
     advice_.curve.clear();
     for (const Counts& counts : points) {
@@ -105,7 +109,7 @@ class Adviser {
   }
 
   void try_neighbours(const Counts& centre) {
-    const Amount above = options_.has_figures ? kStepsAbove : 2;
+    const Amount above = has_figures() ? kStepsAbove : 2;
     std::vector<Counts> machines;
     for (std::size_t i = 0; i < centre.size(); ++i) {
       for (Amount step = -1; step <= above; ++step) {
@@ -138,14 +142,13 @@ class Adviser {
 
   void find_reversals() {
     const std::vector<Candidate>& curve = advice_.curve;
-    for (std::size_t figure = 0; !curve.empty() && figure < curve.back().figures.size(); ++figure) {
+    for (std::size_t figure = 0; figure < options_.targets.size(); ++figure) {
       // A machine that refuses jobs has NaN, which compares with nothing.
       const auto at = [&](const Candidate& one) {
         return one.figures.empty() ? std::nan("") : one.figures[figure];
       };
-      const auto first =
-          std::ranges::find_if(curve, [&](auto& one) { return !std::isnan(at(one)); });
-      const double trend = first != curve.end() && at(curve.back()) > at(*first) ? 1 : -1;
+      const Target& target = options_.targets[figure];
+      const double trend = target.is_upper_bound == target.favours_fewer() ? 1 : -1;
       for (std::size_t i = 1; i < curve.size(); ++i) {
         if (trend * (at(curve[i - 1]) - at(curve[i])) > kNoticeable * at(curve[i - 1])) {
           advice_.reversals.emplace_back(figure, i);

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "sim/purchase_search.hpp"
+#include "sim/targets.hpp"
 
 namespace rq {
 
@@ -21,7 +22,8 @@ struct Advice {
   std::vector<Candidate> curve = {};
   /// Those that fail although they have all that the answer has, the cheapest first.
   std::vector<Candidate> setbacks = {};
-  /// The steps of the curve that go against its trend, as a figure's index and the later point's.
+  /// The steps of the curve on which a figure goes the wrong way, as a figure's index and the later
+  /// point's.
   std::vector<std::pair<std::size_t, std::size_t>> reversals = {};
   /// The answer when jobs arrive so many times as fast.
   std::vector<std::pair<double, Candidate>> loads = {};
@@ -29,14 +31,10 @@ struct Advice {
 
 struct AdviceOptions {
   SearchOptions search = {};
-  /// The machine as it is.
-  Counts present = {};
-  /// Counts are of the whole machine, and not of what is added to it.
-  bool is_absolute = false;
-  /// Trials have figures, and a load that can be raised.
-  bool has_figures = true;
-  /// A smaller machine may pass where every larger one fails.
-  bool may_want_fewer = false;
+  /// If the one offer's count is of the whole machine, and not of what is added: what that has now.
+  std::optional<Amount> present = {};
+  /// Those of which trials give the figures. With any, trials also have a load that can be raised.
+  std::span<const Target> targets = {};
 };
 
 Advice advise(const std::vector<Offering>& offers, const PurchaseSearch::Judge& judge,

@@ -230,19 +230,21 @@ bool Autoscaler::order_nodes() {
 
 void Autoscaler::find_unneeded() {
   const std::unordered_map<VertexId, Time> since(unneeded_.begin(), unneeded_.end());
+  const auto unneeded_since = [&](VertexId node) {
+    return since.contains(node) ? since.at(node) : now_;
+  };
   std::vector<ScaleDown::Surplus> surplus;
   for (const Group& group : groups_) {
     const Amount most = std::ssize(group.ready) - group.group->spec.least;
     if (!group.group->scales || most <= 0) continue;
-    // The newest first, but none takes the place of one whose time is running.
+    // Those that have been unneeded the longest come first, and then the newest.
     std::vector<VertexId> nodes(group.ready.rbegin(), group.ready.rend());
-    std::stable_partition(nodes.begin(), nodes.end(),
-                          [&](VertexId node) { return since.contains(node); });
+    std::ranges::stable_sort(nodes, {}, unneeded_since);
     surplus.push_back({std::move(nodes), static_cast<std::size_t>(most)});
   }
   unneeded_.clear();
   for (const VertexId node : scale_down_->find_unneeded(surplus)) {
-    unneeded_.emplace_back(node, since.contains(node) ? since.at(node) : now_);
+    unneeded_.emplace_back(node, unneeded_since(node));
   }
 }
 

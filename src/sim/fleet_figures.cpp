@@ -67,7 +67,9 @@ void add_start_up_wait(const ScenarioRun& run, Metrics& metrics, bool is_all) {
 
 Stretch fleet_stretch(const Trace& trace, const ScenarioRun& run) {
   if (trace.window) return stretch_of(trace, run);
-  return {static_cast<double>(run.fleet->span.start), static_cast<double>(run.fleet->span.end)};
+  Window span = run.fleet->span;
+  if (trace.script && !run.was_interrupted) span.end = trace.script_end();
+  return {static_cast<double>(span.start), static_cast<double>(span.end)};
 }
 
 std::vector<FleetHistory::Census> censuses_of(const Trace& trace, const ScenarioRun& run,

@@ -202,7 +202,7 @@ class Replay final : public EventSource {
 
   Time deletion_time(std::size_t index) const {
     return std::min(trace_.jobs[index].arrival + trace_.script->lifetimes[index],
-                    trace_.jobs.back().arrival + trace_.script->tail);
+                    trace_.script_end());
   }
 
   void record(JobEvent event, const QueuedJob& job) {

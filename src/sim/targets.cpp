@@ -12,12 +12,6 @@
 namespace rq {
 namespace {
 
-const Metrics* metrics_for(const Target& target, const Summary& summary) {
-  if (!target.queue) return &summary.overall;
-  const auto found = std::ranges::find(summary.queues, *target.queue, &Metrics::name);
-  return found == summary.queues.end() ? nullptr : &*found;
-}
-
 double parse_bound(std::string_view text, Figure::Unit unit) {
   const bool is_percent = unit == Figure::Unit::kFraction && text.ends_with('%');
   const std::optional<double> number = parse_as<double>(text.substr(0, text.size() - is_percent));
@@ -53,8 +47,14 @@ Target Target::parse(std::string_view text) {
   return target;
 }
 
+const Metrics* Target::metrics_in(const Summary& summary) const {
+  if (!queue) return &summary.overall;
+  const auto found = std::ranges::find(summary.queues, *queue, &Metrics::name);
+  return found == summary.queues.end() ? nullptr : &*found;
+}
+
 void Target::resolve(const Summary& summary) try {
-  const Metrics* const metrics = metrics_for(*this, summary);
+  const Metrics* const metrics = metrics_in(summary);
   std::vector<std::string_view> known;
   if (metrics == nullptr) {
     for (const Metrics& one : summary.queues) known.push_back(one.name);
@@ -71,7 +71,7 @@ void Target::resolve(const Summary& summary) try {
 }
 
 double Target::figure_in(const Summary& summary) const {
-  const Metrics* const metrics = metrics_for(*this, summary);
+  const Metrics* const metrics = metrics_in(summary);
   return metrics == nullptr ? std::nan("") : (*metrics)[key];
 }
 

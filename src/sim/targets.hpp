@@ -26,6 +26,8 @@ struct Target {
   static Target parse(std::string_view text);
   void resolve(const Summary& summary);
 
+  /// Null if its queue has no jobs.
+  const Metrics* metrics_in(const Summary& summary) const;
   /// NaN if it has none, which meets no target.
   double figure_in(const Summary& summary) const;
   bool is_met_by(double figure) const;

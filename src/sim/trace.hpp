@@ -142,6 +142,7 @@ struct Trace {
   /// Null unless it is a timeline.
   std::shared_ptr<const TraceScript> script = {};
 
+  Time script_end() const { return jobs.back().arrival + script->tail; }
   std::string_view name(std::size_t job) const {
     const std::size_t begin = job == 0 ? 0 : jobs[job - 1].name_end;
     return std::string_view(names).substr(begin, jobs[job].name_end - begin);

@@ -43,7 +43,7 @@ class Offers {
   std::vector<NodeGroupSpec> groups_;
   std::vector<Place> places_;
   std::vector<Offering> offers_;
-  Pricing pricing_ = Pricing::kNone;
+  Pricing pricing_ = Pricing::kUnpriced;
 };
 
 /// The same without the limits of single offers.

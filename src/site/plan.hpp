@@ -27,7 +27,7 @@ struct PlanOrder {
 };
 
 /// Without prices, each node or core counts as 1.
-enum class Pricing { kNone, kToBuy, kHourly };
+enum class Pricing { kUnpriced, kToBuy, kHourly };
 
 struct Planned : Notes {
   /// Empty for manifests.
@@ -37,7 +37,7 @@ struct Planned : Notes {
   std::vector<Target> targets = {};
   std::vector<std::string> losses = {};
   std::vector<Offering> offers = {};
-  Pricing pricing = Pricing::kNone;
+  Pricing pricing = Pricing::kUnpriced;
   /// If the machine is only a count of cores, which is then the one offer: how many it has, or 0.
   std::optional<Amount> cores = {};
   Advice advice = {};
@@ -50,7 +50,7 @@ struct Planned : Notes {
   std::optional<Summary> summary = {};
   bool was_interrupted = false;
 
-  bool has_prices() const { return pricing != Pricing::kNone; }
+  bool has_prices() const { return pricing != Pricing::kUnpriced; }
   /// "161 cores", "12 more nodes of m001 and 1 of g001", "the machine as it is"
   std::string name_of(const Counts& counts) const;
 };

@@ -126,7 +126,7 @@ Planned Site::plan_for_manifests(const PlanOrder& order) {
   judge.losses = {};
   Candidate greatest = judge.judge(offers.groups_with(offers.greatest()), plan.warnings);
   judge.losses = order.losses;
-  AdviceOptions options{.search = order.search, .has_figures = false};
+  AdviceOptions options{.search = order.search};
   if (options.search.trials == 0) {
     const Amount work = (nodes + std::min<Amount>(pods, 1e6) + std::ssize(judge.cluster.jobs) + 1) *
                         (order.losses.empty() ? 1 : nodes + 10);

@@ -1,5 +1,5 @@
 // Plans a purchase by replaying a trace on each machine that is tried.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -65,12 +65,9 @@ class TracePlanner {
     // No smaller machine would take the jobs that this one refuses.
     if (refusals != targets_.end()) return blame_refusals();
 
-    AdviceOptions options{.search = order_.search, .present = Counts(plan_.offers.size())};
-    if (plan_.cores) {
-      options.present = {*plan_.cores};
-      options.is_absolute = true;
-    }
-    options.may_want_fewer = std::ranges::any_of(plan_.targets, &Target::favours_fewer);
+    AdviceOptions options{.search = order_.search, .targets = plan_.targets};
+    options.present = plan_.cores;
+
     if (options.search.trials == 0) options.search.trials = affordable_trials();
     plan_.advice = advise(
         plan_.offers, [this](const Probe& probe) { return judge(probe); }, options);
@@ -272,14 +269,23 @@ class TracePlanner {
     plan_.advice.is_exhaustive = true;
   }
 
+  /// Of the jobs that the first target which is missed is about.
   void blame_waits() {
-    const std::vector<CauseTotal>& causes = summary_.overall.causes;
+    constexpr double kWorthNaming = 0.1;
+    const auto missed = std::ranges::find_if(targets_, [&](const Target& target) {
+      return !target.is_met_by(target.figure_in(summary_));
+    });
+    std::vector<CauseTotal> causes = missed->metrics_in(summary_)->causes;
+    std::ranges::stable_sort(causes, std::greater(), &CauseTotal::seconds);
     double all = 0;
     for (const CauseTotal& cause : causes) all += cause.seconds;
-    if (all == 0) return;
-    const CauseTotal& chief = *std::ranges::max_element(causes, {}, &CauseTotal::seconds);
-    plan_.obstacles.push_back(fmt::format("The chief cause of the waits there, with {:.0f}%: {}.",
-                                          100 * chief.seconds / all, chief.label));
+    std::vector<std::string> parts;
+    for (const CauseTotal& cause : causes) {
+      if (cause.seconds <= kWorthNaming * all) break;
+      parts.push_back(fmt::format("{} ({:.0f}%)", cause.label, 100 * cause.seconds / all));
+    }
+    if (parts.empty()) return;
+    plan_.obstacles.push_back(fmt::format("Why jobs wait there: {}.", fmt::join(parts, "; ")));
   }
 
   const PlanOrder& order_;

@@ -40,7 +40,8 @@ std::string on_gpus(int replicas) {
 TEST(Growth, SaysHowManyMoreNodesOfWhichGroup) {
   expect_has(with_groups("check a", on_gpus(3)), "  fits after 2 more nodes of gpu\nstatus 2");
   expect_has(with_groups("check a --autoscale", on_gpus(3)), "status 0");
-  expect_has(with_groups("check a --json", on_gpus(3)), R"("growth":{"fits":true,"add":{"gpu":2})");
+  expect_has(with_groups("check a --json", on_gpus(3)),
+             R"("growth": {"fits": true, "add": {"gpu": 2})");
   expect_has(with_groups("check a --autoscale", on_gpus(4)),
              "not even at the greatest size of each node group\nstatus 2");
   EXPECT_EQ(with_groups("check a", on_gpus(1)), "default/g: 1 of 1 pod\nstatus 0\n");

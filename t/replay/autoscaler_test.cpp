@@ -79,9 +79,12 @@ class LiteralAutoscaler {
     std::size_t next = 0;
     for (now_ = trace.jobs.front().submit; starts.size() < trace.jobs.size(); ++now_) {
       for (; next < trace.jobs.size() && trace.jobs[next].submit == now_; ++next) ++waiting_;
-      start_jobs();
+      // Within an instant, arrivals come before ends, and those before new nodes.
+      start_jobs(now_ - 1, now_ - 1);
+      start_jobs(now_, now_ - 1);
+      start_jobs(now_, now_);
       if ((now_ - trace.jobs.front().submit) % rules.scan_interval == 0) scan();
-      start_jobs();
+      start_jobs(now_, now_);
     }
   }
 
@@ -90,21 +93,21 @@ class LiteralAutoscaler {
  private:
   struct Node {
     Time ready = 0;
-    Time busy_until = 0;
+    Time busy_until = -1;
     std::optional<Time> unneeded_since = {};
   };
 
-  void start_jobs() {
+  void start_jobs(Time ended_by, Time ready_by) {
     for (std::size_t node = 0; node < nodes_.size() && waiting_ > 0; ++node) {
-      if (std::ranges::count(ordered_, node) == 0 || !is_idle(node)) continue;
+      if (std::ranges::count(ordered_, node) == 0 || !is_idle(node, ended_by, ready_by)) continue;
       nodes_[node].busy_until = now_ + trace_.jobs[starts.size()].run;
       starts.push_back(static_cast<double>(now_));
       --waiting_;
     }
   }
 
-  bool is_idle(std::size_t node) const {
-    return nodes_[node].ready <= now_ && nodes_[node].busy_until <= now_;
+  bool is_idle(std::size_t node, Time ended_by, Time ready_by) const {
+    return nodes_[node].ready <= ready_by && nodes_[node].busy_until <= ended_by;
   }
 
   void scan() {
@@ -121,15 +124,17 @@ class LiteralAutoscaler {
   void scale_down() {
     for (const std::size_t node : std::vector(ordered_)) {
       std::optional<Time>& since = nodes_[node].unneeded_since;
-      since = is_idle(node) ? std::optional(since.value_or(now_)) : std::nullopt;
+      since = is_idle(node, now_, now_) ? std::optional(since.value_or(now_)) : std::nullopt;
     }
-    // Those whose time was running already, and the newest first.
+
     std::vector<std::size_t> due(ordered_.rbegin(), ordered_.rend());
     std::erase_if(due, [&](std::size_t node) {
       const std::optional<Time> since = nodes_[node].unneeded_since;
       return !since || now_ < *since + rules_.unneeded_time ||
              now_ < last_order_ + rules_.delay_after_add;
     });
+    std::ranges::stable_sort(due, {},
+                             [&](std::size_t node) { return nodes_[node].unneeded_since; });
     due.resize(std::min<std::size_t>(due.size(), rules_.parallelism));
     for (const std::size_t node : due) {
       std::erase(ordered_, node);
@@ -150,7 +155,7 @@ class LiteralAutoscaler {
 
 TEST(Autoscaler, AgreesWithALiteralOneThatNeverSkipsAScan) {
   Amount removed = 0;
-  for (unsigned seed = 1; seed <= 60; ++seed) {
+  for (unsigned seed = 1; seed <= 600; ++seed) {
     std::mt19937 random(seed);
     std::string jobs = "submit,run,cores\n";
     for (unsigned i = 0, time = 0; i < 25; ++i) {
@@ -305,7 +310,9 @@ TEST(ScaleDown, HeedsWhatBlocksARemoval) {
 
 TEST(NodeGroups, NewNodesHaveAllTheirModelsProperties) {
   const Graph machine = machine_of(contents_of("data/small.jgf.json"));
-  const Trace trace = trace_of("submit,run,cores,features\n0,9,4,accelerated\n0,9,4,accelerated\n");
+  const Trace trace = trace_of(
+      "JobID|Submit|ElapsedRaw|ReqTRES|Constraints\n"
+      "1|2024-03-01T00:00:00|9|cpu=4|accelerated\n2|2024-03-01T00:00:00|9|cpu=4|accelerated\n");
   const auto second_start = [&](const std::string& model) {
     const std::string groups = "node-groups: [{name: g, nodes: 1, like: " + model + "}]";
     return run_scenario(trace, scenario_of(groups, trace, {&machine}), 1).jobs[1].start;

@@ -17,9 +17,9 @@ std::string jobs_to_plan_for(std::mt19937& random, bool has_gpus) {
     time += random() % 40;
     const unsigned run = 1 + random() % 200;
     const unsigned estimate = run + random() % 200;
-    const unsigned cores = 1 + random() % 8;
-    jobs +=
-        fmt::format("{},{},{},{},{}\n", time, run, estimate, cores, has_gpus && i % 6 == 0 ? 1 : 0);
+    const unsigned gpus = has_gpus && i % 6 == 0 ? 1 : 0;
+    const unsigned cores = 1 + random() % (has_gpus ? 4 : 8);
+    jobs += fmt::format("{},{},{},{},{}\n", time, run, estimate, cores, gpus);
   }
   return jobs;
 }
@@ -80,7 +80,7 @@ TEST(Plan, FindsTheCheapestNodesThatTryingEveryMachineDoes) {
     const std::string jobs = jobs_to_plan_for(random, true);
     const std::string target = random_target(random);
     const unsigned price = 3 + random() % 9;
-    const double budget = seed % 3 == 0 ? 12 : 1000;
+    const double budget = seed % 3 == 0 ? 6 : 1000;
     const std::string base =
         fmt::format("queues: [{{name: q, policy: {}}}]\nmachine: {{nodes: 1, cores: 4, gpus: 1}}\n",
                     kPlannedPolicies[seed % 4]);
@@ -262,7 +262,7 @@ TEST(Plan, SaysWhenFewerWouldDo) {
 TEST(Plan, SaysWhyNoPurchaseWillDo) {
   const std::string target = "--target 'max_wait<1' ";
   const std::pair<Outcome, std::string> cases[] = {
-      {plan_for_four(target, "{name: q, quota: {core: 8}}"), "with 100%: a quota."},
+      {plan_for_four(target, "{name: q, quota: {core: 8}}"), "a quota (50%)"},
       {plan_for_four(target + "--add like=node0,max=2"), "The `max` of node0 allows 2 more."},
       {plan_for_four(target + "--add like=node0,price=9 --budget 20"), "budget of 20 is too small"},
       {ask("plan wide.csv --queues four.yaml --add like=node0 " + target,
