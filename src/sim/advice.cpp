@@ -9,9 +9,9 @@ namespace {
 constexpr double kLoads[] = {1.05, 1.1, 1.2};
 /// Where the curve's points lie, on the way from the least machine to the answer or to the
 /// greatest.
-constexpr double kAroundAnswer[] = {0, 0.25, 0.5, 0.625, 0.75, 0.875, 1, 1.125, 1.25, 1.5, 2};
+constexpr double kAroundAnswer[] = {0, 0.25, 0.5, 0.625, 0.75, 0.875, 1, 1.125, 1.25, 1.5};
 constexpr double kUpToGreatest[] = {0, 1.0 / 64, 1.0 / 32, 1.0 / 16, 0.125, 0.25, 0.5, 1};
-/// So many machines just above the answer are tried for each offer.
+/// So many machines just above the answer are tried, and at least two for each offer.
 constexpr Amount kStepsAbove = 8;
 /// A smaller share of a figure is no reversal worth a word.
 constexpr double kNoticeable = 0.05;
@@ -109,7 +109,7 @@ class Adviser {
   }
 
   void try_neighbours(const Counts& centre) {
-    const Amount above = has_figures() ? kStepsAbove : 2;
+    const Amount above = std::max<Amount>(has_figures() ? kStepsAbove / std::ssize(centre) : 0, 2);
     std::vector<Counts> machines;
     for (std::size_t i = 0; i < centre.size(); ++i) {
       for (Amount step = -1; step <= above; ++step) {

@@ -119,7 +119,7 @@ bool PurchaseSearch::improve(std::vector<Counts> machines) {
   return best_ != before;
 }
 
-/// Doubles each offer by itself, and all together, until one passes.
+/// Raises each offer by itself, and all together, until one passes.
 void PurchaseSearch::climb() {
   const std::size_t rays = offers_.size() + (offers_.size() > 1 ? 1 : 0);
   const auto on_ray = [&](std::size_t ray, Amount steps) {
@@ -130,16 +130,16 @@ void PurchaseSearch::climb() {
     return counts;
   };
   const Amount furthest = steps_between(least_, most_);
-  for (Amount reach = 1; best_ == nullptr && !options_.is_interrupted(); reach *= 4) {
+  for (Amount reach = 1 + furthest / 256; best_ == nullptr && !options_.is_interrupted();
+       reach *= 4) {
     std::vector<Counts> machines;
     for (std::size_t ray = 0; ray < rays; ++ray) {
       const Amount last = last_that(furthest, [&](Amount n) { return would_do(on_ray(ray, n)); });
-      for (const Amount steps : {reach, 2 * reach}) {
-        machines.push_back(on_ray(ray, std::min(steps, last)));
-      }
+      machines.push_back(on_ray(ray, std::min(reach, last)));
+      if (rays == 1) machines.push_back(on_ray(ray, std::min(2 * reach, last)));
     }
     improve(std::move(machines));
-    if (2 * reach >= furthest) break;
+    if (reach >= furthest) break;
   }
 }
 

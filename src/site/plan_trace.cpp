@@ -56,7 +56,7 @@ class TracePlanner {
   }
 
   void run() {
-    if (!try_greatest()) return;
+    if (!survey()) return;
     compare_with_record();
     const auto refusals = std::ranges::find_if(targets_, [&](const Target& target) {
       return target.key == "rejected" && target.is_upper_bound &&
@@ -73,9 +73,7 @@ class TracePlanner {
         plan_.offers, [this](const Probe& probe) { return judge(probe); }, options);
     if (order_.search.is_interrupted()) return;
     if (plan_.advice.answer) return detail_answer();
-    plan_.obstacles = offers_ ? offers_->obstacles(plan_, greatest_, order_.search.budget)
-                              : obstacles_to(plan_, greatest_, order_.search.budget);
-    if (!greatest_.passes) blame_waits();
+    find_obstacles();
   }
 
  private:
@@ -146,22 +144,31 @@ class TracePlanner {
     return scenario;
   }
 
-  ScenarioRun replay_on(const Scenario& scenario, bool finds_causes) const {
-    return run_scenario(trace_, scenario, order_.replay.options.first_seed,
+  ScenarioRun replay_on(const Trace& trace, const Scenario& scenario, bool finds_causes) const {
+    return run_scenario(trace, scenario, order_.replay.options.first_seed,
                         {.interrupted = order_.search.interrupted,
                          .numbers_leaves = false,
                          .finds_causes = finds_causes});
   }
 
-  /// It tells which figures there are, and what no purchase can cure.
-  bool try_greatest() {
-    const Counts counts = offers_ ? offers_->greatest() : Counts{plan_.offers.front().most};
-    const Scenario scenario = scenario_for(counts);
+  Counts greatest() const {
+    return offers_ ? offers_->greatest() : Counts{plan_.offers.front().most};
+  }
+
+  /// Learns which figures there are, and which jobs even the greatest machine refuses. That is
+  /// quick if each job runs for a second.
+  bool survey() {
+    Trace brief = trace_;
+    for (TraceJob& job : brief.jobs) {
+      job.run = 1;
+      job.timed_out = false;
+    }
+    const Scenario scenario = scenario_for(greatest());
     is_by_count_ = scenario.reserve == Reserve::kCount;
-    run_ = replay_on(scenario, true);
+    run_ = replay_on(brief, scenario, true);
     if (run_.was_interrupted) return false;
     std::ranges::copy(run_.warnings, std::back_inserter(plan_.warnings));
-    summary_ = summarize(trace_, run_);
+    summary_ = summarize(brief, run_);
     for (Target& target : plan_.targets) {
       target.resolve(summary_);
       finds_causes_ |= target.key.starts_with("idle_");
@@ -171,8 +178,7 @@ class TracePlanner {
     for (const std::string key : {"rejected", "unfinished"}) {
       if (!has_target_on(key)) targets_.emplace_back(Target::parse(key + "<=0")).resolve(summary_);
     }
-    greatest_ = verdict_on(trace_, run_, summary_);
-    greatest_.counts = counts;
+
     return true;
   }
 
@@ -183,7 +189,7 @@ class TracePlanner {
           scenario_for(offers_ ? Counts(plan_.offers.size()) : Counts{*plan_.cores});
       plan_.machine = present.description();
       if (!trace_.has_record()) return;
-      const ScenarioRun run = replay_on(present, false);
+      const ScenarioRun run = replay_on(trace_, present, false);
       plan_.agreement = run.was_interrupted ? std::nullopt : agreement_of(trace_, run);
       if (plan_.agreement && plan_.agreement->is_far_off()) {
         plan_.warnings.push_back(far_off_warning(*plan_.agreement, trace_, present, run));
@@ -243,10 +249,11 @@ class TracePlanner {
     return {.figures = std::vector(plan_.targets.size(), std::nan("")), .fault = error.what()};
   }
 
-  /// Some seconds' worth, by a measure that is the same on every computer.
+  /// Under a minute's worth, by a measure that is the same on every computer.
   std::size_t affordable_trials() const {
-    const std::size_t jobs_in_all = is_by_count_ ? 30'000'000 : 4'000'000;
-    return std::clamp<std::size_t>(jobs_in_all / trace_.jobs.size(), 60, 5000);
+    // Making twenty vertices takes about as long as placing a job.
+    const std::size_t work = trace_.jobs.size() + (graph_ ? graph_->size() / 20 : 0);
+    return std::clamp<std::size_t>((is_by_count_ ? 30'000'000 : 1'000'000) / work, 60, 5000);
   }
 
   void detail_answer() {
@@ -259,7 +266,7 @@ class TracePlanner {
   }
 
   void blame_refusals() {
-    const std::string machine = plan_.name_of(greatest_.counts);
+    const std::string machine = plan_.name_of(greatest());
     for (const ScenarioRun::Refusal& refusal : run_.refusals) {
       plan_.obstacles.push_back(fmt::format("Even with {}, {}.", machine, refusal.text(trace_)));
     }
@@ -269,13 +276,24 @@ class TracePlanner {
     plan_.advice.is_exhaustive = true;
   }
 
+  void find_obstacles() {
+    const ScenarioRun run = replay_on(trace_, scenario_for(greatest()), true);
+    if (run.was_interrupted) return;
+    const Summary summary = summarize(trace_, run);
+    Candidate most = verdict_on(trace_, run, summary);
+    most.counts = greatest();
+    plan_.obstacles = offers_ ? offers_->obstacles(plan_, most, order_.search.budget)
+                              : obstacles_to(plan_, most, order_.search.budget);
+    if (!most.passes) blame_waits(summary);
+  }
+
   /// Of the jobs that the first target which is missed is about.
-  void blame_waits() {
+  void blame_waits(const Summary& summary) {
     constexpr double kWorthNaming = 0.1;
     const auto missed = std::ranges::find_if(targets_, [&](const Target& target) {
-      return !target.is_met_by(target.figure_in(summary_));
+      return !target.is_met_by(target.figure_in(summary));
     });
-    std::vector<CauseTotal> causes = missed->metrics_in(summary_)->causes;
+    std::vector<CauseTotal> causes = missed->metrics_in(summary)->causes;
     std::ranges::stable_sort(causes, std::greater(), &CauseTotal::seconds);
     double all = 0;
     for (const CauseTotal& cause : causes) all += cause.seconds;
@@ -298,10 +316,10 @@ class TracePlanner {
   /// Empty if only cores are on offer.
   std::optional<Offers> offers_;
 
-  /// Of the greatest machine.
+  /// Of the survey.
   ScenarioRun run_;
   Summary summary_;
-  Candidate greatest_;
+
   /// The user's, and then those that go without saying.
   std::vector<Target> targets_;
   bool finds_causes_ = false;

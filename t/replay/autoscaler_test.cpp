@@ -165,6 +165,7 @@ TEST(Autoscaler, AgreesWithALiteralOneThatNeverSkipsAScan) {
     const Trace trace = trace_of(jobs);
     const Scenario scenario = scenario_of(
         fmt::format("node-groups: [{{name: g, cores: 2, max: {}, start-up: {}}}]\n"
+                    "machine: {{match-policy: low}}\n"
                     "autoscaler: {{scan-interval: {}, unneeded-time: {}, delay-after-add: {}, "
                     "parallelism: {}}}",
                     1 + seed % 7, seed % 5 * 13, 1 + seed % 11, 1 + seed % 4 * 25, seed % 3 * 40,
