@@ -115,7 +115,7 @@ void add_fleet_section(ReportPage& page, const Replayed& result) {
 
 std::string growth_text(const Growth& growth) {
   if (!growth.is_enough) {
-    return growth.doubts.empty() ? "does not fit, not even at the greatest size of each node group"
+    return growth.doubts.empty() ? "no room, not even at the greatest size of each node group"
                                  : "no node group was found to help; " + growth.doubts.front();
   }
   if (growth.steps.empty()) return "would fit without the workloads before it that never can";

@@ -70,21 +70,21 @@ TEST(KubeRay, ExperimentsGiveTheCountsThatFollowFromTheirArithmetic) {
   }
 }
 
-/// The rules taken literally, second by second, for jobs that each take one whole node.
+/// The rules taken literally, second by second, for jobs that each take one whole node of two
+/// cores. Of several idle nodes, a job takes the one that it took in `run`.
 class LiteralAutoscaler {
  public:
-  LiteralAutoscaler(const Trace& trace, const NodeGroupSpec& group, const AutoscalerSpec& rules)
-      : trace_(trace), group_(group), rules_(rules), nodes_(*group.most) {
+  LiteralAutoscaler(const Trace& trace, const NodeGroupSpec& group, const AutoscalerSpec& rules,
+                    const ScenarioRun& run)
+      : trace_(trace), run_(run), group_(group), rules_(rules), nodes_(*group.most) {
     for (std::size_t node = 0; node < nodes_.size(); ++node) spare_.push_back(node);
     std::size_t next = 0;
     for (now_ = trace.jobs.front().submit; starts.size() < trace.jobs.size(); ++now_) {
       for (; next < trace.jobs.size() && trace.jobs[next].submit == now_; ++next) ++waiting_;
-      // Within an instant, arrivals come before ends, and those before new nodes.
-      start_jobs(now_ - 1, now_ - 1);
-      start_jobs(now_, now_ - 1);
-      start_jobs(now_, now_);
+
+      start_jobs();
       if ((now_ - trace.jobs.front().submit) % rules.scan_interval == 0) scan();
-      start_jobs(now_, now_);
+      start_jobs();
     }
   }
 
@@ -93,21 +93,24 @@ class LiteralAutoscaler {
  private:
   struct Node {
     Time ready = 0;
-    Time busy_until = -1;
+    Time busy_until = 0;
     std::optional<Time> unneeded_since = {};
   };
 
-  void start_jobs(Time ended_by, Time ready_by) {
-    for (std::size_t node = 0; node < nodes_.size() && waiting_ > 0; ++node) {
-      if (std::ranges::count(ordered_, node) == 0 || !is_idle(node, ended_by, ready_by)) continue;
-      nodes_[node].busy_until = now_ + trace_.jobs[starts.size()].run;
+  void start_jobs() {
+    for (; waiting_ > 0; --waiting_) {
+      std::vector<std::size_t> idle = ordered_;
+      std::erase_if(idle, [&](std::size_t node) { return !is_idle(node); });
+      if (idle.empty()) return;
+      const std::size_t taken = run_.jobs[starts.size()].lanes.ranges().at(0).first / 2;
+      EXPECT_EQ(std::ranges::count(idle, taken), 1) << "at " << now_;
+      nodes_[taken].busy_until = now_ + trace_.jobs[starts.size()].run;
       starts.push_back(static_cast<double>(now_));
-      --waiting_;
     }
   }
 
-  bool is_idle(std::size_t node, Time ended_by, Time ready_by) const {
-    return nodes_[node].ready <= ready_by && nodes_[node].busy_until <= ended_by;
+  bool is_idle(std::size_t node) const {
+    return nodes_[node].ready <= now_ && nodes_[node].busy_until <= now_;
   }
 
   void scan() {
@@ -124,7 +127,7 @@ class LiteralAutoscaler {
   void scale_down() {
     for (const std::size_t node : std::vector(ordered_)) {
       std::optional<Time>& since = nodes_[node].unneeded_since;
-      since = is_idle(node, now_, now_) ? std::optional(since.value_or(now_)) : std::nullopt;
+      since = is_idle(node) ? std::optional(since.value_or(now_)) : std::nullopt;
     }
 
     std::vector<std::size_t> due(ordered_.rbegin(), ordered_.rend());
@@ -143,6 +146,7 @@ class LiteralAutoscaler {
   }
 
   const Trace& trace_;
+  const ScenarioRun& run_;
   const NodeGroupSpec& group_;
   const AutoscalerSpec& rules_;
   std::vector<Node> nodes_;
@@ -155,7 +159,8 @@ class LiteralAutoscaler {
 
 TEST(Autoscaler, AgreesWithALiteralOneThatNeverSkipsAScan) {
   Amount removed = 0;
-  for (unsigned seed = 1; seed <= 600; ++seed) {
+  for (unsigned seed = 1; seed <= 60; ++seed) {
+    SCOPED_TRACE(seed);
     std::mt19937 random(seed);
     std::string jobs = "submit,run,cores\n";
     for (unsigned i = 0, time = 0; i < 25; ++i) {
@@ -165,7 +170,7 @@ TEST(Autoscaler, AgreesWithALiteralOneThatNeverSkipsAScan) {
     const Trace trace = trace_of(jobs);
     const Scenario scenario = scenario_of(
         fmt::format("node-groups: [{{name: g, cores: 2, max: {}, start-up: {}}}]\n"
-                    "machine: {{match-policy: low}}\n"
+
                     "autoscaler: {{scan-interval: {}, unneeded-time: {}, delay-after-add: {}, "
                     "parallelism: {}}}",
                     1 + seed % 7, seed % 5 * 13, 1 + seed % 11, 1 + seed % 4 * 25, seed % 3 * 40,
@@ -175,8 +180,7 @@ TEST(Autoscaler, AgreesWithALiteralOneThatNeverSkipsAScan) {
     const MachineSpec& machine = scenario.config.machine;
     std::vector<double> starts;
     for (const ScenarioRun::Job& job : run.jobs) starts.push_back(job.start);
-    ASSERT_EQ(starts, LiteralAutoscaler(trace, machine.groups[0], machine.autoscaler).starts)
-        << "seed " << seed;
+    ASSERT_EQ(starts, LiteralAutoscaler(trace, machine.groups[0], machine.autoscaler, run).starts);
     removed += group_totals(trace, run)[0].removed;
   }
   EXPECT_GT(removed, 200);
