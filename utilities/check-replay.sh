@@ -2,7 +2,8 @@
 # Usage: check-replay.sh PROGRAM FOLDER [--all]
 #
 # Replays FOLDER/traces/TRACE.swf.gz under POLICY for each FOLDER/expected/TRACE.POLICY.csv.gz, and
-# compares every start time. The whole of RICC is slow, and is left out without --all.
+# compares every start time. The whole of RICC is slow, and is left out without --all. Then it plans
+# a machine for KTH-SP2.
 set -euo pipefail
 
 if [[ $# -lt 2 || $# -gt 3 || ${3:---all} != --all ]]; then
@@ -38,6 +39,17 @@ for expected in "$folder"/expected/*.csv.gz; do
     failed=$((failed + 1))
   fi
 done
+
+# The answer of a plan must meet its target when it is replayed.
+kth="'$folder/traces/KTH-SP2.swf.gz' --policy easy"
+cores=$("$program" -e "plan $kth --target p95_wait<1h" 2>/dev/null | awk '/^Answer:/ { print $2 }')
+wait=$("$program" -e "replay $kth --cores $cores" 2>/dev/null | awk '/^p95 wait/ { print int($4) }')
+if [[ $cores -le 161 && ${wait:-3600} -lt 3600 ]]; then
+  echo "ok   plan for KTH-SP2"
+else
+  echo "FAIL plan for KTH-SP2: a p95 wait of $wait s on $cores cores"
+  failed=$((failed + 1))
+fi
 
 if [[ $checked -eq 0 ]]; then
   echo "$folder/expected has no files of start times" >&2

@@ -82,6 +82,18 @@ class Reports(unittest.TestCase):
                    "--vary order=submission,fair-share --by user --causes",
                    ["Side by side", "Waits by user", "Why they wait"], ["mean wait (s)"])
 
+    def test_autoscaler(self):
+        self.check([], "replay data/kuberay/experiment-1.yaml "
+                   "--queues data/kuberay/node-group.yaml",
+                   ["Node groups"], ["Pods over time", "Nodes over time"])
+
+    def test_plan(self):
+        self.check(["-L", "data/small.graphml"],
+                   "plan data/traces/small.sacct --target p95_wait<1m --target use_core>1% "
+                   "--add like=node0,price=9 --add cores=16,memory=64GiB,price=20 --causes",
+                   ["The curve", "Under more load", "Waits on that machine"],
+                   ["p95 wait (s)", "use of core"])
+
 
 if __name__ == "__main__":
     unittest.main()
