@@ -177,12 +177,16 @@ std::string curve_chart(std::string_view title, std::string_view x_label,
         "<circle cx=\"{:.1f}\" cy=\"{:.1f}\" r=\"{}\" fill=\"{}\"><title>{}</title></circle>\n",
         x(point.x), y(point.y), point.is_answer ? 8 : 4.5, chart_colour(point.passes ? 0 : 5),
         xml_escaped(point.text));
+    if (point.is_answer) {
+      const bool is_on_the_right = x(point.x) > TimeFrame::kWidth / 2;
+      dots += text_at(x(point.x), std::max(y(point.y) - 14, 12.0),
+                      is_on_the_right ? "end" : "start", "the answer");
+    }
   }
   content += fmt::format("<path class=\"whisker\" d=\"{}\"/>\n{}", line, dots);
-  const std::pair<std::string, std::string> entries[] = {
-      {"meets every target; the large one is the answer", chart_colour(0)},
-      {"fails", chart_colour(5)},
-      {"the target", chart_colour(6)}};
+  const std::pair<std::string, std::string> entries[] = {{"meets every target", chart_colour(0)},
+                                                         {"fails", chart_colour(5)},
+                                                         {"the target", chart_colour(6)}};
   return legend(entries) + svg(TimeFrame::kWidth, y(0) + 44, title, content);
 }
 

@@ -129,7 +129,7 @@ std::vector<std::string> caution_lines(const Planned& plan) {
       names.push_back(counted(static_cast<Amount>(advice.setbacks.size() - kMostNamed), "other"));
     }
     lines.push_back(
-        fmt::format("Not monotonic: these are larger, and fail: {}.", fmt::join(names, "; ")));
+        fmt::format("Not monotonic: it fails again with {}.", fmt::join(names, "; with ")));
   }
   for (const auto& [figure, point] : advice.reversals) {
     const Target& target = plan.targets[figure];

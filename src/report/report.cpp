@@ -9,6 +9,7 @@
 #include "report/report_page.hpp"
 #include "report/report_waits.hpp"
 #include "report/timeline.hpp"
+#include "sim/fleet_figures.hpp"
 
 namespace rq {
 namespace {
@@ -28,12 +29,19 @@ constexpr ValueClass kSlowdownClasses[] = {
 std::vector<Series> use_series(const ScenarioRun& run, const Timeline& blank) {
   std::vector<Timeline> timelines(run.capacity.size(), blank);
   for (const ScenarioRun::Use& use : run.uses) {
-    const auto whole = static_cast<double>(std::max<Amount>(run.capacity[use.type].units, 1));
-    timelines[use.type].add(use.start, use.end, 100 * use.units / whole);
+    timelines[use.type].add(use.start, use.end, 100 * use.units);
   }
   std::vector<Series> series;
   for (std::size_t type = 0; type < timelines.size(); ++type) {
-    series.push_back({run.capacity[type].type, timelines[type].means()});
+    Timeline capacity = blank;
+    for (const CapacitySpell& spell : capacity_over_time(run, type)) {
+      capacity.add(static_cast<double>(spell.start), static_cast<double>(spell.end),
+                   static_cast<double>(spell.units));
+    }
+    std::vector<double> shares = timelines[type].means();
+    std::ranges::transform(shares, capacity.means(), shares.begin(),
+                           [](double used, double all) { return used / std::max(all, 1e-6); });
+    series.push_back({run.capacity[type].type, std::move(shares)});
   }
   return series;
 }

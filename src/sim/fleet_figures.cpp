@@ -22,34 +22,6 @@ Time round_step(Time least) {
   return divide_rounding_up(least, kDay) * kDay;
 }
 
-/// The run's capacity is the machine at its largest.
-void rescale_use(const Trace& trace, const ScenarioRun& run, Summary& summary) {
-  const Stretch stretch = stretch_of(trace, run);
-  if (stretch.seconds() == 0) return;
-  for (std::size_t type = 0; type < run.capacity.size(); ++type) {
-    const auto peak = static_cast<double>(run.capacity[type].units);
-    double mean = peak - static_cast<double>(run.fleet->peak_growth[type]);
-    for (const FleetHistory::Spell& spell : run.fleet->spells) {
-      if (spell.units.empty()) continue;
-      const double share = seconds_within(stretch, spell.ready, spell.gone) / stretch.seconds();
-      mean += static_cast<double>(spell.units[type]) * (share - (spell.ready == -kHorizon ? 1 : 0));
-    }
-    if (mean <= 0) continue;
-    const auto rescale = [&](Metrics& metrics) {
-      for (Figure& figure : metrics.figures) {
-        if (figure.key == "use_" + run.capacity[type].type && figure.value) {
-          *figure.value *= peak / mean;
-        }
-      }
-    };
-    rescale(summary.overall);
-    for (Metrics& queue : summary.queues) rescale(queue);
-    for (Breakdown& breakdown : summary.breakdowns) {
-      for (Metrics& group : breakdown.groups) rescale(group);
-    }
-  }
-}
-
 void add_start_up_wait(const ScenarioRun& run, Metrics& metrics, bool is_all) {
   std::vector<double> waits;
   for (std::size_t index = 0; index < run.jobs.size(); ++index) {
@@ -64,6 +36,34 @@ void add_start_up_wait(const ScenarioRun& run, Metrics& metrics, bool is_all) {
 }
 
 }  // namespace
+
+std::vector<CapacitySpell> capacity_over_time(const ScenarioRun& run, std::size_t type) {
+  std::vector<CapacitySpell> spells = {{-kHorizon, kUnbounded, run.capacity[type].units}};
+  if (!run.fleet) return spells;
+  spells.front().units -= run.fleet->peak_growth[type];
+  std::map<Time, Amount> changes;
+  for (const FleetHistory::Spell& node : run.fleet->spells) {
+    if (node.units.empty()) continue;
+    if (node.ready != -kHorizon) changes[node.ready] += node.units[type];
+    if (node.gone != kUnbounded) changes[node.gone] -= node.units[type];
+  }
+  for (const auto& [time, units] : changes) {
+    spells.back().end = time;
+    spells.push_back({time, kUnbounded, spells.back().units + units});
+  }
+  return spells;
+}
+
+std::vector<double> unit_seconds_within(const ScenarioRun& run, Stretch stretch) {
+  std::vector<double> all(run.capacity.size());
+  for (std::size_t type = 0; type < all.size(); ++type) {
+    for (const CapacitySpell& spell : capacity_over_time(run, type)) {
+      all[type] +=
+          static_cast<double>(spell.units) * seconds_within(stretch, spell.start, spell.end);
+    }
+  }
+  return all;
+}
 
 Stretch fleet_stretch(const Trace& trace, const ScenarioRun& run) {
   if (trace.window) return stretch_of(trace, run);
@@ -127,7 +127,7 @@ std::vector<GroupTotals> group_totals(const Trace& trace, const ScenarioRun& run
 void add_fleet_figures(const Trace& trace, const ScenarioRun& run, Summary& summary) {
   using enum Figure::Unit;
   if (run.fleet->groups.empty()) return;
-  rescale_use(trace, run, summary);
+
   add_start_up_wait(run, summary.overall, true);
   for (Metrics& queue : summary.queues) add_start_up_wait(run, queue, false);
 

@@ -18,6 +18,18 @@ struct GroupTotals {
   double cost = 0;
 };
 
+/// A time through which the machine had so much of a type.
+struct CapacitySpell {
+  Time start;
+  Time end;
+  Amount units;
+};
+
+/// These two are for any run. Without a fleet, there is one spell.
+std::vector<CapacitySpell> capacity_over_time(const ScenarioRun& run, std::size_t type);
+/// By type: all that there was to use.
+std::vector<double> unit_seconds_within(const ScenarioRun& run, Stretch stretch);
+
 /// The time that the figures of a run with a fleet cover.
 Stretch fleet_stretch(const Trace& trace, const ScenarioRun& run);
 /// The censuses within that time, of which the first is as things stood at its start. If there are
@@ -25,7 +37,7 @@ Stretch fleet_stretch(const Trace& trace, const ScenarioRun& run);
 std::vector<FleetHistory::Census> censuses_of(const Trace& trace, const ScenarioRun& run,
                                               std::size_t most);
 std::vector<GroupTotals> group_totals(const Trace& trace, const ScenarioRun& run);
-/// Adds the fleet's figures, and makes use a share of what the machine had at each time.
+
 void add_fleet_figures(const Trace& trace, const ScenarioRun& run, Summary& summary);
 
 }  // namespace rq

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "sim/fleet_figures.hpp"
+
 namespace rq {
 
 std::vector<IdleSpell> idle_spells(const Trace& trace, const ScenarioRun& run, std::size_t type) {
@@ -9,6 +11,7 @@ std::vector<IdleSpell> idle_spells(const Trace& trace, const ScenarioRun& run, s
     double time;
     double units;
     int waiting;
+    Amount capacity = 0;
   };
   std::vector<Change> changes;
   const auto add = [&](double start, double end, double units, int waiting) {
@@ -27,16 +30,23 @@ std::vector<IdleSpell> idle_spells(const Trace& trace, const ScenarioRun& run, s
     if (!run.jobs[lost.job].is_counted || run.jobs[lost.job].start < 0) continue;
     add(static_cast<double>(lost.start), static_cast<double>(lost.end), 0, -1);
   }
+  Amount before = 0;
+  for (const CapacitySpell& spell : capacity_over_time(run, type)) {
+    changes.push_back({static_cast<double>(spell.start), 0, 0, spell.units - before});
+    before = spell.units;
+  }
   std::ranges::sort(changes, {}, &Change::time);
 
-  const auto whole = static_cast<double>(std::max<Amount>(run.capacity[type].units, 1));
   std::vector<IdleSpell> spells;
   Change level{0, 0, 0};
   for (const Change& change : changes) {
     if (level.waiting > 0 && change.time > level.time) {
-      spells.push_back({level.time, change.time, std::max(1 - level.units / whole, 0.0)});
+      const auto whole = static_cast<double>(level.capacity);
+      const double share = whole > 0 ? std::max(1 - level.units / whole, 0.0) : 0;
+      spells.push_back({level.time, change.time, share});
     }
-    level = {change.time, level.units + change.units, level.waiting + change.waiting};
+    level = {change.time, level.units + change.units, level.waiting + change.waiting,
+             level.capacity + change.capacity};
   }
   return spells;
 }

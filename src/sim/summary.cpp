@@ -82,8 +82,8 @@ class Tally {
   }
   bool empty() const { return jobs_ == 0; }
 
-  /// Use is a share of the whole machine over the stretch.
-  Metrics metrics(std::string name, Stretch stretch) {
+  /// Use is a share of the `available` unit-seconds of each type.
+  Metrics metrics(std::string name, std::span<const double> available) {
     const auto ran = static_cast<double>(waits_.size());
     const auto count = [&](State state) { return by_state_[static_cast<int>(state)]; };
     // A record does not tell of these.
@@ -107,9 +107,9 @@ class Tally {
                         ratio(running_slowdown_, ran), 1});
     for (std::size_t type = 0; type < unit_seconds_.size(); ++type) {
       const Capacity& capacity = run_->capacity[type];
-      const double all = static_cast<double>(capacity.units) * stretch.seconds();
+
       figures_.push_back({"use_" + capacity.type, "use of " + capacity.type, kFraction,
-                          ratio(unit_seconds_[type], all)});
+                          ratio(unit_seconds_[type], available[type])});
     }
     figures_.push_back(
         {"peak_concurrency", "peak concurrency", kCount, peak_overlap(starts_, ends_)});
@@ -171,10 +171,11 @@ std::vector<Metrics> tally(const Trace& trace, const ScenarioRun& run,
   for (const ScenarioRun::Overrun& overrun : run.overruns) {
     if (run.jobs[overrun.job].is_counted) tallies[group_of(overrun.job)].add(overrun);
   }
+  const std::vector<double> available = unit_seconds_within(run, stretch);
   std::vector<Metrics> all;
   for (std::size_t group = 0; group < names.size(); ++group) {
     if (tallies[group].empty() && names.size() > 1) continue;
-    all.push_back(tallies[group].metrics(names[group], stretch));
+    all.push_back(tallies[group].metrics(names[group], available));
   }
   return all;
 }

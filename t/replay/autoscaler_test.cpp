@@ -258,6 +258,18 @@ TEST(Autoscaler, AddsNothingForAJobThatItsQuotaHolds) {
   EXPECT_EQ(run.jobs[1].start, 620);
 }
 
+TEST(Autoscaler, UseAndIdlenessAreSharesOfTheNodesThatWereThere) {
+  // One full node for 100 s, and then two, of which one is half full.
+  const Trace trace = trace_of("submit,run,cores\n0,200,2\n0,100,1\n");
+  const Scenario scenario =
+      scenario_of("node-groups: [{name: g, cores: 2, nodes: 1, max: 2, start-up: 100}]", trace);
+  const ScenarioRun run = run_scenario(trace, scenario, 1, {.finds_causes = true});
+  const Metrics all = summarize(trace, run).overall;
+  EXPECT_DOUBLE_EQ(all["use_core"], 500.0 / 600);
+  EXPECT_EQ(all["idle_core"], 0);
+  EXPECT_DOUBLE_EQ(break_down(trace, run, "size").groups.at(0)["use_core"], 100.0 / 600);
+}
+
 const std::string kPoolLabel = "cloud.google.com/gke-nodepool: pool";
 const std::string kOwned = "ownerReferences: [{kind: ReplicaSet, name: r, controller: true}]";
 

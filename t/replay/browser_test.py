@@ -90,7 +90,7 @@ class Reports(unittest.TestCase):
     def test_plan(self):
         self.check(["-L", "data/small.graphml"],
                    "plan data/traces/small.sacct --target p95_wait<1m --target use_core>1% "
-                   "--add like=node0,price=9 --add cores=16,memory=64GiB,price=20 --causes",
+                   "--add like=node0,price=9 --add cores=16,memory=64GiB,price=20 --by user",
                    ["The curve", "Under more load", "Waits on that machine"],
                    ["p95 wait (s)", "use of core"])
 

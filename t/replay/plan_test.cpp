@@ -280,7 +280,7 @@ TEST(Plan, SaysWhereTheCurveIsNotMonotonic) {
   const Outcome outcome = ask("plan odd.csv --policy best-effort --target 'max_wait<50'",
                               {{"odd.csv", "submit,run,cores\n0,10,3\n1,10,4\n2,1000,2\n"}});
   EXPECT_TRUE(has(outcome.out, "Answer: 4 cores\n"));
-  EXPECT_TRUE(has(outcome.out, "Not monotonic: these are larger, and fail: 5 cores.\n"));
+  EXPECT_TRUE(has(outcome.out, "Not monotonic: it fails again with 5 cores.\n"));
   EXPECT_TRUE(has(outcome.out, "is 18.00 with 4 cores, but 1001.00 with 5 cores.\n"));
 }
 
