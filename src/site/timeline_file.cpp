@@ -5,11 +5,12 @@
 #include <algorithm>
 #include <deque>
 #include <filesystem>
+#include <map>
+#include <set>
 
 #include "base/spelling.hpp"
-#include "flux/jobspec.hpp"
-#include "kube/manifest.hpp"
-#include "kube/pod_set.hpp"
+#include "base/split.hpp"
+#include "site/timeline_blueprint.hpp"
 
 namespace rq {
 namespace {
@@ -31,7 +32,7 @@ Amount read_between(Value value, Amount least, Amount most) {
 class TimelineReader {
  public:
   TimelineReader(const Input& input, const Graph& graph, kube::CatalogPtr catalog)
-      : graph_(graph), catalog_(std::move(catalog)), trace_{input.name, "timeline"} {}
+      : trace_{input.name, "timeline"}, manifests_{graph, std::move(catalog), trace_, script_} {}
 
   Trace read(Value root) {
     root.allow_keys(kTimelineKeys);
@@ -68,25 +69,7 @@ class TimelineReader {
     /// From 1, or 0 if the item does not repeat.
     Amount turn;
   };
-  /// What a job is made from.
-  struct Pattern {
-    std::string label;
-    std::uint32_t demand;
-    std::uint32_t queue;
-    std::int32_t priority;
-  };
-  /// A set of pods, each of which is a job unless it is among the `in_gang`.
-  struct PodPattern : Pattern {
-    Amount initial = 0;
-    Amount in_gang = 0;
-    Amount least = 0;
-    /// Empty if it may have any size.
-    std::optional<Count> range = {};
-  };
-  struct Blueprint {
-    std::vector<Pattern> gangs;
-    std::vector<PodPattern> sets;
-  };
+
   /// One application of a manifest.
   struct Instance {
     std::string name;
@@ -122,63 +105,6 @@ class TimelineReader {
     }
   }
 
-  Pattern add_pattern(std::string label, Request request, const Request& whole) {
-    JobDemand demand;
-    Amount tasks = 0;
-    for (const Entry& set : slots_among(request.resources)) {
-      const Amount pods = set.count.min();
-      const auto total = [&](std::string_view resource) {
-        const kube::Quantity* const one = kube::pod_tag(set.tag).pod->request.find(resource);
-        return one == nullptr ? kube::Quantity() : one->times(pods);
-      };
-      tasks += pods;
-      demand.millicores = saturating_add(demand.millicores, total("cpu").thousandths());
-      demand.memory_mib += divide_rounding_up(total("memory").whole(), 1 << 20);
-      demand.milligpus = saturating_add(demand.milligpus, total("nvidia.com/gpu").thousandths());
-    }
-    request.source = whole.source;
-    request.doubts = whole.doubts;
-    request.may_preempt = whole.may_preempt;
-    request.duration = 0;
-    trace_.demands.push_back(std::move(demand));
-    script_.tasks.push_back(tasks);
-    script_.requests.push_back(std::move(request));
-    deadlines_.push_back(whole.duration);
-
-    auto queue = std::ranges::find(trace_.queues, whole.queue);
-    if (queue == trace_.queues.end()) queue = trace_.queues.insert(queue, whole.queue);
-    const Amount priority = parse_integer(whole.priority).value_or(0);
-    return {std::move(label), static_cast<std::uint32_t>(trace_.demands.size() - 1),
-            static_cast<std::uint32_t>(queue - trace_.queues.begin()),
-            static_cast<std::int32_t>(std::clamp<Amount>(priority, INT32_MIN, INT32_MAX))};
-  }
-
-  void add_workload(const kube::WorkloadRequest& workload, bool is_gang, Blueprint& blueprint) {
-    const Request whole = for_a_queue(workload.request);
-    // Pods that must share a domain start all together, and no others can follow them there.
-    const bool is_confined = !whole.resources.front().on_one_node;
-    Request gang = whole;
-    slots_among(gang.resources).clear();
-    for (const Entry& set : slots_among(whole.resources)) {
-      const kube::PodTag& tag = kube::pod_tag(set.tag);
-      PodPattern pods{add_pattern(set.label, kube::request_like(tag, tag.catalog, graph_), whole)};
-      pods.initial = set.is_dormant ? 0 : set.count.max();
-      if (is_gang && !set.is_optional) pods.in_gang = set.count.min();
-      if (is_confined) pods.in_gang = pods.initial;
-      pods.range = is_confined ? Count(std::max<Amount>(pods.initial, 1)) : set.resize_range;
-      pods.least = std::max(pods.in_gang, pods.range && !set.is_optional ? pods.range->min() : 0);
-      if (pods.in_gang > 0) {
-        Entry& member =
-            (is_confined ? gang.resources.front().with : gang.resources).emplace_back(set);
-        member.count = Count(pods.in_gang);
-        member.is_optional = false;
-      }
-      if (!is_confined || pods.in_gang > 0) blueprint.sets.push_back(std::move(pods));
-    }
-    if (gang.resources.empty()) return;
-    blueprint.gangs.push_back(add_pattern(workload.name, itemized(std::move(gang)), whole));
-  }
-
   const Blueprint& blueprint_of(Value item) {
     const Value name = item.at("apply");
     const std::string path =
@@ -186,48 +112,25 @@ class TimelineReader {
     std::optional<bool> is_gang;
     if (const auto given = item.find("gang")) is_gang = given->boolean();
     const auto [known, is_new] = blueprints_.try_emplace({path, is_gang});
-    if (!is_new) return known->second;
-
-    const Document document = Document::parse(
-        name.parsed_by([&](std::string_view) { return read_input(path, kMaxJobspecBytes); }),
-        kMaxJobspecValues);
-    if (!kube::has_objects(document)) name.fail(path + " holds no Kubernetes object");
-    const bool has_gangs = std::ranges::any_of(kube::objects_in(document), [](const auto& object) {
-      return object.kind == "PodGroup" || object.group == "batch.volcano.sh";
-    });
-    for (const kube::WorkloadRequest& workload :
-         kube::read_each_workload({&document, 1}, catalog_, graph_, trace_.warnings)) {
-      if (workload.kind == "DaemonSet") {
-        name.fail("a timeline cannot apply a DaemonSet; load its pods with --pods");
-      }
-      for (const std::string& warning : workload.request.warnings) {
-        // A node group may have what no node does; if none has, the pods are refused.
-        if (warning.find(": no node has ") == std::string::npos) trace_.warnings.push_back(warning);
-      }
-      if (!workload.request.doubts.empty()) throw Error(workload.request.doubts.front());
-      if (workload.request.resources.empty()) continue;
-      add_workload(workload, is_gang.value_or(has_gangs || !workload.request.queue.empty()),
-                   known->second);
-    }
-    if (known->second.sets.empty()) name.fail(path + " makes no pods");
+    if (is_new) known->second = manifests_.read(path, name, is_gang);
     return known->second;
   }
 
-  std::size_t add_job(const Pattern& pattern, const std::string& name, Time run, Value item) {
+  std::size_t add_job(const JobPattern& pattern, const std::string& name, Time run, Value item) {
     if (trace_.jobs.size() == kMaxTimelinePods) {
       item.fail(fmt::format("a timeline can make at most {} pods", kMaxTimelinePods));
     }
-    const Time deadline = deadlines_[pattern.demand] > 0 ? deadlines_[pattern.demand] : kHorizon;
+
     trace_.names += name;
     trace_.jobs.push_back({.submit = now_,
                            .arrival = now_,
-                           .run = std::min(run, deadline),
-                           .estimate = std::min(run, deadline),
+                           .run = std::min(run, pattern.deadline),
+                           .estimate = std::min(run, pattern.deadline),
                            .demand = pattern.demand,
                            .queue = pattern.queue,
                            .priority = pattern.priority,
                            .name_end = static_cast<std::uint32_t>(trace_.names.size()),
-                           .timed_out = run > deadline});
+                           .timed_out = run > pattern.deadline});
     script_.lifetimes.push_back(kHorizon);
     return trace_.jobs.size() - 1;
   }
@@ -267,7 +170,7 @@ class TimelineReader {
     Instance& instance = instances_.emplace_back(Instance{name, &blueprint, run});
     by_name_[name].push_back(&instance);
     if (name != family) by_name_[family].push_back(&instance);
-    for (const Pattern& gang : blueprint.gangs) {
+    for (const JobPattern& gang : blueprint.gangs) {
       instance.gangs.push_back(
           add_job(gang, fmt::format("{}/{:.253}", name, gang.label), run, item));
     }
@@ -355,12 +258,9 @@ class TimelineReader {
     }
   }
 
-  const Graph& graph_;
-  kube::CatalogPtr catalog_;
   Trace trace_;
   TraceScript script_;
-  /// By demand; 0 for none.
-  std::vector<Time> deadlines_;
+  BlueprintReader manifests_;
   std::map<std::pair<std::string, std::optional<bool>>, Blueprint> blueprints_;
   std::deque<Instance> instances_;
   /// By their own names, and by that of the event which repeats them.
@@ -374,14 +274,16 @@ class TimelineReader {
 }  // namespace
 
 bool is_timeline(const Input& input) {
-  // Other traces may be long, and the key comes early.
-  const std::string_view head = std::string_view(input.text).substr(0, 1 << 14);
-  const std::size_t start = head.find_first_not_of(" \t\n");
-  if (start != std::string_view::npos && head[start] == '{') {
-    return head.find("\"timeline\"") != std::string_view::npos ||
-           head.find("timeline:") != std::string_view::npos;
+  // Only the first key is looked at, since another trace may be long and have the word anywhere.
+  std::string_view rest = input.text;
+  while (!rest.empty()) {
+    const std::string_view line = trim(take_until(rest, '\n'), " \t{-");
+    if (line.empty() || line.starts_with('#')) continue;
+    const std::size_t colon = line.find(':');
+    return colon != std::string_view::npos &&
+           std::ranges::count(kTimelineKeys, trim(line.substr(0, colon), " \"'")) > 0;
   }
-  return head.starts_with("timeline:") || head.find("\ntimeline:") != std::string_view::npos;
+  return false;
 }
 
 Trace read_timeline(const Input& input, const Graph& graph, const kube::CatalogPtr& catalog) {

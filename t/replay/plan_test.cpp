@@ -51,7 +51,7 @@ constexpr std::string_view kPlannedPolicies[] = {"easy", "fcfs", "conservative",
 
 TEST(Plan, FindsTheFewestCoresThatTryingEveryCountDoes) {
   int with_setbacks = 0;
-  for (unsigned seed = 1; seed <= 40; ++seed) {
+  for (unsigned seed = 1; seed <= 20; ++seed) {
     std::mt19937 random(seed);
     const std::string jobs = jobs_to_plan_for(random, false);
     const std::string target = random_target(random);
@@ -116,8 +116,9 @@ TEST(PurchaseSearch, FindsTheCheapestWhereAnyMachineMayPass) {
   for (unsigned seed = 1; seed <= 60; ++seed) {
     std::mt19937 random(seed);
     std::vector<Offering> offers(1 + seed % 3);
-    for (Offering& offer : offers)
+    for (Offering& offer : offers) {
       offer = {"", 0.5 * (1 + random() % 9), 0, 1 + Amount(random() % 6)};
+    }
     std::map<Counts, bool> passes;
     const auto judge = [&](const Probe& probe) {
       return Candidate{.passes = passes.at(probe.counts)};

@@ -63,6 +63,15 @@ TEST(Timelines, PodsKeepTheirRulesOnNewNodes) {
       "0:0 60:2");
 }
 
+TEST(Timelines, AreToldByTheirFirstKey) {
+  for (const std::string text : {"# a\n---\n\nuntil: 1h\ntimeline: [{apply: ray.yaml}]",
+                                 "{\n \"timeline\" : [{\"apply\": \"ray.yaml\"}]}"}) {
+    EXPECT_EQ(JsonAnswer(replay_timeline(text)).figure("completed"), 3);
+  }
+  const Outcome table = replay_timeline("name,submit,run\ntimeline: one,0,5\n");
+  EXPECT_EQ(JsonAnswer(table)["trace"].at("format").text(), "csv");
+}
+
 TEST(Timelines, FaultsAreNamedWithTheirLine) {
   const std::pair<std::string, std::string> cases[] = {
       {"{aply: ray.yaml}", "an event needs `apply`, `resize` or `delete`"},
