@@ -89,6 +89,13 @@ paths:
                         pod: {type: string}
                         node: {type: string}
                         breaks_budget: {type: string}
+                  growth:
+                    type: object
+                    description: What node groups could do for it, where it has no room.
+                    properties:
+                      fits: {description: 'true, false, or null if that is unknown.'}
+                      add: {type: object, additionalProperties: {type: integer}}
+                      text: {type: string}
                   in_the_way: {type: array, items: {type: integer}}
                   jobspec: {type: string}
                   queue:

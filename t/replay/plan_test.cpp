@@ -51,7 +51,7 @@ constexpr std::string_view kPlannedPolicies[] = {"easy", "fcfs", "conservative",
 
 TEST(Plan, FindsTheFewestCoresThatTryingEveryCountDoes) {
   int with_setbacks = 0;
-  for (unsigned seed = 1; seed <= 20; ++seed) {
+  for (unsigned seed = 1; seed <= 40; ++seed) {
     std::mt19937 random(seed);
     const std::string jobs = jobs_to_plan_for(random, false);
     const std::string target = random_target(random);
