@@ -67,7 +67,8 @@ void try_as_groups(const Input& input) try {
 void try_as_timeline(const Input& input) try {
   // It may name the manifests of the examples, and no file outside their folder.
   if (!is_timeline(input) || input.text.find_first_of("/\\") != std::string::npos) return;
-  const Trace trace = read_timeline({"data/kuberay/fuzz", input.text}, empty_machine(true), {});
+  const Trace trace = read_timeline({"data/kuberay/fuzz", input.text}, empty_machine(true),
+                                    std::make_shared<kube::Catalog>());
   if (trace.jobs.size() <= kMaxJobs &&
       summary_under(trace, one_group()).overall["peak_nodes"] > 3) {
     std::abort();

@@ -51,6 +51,7 @@ TEST(Json, EveryCommandAnswersWithOneObjectOnALine) {
                                              "fill" + job,
                                              "replay trace.csv",
                                              "compare trace.csv fcfs easy",
+                                             "plan trace.csv --target max_wait<1",
                                              "stat",
                                              "cat trace.csv",
                                              "help"};
