@@ -23,7 +23,7 @@ std::string cost_text(const Planned& plan, double price) {
 
 /// "12 more nodes of m001, for 108"
 std::string purchase_text(const Planned& plan, const Candidate& one) {
-  const std::string name = plan.name_of(one.counts);
+  std::string name = plan.name_of(one.counts);
   if (!plan.has_prices() || one.price == 0) return name;
   return fmt::format("{}, {} {}", name, one.price < 0 ? "worth" : "for",
                      cost_text(plan, std::abs(one.price)));
