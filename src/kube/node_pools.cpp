@@ -11,6 +11,7 @@
 #include "kube/budgets.hpp"
 #include "kube/nodes.hpp"
 #include "kube/pod_set.hpp"
+#include "kube/pods.hpp"
 #include "kube/referee.hpp"
 
 namespace rq::kube {

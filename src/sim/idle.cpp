@@ -30,12 +30,14 @@ std::vector<IdleSpell> idle_spells(const Trace& trace, const ScenarioRun& run, s
     if (!run.jobs[lost.job].is_counted || run.jobs[lost.job].start < 0) continue;
     add(static_cast<double>(lost.start), static_cast<double>(lost.end), 0, -1);
   }
+  std::ranges::sort(changes, {}, &Change::time);
+  const std::ptrdiff_t of_jobs = std::ssize(changes);
   Amount before = 0;
   for (const CapacitySpell& spell : capacity_over_time(run, type)) {
     changes.push_back({static_cast<double>(spell.start), 0, 0, spell.units - before});
     before = spell.units;
   }
-  std::ranges::sort(changes, {}, &Change::time);
+  std::ranges::inplace_merge(changes, changes.begin() + of_jobs, {}, &Change::time);
 
   std::vector<IdleSpell> spells;
   Change level{0, 0, 0};
