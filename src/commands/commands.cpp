@@ -44,7 +44,9 @@ void run_command(Session& session, std::vector<std::string> words, bool as_json)
   const int earlier_status = std::exchange(session.verdict_status, 0);
   const Command& command = command_named(words.front());
   // A gate that fails must not look like one that has passed.
-  if (command.name == "check" || command.name == "drain") session.verdict_status = kFailedGate;
+  if (command.name == "check" || command.name == "drain" || command.name == "plan") {
+session.verdict_status = kFailedGate;
+}
   words.erase(words.begin());
   try {
     Arguments arguments(std::move(words));

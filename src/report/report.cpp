@@ -5,9 +5,11 @@
 #include <cmath>
 
 #include "report/chart_gantt.hpp"
+#include "report/fleet_tables.hpp"
 #include "report/report_page.hpp"
 #include "report/report_waits.hpp"
 #include "report/timeline.hpp"
+#include "sim/fleet_figures.hpp"
 
 namespace rq {
 namespace {
@@ -27,12 +29,19 @@ constexpr ValueClass kSlowdownClasses[] = {
 std::vector<Series> use_series(const ScenarioRun& run, const Timeline& blank) {
   std::vector<Timeline> timelines(run.capacity.size(), blank);
   for (const ScenarioRun::Use& use : run.uses) {
-    const auto whole = static_cast<double>(std::max<Amount>(run.capacity[use.type].units, 1));
-    timelines[use.type].add(use.start, use.end, 100 * use.units / whole);
+    timelines[use.type].add(use.start, use.end, 100 * use.units);
   }
   std::vector<Series> series;
   for (std::size_t type = 0; type < timelines.size(); ++type) {
-    series.push_back({run.capacity[type].type, timelines[type].means()});
+    Timeline capacity = blank;
+    for (const CapacitySpell& spell : capacity_over_time(run, type)) {
+      capacity.add(static_cast<double>(spell.start), static_cast<double>(spell.end),
+                   static_cast<double>(spell.units));
+    }
+    std::vector<double> shares = timelines[type].means();
+    std::ranges::transform(shares, capacity.means(), shares.begin(),
+                           [](double used, double all) { return used / std::max(all, 1e-6); });
+    series.push_back({run.capacity[type].type, std::move(shares)});
   }
   return series;
 }
@@ -46,7 +55,10 @@ std::vector<Series> waiting_series(const Trace& trace, const ScenarioRun& run,
     if (job.state == JobOutcome::State::kRejected || (!job.is_counted && job.start < 0)) continue;
     has_jobs[job.queue] = true;
     timelines[job.queue].add(static_cast<double>(trace.jobs[index].submit),
-                             job.start < 0 ? std::numeric_limits<double>::max() : job.start, 1);
+                             job.start >= 0 ? job.start
+                             : job.end >= 0 ? job.end
+                                            : std::numeric_limits<double>::max(),
+                             1);
   }
   for (const LostRun& lost : run.lost_runs) {
     timelines[run.jobs[lost.job].queue].add(static_cast<double>(lost.start),
@@ -159,6 +171,7 @@ std::string replay_report(const Replayed& result) {
   for (const ScenarioRun::Refusal& refusal : run.refusals) page.note(refusal.text(trace));
   page.warnings(result.warnings);
   page.tiles(headlines(result.summary.overall));
+  if (run.fleet) add_fleet_section(page, result);
   add_charts(page, result);
   if (!run.overruns.empty()) {
     page.heading("Memory overruns");

@@ -139,7 +139,7 @@ inline constexpr auto kMembers<kube::Pod> = [] {
                     Named{"priority", &T::priority},
                     Named{"mayPreempt", &T::may_preempt},
                     Named{"daemonSet", &T::daemon_set},
-                    Named{"exists", &T::exists},
+                    Named{"exists", &T::exists}, Named{"safeToEvict", &T::is_safe_to_evict}, Named{"localStorage", &T::has_local_storage},
                     Named{"deleted", &T::is_terminating},
                     Named{"hasController", &T::has_controller},
                     Named{"gated", &T::is_gated},

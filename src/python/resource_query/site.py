@@ -193,6 +193,10 @@ class Site:
         """Replays one workload under several queue files or policies, side by side."""
         return self._ask_with_report(Command("compare", **options).add_files(trace, *scenarios))
 
+    def plan(self, *workload: Source, **options: Option) -> Report:
+        """Finds the cheapest machine on which a trace meets each `target`, or manifests fit."""
+        return self._ask_with_report(Command("plan", **options).add_files(*workload))
+
     def run(self, *words: str | int | os.PathLike[str]) -> str:
         """Runs any command of the prompt, and gives its text. Each argument is one word."""
         text, _, warnings, _, _ = self._run(Command(*words), as_json=False)
