@@ -31,6 +31,7 @@ service::MachineRecipe recipe_from(const SiteOptions& options, service::Log& log
 void serve(const Options& options, Output& out, Output& err) {
   // Before a large machine is loaded for nothing.
   service::endpoint_to_serve(options.service);
+  if (!options.service.health_address.empty()) service::endpoint_for_health(options.service);
   service::Log log([&](std::string_view text) {
     err.print("{}\n", printable(text));
     try {

@@ -110,6 +110,7 @@ PodSet read_pod_set(const Field& pod, const std::string& name_space, Additions a
 
   doubt_what_was_not_listed(pod, reading);
   note_unmodelled_in_pod(pod["metadata"], spec, reading.warnings, reading.doubts);
+  warn_of_other_scheduler(spec, reading.warnings);
   return pods;
 }
 

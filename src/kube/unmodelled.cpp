@@ -99,14 +99,6 @@ void note_in_affinity(const Field& affinity, Warnings& warnings, Warnings& doubt
   }
 }
 
-void warn_of_other_scheduler(const Field& spec, Warnings& warnings) {
-  const std::string_view scheduler = spec["schedulerName"].text();
-  if (!scheduler.empty() && scheduler != "default-scheduler" && scheduler != "volcano") {
-    warn_unmodelled(spec["schedulerName"], "schedulerName " + quote_briefly(scheduler),
-                    "the answer follows kube-scheduler's rules", warnings);
-  }
-}
-
 void warn_of_weight(const Field& weight, std::string_view name, Warnings& warnings) {
   if (weight && read_quantity(weight) != Quantity::of(1)) {
     warn_unmodelled(weight, name, "queues do not share by weight", warnings);
@@ -169,7 +161,14 @@ void note_unmodelled_in_pod(const Field& metadata, const Field& spec, Warnings& 
     doubt_unmodelled(spec[key], key, doubts);
   }
   note_unmodelled_annotations(metadata, doubts);
-  warn_of_other_scheduler(spec, warnings);
+}
+
+void warn_of_other_scheduler(const Field& spec, Warnings& warnings) {
+  const std::string_view scheduler = spec["schedulerName"].text();
+  if (!scheduler.empty() && scheduler != "default-scheduler" && scheduler != "volcano") {
+    warn_unmodelled(spec["schedulerName"], "schedulerName " + quote_briefly(scheduler),
+                    "the answer follows kube-scheduler's rules", warnings);
+  }
 }
 
 void note_unmodelled_in_gang(const Field& spec, Warnings& warnings, Warnings& doubts) {

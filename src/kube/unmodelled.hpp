@@ -9,6 +9,8 @@ namespace rq::kube {
 /// Also warns of keys that no pod has, since a misspelt one may have been meant to bind.
 void note_unmodelled_in_pod(const Field& metadata, const Field& spec, Warnings& warnings,
                             Warnings& doubts);
+/// For a pod whose scheduler is not known to be kube-scheduler or ourselves.
+void warn_of_other_scheduler(const Field& spec, Warnings& warnings);
 /// For the annotations of a workload or a pod.
 void note_unmodelled_annotations(const Field& metadata, Warnings& doubts);
 /// For a Volcano Job or PodGroup.

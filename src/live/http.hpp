@@ -10,6 +10,7 @@ namespace rq::service {
 
 enum Status : int {
   kOk = 200,
+  kCreated = 201,
   kBadRequest = 400,
   kUnauthorized = 401,
   kForbidden = 403,
@@ -18,16 +19,23 @@ enum Status : int {
   kConflict = 409,
   kGone = 410,
   kTooLarge = 413,
+  kTargetTooLong = 414,
   kUnsupportedMedia = 415,
+  kTooManyRequests = 429,
+  kHeadTooLarge = 431,
   kInternalError = 500,
   kUnavailable = 503,
 };
+
+inline constexpr std::string_view kHealthPath = "/healthz";
 
 struct HttpRequest {
   std::string method;
   std::string path;
   std::multimap<std::string, std::string> parameters = {};
   std::string body = {};
+  /// The client has the right to change what is booked, and not only to read.
+  bool may_change = true;
 
   /// Null if it is absent.
   const std::string* parameter(const std::string& name) const {

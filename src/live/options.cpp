@@ -13,15 +13,25 @@ namespace {
 
 constexpr std::string_view kLoopback = "127.0.0.1";
 
-bool is_loopback(const std::string& address) {
-  in_addr four{};
-  if (inet_pton(AF_INET, address.c_str(), &four) == 1) return ntohl(four.s_addr) >> 24 == 127;
-  in6_addr six{};
-  return inet_pton(AF_INET6, address.c_str(), &six) == 1 && IN6_IS_ADDR_LOOPBACK(&six);
-}
-
 bool may_be_in_a_host(unsigned char c) {
   return std::isalnum(c) != 0 || std::string_view(".-_:").find(c) != std::string_view::npos;
+}
+
+Error fault_in(std::string_view option, const std::string& given, std::string_view cause) {
+  return Error(fmt::format("--{} {}: {}", option, quote_briefly(given), cause));
+}
+
+Endpoint endpoint_in(std::string_view option, const std::string& given) {
+  try {
+    const bool has_host = given.find(':') != std::string::npos;
+    Endpoint endpoint = parse_endpoint(has_host ? given : fmt::format("{}:{}", kLoopback, given));
+    if (endpoint.host == "localhost") endpoint.host = kLoopback;
+    // What a name stands for could change between a check and the listening.
+    if (!is_ip_address(endpoint.host)) throw Error("expected an IP address or localhost");
+    return endpoint;
+  } catch (const Error& error) {
+    throw fault_in(option, given, error.what());
+  }
 }
 
 }  // namespace
@@ -55,21 +65,20 @@ bool is_ip_address(const std::string& host) {
          inet_pton(AF_INET6, host.c_str(), &any) == 1;
 }
 
+bool is_loopback(const std::string& address) {
+  in_addr four{};
+  if (inet_pton(AF_INET, address.c_str(), &four) == 1) return ntohl(four.s_addr) >> 24 == 127;
+  in6_addr six{};
+  return inet_pton(AF_INET6, address.c_str(), &six) == 1 && IN6_IS_ADDR_LOOPBACK(&six);
+}
+
+Endpoint endpoint_for_health(const Options& options) {
+  return endpoint_in("health", options.health_address);
+}
+
 Endpoint endpoint_to_serve(const Options& options) {
-  const std::string& given = options.address;
-  const auto fail = [&](std::string_view cause) {
-    return Error(fmt::format("--serve {}: {}", quote_briefly(given), cause));
-  };
-  Endpoint endpoint;
-  try {
-    const bool has_host = given.find(':') != std::string::npos;
-    endpoint = parse_endpoint(has_host ? given : fmt::format("{}:{}", kLoopback, given));
-  } catch (const Error& error) {
-    throw fail(error.what());
-  }
-  if (endpoint.host == "localhost") endpoint.host = kLoopback;
-  // What a name stands for could change between this check and the listening.
-  if (!is_ip_address(endpoint.host)) throw fail("expected an IP address or localhost");
+  const auto fail = [&](std::string_view why) { return fault_in("serve", options.address, why); };
+  Endpoint endpoint = endpoint_in("serve", options.address);
 
   const bool asks_for_tls = !options.tls_certificate.empty() || !options.tls_key.empty() ||
                             !options.tls_client_authority.empty();

@@ -56,6 +56,13 @@ int verify_and_note_fault(X509_STORE_CTX* chain, void* fault) {
 
 }  // namespace
 
+TlsContext make_tls_context() {
+  TlsContext context(SSL_CTX_new(TLS_method()), SSL_CTX_free);
+  if (!context) throw Error("OpenSSL could not be set up");
+  SSL_CTX_set_min_proto_version(context.get(), TLS1_2_VERSION);
+  return context;
+}
+
 Input read_credentials(const std::string& path) { return read_input(path, kMaxCredentialBytes); }
 
 void use_identity(SSL_CTX& context, const Input& chain, const Input& key) {

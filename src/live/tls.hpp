@@ -1,11 +1,18 @@
 // Sets up OpenSSL from PEM text. Errors name the input, and never show any of it.
 #pragma once
 
+#include <memory>
+
 #include "io/input.hpp"
 
 struct ssl_ctx_st;
 
 namespace rq::service {
+
+using TlsContext = std::shared_ptr<ssl_ctx_st>;
+
+/// For TLS 1.2 or later.
+TlsContext make_tls_context();
 
 /// For certificates, keys, tokens and kubeconfigs.
 Input read_credentials(const std::string& path);

@@ -34,10 +34,6 @@ FilterCall::FilterCall(const Input& body) : document(parse_call(body)) {
 Warnings FilterCall::unmodelled() const {
   Warnings warnings;
   kube::note_unmodelled_in_pod(object["metadata"], object["spec"], warnings, warnings);
-  // Whatever its profile is named, it is a kube-scheduler that calls.
-  std::erase_if(warnings, [](const std::string& warning) {
-    return warning.find("schedulerName '") != std::string::npos;
-  });
   if (!pod.facts.volumes.empty() || !pod.facts.devices.empty()) {
     object["spec"].warn(warnings, "claims of volumes and devices are not modelled in a plan");
   }

@@ -1,172 +1,362 @@
+// One thread moves all the bytes, through Asio and Beast's parser. Others run the handler.
 #include "service/http_server.hpp"
 
 #include <fmt/core.h>
 
-#include "live/http_library.hpp"
-#include "live/tls.hpp"
+// Boost 1.74 leaves this out.
+#include <utility>
+
+#include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/post.hpp>
+#include <boost/asio/ssl.hpp>
+#include <boost/asio/steady_timer.hpp>
+#include <boost/asio/thread_pool.hpp>
+#include <boost/asio/write.hpp>
+#include <boost/beast/http/parser.hpp>
+#include <boost/beast/http/status.hpp>
+#include <boost/beast/http/string_body.hpp>
+#include <set>
+#include <thread>
+
+#include "service/admission.hpp"
+#include "service/server_tls.hpp"
 
 namespace rq::service {
 namespace {
 
-/// Each open connection takes one.
-constexpr std::size_t kServerThreads = 64;
-/// An idle connection delays the end of the service by as much.
-constexpr int kIdleSeconds = 2;
+namespace asio = boost::asio;
+namespace http = boost::beast::http;
+using Tcp = asio::ip::tcp;
+using Fault = boost::system::error_code;
 
-std::unique_ptr<httplib::Server> make_server(const Options& options) {
-  if (options.tls_certificate.empty()) return std::make_unique<httplib::Server>();
-  auto server = std::make_unique<httplib::SSLServer>([](SSL_CTX&) { return true; });
-  if (!server->is_valid()) throw Error("OpenSSL could not be set up");
-  SSL_CTX& context = *server->ssl_context();
-  SSL_CTX_set_min_proto_version(&context, TLS1_2_VERSION);
-  // Every connection then shows its certificate afresh.
-  SSL_CTX_set_options(&context, SSL_OP_NO_TICKET);
-  SSL_CTX_set_num_tickets(&context, 0);
-  SSL_CTX_set_session_cache_mode(&context, SSL_SESS_CACHE_OFF);
-  use_identity(context, read_credentials(options.tls_certificate),
-               read_credentials(options.tls_key));
-  if (!options.tls_client_authority.empty()) {
-    trust_only(context, read_credentials(options.tls_client_authority));
-  }
-  return server;
-}
+constexpr std::size_t kHandlerThreads = 4;
+constexpr std::chrono::seconds kHandshakeTime(5);
+constexpr std::chrono::seconds kIdleTime(120);
+constexpr std::chrono::seconds kTimeToStop(1);
+constexpr std::chrono::milliseconds kSweepInterval(100);
+/// Bodies up to this size are always taken. Larger ones share twice --max-body-size.
+constexpr std::size_t kSmallBodyBytes = 64 << 10;
 
-/// Returns the port.
-int bind_server(httplib::Server& server, const Endpoint& endpoint) {
-  auto listener = std::make_shared<int>();
-  // The library would let a second service share the port, and each book the same machine.
-  server.set_socket_options([listener](int socket) {
-    const int yes = 1;
-    setsockopt(*listener = socket, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
-  });
-  int port = endpoint.port;
-  if (port == 0) {
-    port = server.bind_to_any_port(endpoint.host);
-  } else if (!server.bind_to_port(endpoint.host, port)) {
-    port = -1;
-  }
-  // Its backlog is 5, beyond which a client waits a second to connect.
-  if (port < 0 || listen(*listener, SOMAXCONN) != 0) {
-    const std::string cause = std::generic_category().message(errno);
-    throw Error(fmt::format("cannot listen on {}: {}", endpoint.text(), cause));
-  }
-  return port;
-}
-
-/// The library has no other way to turn off ranges, or compression, which costs more than a match.
-httplib::Request& plain(const httplib::Request& request) {
-  auto& own = const_cast<httplib::Request&>(request);
-  own.ranges.clear();
-  own.headers.erase("Accept-Encoding");
-  return own;
-}
-
-void send_reply(HttpReply reply, httplib::Response& response) {
-  response.status = reply.status;
-  response.body = std::move(reply.body);
-  response.set_header("Content-Type", std::string(reply.content_type));
-  if (!reply.allowed_method.empty()) {
-    response.set_header("Allow", std::string(reply.allowed_method));
-  }
-}
-
-/// For a request whose body is left unread, and would be taken for the next request.
-void send_and_close(const HttpReply& reply, const httplib::Request& request,
-                    httplib::Response& response) {
-  httplib::Headers& headers = plain(request).headers;
-  headers.erase("Connection");
-  headers.emplace("Connection", "close");
-  response.status = reply.status;
-  response.set_content_provider(reply.body.size(), std::string(reply.content_type),
-                                [body = reply.body](auto, auto, httplib::DataSink& sink) {
-                                  sink.write(body.data(), body.size());
-                                  return false;
-                                });
-}
-
-bool has_body(const httplib::Request& request) {
-  return request.has_header("Transfer-Encoding") ||
-         (request.has_header("Content-Length") &&
-          request.get_header_value("Content-Length") != "0");
-}
-
-std::optional<HttpReply> objection_to(const httplib::Request& request) {
-  // Any web page can have a browser post to loopback.
-  if (request.has_header("Origin")) {
-    return HttpReply::error(kForbidden, "requests from web pages are refused");
-  }
-  if (!has_body(request)) return std::nullopt;
-  if (request.method != "POST") return HttpReply::error(kBadRequest, "only a POST has a body");
-  if (request.is_multipart_form_data() || request.has_header("Content-Encoding")) {
-    return HttpReply::error(kUnsupportedMedia, "send the body as it is: no form and no encoding");
-  }
-  return std::nullopt;
-}
+std::string text_of(boost::beast::string_view view) { return {view.data(), view.size()}; }
 
 }  // namespace
 
-HttpServer::HttpServer(const Options& options, Handler handler) : handler_(std::move(handler)) {
-  Endpoint endpoint = endpoint_to_serve(options);
-  server_ = make_server(options);
-  server_->new_task_queue = [] { return new httplib::ThreadPool(kServerThreads); };
-  server_->set_tcp_nodelay(true);
-  server_->set_keep_alive_timeout(kIdleSeconds);
-  server_->set_keep_alive_max_count(std::numeric_limits<int>::max());
-  route(options.max_body_bytes);
-  endpoint.port = bind_server(*server_, endpoint);
-  url_ = (options.tls_certificate.empty() ? "http://" : "https://") + endpoint.text();
-  listening_ = std::async(std::launch::async, [this] { return server_->listen_after_bind(); });
-}
+class HttpServer::Listener {
+ public:
+  Listener(Endpoint endpoint, const Options& given, Handler answer, Log& log);
+  ~Listener();
 
-HttpServer::~HttpServer() {
-  // It can be stopped only once it has begun.
-  while (!server_->is_running()) {
-    if (listening_.wait_for(std::chrono::milliseconds(1)) == std::future_status::ready) return;
+  const Options options;
+  const Handler handler;
+  const bool checks_host;
+  std::string url;
+  std::optional<ServerTls> tls;
+  /// Those that are open. Like all that follows, it is for the thread that runs `io`.
+  std::set<Connection*> connections;
+  std::size_t body_bytes = 0;
+  bool is_stopping = false;
+  asio::io_context io{1};
+  asio::thread_pool handlers{kHandlerThreads};
+
+ private:
+  void accept();
+  void make_room();
+  void sweep();
+
+  Tcp::acceptor acceptor_{io};
+  asio::steady_timer timer_{io};
+  bool is_accepting_ = false;
+  std::thread thread_;
+};
+
+/// It lives for as long as a read, a write or the handler is under way for it.
+class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
+ public:
+  Connection(Listener& listener, Tcp::socket socket)
+      : listener_(listener), socket_(std::move(socket)) {
+    listener_.connections.insert(this);
   }
-  server_->stop();
-  listening_.wait();
-}
+  ~Connection() {
+    close();
+    count_body(0);
+  }
 
-void HttpServer::route(std::size_t max_body_bytes) {
-  using httplib::Request, httplib::Response;
-  using enum httplib::Server::HandlerResponse;
+  void start() {
+    Fault ignored;
+    socket_.set_option(Tcp::no_delay(true), ignored);
+    allow(request_time());
+    if (!listener_.tls) return read();
+    allow(std::min(kHandshakeTime, request_time()));
+    asio::ssl::context context(listener_.tls->share_context());
+    secure_.emplace(socket_, context);
+    secure_->async_handshake(asio::ssl::stream_base::server,
+                             [self = shared_from_this()](Fault fault) {
+                               if (fault) return;
+                               self->names_ = names_of_peer(*self->secure_->native_handle());
+                               self->await_request();
+                             });
+  }
 
-  server_->set_pre_routing_handler([this](const Request& request, Response& response) {
-    if (const std::optional<HttpReply> objection = objection_to(plain(request))) {
-      send_and_close(*objection, request, response);
-      return Handled;
+  void close() {
+    Fault ignored;
+    socket_.close(ignored);
+    listener_.connections.erase(this);
+  }
+
+  void close_if_late(Clock::time_point now) {
+    if (is_with_handler_) return;
+    if (listener_.is_stopping) deadline_ = std::min(deadline_, is_idle_ ? now : now + kTimeToStop);
+    if (deadline_ <= now) close();
+  }
+
+  /// The least is the first to make room for a new connection.
+  auto worth() const { return std::tuple(is_with_handler_, has_been_served_, since_); }
+
+ private:
+  std::chrono::seconds request_time() const {
+    return std::chrono::seconds(listener_.options.request_seconds);
+  }
+
+  void allow(Clock::duration time) {
+    since_ = Clock::now();
+    deadline_ = since_ + time;
+  }
+
+  void count_body(std::size_t bytes) {
+    listener_.body_bytes += bytes - std::exchange(body_bytes_, bytes);
+  }
+
+  void await_request() {
+    if (listener_.is_stopping) return;
+    is_idle_ = true;
+    allow(kIdleTime);
+    unparsed_.empty() ? read() : parse();
+  }
+
+  void read() {
+    auto then = [self = shared_from_this()](Fault fault, std::size_t size) {
+      if (fault) return;
+      if (self->is_refused_) return self->read();
+      self->unparsed_.append(self->piece_.data(), size);
+      self->parse();
+    };
+    secure_ ? secure_->async_read_some(asio::buffer(piece_), std::move(then))
+            : socket_.async_read_some(asio::buffer(piece_), std::move(then));
+  }
+
+  void write(std::string bytes, void (Connection::*next)()) {
+    unsent_ = std::move(bytes);
+    auto then = [self = shared_from_this(), next](Fault fault, std::size_t /*size*/) {
+      std::string().swap(self->unsent_);
+      if (!fault) (*self.*next)();
+    };
+    secure_ ? asio::async_write(*secure_, asio::buffer(unsent_), std::move(then))
+            : asio::async_write(socket_, asio::buffer(unsent_), std::move(then));
+  }
+
+  void parse() {
+    if (std::exchange(is_idle_, false)) allow(request_time());
+    if (!parser_) {
+      parser_.emplace();
+      parser_->header_limit(kMaxHeadBytes);
+      parser_->body_limit(listener_.options.max_body_bytes);
+      head_bytes_ = 0;
     }
-    if (has_body(request)) return Unhandled;
-    send_reply(handler_({request.method, request.path, request.params}), response);
-    return Handled;
-  });
+    try {
+      while (!parser_->is_done()) {
+        const bool had_head = parser_->is_header_done();
+        if (!feed_parser()) return read();
+        if (had_head || !parser_->is_header_done()) continue;
+        request_ = admit(head(), listener_.options, listener_.checks_host);
+        if (!parser_->is_done() && boost::beast::iequals(header("Expect"), "100-continue")) {
+          return write("HTTP/1.1 100 Continue\r\n\r\n", &Connection::parse);
+        }
+      }
+    } catch (const HttpError& error) {
+      return refuse(error);
+    }
+    handle();
+  }
 
-  server_->Post("[^]*", [this, max_body_bytes](const Request& request, Response& response,
-                                               const httplib::ContentReader& read) {
-    std::string body;
-    std::size_t size = 0;
-    // The excess is read and dropped, since a client that is cut off never sees the answer.
-    const bool is_whole = read([&](const char* data, std::size_t more) {
-      if ((size += more) <= max_body_bytes) body.append(data, more);
-      return true;
+  /// False if it needs more bytes.
+  bool feed_parser() {
+    if (unparsed_.empty()) return false;
+    const bool is_in_head = !parser_->is_header_done();
+    Fault fault;
+    const std::size_t used = parser_->put(asio::buffer(unparsed_), fault);
+    unparsed_.erase(0, used);
+    // The parser's own limit misses headers that arrive line by line, and the sizes of chunks.
+    if (is_in_head) head_bytes_ += used;
+    const bool needs_more = fault == http::error::need_more;
+    if (fault == http::error::header_limit ||
+        head_bytes_ + (needs_more ? unparsed_.size() : 0) > kMaxHeadBytes) {
+      throw HttpError(kHeadTooLarge,
+                      fmt::format("the headers have more than {} bytes", kMaxHeadBytes));
+    }
+    const std::size_t most = listener_.options.max_body_bytes;
+    if (fault == http::error::body_limit) {
+      throw HttpError(kTooLarge,
+                      fmt::format("the body has more than {} bytes; see --max-body-size", most));
+    }
+    if (fault && !needs_more) {
+      throw HttpError(kBadRequest, "the request is malformed: " + fault.message());
+    }
+    count_body(parser_->get().body().size());
+    if (body_bytes_ > kSmallBodyBytes && listener_.body_bytes > 2 * most) {
+      throw HttpError(kUnavailable, "too many large bodies are under way; try again");
+    }
+    return !needs_more;
+  }
+
+  std::string header(const char* name) const { return text_of(parser_->get()[name]); }
+
+  RequestHead head() const {
+    RequestHead head{text_of(parser_->get().method_string()), text_of(parser_->get().target()),
+                     !parser_->is_done(), names_};
+    for (const auto& field : parser_->get()) {
+      head.add_header(text_of(field.name_string()), text_of(field.value()));
+    }
+    return head;
+  }
+
+  void handle() {
+    request_.body = std::move(parser_->get().body());
+    stays_open_ = parser_->keep_alive();
+    parser_.reset();
+    // It must not wait behind the requests that wait for the machine.
+    if (request_.path == kHealthPath) return answer(call_handler());
+    is_with_handler_ = true;
+    asio::post(listener_.handlers, [self = shared_from_this()]() mutable {
+      HttpReply reply = self->call_handler();
+      asio::io_context& io = self->listener_.io;
+      asio::post(io, [own = std::move(self), made = std::move(reply)] { own->answer(made); });
     });
-    if (size > max_body_bytes) {
-      const std::string limit =
-          fmt::format("the body has more than {} bytes; see --max-body-size", max_body_bytes);
-      send_and_close(HttpReply::error(kTooLarge, limit), request, response);
-    } else if (!is_whole) {
-      send_and_close(HttpReply::error(kBadRequest, "the body is cut short"), request, response);
-    } else {
-      send_reply(handler_({request.method, request.path, request.params, std::move(body)}),
-                 response);
-    }
-  });
+  }
 
-  server_->set_error_handler([](const Request& request, Response& response) {
-    if (response.has_header("Content-Type")) return;
-    send_and_close(HttpReply::error(response.status, "the request is malformed"), request,
-                   response);
+  HttpReply call_handler() {
+    wants_body_ = request_.method != "HEAD";
+    return listener_.handler(std::move(request_));
+  }
+
+  void answer(const HttpReply& reply) {
+    is_with_handler_ = false;
+    has_been_served_ = true;
+    allow(request_time());
+    send(reply, stays_open_ ? &Connection::await_request : &Connection::close);
+  }
+
+  /// What else the client sends is dropped unread: one that is cut off never sees the answer.
+  void refuse(const HttpError& error) {
+    is_refused_ = true;
+    stays_open_ = false;
+    wants_body_ = parser_->get().method() != http::verb::head;
+    parser_.reset();
+    send(HttpReply::error(error.status(), error.what()), &Connection::linger);
+  }
+
+  void linger() {
+    Fault ignored;
+    socket_.shutdown(Tcp::socket::shutdown_send, ignored);
+    read();
+  }
+
+  void send(const HttpReply& reply, void (Connection::*next)()) {
+    count_body(0);
+    std::string bytes = fmt::format(
+        "HTTP/1.1 {} {}\r\nContent-Type: {}\r\nContent-Length: {}\r\nConnection: {}\r\n",
+        reply.status, text_of(http::obsolete_reason(http::int_to_status(reply.status))),
+        reply.content_type, reply.body.size(), stays_open_ ? "keep-alive" : "close");
+    if (!reply.allowed_method.empty()) bytes += fmt::format("Allow: {}\r\n", reply.allowed_method);
+    bytes += "\r\n";
+    if (wants_body_) bytes += reply.body;
+    write(std::move(bytes), next);
+  }
+
+  Listener& listener_;
+  Tcp::socket socket_;
+  std::optional<asio::ssl::stream<Tcp::socket&>> secure_;
+  std::vector<std::string> names_;
+  Clock::time_point since_;
+  Clock::time_point deadline_;
+
+  std::array<char, kMaxHeadBytes> piece_;
+  std::string unparsed_;
+  std::string unsent_;
+  std::optional<http::request_parser<http::string_body>> parser_;
+  HttpRequest request_;
+  std::size_t head_bytes_ = 0;
+  std::size_t body_bytes_ = 0;
+
+  bool is_idle_ = false;
+  bool is_with_handler_ = false;
+  bool is_refused_ = false;
+  bool has_been_served_ = false;
+  bool stays_open_ = false;
+  bool wants_body_ = true;
+};
+
+HttpServer::Listener::Listener(Endpoint endpoint, const Options& given, Handler answer, Log& log)
+    : options(given),
+      handler(std::move(answer)),
+      // Under TLS the client has checked the name itself.
+      checks_host(is_loopback(endpoint.host) && given.tls_certificate.empty()) {
+  if (!options.tls_certificate.empty()) tls.emplace(options, log);
+  try {
+    acceptor_ = Tcp::acceptor(
+        io, {asio::ip::make_address(endpoint.host), static_cast<std::uint16_t>(endpoint.port)});
+  } catch (const boost::system::system_error& error) {
+    throw Error(fmt::format("cannot listen on {}: {}", endpoint.text(), error.code().message()));
+  }
+  endpoint.port = acceptor_.local_endpoint().port();
+  url = (tls ? "https://" : "http://") + endpoint.text();
+  sweep();
+  thread_ = std::thread([this] { io.run(); });
+}
+
+HttpServer::Listener::~Listener() {
+  asio::post(io, [this] {
+    is_stopping = true;
+    acceptor_.close();
+    timer_.cancel();
+  });
+  thread_.join();
+  handlers.join();
+}
+
+void HttpServer::Listener::accept() {
+  is_accepting_ = true;
+  acceptor_.async_accept([this](Fault fault, Tcp::socket socket) {
+    is_accepting_ = false;
+    if (is_stopping) return;
+    // As when no file descriptor is left. The next sweep tries again.
+    if (fault) return make_room();
+    if (connections.size() >= kMaxConnections) make_room();
+    if (connections.size() < kMaxConnections) {
+      std::make_shared<Connection>(*this, std::move(socket))->start();
+    }
+    accept();
   });
 }
+
+void HttpServer::Listener::make_room() {
+  const auto least = std::ranges::min_element(connections, {}, &Connection::worth);
+  if (least != connections.end() && !std::get<0>((*least)->worth())) (*least)->close();
+}
+
+void HttpServer::Listener::sweep() {
+  const Clock::time_point now = Clock::now();
+  for (auto next = connections.begin(); next != connections.end();) (*next++)->close_if_late(now);
+  if (is_stopping && connections.empty()) return;
+  if (!is_stopping && !is_accepting_) accept();
+  timer_.expires_after(kSweepInterval);
+  timer_.async_wait([this](Fault /*canceled*/) { sweep(); });
+}
+
+HttpServer::HttpServer(const Endpoint& endpoint, const Options& options, Handler handler, Log& log)
+    : listener_(std::make_unique<Listener>(endpoint, options, std::move(handler), log)) {}
+
+HttpServer::~HttpServer() = default;
+
+const std::string& HttpServer::url() const { return listener_->url; }
 
 }  // namespace rq::service

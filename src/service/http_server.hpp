@@ -1,39 +1,37 @@
-// Listens for HTTP or HTTPS, and turns away what no handler should see.
+// Listens for HTTP or HTTPS, and bounds what any client can cost: its headers, its body, its time
+// and its share of the connections. A client that stalls holds no thread.
 #pragma once
 
 #include <functional>
-#include <future>
 #include <memory>
 
 #include "live/http.hpp"
+#include "live/log.hpp"
 #include "live/options.hpp"
-
-namespace httplib {
-class Server;
-}
 
 namespace rq::service {
 
 /// Answers requests, on threads of its own, for as long as it exists.
 class HttpServer {
  public:
+  static constexpr std::size_t kMaxHeadBytes = 16 << 10;
+  static constexpr std::size_t kMaxConnections = 256;
+
   using Handler = std::function<HttpReply(HttpRequest)>;
 
-  /// Throws if it may not or cannot listen where the options say.
-  HttpServer(const Options& options, Handler handler);
-  /// Waits for the requests that are under way.
+  /// The options give the limits, the rights and any TLS. Throws if it cannot listen.
+  HttpServer(const Endpoint& endpoint, const Options& options, Handler handler, Log& log);
+  /// Requests that have arrived are answered. Other clients get a second.
   ~HttpServer();
 
-  /// With the port that was chosen, if the options left that open.
-  const std::string& url() const { return url_; }
+  /// With the port that was chosen, if the endpoint left that open.
+  const std::string& url() const;
 
  private:
-  void route(std::size_t max_body_bytes);
+  class Listener;
+  class Connection;
 
-  Handler handler_;
-  std::unique_ptr<httplib::Server> server_;
-  std::string url_;
-  std::future<bool> listening_;
+  std::unique_ptr<Listener> listener_;
 };
 
 }  // namespace rq::service

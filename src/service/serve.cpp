@@ -2,12 +2,15 @@
 #include "service/service.hpp"
 
 #include <csignal>
+#include <future>
 
 #include "live/follower.hpp"
 #include "service/http_server.hpp"
 
 namespace rq::service {
 namespace {
+
+constexpr std::chrono::milliseconds kExpiryInterval(200);
 
 /// Threads inherit this, which leaves the signals to the one that waits for them.
 sigset_t block_endings() {
@@ -21,11 +24,25 @@ sigset_t block_endings() {
 }
 
 void listen_until(const sigset_t& endings, const Options& options, Service& service, Log& log) {
-  const HttpServer server(options,
-                          [&](HttpRequest request) { return service.answer(std::move(request)); });
+  std::optional<HttpServer> probes;
+  if (!options.health_address.empty()) {
+    probes.emplace(endpoint_for_health(options),
+                   Options{.max_body_bytes = 1, .request_seconds = options.request_seconds},
+                   std::bind_front(&Service::answer_probe, &service), log);
+  }
+  const HttpServer server(endpoint_to_serve(options), options,
+                          std::bind_front(&Service::answer, &service), log);
   log.inform("Listening on " + server.url());
+  if (probes) log.inform("Health and metrics are on " + probes->url());
+
+  std::promise<void> stop;
+  const auto expiring = std::async(std::launch::async, [&service, end = stop.get_future()] {
+    while (end.wait_for(kExpiryInterval) != std::future_status::ready) service.expire(Clock::now());
+  });
   int signal = 0;
   sigwait(&endings, &signal);
+  service.interrupt();
+  stop.set_value();
   log.inform("Stopping");
 }
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "base/spelling.hpp"
+#include "base/split.hpp"
 #include "base/stopwatch.hpp"
-#include "report/answers.hpp"
 #include "service/extender.hpp"
 
 namespace rq::service {
@@ -14,52 +14,12 @@ namespace {
 
 constexpr std::string_view kPlainText = "text/plain; charset=utf-8";
 
-Input jobspec_in(HttpRequest& request) {
-  return decode_input("request", std::move(request.body), kMaxJobspecBytes);
-}
-
 void check_parameters(const HttpRequest& request, const Service::Route& route) {
   for (const auto& [name, value] : request.parameters) {
     if (route.parameters.empty()) throw Error(fmt::format("{} takes no parameters", route.path));
-    check_choice("parameter", name, route.parameters);
+    check_choice("parameter", name, split(route.parameters, " "));
     if (request.parameters.count(name) > 1) throw Error(fmt::format("'{}' is given twice", name));
   }
-}
-
-JobId job_in(const HttpRequest& request) {
-  const std::string* const text = request.parameter("id");
-  if (text == nullptr) throw Error("the parameter 'id' is missing");
-  if (const std::optional<JobId> id = parse_integer(*text)) return *id;
-  throw Error(fmt::format("'id' must be a whole number, not {}", quote_briefly(*text)));
-}
-
-void write_cluster(Mirror& mirror, JsonWriter& json) {
-  json.member("nodes", mirror.cluster().machine().size()).key("pods").begin_object();
-  for (std::size_t state = 0; state < kPodStateNames.size(); ++state) {
-    json.member(kPodStateNames[state], mirror.cluster().count(static_cast<PodState>(state)));
-  }
-  json.end_object().key("refused").begin_object();
-  for (const auto& [group, refusal] : mirror.gangs().refusals()) json.member(group, refusal.reason);
-  json.end_object();
-}
-
-void write_pod(Cluster& cluster, const std::string& uid, JsonWriter& json) {
-  const Pod* const pod = cluster.find(uid);
-  if (pod == nullptr) throw HttpError(kNotFound, "no pod has the UID " + quote_briefly(uid));
-  json.member("name", pod->name).member("state", kPodStateNames[static_cast<int>(pod->state)]);
-  if (!pod->gang.empty()) json.member("gang", pod->gang);
-  if (!pod->node.empty()) json.member("node", pod->node);
-}
-
-/// Names the pods among these jobs, which are in order.
-void write_pods_in_the_way(const Cluster& cluster, std::span<const JobId> jobs, JsonWriter& json) {
-  std::set<std::string_view> names;
-  for (const auto& [uid, pod] : cluster.pods()) {
-    if (std::ranges::binary_search(jobs, pod.job)) names.insert(pod.name);
-  }
-  json.key("pods_in_the_way").begin_array();
-  for (const std::string_view name : names) json.value(name);
-  json.end_array();
 }
 
 HttpReply not_found(const std::string& path) {
@@ -71,20 +31,29 @@ HttpReply not_found(const std::string& path) {
 }  // namespace
 
 std::span<const Service::Route> Service::routes() {
-  static constexpr std::string_view kOp[] = {"op"};
-  static constexpr std::string_view kId[] = {"id"};
-  static constexpr std::string_view kIdOrPod[] = {"id", "pod"};
+  using enum Route::Right;
   static constexpr Route kRoutes[] = {
-      {"POST", "/v1/match", &Service::match, kOp},
-      {"POST", "/v1/cancel", &Service::cancel, kId},
-      {"POST", "/v1/explain", &Service::explain},
-      {"GET", "/v1/status", &Service::status, kIdOrPod},
-      {"GET", "/v1/stat", &Service::stat},
-      {"POST", "/extender/filter", &Service::filter},
-      {"POST", "/extender/preempt", &Service::preempt},
-      {"GET", "/healthz", &Service::health},
-      {"GET", "/readyz", &Service::readiness},
-      {"GET", "/metrics", &Service::metrics},
+      // The operations that book ask for the right themselves.
+      {"POST", "/v1/match", kRead, &Service::match, "op ttl"},
+      {"POST", "/v1/renew", kChange, &Service::renew, "id ttl"},
+      {"POST", "/v1/cancel", kChange, &Service::cancel, "id"},
+      {"POST", "/v1/explain", kRead, &Service::explain, "queue priority user account"},
+      {"POST", "/v1/candidates", kRead, &Service::candidates, "queue"},
+      {"POST", "/v1/check", kRead, &Service::check},
+      {"GET", "/v1/drain", kRead, &Service::drain, "nodes each"},
+      {"GET", "/v1/pending", kRead, &Service::pending},
+      {"GET", "/v1/find", kRead, &Service::find, "expression"},
+      {"POST", "/v1/submit", kChange, &Service::submit, "queue priority user account runtime"},
+      {"POST", "/v1/resize", kChange, &Service::resize, "id count by slot"},
+      {"GET", "/v1/queue", kRead, &Service::queue, "id"},
+      {"POST", "/v1/advance", kChange, &Service::advance, "by"},
+      {"GET", "/v1/status", kRead, &Service::status, "id pod"},
+      {"GET", "/v1/stat", kRead, &Service::stat},
+      {"POST", "/extender/filter", kChange, &Service::filter},
+      {"POST", "/extender/preempt", kChange, &Service::preempt},
+      {"GET", kHealthPath, kProbe, &Service::health},
+      {"GET", "/readyz", kProbe, &Service::readiness},
+      {"GET", "/metrics", kProbe, &Service::metrics},
   };
   return kRoutes;
 }
@@ -100,6 +69,7 @@ HttpReply Service::answer(HttpRequest request) {
       reply = HttpReply::error(kMethodNotAllowed, fmt::format("use {}", route->method));
       reply.allowed_method = route->method;
     } else {
+      if (route->right == Route::kChange) check_may_change(request);
       check_parameters(request, *route);
       reply = (this->*route->answer)(request);
     }
@@ -117,6 +87,17 @@ HttpReply Service::answer(HttpRequest request) {
   return reply;
 }
 
+HttpReply Service::answer_probe(HttpRequest request) {
+  const auto route = std::ranges::find(routes(), request.path, &Route::path);
+  if (route != routes().end() && route->right == Route::kProbe) return answer(std::move(request));
+  return HttpReply::error(kNotFound, "this port has only /healthz, /readyz and /metrics");
+}
+
+void Service::check_may_change(const HttpRequest& request) {
+  if (request.may_change) return;
+  throw HttpError(kForbidden, "this client may only read; see --read-only and --writer");
+}
+
 Site& Service::site() {
   if (mirror_ == nullptr) return *loaded_;
   mirror_->make_ready();
@@ -130,8 +111,7 @@ Mirror& Service::mirror() {
   return *mirror_;
 }
 
-template <class Write>
-HttpReply Service::in_turn(Write write) {
+HttpReply Service::in_turn(const Writing& write) {
   HttpReply reply;
   JsonWriter json(reply.body);
   const std::lock_guard lock(mutex_);
@@ -141,53 +121,11 @@ HttpReply Service::in_turn(Write write) {
   return reply;
 }
 
-HttpReply Service::match(HttpRequest& request) {
-  const Input body = jobspec_in(request);
-  const std::string* const name = request.parameter("op");
-  const Operation operation = name == nullptr ? Operation::kAllocate : parse_operation(*name);
-  return in_turn([&](Site& own, JsonWriter& json) {
-    write_result(json, own.match(operation, {body.name, &body}));
-  });
-}
-
-HttpReply Service::cancel(HttpRequest& request) {
-  return in_turn([&](Site& own, JsonWriter& json) {
-    write_result(json, own.cancel(job_in(request)));
-    if (mirror_ != nullptr) mirror_->cluster().note_room();
-  });
-}
-
-HttpReply Service::explain(HttpRequest& request) {
-  const Input body = jobspec_in(request);
-  return in_turn([&](Site& own, JsonWriter& json) {
-    const ExplainResult result = own.explain({body.name, &body});
-    write_result(json, result);
-    if (mirror_ == nullptr) return;
-    write_pods_in_the_way(mirror_->cluster(), result.explanation.in_the_way, json);
-  });
-}
-
-HttpReply Service::status(HttpRequest& request) {
-  if (request.parameters.size() > 1) throw Error("give 'id' or 'pod', and not both");
-  return in_turn([&](Site& own, JsonWriter& json) {
-    // The service shows only the jobs that are booked.
-    if (request.parameter("id") != nullptr) {
-      const JobResult job = own.job(job_in(request), true);
-      if (job.holding.booking != nullptr) return write_result(json, job);
-      throw NoSuchJob(fmt::format("nonexistent job {}", job.id));
-    }
-    if (const std::string* const uid = request.parameter("pod")) {
-      return write_pod(mirror().cluster(), *uid, json);
-    }
-    JobList list = own.jobs();
-    std::erase_if(list.jobs, [](const JobInfo& job) { return job.holding.booking == nullptr; });
-    write_members(json, list);
-    if (mirror_ != nullptr) write_cluster(*mirror_, json);
-  });
-}
-
-HttpReply Service::stat(HttpRequest& /*request*/) {
-  return in_turn([](Site& own, JsonWriter& json) { write_result(json, own.stat()); });
+HttpReply Service::on_loaded_machine(const Writing& write) {
+  if (mirror_ == nullptr) return in_turn(write);
+  throw HttpError(kConflict,
+                  "that is not for a cluster that is followed; ask `resource-query --kubeconfig`, "
+                  "which reads all of it once");
 }
 
 HttpReply Service::filter(HttpRequest& request) {

@@ -16,35 +16,60 @@ class Service {
   Service(Mirror& mirror, Log& log) : log_(log), mirror_(&mirror), mutex_(mirror.mutex()) {}
 
   HttpReply answer(HttpRequest request);
+  /// The same for the routes of health and metrics alone.
+  HttpReply answer_probe(HttpRequest request);
+  /// Cancels the bookings whose time to live has passed.
+  void expire(Clock::time_point now);
+  /// Cuts short any run of the clock, now and from now on.
+  void interrupt() { is_interrupted_ = true; }
 
   struct Route {
+    enum Right { kProbe, kRead, kChange };
+
     std::string_view method;
     std::string_view path;
+    Right right;
     HttpReply (Service::*answer)(HttpRequest&);
-    /// Those that it takes.
-    std::span<const std::string_view> parameters = {};
+    /// The names of those that it takes, with spaces between.
+    std::string_view parameters = {};
   };
   static std::span<const Route> routes();
 
  private:
+  // api_routes.cpp
   HttpReply match(HttpRequest& request);
+  HttpReply renew(HttpRequest& request);
   HttpReply cancel(HttpRequest& request);
   HttpReply explain(HttpRequest& request);
+  HttpReply candidates(HttpRequest& request);
+  HttpReply check(HttpRequest& request);
+  HttpReply drain(HttpRequest& request);
+  HttpReply pending(HttpRequest& request);
+  HttpReply find(HttpRequest& request);
+  HttpReply submit(HttpRequest& request);
+  HttpReply resize(HttpRequest& request);
+  HttpReply queue(HttpRequest& request);
+  HttpReply advance(HttpRequest& request);
   HttpReply status(HttpRequest& request);
   HttpReply stat(HttpRequest& request);
+
   HttpReply filter(HttpRequest& request);
   HttpReply preempt(HttpRequest& request);
   HttpReply health(HttpRequest& request);
   HttpReply readiness(HttpRequest& request);
   HttpReply metrics(HttpRequest& request);
 
+  /// Throws unless the client has that right.
+  static void check_may_change(const HttpRequest& request);
   /// For the holder of the mutex. Throws unless the service is ready.
   Site& site();
   /// Throws if there is none.
   Mirror& mirror();
-  /// Has `write(site, json)` fill a JSON object in its turn.
-  template <class Write>
-  HttpReply in_turn(Write write);
+  /// Has `write` fill a JSON object in its turn.
+  using Writing = std::function<void(Site&, JsonWriter&)>;
+  HttpReply in_turn(const Writing& write);
+  /// The same for what a cluster that is followed cannot answer.
+  HttpReply on_loaded_machine(const Writing& write);
 
   Log& log_;
   Site* loaded_ = nullptr;
@@ -52,6 +77,8 @@ class Service {
   std::mutex own_mutex_;
   std::mutex& mutex_;
   Traffic traffic_;
+  std::map<JobId, Clock::time_point> expiries_;
+  std::atomic<bool> is_interrupted_ = false;
 };
 
 /// Each serves until SIGTERM or SIGINT, and must be called before any thread is started. They throw

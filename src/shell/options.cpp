@@ -83,10 +83,23 @@ po::options_description describe_service(service::Options& options) {
       "read that cluster; with --serve, follow it and extend its scheduler");
   add("context", text(options.context, "NAME"), "use this context of the kubeconfig");
   add("in-cluster", flag(options.is_in_cluster, true), "follow it with a pod's own credentials");
+  add("schedule", text(options.scheduler_name, "NAME"), "bind the pods of that schedulerName");
+  add("dry-run", flag(options.is_dry_run, true), "only log what --schedule would write");
+  add("lease-namespace", text(options.lease_namespace, "NAME"),
+      fmt::format("where its Lease is ({})", options.lease_namespace).c_str());
+  add("lease-duration", number(options.lease_seconds, "lease-duration", kMostSeconds),
+      fmt::format("seconds until another replica leads ({})", options.lease_seconds).c_str());
   add("booking-timeout", number(options.booking_seconds, "booking-timeout", kMostSeconds),
       fmt::format("seconds to keep room for unbound pods ({})", options.booking_seconds).c_str());
   add("max-body-size", number(options.max_body_bytes, "max-body-size", kMostBodyBytes),
       fmt::format("refuse a request of more bytes ({} MiB)", options.max_body_bytes >> 20).c_str());
+  add("request-timeout", number(options.request_seconds, "request-timeout", kMostSeconds),
+      fmt::format("seconds for a request to arrive ({})", options.request_seconds).c_str());
+  add("health", text(options.health_address, "[ADDRESS:]PORT"),
+      "also offer health and metrics alone there");
+  add("read-only", flag(options.is_read_only, true), "let no client change anything");
+  add("writer", po::value<Words>(&options.writers)->value_name("NAME"),
+      "let only clients certified by such a name change things");
   add("tls-cert", text(options.tls_certificate, "FILE"), "serve HTTPS with this certificate");
   add("tls-key", text(options.tls_key, "FILE"), "and this key");
   add("tls-client-ca", text(options.tls_client_authority, "FILE"),
@@ -105,9 +118,10 @@ void check_service(const service::Options& options, const po::variables_map& giv
   if (options.kubeconfig.empty()) refuse({"context"}, "needs --kubeconfig");
   if (options.address.empty()) {
     refuse({"serve"}, "needs a port");
-    refuse(
-        {"in-cluster", "booking-timeout", "max-body-size", "tls-cert", "tls-key", "tls-client-ca"},
-        "needs --serve");
+    refuse({"in-cluster", "booking-timeout", "max-body-size", "tls-cert", "tls-key",
+            "tls-client-ca", "request-timeout", "health", "read-only", "writer", "schedule",
+            "dry-run", "lease-namespace", "lease-duration"},
+           "needs --serve");
     if (options.follows_a_cluster()) {
       refuse({"grug", "load-file", "load-format", "pods"}, "does not go with --kubeconfig");
     }
@@ -116,12 +130,20 @@ void check_service(const service::Options& options, const po::variables_map& giv
   refuse({"execute", "json", "test-output", "graph-output"}, "does not go with --serve");
   if (options.tls_certificate.empty()) refuse({"tls-cert"}, "needs a file");
   if (options.tls_client_authority.empty()) refuse({"tls-client-ca"}, "needs a file");
+  if (options.tls_client_authority.empty()) refuse({"writer"}, "needs --tls-client-ca");
+  if (options.is_read_only) refuse({"writer"}, "does not go with --read-only");
+  if (options.health_address.empty()) refuse({"health"}, "needs a port");
+  if (options.lease_namespace.empty()) refuse({"lease-namespace"}, "needs a name");
+  if (options.scheduler_name.empty()) {
+    refuse({"schedule"}, "needs a name");
+    refuse({"dry-run", "lease-namespace", "lease-duration"}, "needs --schedule");
+  }
   if (options.is_in_cluster) refuse({"kubeconfig"}, "does not go with --in-cluster");
   if (options.follows_a_cluster()) {
     refuse({"grug", "load-file", "load-format", "pods", "queues"},
            "does not go with a cluster that is followed");
   } else {
-    refuse({"booking-timeout"}, "needs --kubeconfig or --in-cluster");
+    refuse({"booking-timeout", "schedule"}, "needs --kubeconfig or --in-cluster");
   }
 }
 

@@ -46,6 +46,20 @@ CheckResult Site::check(std::span<const std::string> paths) {
       throw Error(path == "-" ? "standard input" : path, 0, "it holds no Kubernetes object");
     }
   }
+  return checked(documents, std::move(result));
+}
+
+CheckResult Site::check(const Input& manifests) {
+  kube::PodReferee::of(engine_);
+  std::vector<Document> documents;
+  documents.push_back(Document::parse(manifests, kMaxJobspecValues));
+  if (!kube::has_objects(documents.front())) {
+    throw Error(manifests.name, 0, "it holds no Kubernetes object");
+  }
+  return checked(documents, {{}, {}, &jobs_});
+}
+
+CheckResult Site::checked(const std::vector<Document>& documents, CheckResult result) {
   result.workloads = kube::check_workloads(
       engine_,
       kube::read_each_workload(documents, jobspecs_.catalog(), engine_.graph(), result.warnings));

@@ -94,6 +94,7 @@ class Site {
   // What-ifs on a Kubernetes cluster. The first three leave it as it was.
   /// Each path is a file, a folder or "-".
   CheckResult check(std::span<const std::string> paths);
+  CheckResult check(const Input& manifests);
   /// Each name is that of a node, or of a zone or the like.
   DrainResult drain(std::span<const std::string> names);
   /// Each node in turn or, given a label, the nodes with each of its values.
@@ -182,6 +183,7 @@ class Site {
   void book_pods(std::vector<kube::FoundPod> pods, const std::string& file, kube::Catalog& catalog,
                  Warnings& warnings);
   Notes attach_nodes(const Input& input);
+  CheckResult checked(const std::vector<Document>& documents, CheckResult result);
   DrainResult drained(std::vector<kube::Drain> drains, bool is_each);
   /// Throws if a rule that bears on it cannot be judged.
   void refuse_if_in_doubt(const Query& query);
