@@ -75,7 +75,7 @@ exported=$(nm -D --defined-only "$library" | awk '$2 != "A" { sub(/@.*/, "", $3)
 declared=$(sed -n 's/^[a-z].* \(rq_[a-z_]*\)(.*/\1/p' "$stage$prefix/include/resource-query.h" | sort)
 [ "$exported" = "$declared" ] || fail "the library exports $exported, not $declared"
 # ldd shows the libraries that it needs, and nm what is linked in.
-if { ldd "$library" && nm "$library"; } | grep -E 'readline|libtinfo|httplib|libssl'; then
+if { ldd "$library" && nm "$library"; } | grep -E 'readline|libtinfo|libcurl|libssl'; then
   fail "the library has readline or the HTTP stack"
 fi
 echo "ok: make install"
@@ -92,7 +92,7 @@ try_library "$work/deb" /usr "/usr/lib/$(dpkg-architecture -qDEB_HOST_MULTIARCH)
 expect "/usr/share/resource" zcat "$work/deb/usr/share/man/man1/resource-query.1.gz"
 expect "MIT License" cat "$work/deb/usr/share/doc/resource-query/copyright"
 fields=$(dpkg-deb --field "$package" Depends Built-Using)
-for name in libc6 libhwloc libsimdjson libyaml-cpp libcpp-httplib "readline (= "; do
+for name in libc6 libhwloc libsimdjson libyaml-cpp libcurl "readline (= "; do
   expect "$name" echo "$fields"
 done
 echo "ok: make deb"

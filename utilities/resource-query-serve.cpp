@@ -1,5 +1,5 @@
 // `resource-query --serve` and `--kubeconfig`. The shell and the service meet only here, which
-// keeps cpp-httplib and OpenSSL out of `resource-query` itself.
+// keeps libcurl and OpenSSL out of `resource-query` itself.
 
 #include <cstdlib>
 

@@ -5,7 +5,9 @@
 
 WITH_SERVICE := $(BUILD)/resource-query-serve $(BUILD)/t/service $(BUILD)/service_fuzzer
 $(WITH_SERVICE): $(call objects,$(wildcard src/live/*.cpp src/service/*.cpp))
-$(WITH_SERVICE): LIBS += -lcpp-httplib -lssl -lcrypto
+$(WITH_SERVICE): LIBS += -lcurl -lssl -lcrypto
+# The tests talk to the service, and stand in for the API server, through a library that it lacks.
+$(BUILD)/t/service: LIBS += -lcpp-httplib
 
 .PHONY: check-kube kube-servers
 

@@ -5,8 +5,8 @@ set -eu
 packages="g++ make libboost-program-options-dev libboost-graph-dev libyaml-cpp-dev libsimdjson-dev
   libpugixml-dev libhwloc-dev libreadline-dev libfmt-dev zlib1g-dev libgtest-dev libgmock-dev
   libpng-dev libhowardhinnant-date-dev libcsv-dev
-  libcpp-httplib-dev libssl-dev libbrotli-dev openssl dpkg-dev
-  pkg-config python3 $*"
+  libcurl4-openssl-dev libcpp-httplib-dev libssl-dev libbrotli-dev openssl dpkg-dev
+  pkg-config python3 python3-jsonschema python3-yaml openapi-specification $*"
 
 if ! command -v dpkg-query >/dev/null || ! command -v apt-get >/dev/null; then
   echo "This is not a Debian system. Please install its equivalents of:" $packages

@@ -39,4 +39,11 @@ const std::vector<const Budgets::Account*>& Budgets::covering(const Pod& pod) {
   return known->second;
 }
 
+std::vector<const Budgets::Account*> Budgets::protecting(const Pod& pod) {
+  std::vector<const Account*> accounts = covering(pod);
+  std::erase_if(accounts,
+                [&](auto* a) { return a->budget->pods.term->empty() || pod.labels.empty(); });
+  return accounts;
+}
+
 }  // namespace rq::kube

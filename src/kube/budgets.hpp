@@ -23,6 +23,9 @@ class Budgets {
 
   /// The pod must outlive this.
   const std::vector<const Account*>& covering(const Pod& pod);
+  /// Those that count in preemption. There, unlike in the eviction API, an empty selector matches
+  /// no pod.
+  std::vector<const Account*> protecting(const Pod& pod);
 
  private:
   /// By namespace.

@@ -106,19 +106,11 @@ class Preemptor {
     });
     Budgets::Spent spent;
     for (Resident& resident : lower) {
-      for (const Budgets::Account* const account : budgets_of(*resident.tag().pod)) {
+      for (const Budgets::Account* const account : budgets_.protecting(*resident.tag().pod)) {
         if (++spent[account] + spent_[account] > account->spare) resident.breaks = account->name;
       }
     }
     return lower;
-  }
-
-  /// To the scheduler, unlike the eviction API, an empty selector matches no pod.
-  std::vector<const Budgets::Account*> budgets_of(const Pod& pod) {
-    std::vector<const Budgets::Account*> accounts = budgets_.covering(pod);
-    std::erase_if(accounts,
-                  [&](auto* a) { return a->budget->pods.term->empty() || pod.labels.empty(); });
-    return accounts;
   }
 
   bool fits(const Request& one, NodeId node) {
@@ -163,7 +155,7 @@ class Preemptor {
 
   void evict(const Candidate& candidate, std::vector<Victim>& victims) {
     for (const Pod* const pod : candidate.pods) {
-      for (const Budgets::Account* const account : budgets_of(*pod)) ++spent_[account];
+      for (const Budgets::Account* const account : budgets_.protecting(*pod)) ++spent_[account];
     }
     for (const Victim& victim : candidate.victims) engine_.cancel(victims.emplace_back(victim).job);
   }

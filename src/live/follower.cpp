@@ -2,26 +2,31 @@
 
 #include <fmt/core.h>
 
-#include "io/document_builder.hpp"
-#include "live/http.hpp"
+#include "kube/pod_groups.hpp"
 
 namespace rq::service {
 namespace {
 
 using namespace std::chrono_literals;
 
-/// The annotation whose change makes the scheduler try a pod again.
-constexpr std::string_view kRetryAnnotation = "resource-query/retry";
 /// The server ends a watch before our patience does, so that longer silence means a dead line.
 constexpr int kWatchSeconds = ApiClient::kPatienceSeconds - 15;
 constexpr Clock::duration kShortestPause = 50ms;
 constexpr Clock::duration kLongestPause = 3s;
-constexpr Clock::duration kReviewInterval = 100ms;
+constexpr Clock::duration kPauseIfOptional = 60s;
 
-void expect_ok(int status) {
-  if (status == kGone) throw VersionExpired();
-  if (status != kOk) throw Error(describe_status(status));
-}
+/// The role does not allow it, or the server has no such resource.
+class Denied : public Error {
+ public:
+  using Error::Error;
+};
+
+/// By an event of the type ERROR.
+struct WatchEnded : Error {
+  explicit WatchEnded(ApiReply given) : Error(given.cause()), reply(std::move(given)) {}
+
+  ApiReply reply;
+};
 
 }  // namespace
 
@@ -46,8 +51,9 @@ void WatchStream::read_events(std::string_view bytes) {
   if (partial_line_.size() > kMaxAnswerBytes) throw Error("an event is too long");
 }
 
-void WatchStream::end_events() {
-  if (!partial_line_.empty()) throw Error("the watch ended within an event");
+void WatchStream::resume_from(std::string version) {
+  version_ = std::move(version);
+  partial_line_.clear();
 }
 
 void WatchStream::read_event(std::string line) {
@@ -57,9 +63,11 @@ void WatchStream::read_event(std::string line) {
   const std::string_view type =
       event.required("type").choice({"ERROR", "ADDED", "MODIFIED", "DELETED", "BOOKMARK"});
   if (type == "ERROR") {
-    const Amount code = object["code"].count(0);
-    if (code == kGone) throw VersionExpired();
-    throw Error(fmt::format("the API server ended the watch with the code {}", code));
+    ApiReply reply{static_cast<int>(object["code"].count(kInternalError))};
+    JsonWriter(reply.body).begin_object().member("message", object["message"].text()).end_object();
+    reply.retry_after = std::chrono::seconds(
+        std::min<Amount>(object["details"]["retryAfterSeconds"].count(0), kWatchSeconds));
+    throw WatchEnded(std::move(reply));
   }
   const std::string_view version = object.required("metadata").required("resourceVersion").text();
   if (type == "DELETED") {
@@ -70,121 +78,113 @@ void WatchStream::read_event(std::string line) {
   version_ = version;
 }
 
-Follower::Follower(const ApiAccess& access, Mirror& mirror, Log& log)
-    : mirror_(mirror), log_(log), token_(access) {
+Follower::Follower(Credentials& credentials, Mirror& mirror, Log& log)
+    : mirror_(mirror), log_(log) {
   // Every client is made before any thread starts, since making one can throw.
-  Task& nodes = tasks_.emplace_back(access, token_);
-  Task& pods = tasks_.emplace_back(access, token_);
-  Task& retries = tasks_.emplace_back(access, token_);
-  constexpr auto kAtOnce = std::launch::async;
-  nodes.work = std::async(kAtOnce, [this, &nodes] { follow(Resource::kNodes, nodes.client); });
-  pods.work = std::async(kAtOnce, [this, &pods] { follow(Resource::kPods, pods.client); });
-  retries.work = std::async(kAtOnce, [this, &retries] { tend(retries.client); });
+  for (const Resource resource : kResources) tasks_.emplace_back(resource, credentials);
+  for (Task& task : tasks_) {
+    task.work = std::async(std::launch::async, [this, &task] { follow(task); });
+  }
 }
 
 Follower::~Follower() {
-  {
-    const std::lock_guard lock(mutex_);
-    must_stop_ = true;
-  }
-  stop_signal_.notify_all();
-  for (Task& task : tasks_) {
-    // A call may begin just after an interruption.
-    do {
-      task.client.interrupt();
-    } while (task.work.wait_for(10ms) != std::future_status::ready);
-  }
+  stop_.set();
+  for (Task& task : tasks_) task.client.close();
 }
 
-bool Follower::pause(Clock::duration length) {
-  std::unique_lock lock(mutex_);
-  return !stop_signal_.wait_for(lock, length, [&] { return must_stop_; });
-}
-
-/// Any fault leads to a new list. A server that has come back may have another history, and would
-/// answer a watch from our version with silence.
-void Follower::follow(Resource resource, ApiClient& client) {
-  for (Clock::duration wait = 0s; pause(wait);) {
+void Follower::follow(Task& task) {
+  const std::string_view name = name_of(task.resource);
+  Backoff backoff(kShortestPause, kLongestPause);
+  for (Clock::duration wait = 0s; stop_.pause(wait);) {
     const Clock::time_point began = Clock::now();
+    Clock::duration least = {};
     try {
-      WatchStream stream(resource, mirror_);
-      list(resource, client, stream);
-      do {
-        watch(resource, client, stream);
-      } while (pause(kShortestPause));
+      WatchStream stream(task.resource, mirror_);
+      list(task, stream);
+      watch(task, stream);
     } catch (const VersionExpired&) {
-      log_.inform(
-          fmt::format("Listing the {} again: their history has expired", name_of(resource)));
+      log_.inform(fmt::format("Listing the {} again: their history has expired", name));
+    } catch (const Denied& error) {
+      log_.warn(fmt::format("cannot follow the {}: {}", name, error.what()));
+      if (task.resource > Resource::kPods) least = kPauseIfOptional;
     } catch (const std::exception& error) {
-      if (!is_stopping()) {
-        log_.warn(fmt::format("cannot follow the {}: {}", name_of(resource), error.what()));
-      }
+      if (!stop_.is_set()) log_.warn(fmt::format("cannot follow the {}: {}", name, error.what()));
     }
-    mirror_.set_synced(resource, false);
-    const bool has_lasted = Clock::now() - began > 10 * kLongestPause;
-    wait = std::clamp(has_lasted ? 0s : 2 * wait, kShortestPause, kLongestPause);
+    mirror_.set_synced(task.resource, false);
+    if (Clock::now() - began > 10 * kLongestPause) backoff.reset();
+    wait = backoff.next(least);
   }
 }
 
-void Follower::list(Resource resource, ApiClient& client, WatchStream& stream) {
-  token_.renew();
-  mirror_.begin_list(resource);
+void Follower::await_another_try(const Task& task, const ApiReply& reply, Backoff& backoff) {
+  if (reply.status == kGone) throw VersionExpired();
+  if (!reply.is_transient()) throw Denied(reply.cause());
+  if (stop_.is_set()) throw Error(reply.cause());
+  log_.warn(fmt::format("cannot follow the {}: {}", name_of(task.resource), reply.cause()));
+  if (!stop_.pause(backoff.next(reply.retry_after))) throw Error(reply.cause());
+}
+
+std::string Follower::read_list(Task& task, const std::string& path, WatchStream& stream) {
   std::string next;
   do {
-    std::string page;
-    expect_ok(client.get_page(page_of(fmt::format("/api/v1/{}", name_of(resource)), next), page));
-    next = stream.read_page(std::move(page));
-    if (is_stopping()) throw Error("the service is ending");
-  } while (!next.empty());
-  mirror_.end_list(resource);
-}
-
-void Follower::watch(Resource resource, ApiClient& client, WatchStream& stream) {
-  token_.renew();
-  const std::string target = fmt::format(
-      "/api/v1/{}?watch=1&allowWatchBookmarks=true&timeoutSeconds={}&resourceVersion={}",
-      name_of(resource), kWatchSeconds, percent_encoded(stream.version()));
-  expect_ok(client.get(target, [&](std::string_view bytes) {
-    if (bytes.empty()) mirror_.set_synced(resource, true);
-    stream.read_events(bytes);
-  }));
-  stream.end_events();
-}
-
-void Follower::tend(ApiClient& client) {
-  for (Clock::duration wait = 0s; pause(wait);) {
-    const Clock::time_point began = Clock::now();
-    try {
-      mirror_.review(began);
-      // With many gangs waiting in a busy cluster, reviews must leave time for requests.
-      wait = std::max(kReviewInterval, 4 * (Clock::now() - began));
-      while (const std::optional<Gangs::Retry> pod = mirror_.take_retry()) {
-        retry(*pod, client);
-        if (is_stopping()) return;
-      }
-    } catch (const std::exception& error) {
-      if (is_stopping()) return;
-      log_.warn(fmt::format("cannot have refused pods retried: {}", error.what()));
-      wait = 1s;
+    Backoff backoff(kShortestPause, kLongestPause);
+    ApiReply reply;
+    while (!(reply = task.client.call({page_of(path, next)})).is_ok()) {
+      await_another_try(task, reply, backoff);
     }
-  }
+    next = stream.read_page(std::move(reply.body));
+  } while (!next.empty());
+  return stream.version();
 }
 
-void Follower::retry(const Gangs::Retry& pod, ApiClient& client) {
-  const std::size_t slash = pod.name.find('/');
-  const std::string target =
-      fmt::format("/api/v1/namespaces/{}/pods/{}", percent_encoded(pod.name.substr(0, slash)),
-                  percent_encoded(pod.name.substr(slash + 1)));
-  const std::string patch =
-      fmt::format(R"({{"metadata": {{"annotations": {{"{}": "{}"}}}}}})", kRetryAnnotation,
-                  std::chrono::system_clock::now().time_since_epoch() / 1us);
-  try {
-    const int status = client.merge_patch(target, patch);
-    if (status != kOk && status != kNotFound) throw Error(describe_status(status));
-  } catch (const Error&) {
-    mirror_.put_back(pod);
-    throw;
+void Follower::list(Task& task, WatchStream& stream) {
+  mirror_.begin_list(task.resource);
+  if (task.resource != Resource::kPods) {
+    read_list(task, std::string(path_of(task.resource)), stream);
+  } else {
+    const std::string version = read_list(task, std::string(kUnfinishedPods), stream);
+    // Those count towards their gangs. The watch is of all pods, and starts before these lists.
+    for (const std::string_view label : {kube::kPodGroupLabel, kube::kKueueGroupLabel}) {
+      read_list(task,
+                "/api/v1/pods?fieldSelector=status.phase%3DSucceeded&labelSelector=" +
+                    percent_encoded(label),
+                stream);
+    }
+    stream.resume_from(version);
   }
+  mirror_.end_list(task.resource);
+}
+
+void Follower::watch(Task& task, WatchStream& stream) {
+  Backoff backoff(kShortestPause, kLongestPause);
+  do {
+    bool has_opened = false;
+    ApiCall call{
+        fmt::format("{}?watch=1&allowWatchBookmarks=true&timeoutSeconds={}&resourceVersion={}",
+                    path_of(task.resource), kWatchSeconds, percent_encoded(stream.version()))};
+    call.receive = [&](std::string_view bytes) {
+      if (!std::exchange(has_opened, true)) mirror_.set_synced(task.resource, true);
+      stream.read_events(bytes);
+    };
+    ApiReply reply;
+    try {
+      reply = task.client.call(std::move(call));
+    } catch (const WatchEnded& ended) {
+      reply = ended.reply;
+    }
+    stream.resume_from(stream.version());
+    if (reply.is_ok()) {
+      backoff.reset();
+      continue;
+    }
+    mirror_.set_synced(task.resource, false);
+    // A server that has been away may have another history, and would answer a watch from our
+    // version with silence. One that is behind our version says so with a timeout.
+    if ((reply.status == 0 && !has_opened) || reply.status == kGatewayTimeout) {
+      throw Error(reply.cause());
+    }
+    await_another_try(task, reply, backoff);
+  } while (stop_.pause(kShortestPause));
 }
 
 }  // namespace rq::service

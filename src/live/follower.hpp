@@ -1,12 +1,12 @@
 // Follows the API server's nodes and pods by Kubernetes' list and watch.
 #pragma once
 
-#include <condition_variable>
 #include <future>
 #include <list>
 
 #include "live/api_client.hpp"
 #include "live/mirror.hpp"
+#include "live/patience.hpp"
 
 namespace rq::service {
 
@@ -16,8 +16,7 @@ class VersionExpired : public Error {
   VersionExpired() : Error("the version has expired") {}
 };
 
-/// Applies the API server's lists and events for one resource to a mirror. After any Error the
-/// resource must be listed afresh.
+/// Applies the API server's lists and events for one resource to a mirror.
 class WatchStream {
  public:
   WatchStream(Resource resource, Mirror& mirror) : resource_(resource), mirror_(mirror) {}
@@ -26,8 +25,8 @@ class WatchStream {
   std::string read_page(std::string text);
   /// Takes any piece of a watch's body: lines and chunks have nothing to do with each other.
   void read_events(std::string_view bytes);
-  /// Throws if the body ended within a line.
-  void end_events();
+  /// Drops any event that was cut short.
+  void resume_from(std::string version);
 
   /// Where the next watch starts.
   const std::string& version() const { return version_; }
@@ -42,38 +41,35 @@ class WatchStream {
   std::string partial_line_;
 };
 
-/// Keeps a mirror in step with an API server, and has refused pods retried, for as long as it
-/// exists. It outlasts any fault of the server's.
+/// Keeps a mirror in step with an API server for as long as it exists. It outlasts any fault of
+/// the server's, and repeats no more than the request that failed if it can.
 class Follower {
  public:
-  /// Throws if the certificates or the key are bad.
-  Follower(const ApiAccess& access, Mirror& mirror, Log& log);
+  Follower(Credentials& credentials, Mirror& mirror, Log& log);
+  /// Leaves the mirror out of sync.
   ~Follower();
 
  private:
   struct Task {
-    Task(const ApiAccess& access, const BearerToken& token) : client(access, token) {}
+    Task(Resource followed, Credentials& credentials) : resource(followed), client(credentials) {}
 
+    Resource resource;
     ApiClient client;
     std::future<void> work;
   };
 
-  void follow(Resource resource, ApiClient& client);
-  void list(Resource resource, ApiClient& client, WatchStream& stream);
-  void watch(Resource resource, ApiClient& client, WatchStream& stream);
-  /// Reviews the gangs, and has their refused pods retried.
-  void tend(ApiClient& client);
-  void retry(const Gangs::Retry& pod, ApiClient& client);
-  /// False if it is time to stop.
-  bool pause(Clock::duration length);
-  bool is_stopping() { return !pause({}); }
+  void follow(Task& task);
+  void list(Task& task, WatchStream& stream);
+  /// Returns the list's version.
+  std::string read_list(Task& task, const std::string& path, WatchStream& stream);
+  /// Returns only when it is time to stop.
+  void watch(Task& task, WatchStream& stream);
+  /// After a request has failed. Throws if another try would be of no use.
+  void await_another_try(const Task& task, const ApiReply& reply, Backoff& backoff);
 
   Mirror& mirror_;
   Log& log_;
-  BearerToken token_;
-  std::mutex mutex_;
-  std::condition_variable stop_signal_;
-  bool must_stop_ = false;
+  StopSignal stop_;
   std::list<Task> tasks_;
 };
 

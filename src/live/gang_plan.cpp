@@ -6,6 +6,8 @@
 
 #include "engine/explain.hpp"
 #include "kube/pod_groups.hpp"
+#include "kube/referee.hpp"
+#include "kube/verdicts.hpp"
 #include "request/subtree_filter.hpp"
 
 namespace rq::service {
@@ -44,14 +46,25 @@ struct Group {
 };
 
 bool has_rules_on_others(const Pod* member) {
-  const kube::Pod& pod = *kube::pod_tag(member->tag).pod;
+  const kube::Pod& pod = member->facts();
   return !pod.ports.empty() || !pod.affinity.empty() || !pod.anti_affinity.empty() ||
          !pod.spread.empty();
 }
 
+/// Whether it has such rules, or the anti-affinity of a booked pod bears on it.
+bool heeds_others(Cluster& cluster, const Pod* member) {
+  // For a pod by itself, kube-scheduler has applied those rules already.
+  if (member->gang.empty() && !cluster.decides_alone()) return false;
+  if (has_rules_on_others(member)) return true;
+  kube::PodTag tag;
+  tag.pod = kube::pod_tag(member->tag).pod;
+  tag.catalog = cluster.objects().catalog();
+  return kube::is_repelled(tag, kube::PodReferee::of(cluster.site().live_engine()).index());
+}
+
 /// Claims are left to kube-scheduler, since we do not follow them.
 TagPtr tag_to_plan(const Pod& member, const kube::CatalogPtr& catalog) {
-  kube::Pod pod = *kube::pod_tag(member.tag).pod;
+  kube::Pod pod = member.facts();
   pod.volumes.clear();
   pod.devices.clear();
   const auto tag = std::make_shared<kube::PodTag>();
@@ -103,10 +116,10 @@ double bulk_of(const Engine& engine, const PodShape& shape) {
 }
 
 /// The hardest to place go first. Only the first pod is held to `offered`, which may be null.
-std::vector<Group> groups_of(const Engine& engine, std::span<Pod* const> pods,
-                             const NodeSet* offered, const kube::CatalogPtr& catalog) {
-  // For a pod by itself, kube-scheduler has applied those rules already.
-  const bool has_rules = pods.size() > 1 && std::ranges::any_of(pods, has_rules_on_others);
+std::vector<Group> groups_of(Cluster& cluster, std::span<Pod* const> pods, const NodeSet* offered) {
+  const Engine& engine = cluster.site().engine();
+  const bool has_rules =
+      std::ranges::any_of(pods, [&](const Pod* pod) { return heeds_others(cluster, pod); });
   std::vector<Group> groups;
   std::map<std::pair<const PodShape*, const Tag*>, std::size_t> group_of;
   for (std::size_t i = 0; i < pods.size(); ++i, offered = nullptr) {
@@ -116,7 +129,7 @@ std::vector<Group> groups_of(const Engine& engine, std::span<Pod* const> pods,
         groups.size());
     if (is_new) groups.push_back({shape, offered, bulk_of(engine, *shape), pods[i]->name, {}});
     Group& own = groups[group->second];
-    if (is_new && has_rules) own.tag = tag_to_plan(*pods[i], catalog);
+    if (is_new && has_rules) own.tag = tag_to_plan(*pods[i], cluster.objects().catalog());
     own.name = std::min<std::string_view>(own.name, pods[i]->name);
     own.pods.push_back(i);
   }
@@ -173,7 +186,7 @@ struct Members {
   const Pod* anchor = nullptr;
   std::vector<std::string_view> levels;
 
-  Members(const Cluster& cluster, const Pod& asking) {
+  Members(Cluster& cluster, const Pod& asking) {
     std::int64_t succeeded = 0;
     for (Pod* const member : cluster.members_of(asking.group())) {
       if (member != &asking && !member->is_present) continue;
@@ -193,6 +206,10 @@ struct Members {
     }
     // With none running, those that succeeded are left from an earlier gang of the name.
     if (settled > 0) settled += succeeded;
+    if (!asking.gang.empty()) ask_for(cluster.machine().recipe().catalog->gang_level);
+    if (settled + std::ssize(held) + std::ssize(waiting) >= size) {
+      std::ranges::sort(waiting, &Pod::is_older_than);
+    }
   }
 
   void ask_for(std::string_view level) {
@@ -223,6 +240,31 @@ struct Members {
   }
 };
 
+/// For the first of them that has one, or "".
+std::string doubt_among(std::span<Pod* const> pods) {
+  for (const Pod* const pod : pods) {
+    const std::string& doubt = pod->shape->doubt;
+    if (!doubt.empty())
+      return pod->gang.empty() ? doubt : fmt::format("for {}, {}", pod->name, doubt);
+  }
+  return "";
+}
+
+GangPlan in_doubt(const Pod& pod, std::string_view doubt) {
+  return {.refusal = fmt::format("the {} is left pending, and not bound on a guess: {}",
+                                 pod.gang.empty() ? "pod" : "gang " + pod.gang, doubt),
+          .is_in_doubt = true};
+}
+
+/// With the count of nodes for each cause, as users know it from kube-scheduler.
+std::string surveyed_cause(Engine& engine, const Query& query, const Pod& pod) {
+  const Explanation nodes = survey(engine, query);
+  const std::string census =
+      fmt::format("{}/{} nodes are available{}{}", nodes.fitting_nodes, nodes.nodes,
+                  nodes.causes.empty() ? "" : ": ", kube::causes_text(nodes.causes));
+  return pod.gang.empty() ? census : fmt::format("{} ({})", nodes.reason, census);
+}
+
 }  // namespace
 
 bool GangPlan::fit_to(const NodeSet& offered) {
@@ -243,14 +285,15 @@ GangPlan plan_gang(Cluster& cluster, Pod& pod, const NodeSet* offered, Reason re
   GangPlan plan{.refusal = gang.shortfall(pod)};
   plan.fails_for_all = !plan.refusal.empty();
   if (plan.fails_for_all) return plan;
-  if (!pod.gang.empty()) gang.ask_for(machine.recipe().catalog->gang_level);
 
   Engine& engine = machine.site().live_engine();
   const Engine::Trial trial(engine);
   const std::vector<Pod*> members = gang.to_place_with(pod);
-  for (const Pod* const member : members) {
-    if (member->job != 0) engine.cancel(member->job);
+  if (const std::string doubt = cluster.decides_alone() ? doubt_among(members) : "";
+      !doubt.empty()) {
+    return in_doubt(pod, doubt);
   }
+  for (const Pod* const member : members) vacate(engine, *member);
 
   plan.has_searched = true;
   std::string cause;
@@ -258,21 +301,34 @@ GangPlan plan_gang(Cluster& cluster, Pod& pod, const NodeSet* offered, Reason re
     const TypeId level = narrowest_level(engine.graph(), gang.levels);
     const VertexId anchor =
         gang.anchor == nullptr ? kNoVertex : machine.vertex_of(gang.anchor->node);
-    const std::vector<Group> groups = groups_of(engine, members, offered, machine.recipe().catalog);
+    const std::vector<Group> groups = groups_of(cluster, members, offered);
     const Query query(request_for(engine.graph(), groups, level, anchor));
     plan.assignments = assign(engine, query, groups, members);
+    if (plan.assignments.empty()) {
+      // Room that is only held counts for nothing against a pod of higher priority.
+      const std::vector<Pod*> lower = cluster.held_below(lowest_priority_of(members));
+      for (const Pod* const held : lower) vacate(engine, *held);
+      plan.displaces = !lower.empty();
+      if (plan.displaces) plan.assignments = assign(engine, query, groups, members);
+    }
+    if (!plan.assignments.empty() && cluster.decides_alone()) {
+      const Warnings doubts = engine.doubts_about(query);
+      if (!doubts.empty()) return in_doubt(pod, doubts.front());
+    }
     if (!plan.assignments.empty() || reason == Reason::kUnwanted) return plan;
     cause = offered != nullptr ? "there is room only on nodes that were not offered for this pod"
             : engine.gave_up() ? "the search among its pods' shapes gave up"
-                               : reason_for_refusal(engine, query);
+            : cluster.decides_alone() ? surveyed_cause(engine, query, pod)
+                                      : reason_for_refusal(engine, query);
   } catch (const Error& error) {
     cause = error.what();
   }
   plan.fails_for_all =
       offered == nullptr && gang.held.empty() && members.size() > gang.waiting.size();
-  plan.refusal = pod.gang.empty()
-                     ? "the pod does not fit beside those that are booked: " + cause
-                     : fmt::format("the gang {} does not fit as a whole: {}", pod.gang, cause);
+  plan.refusal =
+      !pod.gang.empty() ? fmt::format("the gang {} does not fit as a whole: {}", pod.gang, cause)
+      : cluster.decides_alone() ? cause
+                                : "the pod does not fit beside those that are booked: " + cause;
   return plan;
 }
 
@@ -285,6 +341,88 @@ GangPlan booked_plan(Cluster& cluster, Pod& pod) {
   std::ranges::for_each(Members(cluster, pod).held, add);
   const auto gone = std::ranges::find(plan.assignments, kNoVertex, &GangPlan::Assignment::node);
   return gone == plan.assignments.end() ? plan : GangPlan();
+}
+
+std::set<std::string> book_plan(Cluster& cluster, const GangPlan& plan, PodState state) {
+  std::set<std::string> displaced;
+  if (plan.displaces) {
+    NodeSet nodes;
+    std::vector<Pod*> members;
+    for (const auto& [member, node] : plan.assignments) {
+      nodes.insert(node);
+      members.push_back(member);
+    }
+    for (Pod* const held : cluster.held_below(lowest_priority_of(members))) {
+      if (!nodes.contains(cluster.machine().vertex_of(held->node))) continue;
+      displaced.emplace(held->group());
+      cluster.move(*held, PodState::kWaiting, "");
+    }
+  }
+  const Graph& graph = cluster.site().engine().graph();
+  for (const auto& [member, node] : plan.assignments)
+    cluster.move(*member, state, graph.name(node));
+  return displaced;
+}
+
+std::optional<GangDemand> demand_of(Cluster& cluster, Pod& pod) {
+  const Members gang(cluster, pod);
+  if (!gang.shortfall(pod).empty()) return std::nullopt;
+  const std::vector<Pod*> members = gang.to_place_with(pod);
+  GangDemand demand{members, lowest_priority_of(members)};
+  const Graph& graph = cluster.site().engine().graph();
+  TypeId level = kNone;
+  try {
+    level = narrowest_level(graph, gang.levels);
+    for (const Group& group : groups_of(cluster, members, nullptr)) {
+      demand.kinds.push_back({members[group.pods.front()], group.pods.size(),
+                              kube::one_pod_of({}, slot_of(group, nullptr))});
+    }
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+  const VertexId anchor =
+      gang.anchor == nullptr ? kNoVertex : cluster.machine().vertex_of(gang.anchor->node);
+  const VertexId home = level == kNone ? kNoVertex : domain_of(graph, anchor, level);
+  std::map<VertexId, std::vector<VertexId>> domains;
+  for (VertexId v = 0; v < graph.size(); ++v) {
+    if (graph.type(v) != kNode) continue;
+    const VertexId top = level == kNone ? 0 : domain_of(graph, v, level);
+    if (top != kNoVertex && (home == kNoVertex || top == home)) domains[top].push_back(v);
+  }
+  for (auto& [top, nodes] : domains) demand.domains.push_back(std::move(nodes));
+  return demand;
+}
+
+Request request_of_one(Cluster& cluster, const Pod& pod) {
+  Group alone{pod.shape.get(), nullptr, 0, pod.name, {0}};
+  if (heeds_others(cluster, &pod)) alone.tag = tag_to_plan(pod, cluster.objects().catalog());
+  return {pod.name, {slot_of(alone, nullptr)}};
+}
+
+bool fits_on(Engine& engine, const Request& one, VertexId node) {
+  const Entry& slot = one.resources.front();
+  const auto exists = [&](const Entry& pool) {
+    return engine.graph().find_type(pool.type).has_value();
+  };
+  if (!std::ranges::all_of(slot.with, exists) ||
+      !kube::has_room(engine, one, node, Window::from(engine.now(), 0))) {
+    return false;
+  }
+  if (!slot.tag) return true;
+  kube::PodReferee& referee = kube::PodReferee::of(engine);
+  return referee.scene_of(slot)->refuser_of(referee.index().node_at(node)) == nullptr;
+}
+
+bool still_fits(Cluster& cluster, const Pod& pod) {
+  Engine& engine = cluster.site().live_engine();
+  const VertexId node = cluster.machine().vertex_of(pod.node);
+  const Engine::Trial trial(engine);
+  vacate(engine, pod);
+  return node != kNoVertex && fits_on(engine, request_of_one(cluster, pod), node);
+}
+
+void vacate(Engine& engine, const Pod& pod) {
+  if (pod.job != 0 && engine.ledger().find(pod.job) != nullptr) engine.cancel(pod.job);
 }
 
 }  // namespace rq::service

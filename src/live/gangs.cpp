@@ -32,7 +32,7 @@ void Gangs::observe(PodReport report, Clock::time_point now) {
     return;
   }
   const Pod before = known != nullptr ? *known : Pod();
-  const bool was_refused = report.was_refused;
+  const bool was_refused = report.condition.message.find(kRefusalMark) != std::string::npos;
   Pod& pod = cluster_.update(std::move(report), true);
   if (bearing_of(pod) == bearing_of(before)) return;
 
@@ -90,6 +90,11 @@ Verdict Gangs::steer(Pod& pod, std::span<const std::string_view> offered, Clock:
                   false);
   }
 
+  if (is_evicting(pod.group())) {
+    return refuse(pod, fmt::format("the gang {} waits for pods of lower priority to go", pod.gang),
+                  false);
+  }
+
   pod.is_refused = false;
   if (!pod.is_planned() || pod.job == 0 || !is_offered) {
     if (std::optional<Verdict> refusal = find_node(pod, offered, now)) return std::move(*refusal);
@@ -102,7 +107,15 @@ Verdict Gangs::steer(Pod& pod, std::span<const std::string_view> offered, Clock:
 std::vector<Candidate> Gangs::preempt(PodReport report, std::span<const Candidate> candidates,
                                       Clock::time_point now) {
   Pod& pod = pod_in_call(std::move(report), now);
-  if (!pod.is_unbound() || is_unconfirmed(pod) || awaits_victims(pod, now)) return {};
+  if (!pod.is_unbound() || is_unconfirmed(pod)) return {};
+  // Where we know less than the scheduler, it chooses the victims.
+  const std::vector<Pod*> members = cluster_.members_of(pod.group());
+  const auto is_clear = [](const Pod* member) { return member->shape->doubt.empty(); };
+  if (!pod.gang.empty() && cluster_.objects().budgets() != nullptr &&
+      std::ranges::all_of(members, is_clear)) {
+    return preempt_for_gang(pod, now);
+  }
+  if (awaits_victims(pod, now)) return {};
   // Each candidate takes a plan of the whole gang, while all other calls wait.
   constexpr double kMaxSeconds = 1;
   const Stopwatch stopwatch;
@@ -113,6 +126,24 @@ std::vector<Candidate> Gangs::preempt(PodReport report, std::span<const Candidat
   }
   if (!useful.empty()) pod.evicted_at = now;
   return useful;
+}
+
+/// The scheduler evicts on one node for each call, so each pod clears the node that it will have.
+std::vector<Candidate> Gangs::preempt_for_gang(Pod& pod, Clock::time_point now) {
+  if (!is_evicting(pod.group())) {
+    const std::optional<EvictionPlan> plan = plan_evictions(cluster_, pod);
+    if (!plan || plan->victims.empty()) return {};
+    hold(plan->gang, now);
+    evictions_.begin(*plan);
+  }
+  Candidate own{pod.node};
+  for (const Pod* const victim : evictions_.awaited_by(pod.group())) {
+    if (victim->node == pod.node && !victim->facts().is_terminating)
+      own.victims.emplace(victim->uid);
+  }
+  if (own.victims.empty()) return {};
+  pod.evicted_at = now;
+  return {own};
 }
 
 /// One eviction makes room for the whole gang, but victims take time to go, and to be seen gone.
@@ -195,9 +226,12 @@ Verdict Gangs::refuse(Pod& pod, std::string reason, bool holds_for_all) {
 }
 
 void Gangs::hold(const GangPlan& plan, Clock::time_point now) {
-  const Graph& graph = cluster_.site().engine().graph();
+  for (const std::string& displaced : book_plan(cluster_, plan, PodState::kHeld)) {
+    evictions_.end(displaced);
+    abandon_unless_begun(displaced);
+    note_change(displaced);
+  }
   for (const GangPlan::Assignment& assignment : plan.assignments) {
-    cluster_.move(*assignment.pod, PodState::kHeld, graph.name(assignment.node));
     if (assignment.pod->is_refused) retry(*assignment.pod);
   }
   const std::string_view group = plan.assignments.front().pod->group();
@@ -210,6 +244,7 @@ void Gangs::renew(std::string_view group, Clock::time_point now) {
 }
 
 void Gangs::abandon(std::string_view group) {
+  evictions_.end(group);
   for (Pod* const pod : cluster_.members_of(group)) {
     if (pod->is_planned()) cluster_.move(*pod, PodState::kWaiting, "");
   }
@@ -268,6 +303,7 @@ void Gangs::expire(Clock::time_point now) {
         is_needed |= pod->is_planned() || !pod->is_watched();
       }
     }
+    if (!is_needed) evictions_.end(deadline.first);
     return !is_needed;
   });
 }
@@ -281,6 +317,7 @@ bool Gangs::reconsider(std::string_view group, Refusal& refusal, Clock::time_poi
   refusal.room_version = cluster_.room_version();
   if (refused == members.end()) return std::ranges::any_of(members, &Pod::is_refused);
 
+  if (is_evicting(group)) return true;
   Pod& pod = **refused;
   if (!pod.is_planned()) {
     const GangPlan plan = plan_gang(cluster_, pod, nullptr, Reason::kUnwanted);
@@ -299,15 +336,26 @@ void Gangs::retry(Pod& pod) {
   retries_.emplace_back(pod.uid);
 }
 
-std::optional<Gangs::Retry> Gangs::take_retry() {
+std::optional<Write> Gangs::next_write(Clock::time_point /*now*/) {
   while (!retries_.empty()) {
-    const Pod* const pod = cluster_.find(retries_.front());
+    Write write{Write::kRetry, std::move(retries_.front()), ""};
     retries_.pop_front();
-    if (pod != nullptr && pod->is_watched() && pod->state < PodState::kSteered) {
-      return Retry{std::string(pod->uid), pod->name};
-    }
+    if (!is_wanted(write)) continue;
+    write.name = cluster_.find(write.uid)->name;
+    return write;
   }
   return std::nullopt;
+}
+
+bool Gangs::is_wanted(const Write& write) {
+  const Pod* const pod = cluster_.find(write.uid);
+  return pod != nullptr && pod->is_watched() && pod->state < PodState::kSteered;
+}
+
+std::map<std::string_view, std::string_view> Gangs::reasons() const {
+  std::map<std::string_view, std::string_view> all;
+  for (const auto& [group, refusal] : refusals_) all.emplace(group, refusal.reason);
+  return all;
 }
 
 }  // namespace rq::service

@@ -4,7 +4,8 @@
 #include <deque>
 #include <set>
 
-#include "live/gang_plan.hpp"
+#include "live/evictions.hpp"
+#include "live/placer.hpp"
 
 namespace rq::service {
 
@@ -26,37 +27,36 @@ struct Candidate {
 };
 
 /// Admits gangs whole, keeps their room until they are bound, and knows whom to have tried again.
-class Gangs {
+class Gangs final : public Placer {
  public:
   /// Room is kept until no pod of the gang has been steered or bound for `patience`.
-  Gangs(Cluster& cluster, Clock::duration patience) : cluster_(cluster), patience_(patience) {}
+  Gangs(Cluster& cluster, Clock::duration patience)
+      : cluster_(cluster), patience_(patience), evictions_(cluster) {}
 
-  /// What the watch shows.
-  void observe(PodReport report, Clock::time_point now);
-  void forget(Pod& pod);
+  void observe(PodReport report, Clock::time_point now) override;
+  void forget(Pod& pod) override;
 
   /// What the scheduler asks.
   Verdict filter(PodReport report, std::span<const std::string_view> offered,
                  Clock::time_point now);
-  /// The candidates on which `filter` would take the pod once the victims had gone. Books nothing.
+  /// Where it may evict. For a gang that is the pod's part in a plan for all of it, which is
+  /// booked. For any other pod it is the candidates on which `filter` would then take it.
   std::vector<Candidate> preempt(PodReport report, std::span<const Candidate> candidates,
                                  Clock::time_point now);
 
   /// After a list: books room for the rest of each gang that is partly bound, before others ask.
-  void resume(Clock::time_point now);
+  void resume(Clock::time_point now) override;
   /// Lets bookings expire, and finds the refused gangs that would now fit.
-  void review(Clock::time_point now);
+  void review(Clock::time_point now) override;
 
-  struct Retry {
-    std::string uid;
-    /// "NAMESPACE/NAME"
-    std::string name;
-  };
-  /// A pod that the scheduler should be made to try again.
-  std::optional<Retry> take_retry();
-  /// If that could not be done.
-  void put_back(const Retry& retry) { retries_.push_back(retry.uid); }
+  /// The writes make the scheduler try refused pods again.
+  bool has_work() const override { return !retries_.empty(); }
+  std::optional<Write> next_write(Clock::time_point now) override;
+  bool is_wanted(const Write& write) override;
+  void wind_down() override { retries_.clear(); }
+  std::map<std::string_view, std::string_view> reasons() const override;
 
+ private:
   struct Refusal {
     /// The cluster's room_version at the time, or 0 if the gang has changed since.
     std::uint64_t room_version = 0;
@@ -64,13 +64,13 @@ class Gangs {
     /// The reason would be the same for any member, whatever nodes were offered.
     bool holds_for_all = false;
   };
-  /// By Pod::group.
-  const std::map<std::string, Refusal, std::less<>>& refusals() const { return refusals_; }
 
- private:
   /// Our record of a pod that the scheduler asks about.
   Pod& pod_in_call(PodReport report, Clock::time_point now);
   Verdict steer(Pod& pod, std::span<const std::string_view> offered, Clock::time_point now);
+  std::vector<Candidate> preempt_for_gang(Pod& pod, Clock::time_point now);
+  /// The gang has room booked that others have yet to leave.
+  bool is_evicting(std::string_view group) const { return !evictions_.awaited_by(group).empty(); }
   bool awaits_victims(const Pod& pod, Clock::time_point now) const;
   bool fits_after_eviction(Pod& pod, const Candidate& candidate);
   /// Books a plan that has the pod on one of these nodes. Returns the refusal if there is none.
@@ -91,6 +91,7 @@ class Gangs {
 
   Cluster& cluster_;
   Clock::duration patience_;
+  Evictions evictions_;
   /// By Pod::group. Those of gangs that have been bound since are dropped at the next review.
   std::map<std::string, Clock::time_point, std::less<>> deadlines_;
   std::map<std::string, Refusal, std::less<>> refusals_;

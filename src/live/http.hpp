@@ -25,6 +25,7 @@ enum Status : int {
   kHeadTooLarge = 431,
   kInternalError = 500,
   kUnavailable = 503,
+  kGatewayTimeout = 504,
 };
 
 inline constexpr std::string_view kHealthPath = "/healthz";

@@ -114,15 +114,15 @@ class KubeconfigReader {
     access.path_prefix = url.substr(path, url.find_last_not_of('/') + 1 - path);
     access.server_name = cluster.text("tls-server-name");
     if (access.server_name.empty()) access.server_name = access.server.host;
-    access.authorities = pem(cluster, "certificate-authority");
+    access.authorities = pem(cluster, "certificate-authority", access.authorities_file);
     return access;
   }
 
   void read_user(const Section& user, ApiAccess& access) const {
     user.refuse({"auth-provider", "username", "password", "as", "as-uid", "as-groups"},
                 "give a token, a client certificate or an exec plugin");
-    access.certificate = pem(user, "client-certificate");
-    access.key = pem(user, "client-key");
+    access.certificate = pem(user, "client-certificate", access.certificate_file);
+    access.key = pem(user, "client-key", access.key_file);
     if (access.certificate.has_value() != access.key.has_value()) {
       user.fail("a client certificate and its key go together");
     }
@@ -189,11 +189,14 @@ class KubeconfigReader {
     }
   }
 
-  /// From KEY-data, which is in base64, or else from the file that KEY names.
-  std::optional<Input> pem(const Section& section, const std::string& key) const {
+  /// From KEY-data, which is in base64, or else from the file that KEY names, whose `path` it
+  /// gives.
+  std::optional<Input> pem(const Section& section, const std::string& key,
+                           std::string& path) const {
     const std::optional<Value> data = section.find(key + "-data");
     if (!data) {
       if (!section.find(key)) return std::nullopt;
+      path = folder_ / section.text(key);
       return file(section, key);
     }
     std::string coded = section.text(key + "-data");
@@ -247,7 +250,8 @@ ApiAccess in_cluster_access(const std::string& folder) {
           .server_name = host,
           .authorities = read_credentials(folder + "/ca.crt"),
           .token = token_in(read_credentials(folder + "/token")),
-          .token_file = folder + "/token"};
+          .token_file = folder + "/token",
+          .authorities_file = folder + "/ca.crt"};
 }
 
 std::string token_in(const Input& input) {

@@ -36,8 +36,11 @@ struct ApiAccess {
   std::optional<Input> certificate = {};
   std::optional<Input> key = {};
   std::string token = {};
-  /// Where the token came from, if it is a file that may be renewed.
+  /// Where those came from, if they are files that may be renewed.
   std::string token_file = {};
+  std::string authorities_file = {};
+  std::string certificate_file = {};
+  std::string key_file = {};
   /// It has not been run yet.
   std::optional<ExecPlugin> plugin = {};
 };

@@ -94,15 +94,23 @@ VertexId LiveMachine::vertex_of(std::string_view node) const {
   return found == vertices_.end() ? kNoVertex : found->second;
 }
 
-JobId LiveMachine::book(const std::string& node, const std::vector<kube::Units>& request,
-                        TagPtr tag) {
+std::optional<Booking> LiveMachine::booking_for(const std::string& node,
+                                                const std::vector<kube::Units>& request,
+                                                TagPtr tag) {
   const std::vector<Claim> claims = pools_->claims_of(node, request);
-  if (claims.empty()) return 0;
+  if (claims.empty()) return std::nullopt;
   Engine& engine = site_->live_engine();
-  const JobId id = engine.take_job_id();
   Placement placement = engine.placement_of(claims);
   placement.tag = std::move(tag);
-  engine.hold(id, {Window::from(engine.now(), 0), std::move(placement)});
+  return Booking{Window::from(engine.now(), 0), std::move(placement)};
+}
+
+JobId LiveMachine::book(const std::string& node, const std::vector<kube::Units>& request,
+                        TagPtr tag) {
+  std::optional<Booking> booking = booking_for(node, request, std::move(tag));
+  if (!booking) return 0;
+  const JobId id = site_->live_engine().take_job_id();
+  site_->live_engine().hold(id, std::move(*booking));
   return id;
 }
 

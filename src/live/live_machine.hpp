@@ -15,6 +15,8 @@ namespace rq::service {
 struct MachineRecipe {
   SiteOptions options = {};
   std::shared_ptr<const kube::Catalog> catalog = std::make_shared<kube::Catalog>();
+  /// That of the pods which we bind ourselves; "" for an extender.
+  std::string scheduler_name = {};
 };
 
 /// A cluster's nodes as they come and go, and a site made of them. Changes gather until
@@ -41,6 +43,9 @@ class LiveMachine {
   Site& site() { return *site_; }
   /// kNoVertex if there is no such node.
   VertexId vertex_of(std::string_view node) const;
+  /// What a pod would hold there. Nothing if the node is unknown.
+  std::optional<Booking> booking_for(const std::string& node,
+                                     const std::vector<kube::Units>& request, TagPtr tag);
   /// Books even what is not free: Kubernetes has the last word. 0 if the node is unknown.
   JobId book(const std::string& node, const std::vector<kube::Units>& request, TagPtr tag);
 

@@ -1,15 +1,20 @@
-// Where the threads that watch a cluster meet those that answer about it.
+// Where the threads that watch a cluster meet those that write to it and answer about it.
 #pragma once
 
 #include "live/gangs.hpp"
 
 namespace rq::service {
 
-enum class Resource { kNodes, kPods };
+/// A role need not allow those after the pods.
+enum class Resource { kNodes, kPods, kNamespaces, kBudgets };
 
-inline std::string_view name_of(Resource resource) {
-  return resource == Resource::kNodes ? "nodes" : "pods";
-}
+inline constexpr std::array kResources = {Resource::kNodes, Resource::kPods, Resource::kNamespaces,
+                                          Resource::kBudgets};
+
+/// Of its list.
+std::string_view path_of(Resource resource);
+/// "nodes"
+std::string_view name_of(Resource resource);
 
 /// Our copy of a cluster, as its watches keep it up. Any thread may call.
 class Mirror {
@@ -25,11 +30,18 @@ class Mirror {
   void remove(Resource resource, const kube::Field& object);
   /// Whether the list is complete and the watch is open.
   void set_synced(Resource resource, bool is_synced);
+  /// Forgets all pods and what was planned for them, since another replica may have led.
+  void begin_term();
 
-  /// As Gangs has them. Nothing is done while the copy may be out of date.
+  /// As a Placer has them. Nothing is begun while the copy may be out of date.
   void review(Clock::time_point now);
-  std::optional<Gangs::Retry> take_retry();
-  void put_back(const Gangs::Retry& retry);
+  bool has_work();
+  std::optional<Write> next_write(Clock::time_point now);
+  bool is_wanted(const Write& write);
+  void finish(const Write& write, const ApiReply& reply, Clock::time_point now);
+  void wind_down();
+  /// `wake` is called when a change has given the placer work. It may be null.
+  void on_work(std::function<void()> wake);
 
   /// The rest are for the holder of this.
   std::mutex& mutex() { return mutex_; }
@@ -37,17 +49,29 @@ class Mirror {
   /// Takes in what has changed, and throws an HttpError unless it is then ready.
   void make_ready();
   Cluster& cluster() { return cluster_; }
-  Gangs& gangs() { return gangs_; }
+  const Placer& placer() const { return *placer_; }
+  /// Throws an HttpError if we are the scheduler, and not its extender.
+  Gangs& gangs();
+  /// How many have ended, by kind and status.
+  const std::map<std::pair<Write::Kind, int>, std::uint64_t>& writes() const { return writes_; }
 
  private:
   bool is_synced() const { return is_synced_[0] && is_synced_[1]; }
+  void make_placer();
+  void update_pod(const kube::Field& object);
+  void announce_work();
 
   Log& log_;
+  Clock::duration patience_;
   std::mutex mutex_;
   Cluster cluster_;
-  Gangs gangs_;
-  std::array<bool, 2> is_synced_{};
+  std::unique_ptr<Placer> placer_;
+  std::function<void()> wake_;
+  /// Since the placer was last asked for a write.
+  bool has_woken_ = false;
+  std::array<bool, kResources.size()> is_synced_{};
   bool has_resumed_ = false;
+  std::map<std::pair<Write::Kind, int>, std::uint64_t> writes_;
 };
 
 }  // namespace rq::service

@@ -21,6 +21,10 @@ struct PodShape {
   FilterPtr rules = {};
   /// The label of the level that its gang must lie within one of, or "".
   std::string level = {};
+  /// Why we could only guess where it may go, or "". Empty once it is bound.
+  std::string doubt = {};
+  /// Its kBoundWithAnnotation, once it is bound.
+  std::string bound_with = {};
 
   /// Equal for shapes that are.
   std::string key() const;
@@ -32,7 +36,7 @@ enum class PodState : std::uint8_t {
   kNominated,
   /// It has a place in its gang's plan.
   kHeld,
-  /// The scheduler has been told its node.
+  /// kube-scheduler has been told its node, or we are binding it.
   kSteered,
   kBound,
   kSucceeded,
@@ -43,6 +47,19 @@ enum class PodState : std::uint8_t {
 /// In the same order, without kGone.
 inline constexpr std::array<std::string_view, 6> kPodStateNames = {
     "waiting", "nominated", "held", "steered", "bound", "succeeded"};
+
+/// Reasons for `PodScheduled=False`. Autoscalers add nodes for the first.
+inline constexpr std::string_view kUnschedulable = "Unschedulable";
+inline constexpr std::string_view kSchedulerError = "SchedulerError";
+
+/// What a scheduler has said of a pod that waits.
+struct PodCondition {
+  std::string reason = {};
+  std::string message = {};
+  std::string nominated_node = {};
+
+  bool operator==(const PodCondition&) const = default;
+};
 
 /// All that matters of one version of a Pod object.
 struct PodReport {
@@ -58,11 +75,18 @@ struct PodReport {
   std::string node = {};
   /// It is neither gated nor being deleted, and so counts towards its gang.
   bool is_present = true;
-  /// Its conditions say that we turned it away.
-  bool was_refused = false;
+  /// The digits of its creationTimestamp.
+  std::int64_t created = 0;
   PodShape shape = {};
   /// What the rules of other pods see of it.
   kube::Pod facts = {};
+
+  // The rest is for one that is unbound.
+  std::string scheduler = {};
+  std::string version = {};
+  PodCondition condition = {};
+  /// Of its fields that we do not know.
+  Warnings warnings = {};
 };
 
 /// Throws if the object is no pod as the API server would give it.

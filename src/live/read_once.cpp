@@ -9,7 +9,7 @@
 #include "base/spelling.hpp"
 #include "base/split.hpp"
 #include "live/api_client.hpp"
-#include "live/http.hpp"
+#include "live/patience.hpp"
 
 namespace rq::service {
 namespace {
@@ -48,33 +48,35 @@ constexpr ListedKind kListedKinds[] = {
 };
 
 /// Waits and asks again for as long as the server says when to, within reason.
-int get_patiently(ApiClient& client, const std::string& target, std::string& body) {
+ApiReply get_patiently(ApiClient& client, const std::string& target) {
   constexpr int kMostTries = 10;
-  constexpr std::int64_t kLongestWait = 60;
+  constexpr std::chrono::seconds kLongestWait(60);
+  Backoff backoff(std::chrono::milliseconds(50), std::chrono::seconds(1));
   for (int tries = 1;; ++tries) {
-    const int status = client.get_page(target, body);
-    const std::optional<std::int64_t> seconds = client.retry_after();
-    if (status == kOk || !seconds || *seconds > kLongestWait || tries == kMostTries) return status;
-    std::this_thread::sleep_for(std::chrono::seconds(*seconds));
+    ApiReply reply = client.call({target});
+    const bool is_put_off = reply.status == kTooManyRequests || reply.retry_after.count() > 0;
+    if (reply.is_ok() || !is_put_off || reply.retry_after > kLongestWait || tries == kMostTries) {
+      return reply;
+    }
+    std::this_thread::sleep_for(backoff.next(reply.retry_after));
   }
 }
 
-/// Returns the status of the first page.
-int list_into(kube::Dump& dump, ApiClient& client, const std::string& path, const std::string& name,
-              Warnings& warnings) {
+/// Returns the reply for the first page if that failed.
+ApiReply list_into(kube::Dump& dump, ApiClient& client, const std::string& path,
+                   const std::string& name, Warnings& warnings) {
   std::string next;
   do {
-    std::string page;
-    const int status = get_patiently(client, page_of(path, next), page);
-    if (status != kOk && next.empty()) return status;
-    if (status != kOk) throw Error(describe_status(status) + " for a later page");
-    const Document document = parse_answer({name, std::move(page)});
+    ApiReply reply = get_patiently(client, page_of(path, next));
+    if (!reply.is_ok() && next.empty()) return reply;
+    if (!reply.is_ok()) throw Error("for a later page, " + reply.cause());
+    const Document document = parse_answer({name, std::move(reply.body)});
     dump.add(document, warnings);
     const std::string_view more = kube::root_of(document)["metadata"]["continue"].text();
     if (!more.empty() && more == next) throw Error("the API server sends the same page again");
     next = more;
   } while (!next.empty());
-  return kOk;
+  return {kOk};
 }
 
 }  // namespace
@@ -89,29 +91,31 @@ void read_cluster_once(const Options& options, kube::Dump& dump, Warnings& warni
   ApiAccess access =
       parse_kubeconfig(read_credentials(options.kubeconfig), read_credentials, options.context);
   run_plugin(access);
-  const BearerToken token(access);
+  Credentials credentials(access);
   // A server that hangs up must give an error, and not end the program.
   const auto on_broken_pipe = std::signal(SIGPIPE, SIG_IGN);
   std::vector<std::string> forbidden;
   {
-    ApiClient client(access, token);
+    ApiClient client(credentials);
     for (const auto& [group, kind, versions] : kListedKinds) {
       const std::string plural = plural_of(lower_case(kind));
       try {
-        int status = kNotFound;
+        ApiReply reply{kNotFound};
         for (const std::string_view version : split(versions, " ")) {
-          if (status != kNotFound) break;
+          if (reply.status != kNotFound) break;
           const std::string root = group.empty() ? "api" : fmt::format("apis/{}", group);
-          status = list_into(dump, client, fmt::format("/{}/{}/{}", root, version, plural), plural,
-                             warnings);
+          const std::string path = kind == "Pod" ? std::string(kUnfinishedPods)
+                                                 : fmt::format("/{}/{}/{}", root, version, plural);
+          reply = list_into(dump, client, path, plural, warnings);
         }
+        const int status = reply.status;
         if (status == kForbidden && kind != "Node") {
           dump.catalog.forbidden.emplace(kind);
           forbidden.push_back(plural);
         } else if (status == kOk || (status == kNotFound && !group.empty())) {
           dump.catalog.listed.emplace(kind);
         } else {
-          throw Error(describe_status(status));
+          throw Error(reply.cause());
         }
       } catch (const Error& error) {
         throw Error(fmt::format("cannot list the {} of {}: {}", plural, access.server.text(),

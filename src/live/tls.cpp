@@ -6,8 +6,6 @@
 
 #include <memory>
 
-#include "live/options.hpp"
-
 namespace rq::service {
 namespace {
 
@@ -37,21 +35,6 @@ std::vector<Certificate> certificates_in(const Input& input) {
   }
   expect_of(input, !certificates.empty(), "it holds no certificate in PEM format");
   return certificates;
-}
-
-/// The HTTP library names the host that it connects to, but a proxy goes by `tls-server-name`.
-void ask_for_verified_name(const SSL* connection, int event, int /*detail*/) {
-  if (event != SSL_CB_HANDSHAKE_START) return;
-  SSL* const own = const_cast<SSL*>(connection);
-  const char* const name = X509_VERIFY_PARAM_get0_host(SSL_get0_param(own), 0);
-  if (name != nullptr) SSL_set_tlsext_host_name(own, name);
-}
-
-int verify_and_note_fault(X509_STORE_CTX* chain, void* fault) {
-  if (X509_verify_cert(chain) == 1) return 1;
-  *static_cast<std::string*>(fault) =
-      X509_verify_cert_error_string(X509_STORE_CTX_get_error(chain));
-  return 0;
 }
 
 }  // namespace
@@ -91,24 +74,6 @@ void trust_only(SSL_CTX& context, const Input& authorities) {
   // Like Kubernetes, we trust what we are given even if it is not a root.
   X509_VERIFY_PARAM_set_flags(SSL_CTX_get0_param(&context), X509_V_FLAG_PARTIAL_CHAIN);
   SSL_CTX_set_verify(&context, SSL_VERIFY_PEER | SSL_VERIFY_FAIL_IF_NO_PEER_CERT, nullptr);
-}
-
-void verify_server(SSL_CTX& context, const Input* authorities, const std::string& host,
-                   std::string& fault) {
-  if (authorities != nullptr) {
-    trust_only(context, *authorities);
-  } else {
-    SSL_CTX_set_default_verify_paths(&context);
-    SSL_CTX_set_verify(&context, SSL_VERIFY_PEER, nullptr);
-  }
-  X509_VERIFY_PARAM* const rules = SSL_CTX_get0_param(&context);
-  const int accepted = is_ip_address(host)
-                           ? X509_VERIFY_PARAM_set1_ip_asc(rules, host.c_str())
-                           : X509_VERIFY_PARAM_set1_host(rules, host.data(), host.size());
-  if (accepted != 1) throw Error("the API server's name cannot be checked against a certificate");
-  SSL_CTX_set_min_proto_version(&context, TLS1_2_VERSION);
-  SSL_CTX_set_info_callback(&context, ask_for_verified_name);
-  SSL_CTX_set_cert_verify_callback(&context, verify_and_note_fault, &fault);
 }
 
 }  // namespace rq::service

@@ -23,9 +23,4 @@ void use_identity(ssl_ctx_st& context, const Input& chain, const Input& key);
 /// The peer must show a certificate that one of these signed.
 void trust_only(ssl_ctx_st& context, const Input& authorities);
 
-/// The server must show a certificate for that name or address, signed by one of `authorities` or,
-/// if that is null, of the system's. `fault` gets the cause whenever one is refused.
-void verify_server(ssl_ctx_st& context, const Input* authorities, const std::string& host,
-                   std::string& fault);
-
 }  // namespace rq::service

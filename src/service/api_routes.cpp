@@ -62,7 +62,7 @@ void write_cluster(Mirror& mirror, JsonWriter& json) {
     json.member(kPodStateNames[state], mirror.cluster().count(static_cast<PodState>(state)));
   }
   json.end_object().key("refused").begin_object();
-  for (const auto& [group, refusal] : mirror.gangs().refusals()) json.member(group, refusal.reason);
+  for (const auto& [group, reason] : mirror.placer().reasons()) json.member(group, reason);
   json.end_object();
 }
 

@@ -1,8 +1,9 @@
 #include "service/extender.hpp"
 
+#include <fmt/core.h>
+
 #include "io/document_builder.hpp"
 #include "io/json_writer.hpp"
-#include "kube/unmodelled.hpp"
 
 namespace rq::service {
 namespace {
@@ -16,8 +17,7 @@ Document parse_call(const Input& body) {
 
 FilterCall::FilterCall(const Input& body) : document(parse_call(body)) {
   const kube::Field call = document.roots().items()[0];
-  object = call.required("Pod");
-  pod = read_pod(object);
+  pod = read_pod(call.required("Pod"));
   has_whole_nodes = !call["NodeNames"];
   if (has_whole_nodes) {
     if (!call["Nodes"]) call->fail("expected 'NodeNames' or 'Nodes'");
@@ -31,13 +31,13 @@ FilterCall::FilterCall(const Input& body) : document(parse_call(body)) {
   std::erase(offered, "");
 }
 
-Warnings FilterCall::unmodelled() const {
-  Warnings warnings;
-  kube::note_unmodelled_in_pod(object["metadata"], object["spec"], warnings, warnings);
-  if (!pod.facts.volumes.empty() || !pod.facts.devices.empty()) {
-    object["spec"].warn(warnings, "claims of volumes and devices are not modelled in a plan");
-  }
-  return warnings;
+std::string FilterCall::error_reply(std::string_view cause) {
+  std::string text;
+  JsonWriter(text)
+      .begin_object()
+      .member("Error", fmt::format("{}{}", kRefusalMark, cause))
+      .end_object();
+  return text + '\n';
 }
 
 std::string FilterCall::reply(const Verdict& verdict) const {

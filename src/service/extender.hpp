@@ -12,16 +12,16 @@ struct FilterCall {
   FilterCall(const FilterCall&) = delete;
   FilterCall& operator=(const FilterCall&) = delete;
 
-  /// The pod's fields that bind in Kubernetes, and that a plan passes over.
-  Warnings unmodelled() const;
+  /// With any status but 200, the scheduler would drop the text.
+  static std::string error_reply(std::string_view cause);
 
   std::string reply(const Verdict& verdict) const;
 
   Document document;
-  /// In the document, as the names are.
-  kube::Field object;
+
   PodReport pod;
   bool has_whole_nodes = false;
+  /// In the document.
   std::vector<std::string_view> offered;
 };
 

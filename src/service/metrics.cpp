@@ -83,7 +83,13 @@ void write_metrics(Mirror& mirror, Exposition& out) {
                Exposition::label("state", kPodStateNames[state]));
   }
   out.metric("refused_gangs", "gauge", "Gangs, and pods without one, that wait to be retried.");
-  out.sample(mirror.gangs().refusals().size());
+  out.sample(mirror.placer().reasons().size());
+  out.metric("writes_total", "counter", "Calls that were made for pods, by what came of them.");
+  for (const auto& [outcome, count] : mirror.writes()) {
+    out.sample(count,
+               fmt::format("{},code=\"{}\"", Exposition::label("kind", kWriteNames[outcome.first]),
+                           outcome.second));
+  }
 }
 
 }  // namespace rq::service

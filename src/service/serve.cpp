@@ -5,6 +5,8 @@
 #include <future>
 
 #include "live/follower.hpp"
+#include "live/replica.hpp"
+#include "live/writer.hpp"
 #include "service/http_server.hpp"
 
 namespace rq::service {
@@ -23,18 +25,27 @@ sigset_t block_endings() {
   return endings;
 }
 
-void listen_until(const sigset_t& endings, const Options& options, Service& service, Log& log) {
-  std::optional<HttpServer> probes;
-  if (!options.health_address.empty()) {
-    probes.emplace(endpoint_for_health(options),
-                   Options{.max_body_bytes = 1, .request_seconds = options.request_seconds},
-                   std::bind_front(&Service::answer_probe, &service), log);
+class Listeners {
+ public:
+  Listeners(const Options& options, Service& service, Log& log)
+      : all_(endpoint_to_serve(options), options, std::bind_front(&Service::answer, &service),
+             log) {
+    if (!options.health_address.empty()) {
+      probes_.emplace(endpoint_for_health(options),
+                      Options{.max_body_bytes = 1, .request_seconds = options.request_seconds},
+                      std::bind_front(&Service::answer_probe, &service), log);
+    }
+    log.inform("Listening on " + all_.url());
+    if (probes_) log.inform("Health and metrics are on " + probes_->url());
   }
-  const HttpServer server(endpoint_to_serve(options), options,
-                          std::bind_front(&Service::answer, &service), log);
-  log.inform("Listening on " + server.url());
-  if (probes) log.inform("Health and metrics are on " + probes->url());
 
+ private:
+  HttpServer all_;
+  std::optional<HttpServer> probes_;
+};
+
+/// Meanwhile bookings expire.
+void wait_for(const sigset_t& endings, Service& service, Log& log) {
   std::promise<void> stop;
   const auto expiring = std::async(std::launch::async, [&service, end = stop.get_future()] {
     while (end.wait_for(kExpiryInterval) != std::future_status::ready) service.expire(Clock::now());
@@ -50,7 +61,9 @@ void listen_until(const sigset_t& endings, const Options& options, Service& serv
 
 void serve_machine(const Options& options, Site& site, Log& log) {
   Service service(site, log);
-  listen_until(block_endings(), options, service, log);
+  const sigset_t endings = block_endings();
+  const Listeners listeners(options, service, log);
+  wait_for(endings, service, log);
 }
 
 void serve_cluster(const Options& options, MachineRecipe recipe, Log& log) {
@@ -62,11 +75,20 @@ void serve_cluster(const Options& options, MachineRecipe recipe, Log& log) {
     throw Error(access.plugin->origin +
                 "'exec' is not supported with --serve; give a token or a client certificate");
   }
+  Credentials credentials(access, &log);
+  recipe.scheduler_name = options.scheduler_name;
   Mirror mirror(std::move(recipe), std::chrono::seconds(options.booking_seconds), log);
   Service service(mirror, log);
   const sigset_t endings = block_endings();
-  const Follower follower(access, mirror, log);
-  listen_until(endings, options, service, log);
+  // The ports come first: a service that cannot start must not have written to the cluster.
+  const Listeners listeners(options, service, log);
+  if (options.scheduler_name.empty()) {
+    const Follower follower(credentials, mirror, log);
+    const Writer writer(credentials, mirror, log, {});
+    return wait_for(endings, service, log);
+  }
+  const Replica replica(options, credentials, mirror, log);
+  wait_for(endings, service, log);
 }
 
 }  // namespace rq::service

@@ -128,16 +128,20 @@ HttpReply Service::on_loaded_machine(const Writing& write) {
                   "which reads all of it once");
 }
 
-HttpReply Service::filter(HttpRequest& request) {
+HttpReply Service::filter(HttpRequest& request) try {
   Gangs& gangs = mirror().gangs();
   const FilterCall call({"request", std::move(request.body)});
-  const Warnings unmodelled = call.pod.gang.empty() ? Warnings() : call.unmodelled();
+
   std::unique_lock lock(mutex_);
   mirror().make_ready();
   const Verdict verdict = gangs.filter(call.pod, call.offered, Clock::now());
   lock.unlock();
-  for (const std::string& warning : unmodelled) {
-    log_.warn(fmt::format("the gang {}: {}", call.pod.gang, warning));
+  if (!call.pod.gang.empty()) {
+    log_.warn(call.pod.warnings);
+    if (const std::string& doubt = call.pod.shape.doubt; !doubt.empty()) {
+      log_.warn(fmt::format("the plan for the gang {} passes over a rule of a pod: {}",
+                            call.pod.gang, doubt));
+    }
   }
   if (verdict.evicts_unasked) {
     log_.warn(
@@ -146,6 +150,8 @@ HttpReply Service::filter(HttpRequest& request) {
         "configuration, and restart it");
   }
   return {call.reply(verdict)};
+} catch (const Error& error) {
+  return {FilterCall::error_reply(error.what())};
 }
 
 HttpReply Service::preempt(HttpRequest& request) {
