@@ -10,9 +10,12 @@ table='
 capi.cpp         0  CApi.EnginesOnTwoThreadsAreIndependent
 compare.cpp      1  Compare.*
 fill.cpp         1  Instances.AreFilledOnThreads
-follower.cpp     3  Following.*
-http_server.cpp  2  Served.*
-json_list.cpp    1  BoundPods.*LongList*'
+follower.cpp     1  Following.*
+http_server.cpp  4  Served.*
+json_list.cpp    1  BoundPods.*LongList*
+replica.cpp      1  Following.*
+serve.cpp        1  Program.ServesUntilSigterm
+writer.cpp       1  Following.*'
 
 starts='\b(async|pthread_create|thrd_create) *\(|\bj?thread\b(?!::|>$)|thread_?pool|execution::par|pragma omp'
 found=$(find src -name '*.[ch]pp' | while read -r file; do

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "io/file_version.hpp"
 
 namespace rq::service {

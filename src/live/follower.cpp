@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "kube/pod_groups.hpp"
 
 namespace rq::service {

@@ -1,5 +1,7 @@
 #include "live/live_objects.hpp"
 
+#include <utility>
+
 #include "base/split.hpp"
 
 namespace rq::service {

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "live/http.hpp"
 #include "live/pod_scheduler.hpp"
 #include "match/score/policy.hpp"

@@ -2,6 +2,7 @@
 #include "live/pod_scheduler.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace rq::service {
 namespace {

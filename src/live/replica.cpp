@@ -1,7 +1,9 @@
 #include "live/replica.hpp"
 
 #include <fmt/core.h>
+
 #include <unistd.h>
+#include <utility>
 
 #include "live/follower.hpp"
 #include "live/writer.hpp"

@@ -5,6 +5,8 @@
 
 #include <filesystem>
 
+#include "base/spelling.hpp"
+#include "base/split.hpp"
 #include "live/kubeconfig.hpp"
 #include "service/service.hpp"
 #include "site/load.hpp"
@@ -90,7 +92,14 @@ TEST_F(Api, ABadRequestGetsA4xxAndChangesNothing) {
       {{"POST", "/v1/cancel", {{"id", "1x"}}}, 400, "whole number"},
       {{"GET", "/v1/match"}, 405, "use POST"},
       {{"GET", "/data/pod.yaml"}, 404, "unknown path"},
-      {{"POST", "/extender/filter", {}, "{}"}, 409, "--kubeconfig"},
+      {{"POST", "/extender/preempt", {}, "{}"}, 409, "--kubeconfig"},
+      {{"POST", "/v1/match", {{"ttl", "soon"}}, good}, 400, "not a duration"},
+      {{"POST", "/v1/match", {{"ttl", "0"}}, good}, 400, "at least a second"},
+      {{"POST", "/v1/match", {{"op", "satisfiability"}, {"ttl", "1"}}, good}, 400, "that books"},
+      {{"POST", "/v1/renew", {{"id", "7"}, {"ttl", "1"}}}, 404, "7"},
+      {{"POST", "/v1/resize", {{"id", "1"}}}, 400, "either 'by' or 'count'"},
+      {{"POST", "/v1/advance"}, 400, "'by' is missing"},
+      {{"POST", "/v1/check", {}, good}, 400, "needs Kubernetes nodes"},
   };
   for (const auto& [request, status, text] : cases) {
     const HttpReply reply = service.answer(request);
@@ -98,6 +107,55 @@ TEST_F(Api, ABadRequestGetsA4xxAndChangesNothing) {
     EXPECT_TRUE(mentions(json_at(reply.body, "error"), text)) << reply.body;
   }
   EXPECT_EQ(json_at(match("allocate", whole_nodes(2)), "id"), "1");
+}
+
+TEST_F(Api, ABookingExpiresUnlessItIsRenewed) {
+  using namespace std::chrono_literals;
+  Log quiet([](std::string_view) {});
+  Service own(site, quiet);
+  for (int i = 0; i < 2; ++i) own.answer({"POST", "/v1/match", {{"ttl", "1h"}}, whole_nodes(1)});
+  EXPECT_EQ(own.answer({"POST", "/v1/renew", {{"id", "2"}, {"ttl", "3h"}}}).status, 200);
+  const auto left_after = [&](Clock::duration time) {
+    own.expire(Clock::now() + time);
+    return site.engine().ledger().bookings().size();
+  };
+  EXPECT_EQ(left_after(30min), 2);
+  EXPECT_EQ(left_after(2h), 1);
+  EXPECT_EQ(own.answer({"POST", "/v1/renew", {{"id", "1"}, {"ttl", "3h"}}}).status, 404);
+  EXPECT_EQ(left_after(4h), 0);
+}
+
+TEST_F(Api, QueuesJobsAndMovesTheClock) {
+  for (const char* const state : {"running", "waiting"}) {
+    const HttpReply reply =
+        service.answer({"POST", "/v1/submit", {{"runtime", "10"}}, whole_nodes(2)});
+    EXPECT_EQ(lower_case(json_at(reply.body, "state")), state);
+  }
+  EXPECT_EQ(
+      json_at(service.answer({"GET", "/v1/queue", {{"id", "2"}}}).body, "jobs/0/expected_start"),
+      "10");
+  EXPECT_EQ(json_at(service.answer({"POST", "/v1/advance", {{"by", "idle"}}}).body, "now"), "20");
+}
+
+TEST_F(Api, AReaderChangesNothingAndTheHealthPortOffersNothingElse) {
+  std::string refused;
+  std::string probes;
+  for (const Service::Route& route : Service::routes()) {
+    const HttpRequest request{
+        std::string(route.method), std::string(route.path), {}, whole_nodes(1), false};
+    if (service.answer(request).status == 403) refused += request.path + ' ';
+    if (service.answer_probe(request).status != 404) probes += request.path + ' ';
+  }
+  EXPECT_EQ(refused,
+            "/v1/match /v1/renew /v1/cancel /v1/submit /v1/resize /v1/advance /extender/filter "
+            "/extender/preempt ");
+  EXPECT_EQ(probes, "/healthz /readyz /metrics ");
+  for (const std::string_view op : operation_names()) {
+    const HttpRequest request{
+        "POST", "/v1/match", {{"op", std::string(op)}}, whole_nodes(1), false};
+    EXPECT_EQ(service.answer(request).status, op.starts_with("allocate") ? 403 : 200) << op;
+  }
+  EXPECT_TRUE(site.engine().ledger().bookings().empty());
 }
 
 TEST(OpenApi, DescribesEveryRouteAndParameterAndNoOthers) {
@@ -109,7 +167,7 @@ TEST(OpenApi, DescribesEveryRouteAndParameterAndNoOthers) {
     std::vector<std::string_view> names;
     operation["parameters"].for_each_item(
         [&](const kube::Field& p) { names.push_back(p["name"].text()); });
-    EXPECT_TRUE(std::ranges::equal(names, route.parameters)) << route.path;
+    EXPECT_TRUE(std::ranges::equal(names, split(route.parameters, " "))) << route.path;
   }
 }
 
@@ -139,6 +197,9 @@ TEST(Endpoint, OnlyLoopbackDoesWithoutClientCertificates) {
 TEST(ServiceOptions, ThoseWithoutEffectAreRefused) {
   for (const auto& [arguments, error] : std::map<std::string, std::string>{
            {"--tls-key k", "--tls-key needs --serve"},
+           {"--serve 0 --schedule a", "--schedule needs --kubeconfig or --in-cluster"},
+           {"--serve 0 --in-cluster --dry-run", "--dry-run needs --schedule"},
+           {"--serve 0 --writer a", "--writer needs --tls-client-ca"},
            {"--serve=", "--serve needs a port"},
            {"--serve 0 -e stat", "--execute does not go with --serve"},
            {"--serve 0 --kubeconfig k -L m",

@@ -1,134 +1,14 @@
-// The extender and the copy of the cluster, without HTTP.
+// The extender's filter, without HTTP.
 
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <random>
 
-#include "base/split.hpp"
-#include "live/follower.hpp"
-#include "service/service.hpp"
-#include "t/service/objects.hpp"
+#include "t/service/rig.hpp"
 
 namespace rq::test {
 namespace {
-
-using namespace service;
-using namespace std::chrono_literals;
-using Pods = std::vector<TestPod>;
-
-constexpr std::string_view kOneZone = R"("kueue.x-k8s.io/podset-required-topology": "zone",)";
-
-Pods gang_of(const std::string& name, const std::vector<int>& cpus) {
-  Pods pods;
-  pods.reserve(cpus.size());
-  for (const int each : cpus) {
-    pods.push_back(
-        {fmt::format("{}{}", name, pods.size()), each, name, static_cast<int>(cpus.size())});
-  }
-  return pods;
-}
-
-/// One pod of four cpus on each of n0, n1...
-Pods fillers(int count) {
-  Pods pods(count);
-  for (int i = 0; i < count; ++i) {
-    pods[i] = TestPod{fmt::format("low{}", i), 4}.on(fmt::format("n{}", i));
-  }
-  return pods;
-}
-
-TestPod nominated(TestPod pod, std::string_view node) {
-  pod.status = fmt::format(R"({{"nominatedNodeName": "{}"}})", node);
-  return pod;
-}
-
-/// Nodes n0, n1... with these cpus, two to a zone.
-struct Rig {
-  explicit Rig(const std::vector<int>& cpus, const std::string& policy = "low",
-               const Pods& listed = {})
-      : mirror({{.load = {.allowlist = {}, .topology = {"zone"}}, .settings = {.policy = policy}}},
-               60s, log) {
-    for (std::size_t i = 0; i < cpus.size(); ++i) {
-      const std::string name = fmt::format("n{}", i);
-      nodes.read_events(
-          event_json("ADDED", node_json(name, cpus[i], fmt::format(R"("zone": "z{}")", i / 2))));
-      all += name + ' ';
-    }
-    show(listed);
-    for (const Resource each : {Resource::kNodes, Resource::kPods}) mirror.set_synced(each, true);
-  }
-
-  void show(const Pods& some, std::string_view event = "MODIFIED") {
-    for (const TestPod& pod : some) pods.read_events(event_json(event, pod.json()));
-  }
-
-  /// The node, or the reason.
-  std::string filter(const TestPod& pod, std::string_view offered = "") {
-    const auto names = split(offered.empty() ? all : offered, " ");
-    const std::string reply =
-        post("/extender/filter", fmt::format(R"({{"Pod": {}, "Nodes": null, "NodeNames": ["{}"]}})",
-                                             pod.json(), fmt::join(names, "\", \"")));
-    std::string node = json_at(reply, "NodeNames");
-    if (!node.empty()) return node;
-    return json_at(reply, fmt::format("FailedAndUnresolvableNodes/{}", names.back()))
-        .substr(kRefusalMark.size());
-  }
-
-  /// The nodes on which the scheduler may evict, if it proposes each of these bound pods.
-  std::string preempt(const TestPod& pod, const Pods& victims) {
-    std::vector<std::string> candidates;
-    for (const TestPod& victim : victims) {
-      candidates.push_back(
-          fmt::format(R"("{}": {{"Pods": [{{"UID": "uid-{}"}}]}})", victim.node, victim.name));
-    }
-    const std::string reply =
-        post("/extender/preempt", fmt::format(R"({{"Pod": {}, "NodeNameToMetaVictims": {{{}}}}})",
-                                              pod.json(), fmt::join(candidates, ", ")));
-    EXPECT_EQ(json_at(reply, "error"), "absent");
-    std::string allowed;
-    for (const TestPod& victim : victims) {
-      if (mentions(reply, "uid-" + victim.name)) allowed += victim.node + ' ';
-    }
-    return allowed;
-  }
-
-  /// The reply's `Error`, if this node alone is offered.
-  std::string filter_error(const TestPod& pod, std::string_view node) {
-    return json_at(post("/extender/filter",
-                        fmt::format(R"({{"Pod": {}, "NodeNames": ["{}"]}})", pod.json(), node)),
-                   "Error");
-  }
-
-  std::string filter_all(const Pods& some) {
-    std::string text;
-    for (const TestPod& pod : some) text += (text.empty() ? "" : " ") + filter(pod);
-    return text;
-  }
-
-  std::string post(const std::string& path, const std::string& body) {
-    return service.answer({"POST", path, {}, body}).body;
-  }
-  std::string get(const std::string& path, std::string_view at) {
-    return json_at(service.answer({"GET", path}).body, at);
-  }
-  int cpus_used() { return std::stoi(get("/v1/stat", "use/core/used")) / 1000; }
-
-  std::string retries(Clock::duration later = 0s) {
-    mirror.review(Clock::now() + later);
-    std::string names;
-    while (const auto retry = mirror.take_retry()) names += retry->name + ' ';
-    return names;
-  }
-
-  std::string logged;
-  Log log{[this](std::string_view text) { logged.append(text) += '\n'; }};
-  Mirror mirror;
-  Service service{mirror, log};
-  WatchStream nodes{Resource::kNodes, mirror};
-  WatchStream pods{Resource::kPods, mirror};
-  std::string all;
-};
 
 TEST(Extender, RefusesMembersUntilTheWatchHasShownAll) {
   Rig rig({4, 4});
@@ -234,12 +114,13 @@ TEST(Extender, PlansAgainIfTheNodeIsNotOffered) {
 TEST(Extender, HeedsEachMembersOwnRules) {
   Rig rig({4, 4, 4});
   Pods a = gang_of("a", {4, 4, 4});
-  a[0].spec = R"("nodeSelector": {"zone": "z1"},)";
+  a[0].spec = R"("nodeSelector": {"zone": "z1"}, "schedulerName": "any",)";
   a[2].spec = R"("volumes": [{"persistentVolumeClaim": {"claimName": "c"}}],)";
   rig.show(a);
   EXPECT_EQ(rig.filter(a[1]), "n0");
   EXPECT_EQ(rig.filter_all(a), "n2 n0 n1");
-  EXPECT_TRUE(mentions(rig.logged, "volumes and devices are not modelled")) << rig.logged;
+  EXPECT_TRUE(mentions(rig.logged, "it claims the volume ns/c")) << rig.logged;
+  EXPECT_FALSE(mentions(rig.logged, "schedulerName")) << rig.logged;
 }
 
 TEST(Extender, PlansTheMembersOfAGangApartIfTheyRepelEachOther) {
@@ -324,154 +205,13 @@ TEST(Extender, RefusesBadCallsAndChangesNothing) {
         "{\"Pod\": " + pod, "{\"Pod\": " + pod + "}", "{\"Pod\": " + pod + ", \"NodeNames\": [[]]}",
         "{\"Pod\": " + TestPod{"p", -1}.json() + ", \"NodeNames\": []}",
         "{\"Pod\": " + TestPod{"p"}.on("n0").json() + ", \"NodeNames\": []}"}) {
-    EXPECT_EQ(rig.service.answer({"POST", "/extender/filter", {}, body}).status, 400) << body;
+    const HttpReply reply = rig.service.answer({"POST", "/extender/filter", {}, body});
+    EXPECT_EQ(reply.status, 200);
+    EXPECT_TRUE(json_at(reply.body, "Error").starts_with(kRefusalMark)) << body;
   }
   EXPECT_TRUE(rig.mirror.cluster().pods().empty());
-}
-
-TEST(Preemption, EvictsNothingForAGangThatWouldStillBeRefused) {
-  const Pods low = fillers(2);
-  Rig rig({4, 4}, "low", low);
-  const TestPod incomplete{"a0", 4, "a", 2};
-  const Pods impossible = gang_of("b", {4, 5});
-  const Pods needs_two_nodes = gang_of("c", {4, 4});
-  rig.show({incomplete});
-  rig.show(impossible);
-  rig.show(needs_two_nodes);
-  const TestPod unwatched{"d0", 4, "d", 1};
-  for (const TestPod& pod : {incomplete, impossible[0], needs_two_nodes[0], unwatched}) {
-    EXPECT_EQ(rig.preempt(pod, low), "") << pod.name;
-  }
-  EXPECT_EQ(rig.cpus_used(), 8);
-}
-
-TEST(Preemption, APodInNoGangEvictsOnlyWhereItWouldBeTaken) {
-  const Pods low = {TestPod{"x", 2}.on("n0"), TestPod{"y", 4}.on("n1"), TestPod{"z", 4}.on("gone")};
-  Rig rig({4, 4}, "low", low);
-  rig.post("/v1/match", TestPod{"job", 2}.json());
-  const TestPod pod{"p", 4};
-  EXPECT_EQ(rig.preempt(pod, low), "n1 ");
-  EXPECT_EQ(rig.cpus_used(), 8);
-
-  // The scheduler sees the victim go before the watch does.
-  EXPECT_EQ(rig.filter_error(nominated(pod, "n1"), "n1"), "");
-  EXPECT_EQ(rig.preempt(pod, low), "");
-  const std::vector<Candidate> again = {{"n1", {"uid-y"}}};
-  EXPECT_EQ(rig.mirror.gangs().preempt({"uid-p", "ns/p"}, again, Clock::now() + 90s).size(), 1);
-  rig.show({low[1]}, "DELETED");
-  EXPECT_EQ(rig.filter(nominated(pod, "n1")), "n1");
-  EXPECT_FALSE(mentions(rig.logged, "preemptVerb")) << rig.logged;
-}
-
-TEST(Preemption, AGangEvictsOnceAndWhereAllOfItThenFits) {
-  const Pods low = fillers(3);
-  Rig rig({4, 4, 4, 4}, "low", low);
-  Pods a = gang_of("a", {4, 4});
-  a[1].annotations = kOneZone;
-  rig.show(a);
-  EXPECT_EQ(rig.preempt(a[0], low), "n2 ");
-  EXPECT_EQ(rig.preempt(a[1], low), "");
-  rig.show({low[2]}, "DELETED");
-  EXPECT_EQ(rig.filter(a[0], "n2"), "n2");
-  EXPECT_EQ(rig.filter(a[1]), "n3");
-}
-
-TEST(Preemption, AGangDoesNotEvictItsOwnMembers) {
-  const Pods a = gang_of("a", {4, 4});
-  Rig rig({4}, "low", {a[0].on("n0"), a[1]});
-  EXPECT_EQ(rig.preempt(a[1], {a[0].on("n0")}), "");
-}
-
-TEST(Preemption, ReadsWholeVictimsAndRefusesBadCalls) {
-  const Pods low = fillers(1);
-  Rig rig({4}, "low", low);
-  const auto call = [&](const std::string& rest) {
-    return rig.post("/extender/preempt", "{\"Pod\": " + TestPod{"p"}.json() + rest + '}');
-  };
-  for (const char* const rest : {"", R"(, "NodeNameToVictims": [])",
-                                 R"(, "NodeNameToMetaVictims": {"n0": {"Pods": [{}]}})"}) {
-    EXPECT_TRUE(json_at(call(rest), "error").starts_with("request")) << rest;
-  }
-  EXPECT_EQ(call(R"(, "NodeNameToMetaVictims": {"n0": null})"),
-            "{\"NodeNameToMetaVictims\": {}}\n");
-  const std::string reply = call(R"(, "NodeNameToMetaVictims": null, "NodeNameToVictims": )"
-                                 R"({"n0": {"NumPDBViolations": 1, "Pods": [)" +
-                                 low[0].json() + "]}}");
-  EXPECT_EQ(json_at(reply, "NodeNameToMetaVictims/n0/Pods/0/UID"), "uid-low0");
-  EXPECT_EQ(json_at(reply, "NodeNameToMetaVictims/n0/NumPDBViolations"), "1");
-}
-
-TEST(Preemption, ASchedulerThatEvictsUnaskedGetsErrorsForThatGang) {
-  const Pods a = gang_of("a", {4, 4, 4});
-  const Pods b = gang_of("b", {4, 4});
-  Rig rig({4, 4, 4}, "low", {a[0], a[1], b[0]});
-  EXPECT_EQ(rig.filter_error(a[0], "n0"), "");
-  EXPECT_FALSE(mentions(rig.logged, "preemptVerb")) << rig.logged;
-  for (const TestPod& pod : {nominated(a[0], "n0"), a[0], a[1]}) {
-    EXPECT_EQ(rig.filter_error(pod, "n0"), "resource-query: the gang ns/a has 2 of its 3 pods");
-  }
-  EXPECT_TRUE(mentions(rig.logged, "'preemptVerb: preempt'")) << rig.logged;
-  EXPECT_EQ(rig.filter_error(b[0], "n0"), "");
-  rig.show({a[2]});
-  EXPECT_EQ(rig.filter_error(a[0], "n0"), "");
-  EXPECT_EQ(rig.filter_all(a), "n0 n1 n2");
-}
-
-TEST(Mirror, BooksWhatKubernetesCounts) {
-  Rig rig({4, 4});
-  TestPod pod = TestPod{"p", 3}.on("n0");
-  const auto used_after = [&](const TestPod& version) {
-    return rig.show({version}), rig.cpus_used();
-  };
-  EXPECT_EQ(used_after(pod), 3);
-  pod.cpus = 5;
-  EXPECT_EQ(used_after(pod), 5) << "resized, and overdrawing its node";
-  EXPECT_EQ(rig.filter({"other", 4}), "n1");
-  rig.show({{"other", 4}}, "DELETED");
-  pod.metadata = R"("deletionTimestamp": "2026-01-01T00:00:00Z",)";
-  EXPECT_EQ(used_after(pod), 5);
-  pod.status = R"({"phase": "Failed"})";
-  EXPECT_EQ(used_after(pod), 0);
-  const TestPod nominee{.name = "q", .cpus = 4, .status = R"({"nominatedNodeName": "n1"})"};
-  EXPECT_EQ(used_after(nominee), 4);
-  EXPECT_EQ(rig.filter(nominee, "n1"), "n1");
-  EXPECT_EQ(used_after(TestPod{"bad", -1}.on("n0")), 4);
-  EXPECT_TRUE(mentions(rig.logged, "'bad' is passed over")) << rig.logged;
-}
-
-TEST(Mirror, KeepsPodsAndJobsAsNodesComeAndGo) {
-  Rig rig({});
-  rig.show({TestPod{"early", 1}.on("n1")});
-  EXPECT_EQ(rig.filter({"p", 1}, "n0"),
-            "the pod does not fit beside those that are booked: no node has 'core'");
-  rig.nodes.read_events(event_json("ADDED", node_json("n1", 4)));
-  const std::string id = json_at(rig.post("/v1/match", TestPod{"job", 2}.json()), "id");
-  rig.nodes.read_events(event_json("ADDED", node_json("n0", 1)) +
-                        event_json("MODIFIED", node_json("n1", 4, R"("zone": "z")")));
-  EXPECT_EQ(rig.cpus_used(), 3);
-  EXPECT_EQ(rig.get("/v1/status", "jobs/0/nodes"), "n1");
-  EXPECT_EQ(rig.get("/v1/status", "jobs/0/id"), id);
-  EXPECT_EQ(json_at(rig.post("/v1/explain", TestPod{"big", 4}.json()), "pods_in_the_way"),
-            "ns/early");
-  const std::string pods_job = std::to_string(rig.mirror.cluster().find("uid-early")->job);
-  EXPECT_EQ(rig.service.answer({"POST", "/v1/cancel", {{"id", pods_job}}}).status, 404);
-
-  rig.nodes.read_events(event_json("DELETED", node_json("n1", 4)));
-  EXPECT_EQ(rig.cpus_used(), 0);
-  EXPECT_EQ(rig.get("/v1/status", "jobs/0"), "absent");
-}
-
-TEST(Mirror, ExplainSaysEachTimeWhatItsVerdictLeavesOut) {
-  Rig rig({4});
-  const std::string deployment =
-      "{apiVersion: apps/v1, kind: Deployment, spec: {replicas: 3, template: {spec: "
-      "{schedulerName: mine, containers: [{resources: {requests: {cpu: 2}}}]}}}}";
-  for (int turn = 0; turn < 2; ++turn) {
-    const std::string reply = rig.post("/v1/explain", deployment);
-    EXPECT_EQ(json_at(reply, "fits"), "now");
-    EXPECT_TRUE(mentions(json_at(reply, "warnings/0"), "schedulerName")) << reply;
-    EXPECT_TRUE(mentions(json_at(reply, "warnings/1"), "room for 2 of its 3 pods")) << reply;
-  }
+  rig.mirror.set_synced(Resource::kPods, false);
+  EXPECT_EQ(rig.filter_error({"p"}, "n0"), "resource-query: not in sync with the API server");
 }
 
 /// Whether the pods from `next` on can be packed, by trying everything.
