@@ -20,6 +20,8 @@ paths:
           default: allocate
           enum: [allocate, allocate_orelse_reserve, allocate_with_satisfiability, satisfiability,
                  without_allocating, without_allocating_future]
+      - {name: ttl, in: query, schema: {type: string},
+         description: "Cancel the booking after so much real time, such as 90s or 2h."}
       requestBody: {$ref: "#/components/requestBodies/Jobspec"}
       responses:
         "200":
@@ -34,7 +36,7 @@ paths:
                     type: string
                     enum: [allocated, reserved, matched, satisfiable, no_match, unsatisfiable,
                            unknown]
-                  unknown: {$ref: "#/components/schemas/Names", description: The rules that cannot be judged.}
+                  unknown: {$ref: "#/components/schemas/Doubts"}
                   id: {type: integer, description: Only if it is allocated or reserved.}
                   start: {type: integer}
                   end: {type: integer}
@@ -43,14 +45,29 @@ paths:
                   pods_placed: {type: integer, description: Fewer if only its quorum had room.}
                   placement: {$ref: "#/components/schemas/Placement"}
                   seconds: {type: number, description: "To parse, match and format."}
+                  events: {$ref: "#/components/schemas/Events"}
                   warnings: {$ref: "#/components/schemas/Names"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/renew:
+    post:
+      operationId: renew
+      summary: Have a job canceled after a time from now, in place of any earlier expiry.
+      parameters:
+      - {$ref: "#/components/parameters/Id"}
+      - {name: ttl, in: query, required: true, schema: {type: string},
+         description: "Real time, such as 90s or 2h."}
+      responses:
+        "200":
+          description: The result.
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/Renewed"}}
         default: {$ref: "#/components/responses/Error"}
   /v1/cancel:
     post:
       operationId: cancel
       summary: Release all that a job holds.
       parameters:
-      - {name: id, in: query, required: true, schema: {type: integer}}
+      - {$ref: "#/components/parameters/Id"}
       responses:
         "200":
           description: The job has ended.
@@ -61,11 +78,19 @@ paths:
                 properties:
                   result: {type: string, enum: [canceled]}
                   id: {type: integer}
+                  vertices: {type: integer}
+                  events: {$ref: "#/components/schemas/Events"}
+                  warnings: {$ref: "#/components/schemas/Names"}
         default: {$ref: "#/components/responses/Error"}
   /v1/explain:
     post:
       operationId: explain
       summary: Say whether and when a jobspec or a manifest fits, and what is in its way.
+      parameters:
+      - {$ref: "#/components/parameters/Queue"}
+      - {$ref: "#/components/parameters/Priority"}
+      - {$ref: "#/components/parameters/User"}
+      - {$ref: "#/components/parameters/Account"}
       requestBody: {$ref: "#/components/requestBodies/Jobspec"}
       responses:
         "200":
@@ -78,17 +103,8 @@ paths:
                 properties:
                   fits: {type: string, enum: [now, later, blocked, never, unknown]}
                   start: {type: integer}
-                  unknown: {$ref: "#/components/schemas/Names", description: The rules that cannot be judged.}
-                  evicts:
-                    type: array
-                    description: The pods that kube-scheduler would evict for it.
-                    items:
-                      type: object
-                      properties:
-                        id: {type: integer}
-                        pod: {type: string}
-                        node: {type: string}
-                        breaks_budget: {type: string}
+                  unknown: {$ref: "#/components/schemas/Doubts"}
+                  evicts: {$ref: "#/components/schemas/Evicted"}
                   in_the_way: {type: array, items: {type: integer}}
                   jobspec: {type: string}
                   queue:
@@ -127,6 +143,130 @@ paths:
                         causes: {$ref: "#/components/schemas/Causes"}
                   warnings: {$ref: "#/components/schemas/Names"}
         default: {$ref: "#/components/responses/Error"}
+  /v1/candidates:
+    post:
+      operationId: candidates
+      summary: Name the nodes that could take the job now.
+      parameters:
+      - {$ref: "#/components/parameters/Queue"}
+      requestBody: {$ref: "#/components/requestBodies/Jobspec"}
+      responses:
+        "200":
+          description: The result.
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/Candidates"}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/check:
+    post:
+      operationId: check
+      summary: Say whether the workloads of some manifests fit, all together.
+      requestBody: {$ref: "#/components/requestBodies/Jobspec"}
+      responses:
+        "200":
+          description: The result.
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/Checked"}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/drain:
+    get:
+      operationId: drain
+      summary: Say where the pods of some nodes would go. Give one of the parameters.
+      parameters:
+      - {name: nodes, in: query, schema: {type: string},
+         description: "Nodes or zones, with commas between."}
+      - {name: each, in: query, schema: {type: string},
+         description: "A label whose values are tried in turn, or `node`."}
+      responses:
+        "200":
+          description: The result.
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/Drained"}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/pending:
+    get:
+      operationId: pending
+      summary: Explain each pod that was loaded without a node.
+      responses:
+        "200":
+          description: The result.
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/Pending"}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/find:
+    get:
+      operationId: find
+      summary: List the resources that an expression selects.
+      parameters:
+      - {name: expression, in: query, required: true, schema: {type: string},
+         description: "As for `find`, such as status=up."}
+      responses:
+        "200":
+          description: The result.
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/Found"}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/submit:
+    post:
+      operationId: submit
+      summary: Put a job in a queue.
+      parameters:
+      - {$ref: "#/components/parameters/Queue"}
+      - {$ref: "#/components/parameters/Priority"}
+      - {$ref: "#/components/parameters/User"}
+      - {$ref: "#/components/parameters/Account"}
+      - {name: runtime, in: query, schema: {type: string},
+         description: "By default, the duration in the jobspec."}
+      requestBody: {$ref: "#/components/requestBodies/Jobspec"}
+      responses:
+        "200":
+          description: The result.
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/Submitted"}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/resize:
+    post:
+      operationId: resize
+      summary: Change the number of workers of a submitted job. Give `count` or `by`.
+      parameters:
+      - {$ref: "#/components/parameters/Id"}
+      - {name: count, in: query, schema: {type: integer},
+         description: "How many in all."}
+      - {name: by, in: query, schema: {type: integer},
+         description: "How many more or, below 0, fewer."}
+      - {name: slot, in: query, schema: {type: string},
+         description: "The label of the entry."}
+      responses:
+        "200":
+          description: The result.
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/Submitted"}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/queue:
+    get:
+      operationId: queue
+      summary: List the submitted jobs, with their expected starts and why they wait.
+      parameters:
+      - {name: id, in: query, schema: {type: integer},
+         description: "This job alone."}
+      responses:
+        "200":
+          description: The result.
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/Queue"}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/advance:
+    post:
+      operationId: advance
+      summary: Move the clock.
+      parameters:
+      - {name: by, in: query, required: true, schema: {type: string},
+         description: "A duration, or `idle` for until nothing more will happen."}
+      responses:
+        "200":
+          description: The result.
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/Clock"}}
+        default: {$ref: "#/components/responses/Error"}
   /v1/status:
     get:
       operationId: status
@@ -161,10 +301,7 @@ paths:
                   failed: {$ref: "#/components/schemas/Timings"}
                   by_load:
                     type: array
-                    items:
-                      allOf:
-                      - {$ref: "#/components/schemas/Timings"}
-                      - {type: object, properties: {from: {type: integer}, to: {type: integer}}}
+                    items: {$ref: "#/components/schemas/Timings"}
                   use:
                     type: object
                     additionalProperties:
@@ -174,6 +311,7 @@ paths:
                         total: {type: integer}
                         unit: {type: string}
                   peak_memory_bytes: {type: integer}
+                  warnings: {$ref: "#/components/schemas/Names"}
         default: {$ref: "#/components/responses/Error"}
   /extender/filter:
     post:
@@ -204,13 +342,13 @@ paths:
                   Error:
                     type: string
                     description: >
-                      Empty, unless the pod is refused and the scheduler has evicted for its gang
-                      without calling preempt. Then it is the reason, and stops further evictions.
+                      Why the call failed, or else empty. It is also the reason for a refusal if the
+                      scheduler has evicted for the gang without calling preempt, and stops that.
         default: {$ref: "#/components/responses/Error"}
   /extender/preempt:
     post:
       operationId: preempt
-      summary: The preempt verb of a kube-scheduler extender. It books nothing.
+      summary: The preempt verb of a kube-scheduler extender. It books a gang that evicts.
       requestBody:
         required: true
         content:
@@ -227,7 +365,7 @@ paths:
                   description: The same with whole pods, if not NodeNameToMetaVictims.
       responses:
         "200":
-          description: The nodes on which the pod, with its gang, fits once the victims have gone.
+          description: Where the scheduler may evict for the pod, and whom.
           content:
             application/json:
               schema:
@@ -255,6 +393,12 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/Text"}
 components:
+  parameters:
+    Id: {name: id, in: query, required: true, schema: {type: integer}}
+    Queue: {name: queue, in: query, schema: {type: string}}
+    Priority: {name: priority, in: query, description: A class or a number., schema: {type: string}}
+    User: {name: user, in: query, schema: {type: string}}
+    Account: {name: account, in: query, schema: {type: string}}
   requestBodies:
     Jobspec:
       required: true
@@ -269,9 +413,10 @@ components:
         text/plain: {schema: {type: string}}
     Error:
       description: >
-        Nothing has changed. 400 bad request, 403 from a web page, 404 no such path, job or pod,
-        405 wrong method, 409 no cluster is followed, 413 or 414 too large, 415 a form or an
-        encoding, 503 not ready. 500 is a fault of the service's own, and promises nothing.
+        Nothing has changed. 400 bad request, 403 from a web page, for a foreign Host or without
+        the right to change things, 404 no such path, job or pod, 405 wrong method, 409 not for
+        this kind of service, 413, 414 or 431 too large, 415 a form or an encoding, 503 not ready
+        or too busy. 500 is a fault of the service's own, and promises nothing.
       content:
         application/json:
           schema:
@@ -308,6 +453,9 @@ components:
         nodes: {$ref: "#/components/schemas/Names"}
         placement: {$ref: "#/components/schemas/Placement"}
         source: {type: string, description: '"request", or the name of a pod from --pods.'}
+        name: {type: string}
+        seconds: {type: number}
+        warnings: {$ref: "#/components/schemas/Names"}
     Pod:
       type: object
       required: [name, state]
@@ -331,9 +479,164 @@ components:
     Timings:
       type: object
       properties:
+        from: {type: integer, description: "In by_load, the load in percent."}
+        to: {type: integer}
         count: {type: integer}
         min: {type: number}
         max: {type: number}
         mean: {type: number}
         median: {type: number}
         p99: {type: number}
+    Doubts: {type: array, description: The rules that cannot be judged., items: {type: string}}
+    Fits: {type: boolean, nullable: true, description: Null if it is unknown.}
+    Time: {type: integer, nullable: true}
+    Evicted:
+      type: array
+      description: The pods that kube-scheduler would evict for it.
+      items:
+        type: object
+        properties:
+          id: {type: integer}
+          pod: {type: string}
+          node: {type: string}
+          breaks_budget: {type: string}
+    Events:
+      type: array
+      description: What the queues did meanwhile.
+      items:
+        type: object
+        properties:
+          time: {type: integer}
+          job: {type: integer}
+          event: {type: string}
+          text: {type: string}
+    Renewed:
+      type: object
+      properties: {id: {type: integer}, ttl: {type: integer, description: Seconds.}}
+    Candidates:
+      type: object
+      required: [nodes]
+      properties:
+        nodes: {$ref: "#/components/schemas/Names"}
+        unknown: {$ref: "#/components/schemas/Doubts"}
+        warnings: {$ref: "#/components/schemas/Names"}
+    Checked:
+      type: object
+      required: [workloads]
+      properties:
+        workloads:
+          type: array
+          items:
+            type: object
+            properties:
+              name: {type: string}
+              kind: {type: string}
+              fits: {$ref: "#/components/schemas/Fits"}
+              wanted: {type: integer}
+              placed: {type: integer}
+              warnings: {$ref: "#/components/schemas/Names"}
+        warnings: {$ref: "#/components/schemas/Names"}
+    Drained:
+      type: object
+      required: [fits, drains]
+      properties:
+        fits: {$ref: "#/components/schemas/Fits"}
+        drains:
+          type: array
+          items:
+            type: object
+            properties:
+              name: {type: string}
+              fits: {$ref: "#/components/schemas/Fits"}
+              moved: {type: integer}
+              pods:
+                type: array
+                items:
+                  type: object
+                  properties:
+                    id: {type: integer}
+                    pod: {type: string}
+                    fate: {type: string, enum: [moves, stays, stranded, held, unknown]}
+                    node: {type: string}
+                    has_controller: {type: boolean}
+                    reason: {type: string}
+        warnings: {$ref: "#/components/schemas/Names"}
+    Pending:
+      type: object
+      required: [pods]
+      properties:
+        pods:
+          type: array
+          items:
+            type: object
+            properties:
+              name: {type: string}
+              fits: {$ref: "#/components/schemas/Fits"}
+              reason: {type: string}
+              fitting_nodes: {type: integer}
+              causes: {$ref: "#/components/schemas/Causes"}
+              evicts: {$ref: "#/components/schemas/Evicted"}
+        warnings: {$ref: "#/components/schemas/Names"}
+    Found:
+      type: object
+      required: [found]
+      properties:
+        expression: {type: string}
+        found: {$ref: "#/components/schemas/Placement"}
+        warnings: {$ref: "#/components/schemas/Names"}
+    Submitted:
+      type: object
+      required: [now, id, state]
+      properties:
+        now: {type: integer}
+        id: {type: integer}
+        state: {type: string}
+        growing_to: {type: integer}
+        events: {$ref: "#/components/schemas/Events"}
+        warnings: {$ref: "#/components/schemas/Names"}
+    Size:
+      type: array
+      items:
+        type: object
+        properties: {type: {type: string}, label: {type: string}, count: {type: integer}}
+    Queue:
+      type: object
+      required: [now, jobs]
+      properties:
+        now: {type: integer}
+        jobs:
+          type: array
+          items:
+            type: object
+            properties:
+              id: {type: integer}
+              jobspec: {type: string}
+              name: {type: string}
+              queue: {type: string}
+              priority: {type: integer}
+              state: {type: string}
+              preemptions: {type: integer}
+              submit: {type: integer}
+              start: {$ref: "#/components/schemas/Time"}
+              end: {$ref: "#/components/schemas/Time"}
+              expected_start: {$ref: "#/components/schemas/Time"}
+              reserved_start: {$ref: "#/components/schemas/Time"}
+              reason: {type: string}
+              size: {$ref: "#/components/schemas/Size"}
+              growth:
+                type: object
+                properties:
+                  size: {$ref: "#/components/schemas/Size"}
+                  expected_start: {$ref: "#/components/schemas/Time"}
+                  reserved_start: {$ref: "#/components/schemas/Time"}
+                  reason: {type: string}
+        warnings: {$ref: "#/components/schemas/Names"}
+    Clock:
+      type: object
+      required: [now, running, waiting]
+      properties:
+        now: {type: integer}
+        running: {type: integer}
+        waiting: {type: integer}
+        events: {$ref: "#/components/schemas/Events"}
+        warnings: {$ref: "#/components/schemas/Names"}

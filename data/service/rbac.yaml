@@ -1,4 +1,4 @@
-# All that `resource-query --serve` needs of a cluster. It binds nothing itself.
+# All that `resource-query --serve` needs of a cluster as an extender, which binds nothing itself.
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -11,7 +11,10 @@ metadata:
   name: resource-query
 rules:
 - apiGroups: [""]
-  resources: [nodes]
+  resources: [nodes, namespaces]
+  verbs: [list, watch]
+- apiGroups: [policy]
+  resources: [poddisruptionbudgets]
   verbs: [list, watch]
 # `patch` sets the annotation that makes the scheduler try a refused pod again.
 - apiGroups: [""]

@@ -26,17 +26,14 @@ spec:
         image: example.com/resource-query:latest
         # This makes it a sidecar: the scheduler starts once the startup probe has passed.
         restartPolicy: Always
-        command: [resource-query, --serve, "8470", --in-cluster, --match-policy, pack]
-        # The kubelet cannot reach a pod's loopback, so the probes run inside.
+        command: [resource-query, --serve, "8470", --health, "0.0.0.0:8471", --in-cluster,
+                  --match-policy, pack]
         startupProbe:
-          exec:
-            command: [curl, --fail, --silent, "http://127.0.0.1:8470/readyz"]
+          httpGet: {path: /readyz, port: 8471}
           periodSeconds: 2
           failureThreshold: 300
         livenessProbe:
-          exec:
-            command: [curl, --fail, --silent, "http://127.0.0.1:8470/healthz"]
-          timeoutSeconds: 5
+          httpGet: {path: /healthz, port: 8471}
         resources:
           requests: {cpu: 100m, memory: 256Mi}
         securityContext: &confined

@@ -54,6 +54,8 @@ class ApiClient::Transfer {
     // A call that times out then takes its dead connection with it.
     set(CURLOPT_HTTP_VERSION, long{CURL_HTTP_VERSION_1_1});
     set(CURLOPT_SSLVERSION, long{CURL_SSLVERSION_TLSv1_2});
+    // Every connection then shows and checks the certificates afresh.
+    set(CURLOPT_SSL_SESSIONID_CACHE, 0L);
     set(CURLOPT_CONNECTTIMEOUT, kSecondsToConnect);
     set(CURLOPT_LOW_SPEED_LIMIT, 1L);
     set(CURLOPT_LOW_SPEED_TIME, long{kPatienceSeconds});

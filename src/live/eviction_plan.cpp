@@ -88,6 +88,7 @@ class EvictionSearch {
     if (!plan) plan = search();
     if (!plan || (!cluster_.decides_alone() && !would_be_asked_for(*plan))) return std::nullopt;
     plan->gang.displaces = true;
+    std::ranges::sort(plan->victims, &Pod::is_older_than);
     const auto is_on = [&](const Pod* other) {
       return [node = node_of(*other)](const auto& seat) { return seat.node == node; };
     };

@@ -121,11 +121,14 @@ std::vector<Group> groups_of(Cluster& cluster, std::span<Pod* const> pods, const
   const bool has_rules =
       std::ranges::any_of(pods, [&](const Pod* pod) { return heeds_others(cluster, pod); });
   std::vector<Group> groups;
-  std::map<std::pair<const PodShape*, const Tag*>, std::size_t> group_of;
+  std::map<const PodShape*, std::string> needs;
+  std::map<std::pair<std::string_view, const Tag*>, std::size_t> group_of;
   for (std::size_t i = 0; i < pods.size(); ++i, offered = nullptr) {
     const PodShape* const shape = pods[i]->shape.get();
+    std::string& need = needs[shape];
+    if (need.empty()) need = shape->key_of_needs();
     const auto [group, is_new] = group_of.try_emplace(
-        {offered != nullptr ? nullptr : shape, has_rules ? pods[i]->tag.get() : nullptr},
+        {offered != nullptr ? std::string_view() : need, has_rules ? pods[i]->tag.get() : nullptr},
         groups.size());
     if (is_new) groups.push_back({shape, offered, bulk_of(engine, *shape), pods[i]->name, {}});
     Group& own = groups[group->second];

@@ -59,6 +59,11 @@ std::string doubt_about(const kube::Field& object, PodReport& report) {
 std::string PodShape::key() const {
   std::string key;
   for (const std::string* const text : {&level, &doubt, &bound_with}) append_to_key(key, *text);
+  return key + key_of_needs();
+}
+
+std::string PodShape::key_of_needs() const {
+  std::string key;
   for (const kube::Units& units : request) {
     key += fmt::format("{}:{}={},", units.type.size(), units.type, units.amount);
   }

@@ -26,6 +26,8 @@ struct PodShape {
   /// Its kBoundWithAnnotation, once it is bound.
   std::string bound_with = {};
 
+  /// Equal for shapes that fit the same nodes.
+  std::string key_of_needs() const;
   /// Equal for shapes that are.
   std::string key() const;
 };

@@ -111,11 +111,11 @@ TEST_F(Served, SpeaksTheRestOfHttp) {
       "POST /v1/match HTTP/1.1\r\nExpect: 100-continue\r\nContent-Length: {}\r\n\r\n", job.size()));
   EXPECT_EQ(client.status(), "100");
   EXPECT_TRUE(mentions(client.say(job).hear(), "allocated"));
-  client.say("HEAD /readyz HTTP/1.1\r\n\r\nGET /v1/find?expression=no+such%21%zz HTTP/1.0\r\n\r\n");
+  client.say("HEAD /readyz HTTP/1.1\r\n\r\nGET /v1/find?expression=+no%21%zz HTTP/1.0\r\n\r\n");
   std::string both;
   for (std::string more; !(more = client.hear()).empty();) both += more;
   EXPECT_TRUE(mentions(both, "keep-alive\r\n\r\nHTTP/1.1 400")) << both;
-  EXPECT_TRUE(mentions(both, "no such!%zz")) << both;
+  EXPECT_TRUE(mentions(both, "'no!%zz'")) << both;
 }
 
 TEST_F(Served, OnLoopbackRefusesAForeignHost) {

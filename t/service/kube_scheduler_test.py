@@ -171,6 +171,13 @@ class SchedulerTest(unittest.TestCase):
         self.assertEqual(len(self.nodes_of("low")), 2)
         self.expect_each_bound_pod_booked_once()
 
+    def test_a_gang_that_lacks_three_nodes_evicts_three_pods_and_is_bound(self):
+        self.fill_nodes()
+        self.plane.create(PODS, urgent(gang("a", [4] * 3)))
+        self.wait_until_bound("a", 3)
+        self.assertEqual(len(self.nodes_of("low")), 1)
+        self.expect_each_bound_pod_booked_once()
+
     def test_the_plain_scheduler_splits_the_room_between_two_gangs(self):
         with self.plane.scheduler(scheduler_config("plain", None)):
             # Each pod is placed before the next is made, as when they arrive one by one.

@@ -70,8 +70,9 @@ TEST(Scheduling, TakesOnlyItsOwnPodsByPriorityAndThenAge) {
                           {.name = "other", .spec = R"("schedulerName": "other",)"},
                           {.name = "gated", .spec = R"("schedulingGates": [{"name": "g"}],)"}});
   EXPECT_EQ(rig.run(), "c:n0 b:n1 ");
-  EXPECT_EQ(rig.said, (std::map<std::string, std::string>{
-                          {"a", "Unschedulable: 0/2 nodes are available: 2 short of cpu"}}));
+  EXPECT_EQ(rig.said,
+            (std::map<std::string, std::string>{
+                {"a", "Unschedulable: 0/2 nodes are available: 2 short of cpu (none free)"}}));
   EXPECT_EQ(std::ranges::count(rig.writes, "Scheduled", &Write::reason), 2);
   EXPECT_EQ(std::ranges::count(rig.writes, "FailedScheduling", &Write::reason), 1);
   const std::size_t before = rig.writes.size();

@@ -114,6 +114,8 @@ class ControlPlane:
         with closing(connect(self.port, self.authority)) as connection:
             for body in bodies:
                 kind = "json" if body is None or body.startswith("{") else "yaml"
+                if method == "PATCH":
+                    kind = "merge-patch+json"
                 connection.request(method, path, body, {
                     "Authorization": f"Bearer {self.admin_token}",
                     "Content-Type": f"application/{kind}"})
@@ -162,14 +164,17 @@ class ControlPlane:
     def delete_pods(self, selector: str = "") -> None:
         self.call("DELETE", f"{PODS}?gracePeriodSeconds=0&labelSelector={selector}")
 
-    def admit_service(self) -> Path:
+    def admit_service(self, manifest: str = "rbac.yaml", account: str = "resource-query") -> Path:
         """Applies the shipped role, and returns a kubeconfig that has no more than it."""
-        self.apply(SHIPPED / "rbac.yaml")
-        request = self.call("POST", "/api/v1/namespaces/kube-system/serviceaccounts/resource-query"
+        self.apply(SHIPPED / manifest)
+        request = self.call("POST", f"/api/v1/namespaces/kube-system/serviceaccounts/{account}"
                             "/token", json.dumps({"spec": {"expirationSeconds": 86400}}))
         self.service_token = json.loads(request)["status"]["token"]
-        return write_kubeconfig(self.folder / "service.kubeconfig", self.port, self.authority,
+        return write_kubeconfig(self.folder / f"{account}.kubeconfig", self.port, self.authority,
                                 self.service_token)
+
+    def admit_scheduler(self) -> Path:
+        return self.admit_service("scheduler.yaml", "resource-query-scheduler")
 
     def scheduler(self, config: str) -> Scheduler:
         return Scheduler(config, self.scheduler_kubeconfig)

@@ -1,6 +1,7 @@
 """Servers on 127.0.0.1, our own among them, for the benchmark and for `make check-kube`."""
 
 import json
+import os
 import re
 import shutil
 import socket
@@ -79,6 +80,19 @@ class Process:
         self.process.kill()
         self.process.wait()
 
+    def resident_bytes(self) -> int:
+        sizes = Path(f"/proc/{self.process.pid}/smaps_rollup").read_text()
+        return 1024 * int(sizes.split("Rss:")[1].split()[0])
+
+    def peak_bytes(self) -> int:
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return 1024 * int(status.split("VmHWM:")[1].split()[0])
+
+    def processor_seconds(self) -> float:
+        """Of all its threads, in its own code and in the kernel."""
+        fields = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
     def __enter__(self: T) -> T:
         return self
 
@@ -93,7 +107,8 @@ class Service(Process):
         self.port = free_port()
         self.connection: socket.socket | None = None
         self.last_used = 0.0
-        super().__init__([program, "--serve", str(self.port), *arguments], folder / "service.log")
+        super().__init__([program, "--serve", str(self.port), *arguments],
+                         folder / f"service-{self.port}.log")
 
     def wait_until_ready(self) -> None:
         self.wait_for("the service", lambda: self.call("GET", "/readyz")[0] == 200)
@@ -139,10 +154,6 @@ class Service(Process):
     def wait_for_pods(self, state: str, count: int) -> None:
         name = f'resource_query_pods{{state="{state}"}}'
         wait_for(f"{count} {state} pods", lambda: self.metrics().get(name) == count, 0.002)
-
-    def resident_bytes(self) -> int:
-        sizes = Path(f"/proc/{self.process.pid}/smaps_rollup").read_text()
-        return 1024 * int(sizes.split("Rss:")[1].split()[0])
 
 
 def node_object(name: str, allocatable: Json, labels: Json | None = None) -> Json:

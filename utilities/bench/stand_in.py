@@ -20,7 +20,8 @@ class StandIn(ThreadingHTTPServer):
     def __init__(self, nodes: Sequence[Json], folder: Path) -> None:
         super().__init__((HOST, 0), Handler)
         self.nodes = nodes
-        self.events: dict[str, SimpleQueue[bytes]] = {"nodes": SimpleQueue(), "pods": SimpleQueue()}
+        self.events: dict[str, SimpleQueue[bytes]] = {
+            name: SimpleQueue() for name in ("nodes", "pods", "namespaces", "poddisruptionbudgets")}
         certificate, key = folder / "stand-in.crt", folder / "stand-in.key"
         subprocess.run(["openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-keyout", key,
                         "-subj", "/CN=api", "-addext", f"subjectAltName=IP:{HOST}",
