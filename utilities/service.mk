@@ -2,7 +2,7 @@
 # make check-kube  the service and the rules beside a real etcd, kube-apiserver and kube-scheduler,
 #                  on 127.0.0.1; RQ_PODS=2000 compares more random pods
 #
-# The three are taken from PATH. If they are not there, micromamba installs them in build/kube.
+# The servers are taken from PATH. If they are not there, micromamba installs them in build/kube.
 
 # The one that has the packages of utilities/setup.sh.
 DEBIAN_PYTHON ?= /usr/bin/python3
@@ -28,7 +28,7 @@ check-kube: $(PROGRAMS) kube-servers
 	RQ_BUILD=$(BUILD) PYTHONPATH=utilities/bench python3 t/service/read_once_test.py
 
 kube-servers:
-	@for server in etcd kube-apiserver kube-scheduler; do \
+	@for server in etcd etcdctl kube-apiserver kube-scheduler; do \
 	  PATH="$$PATH:build/kube/bin" command -v $$server >/dev/null && continue; \
 	  command -v micromamba >/dev/null || \
 	    { echo "Neither $$server nor micromamba is on PATH." >&2; exit 1; }; \

@@ -182,9 +182,7 @@ void Follower::watch(Task& task, WatchStream& stream) {
     mirror_.set_synced(task.resource, false);
     // A server that has been away may have another history, and would answer a watch from our
     // version with silence. One that is behind our version says so with a timeout.
-    if ((reply.status == 0 && !has_opened) || reply.status == kGatewayTimeout) {
-      throw Error(reply.cause());
-    }
+    if (reply.status == 0 || reply.status == kGatewayTimeout) throw Error(reply.cause());
     await_another_try(task, reply, backoff);
   } while (stop_.pause(kShortestPause));
 }

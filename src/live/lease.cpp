@@ -6,6 +6,12 @@
 
 namespace rq::service {
 
+namespace {
+
+constexpr std::chrono::seconds kLongestCall(5);
+
+}  // namespace
+
 Lease::Lease(const Options& options, std::string identity, Caller caller, Log& log)
     : name_(options.scheduler_name),
       collection_(fmt::format("/apis/coordination.k8s.io/v1/namespaces/{}/leases",
@@ -27,7 +33,7 @@ Lease::Record Lease::read(std::string text) {
 
 ApiReply Lease::call(ApiCall made) const {
   if (made.method != "POST") made.target += '/' + percent_encoded(name_);
-  made.time_limit = Clock::duration(duration_) / 3;
+  made.time_limit = std::min<Clock::duration>(Clock::duration(duration_) / 3, kLongestCall);
   return caller_(std::move(made));
 }
 

@@ -165,8 +165,11 @@ TEST(OpenApi, DescribesEveryRouteAndParameterAndNoOthers) {
   for (const Service::Route& route : Service::routes()) {
     const kube::Field operation = paths.at(route.path).at(route.method == "GET" ? "get" : "post");
     std::vector<std::string_view> names;
-    operation["parameters"].for_each_item(
-        [&](const kube::Field& p) { names.push_back(p["name"].text()); });
+    operation["parameters"].for_each_item([&](const kube::Field& p) {
+      const std::string_view link = p["$ref"].text();
+      const kube::Field shared = kube::root_of(document)["components"]["parameters"];
+      names.push_back(shared[link.substr(link.rfind('/') + 1)].otherwise(p)["name"].text());
+    });
     EXPECT_TRUE(std::ranges::equal(names, split(route.parameters, " "))) << route.path;
   }
 }

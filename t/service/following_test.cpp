@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include <deque>
+#include <iostream>
 
 #include "live/follower.hpp"
 #include "live/replica.hpp"
@@ -136,6 +137,7 @@ struct Following : testing::Test {
   void TearDown() override {
     writer.reset();
     follower.reset();
+    if (HasFailure()) std::cerr << logged;
     EXPECT_FALSE(mentions(logged, "SECRET") || mentions(logged, "PRIVATE")) << logged;
   }
 
@@ -242,7 +244,8 @@ TEST_F(Following, RepeatsOnlyTheRequestThatWasThrottled) {
   follow();
   ASSERT_TRUE(comes_to_use("7000"));
   api.with([&](State& s) {
-    s.chunks = {"", "", event_json("ERROR", R"({"code": 429})"), event_json("DELETED", one.json())};
+    s.chunks = {"", "", event_json("ERROR", R"({"code": 429})"), "",
+                event_json("DELETED", one.json())};
   });
   ASSERT_TRUE(comes_to_use("6000"));
   EXPECT_EQ(api.with([](State& s) { return s.first_pages; }), 1);

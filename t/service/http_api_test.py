@@ -83,6 +83,7 @@ class ServiceTest(unittest.TestCase):
                        "/metrics"):
             self.ask(target)
         self.ask("/v1/cancel?id=1", status=404)
+        self.serve("-L", manifests / "nodes.yaml")
         job = self.service.ask("POST", "/v1/submit?runtime=60", ray)["id"]
         for _ in range(8):
             self.ask("/v1/submit?runtime=60", ray)

@@ -4,15 +4,14 @@ import atexit
 import json
 import os
 import signal
-import subprocess
 import tempfile
 import unittest
 from collections import Counter
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from control_plane import NODES, PODS, control_plane, find_server, scheduler_config
-from servers import HOST, PATIENCE_SECONDS, Service, node_object, pod_object, wait_for
+from control_plane import NODES, PODS, control_plane, scheduler_config
+from servers import PATIENCE_SECONDS, Service, node_object, pod_object, wait_for
 
 PROGRAM = Path(os.environ.get("RQ_BUILD", "build"), "resource-query").resolve()
 NAME = "resource-query"
@@ -271,8 +270,7 @@ class OwnSchedulerTest(unittest.TestCase):
         service.process.send_signal(signal.SIGSTOP)
         self.plane.api_server.kill()
         # An API server keeps no history from before its start.
-        subprocess.run([find_server("etcdctl"), f"--endpoints={HOST}:{self.plane.etcd_port}", "del",
-                        "/registry/pods/default/leaves"], check=True, capture_output=True, env={})
+        self.plane.etcdctl("del", "/registry/pods/default/leaves")
         self.plane.api_server.start()
         self.plane.wait_until_ready()
         self.plane.create(PODS, [placed("comes", 4, "n1"), *gang("a", [4] * 3)])

@@ -21,6 +21,7 @@ from servers import (HOST, PATIENCE_SECONDS, Json, Process, Service, free_port, 
 
 NODES = "/api/v1/nodes"
 PODS = "/api/v1/namespaces/default/pods"
+SERVERS = ("etcd", "etcdctl", "kube-apiserver", "kube-scheduler")
 SHIPPED = DATA / "service"
 # The most that etcd takes in one transaction.
 ETCD_BATCH = 128
@@ -32,7 +33,7 @@ def find_server(name: str) -> str:
 
 
 def missing_servers() -> list[str]:
-    return [name for name in ("etcd", "kube-apiserver", "kube-scheduler") if not find_server(name)]
+    return [name for name in SERVERS if not find_server(name)]
 
 
 def connect(port: int, authority: Path) -> http.client.HTTPSConnection:
@@ -86,7 +87,7 @@ class ControlPlane:
                        check=True, capture_output=True)
         self.etcd_port = free_port()
         clients, peers = (f"http://{HOST}:{port}" for port in (self.etcd_port, free_port()))
-        running.enter_context(Process(
+        self.etcd = running.enter_context(Process(
             [find_server("etcd"), "--data-dir=etcd", f"--listen-client-urls={clients}",
              f"--advertise-client-urls={clients}", f"--listen-peer-urls={peers}",
              f"--initial-advertise-peer-urls={peers}", f"--initial-cluster=default={peers}",
@@ -148,6 +149,10 @@ class ControlPlane:
                 etcd.request("POST", "/v3/kv/txn", json.dumps({"success": puts}))
                 if not json.load(etcd.getresponse()).get("succeeded"):
                     raise ConnectionError(f"etcd has refused some {folder}")
+
+    def etcdctl(self, *words: str) -> str:
+        command = [find_server("etcdctl"), f"--endpoints={HOST}:{self.etcd_port}", *words]
+        return subprocess.run(command, check=True, capture_output=True, text=True, env={}).stdout
 
     def apply(self, manifest: Path, is_trial: bool = False) -> None:
         for document in manifest.read_text().split("\n---\n"):
