@@ -2,6 +2,7 @@
 // a promised start is not lost for want of quota. `units` are by type throughout.
 #pragma once
 
+#include "sched/quota/account_tree.hpp"
 #include "sched/supply.hpp"
 
 namespace rq {
@@ -15,21 +16,11 @@ class Accounts {
   Accounts(const QueueConfig& config, const Supply& supply);
 
   /// Undoes what is counted in its lifetime. Trials nest.
-  class Trial {
-   public:
-    explicit Trial(Accounts& accounts) : accounts_(accounts), size_(accounts.undo_.size()) {
-      ++accounts.open_trials_;
-    }
-    ~Trial();
-    Trial(const Trial&) = delete;
-    Trial& operator=(const Trial&) = delete;
-
-   private:
-    Accounts& accounts_;
-    std::size_t size_;
+  struct Trial : AccountTree::Trial {
+    explicit Trial(Accounts& accounts) : AccountTree::Trial(accounts.tree_) {}
   };
 
-  bool limits(std::size_t queue) const { return !accounts_[queue].empty(); }
+  bool limits(std::size_t queue) const { return !limits_[queue].empty(); }
   /// `sign` is 1 for a new hold and -1 for its end.
   void count(std::size_t queue, std::span<const Amount> units, Window window, int sign);
 
@@ -50,55 +41,30 @@ class Accounts {
   std::string objection(std::size_t queue, std::span<const Amount> units, Window window) const;
 
  private:
-  /// One queue's quota of one type.
-  struct Account {
-    const QueueSpec* queue;
+  /// One queue's quota of one type, which is also the number of the resource in the tree.
+  struct Limit {
     std::string type_name;
     Supply::Stock stock;
-    Amount own;
-    /// With all that it may borrow.
-    Amount most;
-    /// Its index in `shared_`.
-    std::size_t cohort;
-    /// The part of `own` that is never lent.
-    Amount kept;
-    Profile use = {};
+    BalanceId balance;
 
     Amount part_of(std::span<const Amount> units) const {
       return stock.type < units.size() ? units[stock.type] : 0;
     }
-    /// `holder` is its queue or its cohort, whose `limit` leaves too little.
-    std::string shortage(Amount wanted, std::string_view holder, Amount limit, Amount used) const;
-  };
-  /// The quotas of one type in one cohort, together. A queue without a cohort is one by itself.
-  struct Shared {
-    Amount total = 0;
-    Profile use = {};
-    /// Those that keep some of their quota, by queue and index.
-    std::vector<std::pair<std::size_t, std::size_t>> keepers = {};
   };
 
-  /// Indexes into `shared_`, by cohort and type.
-  using Cohorts = std::map<std::pair<std::string, TypeId>, std::size_t>;
+  Amount headroom(const Limit& limit, Window window, Borrowing borrowing) const;
 
-  /// For the last queue of `accounts_`.
-  void open_account(const QueueSpec& queue, const Quota& quota, const Supply::Stock& stock,
-                    Cohorts& cohorts);
-  void add(Account& account, Window window, Amount units);
-  Amount headroom(const Account& account, Window window, Borrowing borrowing) const;
-  /// The cohort's total, less the idle quota that the other queues keep.
-  Amount open_to(const Account& account, Window window) const;
-
-  std::vector<std::vector<Account>> accounts_;
-  std::vector<Shared> shared_;
-
-  struct Undo {
-    Account* account;
-    Window window;
-    Amount units;
-  };
-  std::vector<Undo> undo_;
-  int open_trials_ = 0;
+  AccountTree tree_;
+  /// By queue.
+  std::vector<std::vector<Limit>> limits_;
 };
+
+/// Of the quota's unit in that of the stock, rounded down so that the quota as it was written is
+/// never exceeded. Throws if the units do not convert.
+Amount in_unit_of(const Supply::Stock& stock, Amount amount, const Quota& quota);
+
+/// "it takes 6 of cpu, and HOLDER has 2 left of 8"
+std::string shortage_text(const Supply::Stock& stock, std::string_view type_name, Amount wanted,
+                          std::string_view holder, Amount limit, Amount used);
 
 }  // namespace rq
