@@ -4,9 +4,11 @@
 #include <map>
 
 #include "kube/device_objects.hpp"
+#include "kube/kueue/objects.hpp"
 #include "kube/limit_range.hpp"
 #include "kube/pod.hpp"
 #include "kube/policies.hpp"
+#include "kube/volcano/objects.hpp"
 
 namespace rq::kube {
 
@@ -53,66 +55,12 @@ class Classes {
   std::string default_name_;
 };
 
-/// Where an object was declared.
-struct Origin {
-  std::string file;
-  int line = 0;
-
-  std::string located(std::string_view text) const { return Error::located(file, line, text); }
-};
-
-struct VolcanoQueue {
-  Origin origin;
-  ResourceList capability;
-  bool is_fifo = false;
-  bool is_open = true;
-};
-
-struct ResourceFlavor {
-  /// Its node labels and tolerations, which admitted pods take on.
-  NodeRules rules;
-  /// Which pods must tolerate to be admitted.
-  std::vector<Taint> taints;
-};
-
-/// Resources that a ClusterQueue gives out together, under the first of the group's flavors.
-struct ResourceGroup {
-  std::string flavor;
-  ResourceList nominal;
-  /// A resource that is not listed may be borrowed without limit.
-  ResourceList borrowing_limits;
-  /// Likewise, all that is idle of it may be lent.
-  ResourceList lending_limits = {};
-};
-
-struct ClusterQueue {
-  Origin origin;
-  std::vector<ResourceGroup> groups = {};
-  std::string cohort = {};
-  /// Absent if it admits no namespace.
-  std::optional<Term> namespaces = {};
-  bool is_strict = false;
-  bool is_held = false;
-  bool preempts_within = false;
-  /// "Never", "LowerPriority" or "Any"; a literal.
-  std::string_view reclaim = "Never";
-};
-
-struct LocalQueue {
-  Origin origin;
-  std::string cluster_queue;
-  bool is_held = false;
-};
-
 /// All that a manifest is read in the light of, apart from the machine. A later object replaces its
 /// namesake.
 struct Catalog {
   Classes classes;
-  ByName<VolcanoQueue> volcano_queues;
-  ByName<ClusterQueue> cluster_queues;
-  /// By "NAMESPACE/NAME".
-  ByName<LocalQueue> local_queues;
-  ByName<ResourceFlavor> flavors;
+  kueue::Objects kueue;
+  volcano::Objects volcano;
   /// Their labels.
   ByName<Properties> namespaces;
   /// By namespace, and then by name.
@@ -139,16 +87,14 @@ struct Catalog {
   /// The level that every workload must fit within one of, or "". A type or a label.
   std::string gang_level;
 
-  /// False if it is none of these, nor a Cohort.
-  bool add(const Object& object, const std::string& file, Warnings& warnings);
+  /// False if it is none of these.
+  bool add(const Object& object, const std::string& file);
   /// The same for one of the cluster's own objects, whose kind is then `listed`.
-  bool add_listed(const Object& object, const std::string& file, Warnings& warnings);
+  bool add_listed(const Object& object, const std::string& file);
   /// Adds a file of those, all or none.
   void add_file(const Input& input, Warnings& warnings);
   /// How to supply what is missing: "`kubectl get ...` prints them for --objects".
   std::string remedy(std::string_view kind) const;
-  /// Null if the LocalQueue or its ClusterQueue is unknown.
-  const ClusterQueue* behind(std::string_view local_queue) const;
 };
 
 }  // namespace rq::kube

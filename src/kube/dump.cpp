@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "base/spelling.hpp"
+#include "kube/volcano/hyper_nodes.hpp"
 
 namespace rq::kube {
 namespace {
@@ -67,7 +68,7 @@ void Dump::add(const Document& document, Warnings& warnings, bool needs_nodes) {
     if (object.is("", "Node")) {
       add_node(object.root, warnings);
     } else if (!object.is("", "Pod")) {
-      catalog.add_listed(object, document.name(), warnings);
+      catalog.add_listed(object, document.name());
     } else if (std::optional<FoundPod> pod = pod_reader_.read(object.root)) {
       pods.push_back(std::move(*pod));
     }
@@ -89,8 +90,19 @@ Graph Dump::make_graph(const std::string& name, const LoadOptions& options,
   if (nodes.empty()) {
     throw Error(name, 0, "it holds no Node; expected the output of `kubectl get nodes -o json`");
   }
+  std::vector<Node> labelled;
+  LoadOptions with_tiers = options;
+  if (const auto& hyper_nodes = catalog.volcano.hyper_nodes; !hyper_nodes.empty()) {
+    if (options.topology.empty())
+      with_tiers.topology = volcano::label_with_tiers(hyper_nodes, labelled = nodes);
+    if (!options.topology.empty() || with_tiers.topology.empty()) {
+      warnings.push_back(hyper_nodes.begin()->second.origin.located(
+          options.topology.empty() ? "no HyperNode has any of the nodes"
+                                   : "HyperNodes are ignored, since --topology gives the levels"));
+    }
+  }
   try {
-    return make_cluster(nodes, options, warnings);
+    return make_cluster(labelled.empty() ? nodes : labelled, with_tiers, warnings);
   } catch (const Error& error) {
     throw Error(name, 0, error.what());
   }

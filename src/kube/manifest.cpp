@@ -35,7 +35,10 @@ Entry slot_of(PodSet& pods, const CatalogPtr& catalog, const Graph& graph, Reque
   slot.count = up_to(slot.is_dormant ? *pods.ceiling : pods.most);
   slot.label = pods.name;
   slot.is_optional = pods.least == 0;
-  if (pods.ceiling) slot.resize_range = up_to(*pods.ceiling);
+  if (pods.ceiling) {
+    const Amount floor = std::max(pods.floor.value_or(pods.least), pods.step);
+    slot.resize_range = Count::series(floor, *pods.ceiling, '+', pods.step);
+  }
 
   const auto tag = std::make_shared<PodTag>();
   tag->pod = std::make_shared<const Pod>(std::move(pods.pod));
@@ -81,7 +84,9 @@ class Confinement {
     const Amount above_nodes = std::ssize(levels_) - 1;
     const Amount tier = topology.tier.count(1);
     if (above_nodes == 0) {
-      topology.place->fail("a hard networkTopology needs levels; load the nodes with --topology");
+      topology.place->fail(
+          "a hard networkTopology needs levels; give the HyperNodes, or load the nodes with "
+          "--topology");
     }
     if (tier <= above_nodes) narrow_to(above_nodes - tier);
     return true;
@@ -111,14 +116,20 @@ std::vector<Entry> slots_for(std::span<Workload> workloads, const CatalogPtr& ca
   // Whether the pods asked to lie together as a whole, and not each set by itself.
   bool asked_as_one = workloads.size() == 1;
   for (Workload& workload : workloads) {
-    const bool by_annotation = confinement.ask_by_annotation(required_topology_of(workload.place));
+    // A queue that finds the domains needs no levels, and keeps each set to its own.
+    const auto ask = [&](const Field& object, bool is_for_all) {
+      const Field label = required_topology_of(object);
+      if (!workload.has_topology_flavor) return confinement.ask_by_annotation(label);
+      return label && is_for_all && workloads.size() == 1 && confinement.ask_for(label.text());
+    };
+    const bool by_annotation = ask(workload.place, true);
     asked_as_one &= confinement.ask_by_tier(workload.network_topology) || by_annotation;
     for (PodSet& pods : workload.sets) {
       if (pods.most == 0 && pods.ceiling.value_or(0) > 0) {
         request.dormant.push_back(slot_of(pods, catalog, graph, request));
       }
       if (pods.most == 0) continue;
-      confinement.ask_by_annotation(required_topology_of(pods.place));
+      ask(pods.place, workload.sets.size() == 1);
       slots.push_back(slot_of(pods, catalog, graph, request));
     }
   }
@@ -202,8 +213,7 @@ struct Sorted {
   std::vector<Object> others = {};
 };
 
-Sorted sort_out(std::span<const Document> documents, CatalogPtr catalog, const Graph& graph,
-                Warnings& warnings) {
+Sorted sort_out(std::span<const Document> documents, CatalogPtr catalog, const Graph& graph) {
   std::vector<Object> objects;
   std::shared_ptr<Catalog> extended;
   for (const Document& document : documents) {
@@ -213,7 +223,7 @@ Sorted sort_out(std::span<const Document> documents, CatalogPtr catalog, const G
       extended = std::make_shared<Catalog>(*catalog);
     }
     for (const Object& object : own) {
-      if (extended && extended->add(object, document.name(), warnings)) {
+      if (extended && extended->add(object, document.name())) {
         catalog = extended;
       } else {
         objects.push_back(object);
@@ -227,7 +237,6 @@ Sorted sort_out(std::span<const Document> documents, CatalogPtr catalog, const G
     } else if (std::optional<Workload> workload = read_workload(object, *sorted.catalog, graph)) {
       sorted.workloads.push_back(std::move(*workload));
     } else {
-      warn_if_it_limits_pods(object, warnings);
       sorted.others.push_back(object);
     }
   }
@@ -260,8 +269,7 @@ void give_units(std::vector<Entry>& entries) {
 
 Manifest read_manifest(const Document& document, const CatalogPtr& catalog, const Graph& graph) {
   Request request{document.name()};
-  auto [known, workloads, groups, others] =
-      sort_out({&document, 1}, catalog, graph, request.warnings);
+  auto [known, workloads, groups, others] = sort_out({&document, 1}, catalog, graph);
   if (!workloads.empty()) {
     form_gangs(workloads, groups, known->classes, Merge::kAll, request.warnings);
     ask_for_pods(workloads, known, graph, request);
@@ -285,9 +293,10 @@ Manifest read_manifest(const Document& document, const CatalogPtr& catalog, cons
 }
 
 std::vector<WorkloadRequest> read_each_workload(std::span<const Document> documents,
-                                                const CatalogPtr& catalog, const Graph& graph,
+                                                CatalogPtr& catalog, const Graph& graph,
                                                 Warnings& warnings) {
-  Sorted sorted = sort_out(documents, catalog, graph, warnings);
+  Sorted sorted = sort_out(documents, catalog, graph);
+  catalog = sorted.catalog;
   form_gangs(sorted.workloads, sorted.groups, sorted.catalog->classes, Merge::kThoseOfAGang,
              warnings);
   std::vector<WorkloadRequest> requests;

@@ -25,9 +25,10 @@ struct WorkloadRequest {
   Request request;
 };
 
-/// The same with a request for each workload. What any of the files declares holds for all.
+/// The same with a request for each workload. What any of the files declares holds for all, and
+/// is added to the catalog.
 std::vector<WorkloadRequest> read_each_workload(std::span<const Document> documents,
-                                                const CatalogPtr& catalog, const Graph& graph,
+                                                CatalogPtr& catalog, const Graph& graph,
                                                 Warnings& warnings);
 
 /// Makes a jobspec mean on a cluster what it does elsewhere. Cores without a unit are whole, and

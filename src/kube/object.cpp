@@ -219,6 +219,31 @@ bool has_objects(const Document& document) {
   return false;
 }
 
+std::unique_ptr<const Document> file_in(const Object& object, std::string_view name,
+                                        const Origin& origin) {
+  const Field text = object.is("", "ConfigMap") ? object.root["data"][name] : Field();
+  if (!text) return nullptr;
+  auto document = std::make_unique<const Document>(Document::parse(
+      {fmt::format("{}:{}: {}", origin.file, text->line(), name), std::string(text.text())}));
+  if (document->roots().items().empty() || !root_of(*document))
+    text->fail(fmt::format("{} is empty", name));
+  return document;
+}
+
+std::string key_of(const Field& field) {
+  if (!field || field->is_scalar()) return std::string(field.text()) + '\0';
+  std::vector<std::string> parts;
+  if (field->is_list()) {
+    field.for_each_item([&](const Field& item) { parts.push_back(key_of(item)); });
+  } else {
+    for (const auto [key, value] : field->members()) parts.push_back(key_of(key) + key_of(value));
+    std::ranges::sort(parts);
+  }
+  std::string key = "(";
+  for (const std::string& part : parts) key += part;
+  return key + ')';
+}
+
 Field condition_of(const Field& status, std::string_view type) {
   Field found;
   status["conditions"].for_each_item([&](const Field& condition) {

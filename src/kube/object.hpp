@@ -82,6 +82,15 @@ inline std::string_view group_of(std::string_view api_version) {
   return slash == std::string_view::npos ? "" : api_version.substr(0, slash);
 }
 
+/// Where an object was declared.
+struct Origin {
+  std::string file;
+  int line = 0;
+
+  std::string located(std::string_view text) const { return Error::located(file, line, text); }
+  [[noreturn]] void fail(std::string_view cause) const { throw Error(file, line, cause); }
+};
+
 /// One object of a file, valid for as long as its Document is.
 struct Object {
   /// Its apiVersion without the version: "batch", or "" for Pod and Node.
@@ -120,6 +129,13 @@ Error none_of_kind(const Document& document, const std::vector<Object>& objects,
 std::shared_ptr<const Document> patched(const Field& base, const Field& patch,
                                         const std::string& file);
 inline Field root_of(const Document& document) { return document.roots().items()[0]; }
+
+/// A ConfigMap's file of that name, parsed. Null for another object, or if it has none.
+std::unique_ptr<const Document> file_in(const Object& object, std::string_view name,
+                                        const Origin& origin);
+
+/// Equal for fields with the same content, in whatever order their maps have it.
+std::string key_of(const Field& field);
 
 /// The one of a status's `conditions` that has this type.
 Field condition_of(const Field& status, std::string_view type);

@@ -49,6 +49,7 @@ std::string Pod::key() const {
   add(fmt::format("{} {} {} {} {}", fmt::join(quota.unstated, ","), quota.has_deadline,
                   quota.looks_across_namespaces, quota.priority_class, priority));
   add(daemon_set);
+  add(queueing.key());
   return key;
 }
 

@@ -4,6 +4,7 @@
 
 #include "kube/containers.hpp"
 #include "kube/node_rules.hpp"
+#include "kube/queueing/queue_facts.hpp"
 #include "kube/storage.hpp"
 #include "request/tag.hpp"
 
@@ -75,6 +76,7 @@ struct Pod {
   std::vector<VolumeUse> volumes = {};
   std::vector<DeviceUse> devices = {};
   QuotaFacts quota = {};
+  QueueFacts queueing = {};
   std::int64_t priority = 0;
   bool may_preempt = true;
   /// The name of its DaemonSet, or "". A static pod counts as one's.

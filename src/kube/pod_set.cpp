@@ -94,6 +94,7 @@ PodSet read_pod_set(const Field& pod, const std::string& name_space, Additions a
   std::string veto = ranges == nullptr ? "" : apply_limit_ranges(*ranges, containers);
   made.read_rules(spec, containers);
   made.rules.veto = std::move(veto);
+  made.queueing = QueueFacts::read(pod["metadata"]);
   std::ranges::move(additions.volumes, std::back_inserter(made.volumes));
 
   const RuntimeClass* const runtime = classes.runtime_class(spec, reading.doubts);

@@ -19,6 +19,8 @@ struct PodSet {
   std::optional<Amount> own_quorum = {};
   /// The most that it may be resized to, if its kind of workload has a word on that.
   std::optional<Amount> ceiling = {};
+  /// The least, where a queue has raised `least` above it.
+  std::optional<Amount> floor = {};
   /// Absent if it names no priority.
   std::optional<Standing> standing = {};
   /// Of its Ray group or Volcano task, or else of its object.

@@ -11,8 +11,16 @@ namespace {
 
 // All that read_found_pod looks at. Pods are alike if they agree in kLikeness.
 constexpr Wanted as_text(std::string_view key) { return {key, {}, true}; }
-constexpr Wanted kOwnMetadata[] = {
-    {"name"}, {"namespace"}, as_text("labels"), as_text("ownerReferences"), {"deletionTimestamp"}};
+constexpr Wanted kAnnotations[] = {{kKueueWorkloadAnnotation},
+                                   {kVolcanoQueueAnnotation},
+                                   {kVolcanoGroupAnnotation},
+                                   {kVolcanoPreemptable}};
+constexpr Wanted kOwnMetadata[] = {{"name"},
+                                   {"namespace"},
+                                   as_text("labels"),
+                                   as_text("ownerReferences"),
+                                   {"deletionTimestamp"},
+                                   {"annotations", kAnnotations}};
 constexpr Wanted kContainer[] = {
     {"name"}, as_text("resources"), {"restartPolicy"}, as_text("ports")};
 constexpr Wanted kVolume[] = {{"name"}, as_text("persistentVolumeClaim"), as_text("ephemeral")};
@@ -110,6 +118,7 @@ Pod read_found_pod(const Field& object) {
   pod.read_rules(spec, containers, whole.metadata()["name"].text());
   pod.priority = spec["priority"] ? spec["priority"].integer() : 0;
   pod.may_preempt = allows_preemption(spec);
+  pod.queueing = QueueFacts::read(whole.metadata());
   whole.metadata()["ownerReferences"].for_each_item([&](const Field& owner) {
     pod.has_controller = true;
     const std::string_view kind = owner["kind"].text();
@@ -262,6 +271,15 @@ PodCount count_pods(const Engine& engine, const Request& request, const Placemen
   const Amount placed =
       wanted == 1 ? 1
                   : units_by_type(engine.tree(), placement)[*engine.graph().find_type(kPodsType)];
+  const auto is_left_to_its_queue = [](const Entry& set) {
+    const QueueFacts* const facts = set.tag ? &pod_tag(set.tag).pod->queueing : nullptr;
+    return facts != nullptr && facts->topology == QueueFacts::Topology::kRequired &&
+           !facts->is_admitted;
+  };
+  if (std::ranges::any_of(request.resources, is_left_to_its_queue)) {
+    warnings.push_back(request.source +
+                       ": its podset-required-topology holds only once its queue admits it");
+  }
   if (placed < wanted) {
     warnings.push_back(
         fmt::format("{}: there is room for {} of its {} pods, which is enough for it to start",

@@ -4,103 +4,158 @@
 
 #include <algorithm>
 
+#include "kube/kueue/controller.hpp"
+#include "kube/volcano/controller.hpp"
+
 namespace rq::kube {
 namespace {
-
-bool have_the_same_terms(const QueueSpec& a, const QueueSpec& b) {
-  const auto of_quota = [](const Quota& q) {
-    return std::tie(q.type, q.amount, q.unit, q.borrow, q.lend);
-  };
-  return std::tie(a.policy, a.cohort, a.preemption, a.reclaim) ==
-             std::tie(b.policy, b.cohort, b.preemption, b.reclaim) &&
-         std::ranges::equal(a.quotas, b.quotas, {}, of_quota, of_quota);
-}
 
 /// Takes the queues of a catalog into a config.
 class Adoption {
  public:
-  /// With a `file`, it takes only what was declared there, and replaces nothing.
-  Adoption(const Catalog& catalog, const std::string* file, const Graph& graph, QueueConfig& config,
+  /// With `files`, it replaces nothing.
+  Adoption(const Catalog& catalog, std::span<const std::string> files, QueueConfig& config,
            Warnings& warnings)
-      : catalog_(catalog), file_(file), graph_(graph), config_(config), warnings_(warnings) {}
+      : catalog_(catalog), files_(files), config_(config), warnings_(warnings) {
+    for (std::size_t i = 0; i < config.queues.size(); ++i) {
+      indices_[config.queues[i].name] = i;
+      for (const std::string& alias : config.queues[i].aliases) indices_[alias] = i;
+    }
+  }
 
   void carry_out() {
-    for (const auto& [name, value] : catalog_.classes.priorities()) {
+    for (const auto& [name, value] : catalog_.classes.priorities())
       config_.priority_classes[name] = value;
+    for (const auto& [name, queue] : catalog_.kueue.cluster_queues) {
+      if (catalog_.volcano.queues.contains(name))
+        queue.origin.fail("a Volcano Queue is named " + quote_briefly(name) + " too");
     }
-    for (const auto& [name, queue] : catalog_.volcano_queues) {
-      if (takes(queue.origin)) put(convert(name, queue));
-    }
-    for (const auto& [name, queue] : catalog_.cluster_queues) {
-      if (catalog_.volcano_queues.contains(name)) {
-        throw Error(
-            queue.origin.located("a Volcano Queue is named " + quote_briefly(name) + " too"));
-      }
-      if (takes(queue.origin)) put(convert(name, queue));
-    }
+    if (!catalog_.volcano.queues.empty()) add_volcano();
+    if (!catalog_.kueue.cluster_queues.empty()) add_kueue();
     add_aliases();
+    config_.hints =
+        std::make_shared<const std::unordered_map<std::string, std::size_t>>(std::move(indices_));
   }
 
  private:
-  bool takes(const Origin& origin) const { return file_ == nullptr || origin.file == *file_; }
+  bool is_new(const Origin& origin) const {
+    return files_.empty() || std::ranges::count(files_, origin.file) > 0;
+  }
 
-  void put(QueueSpec spec) {
-    const auto namesake = std::ranges::find(config_.queues, spec.name, &QueueSpec::name);
-    if (namesake == config_.queues.end()) {
-      config_.queues.push_back(std::move(spec));
-    } else if (file_ == nullptr) {
-      *namesake = std::move(spec);
-    } else if (!have_the_same_terms(*namesake, spec)) {
-      warn(spec, fmt::format("the queue {} exists already, and keeps its terms; only --objects "
-                             "replaces a queue",
-                             quote_briefly(spec.name)));
+  /// With the objects that stay as they are. `queues` are among those.
+  template <class System, class Objects, class Queue>
+  const System& add_system(const Objects& given, ByName<Queue> Objects::*queues) {
+    std::shared_ptr<const QueueSystem>& system = config_.systems[System::kName];
+    Objects objects =
+        system && !files_.empty() ? static_cast<const System&>(*system).objects : Objects();
+    objects.fill_from(given);
+    for (const auto& [name, queue] : given.*queues) {
+      const auto known = indices_.find(name);
+      const bool is_kept =
+          !files_.empty() && known != indices_.end() && config_.queues[known->second].name == name;
+      if (!is_kept || !is_new(queue.origin) ||
+          (config_.queues[known->second].system == System::kName &&
+           (objects.*queues).at(name).key == queue.key)) {
+        continue;
+      }
+      warnings_.push_back(queue.origin.located(fmt::format(
+          "the queue {} exists already, and keeps its terms; only --objects replaces a queue",
+          quote_briefly(name))));
     }
+    system = std::make_shared<System>(std::move(objects), catalog_.classes.priorities());
+    return static_cast<const System&>(*system);
+  }
+
+  void add_volcano() {
+    using Kind = volcano::Configuration::Plugin::Kind;
+    const auto& system = add_system<volcano::System>(catalog_.volcano, &volcano::Objects::queues);
+    const volcano::Configuration& configuration = system.configuration;
+    for (const auto& [name, queue] : system.objects.queues) {
+      if (!put(name, queue, queue.is_fifo, volcano::System::kName, configuration.doubts)) continue;
+      const auto warn = [&, &origin = queue.origin](std::string_view text) {
+        warnings_.push_back(origin.located(text));
+      };
+      if (!queue.is_open) warn(closed(name, "its state is not Open"));
+      if (!queue.deserved.items().empty() && !configuration.has(Kind::kCapacity)) {
+        warn("deserved has no effect without the capacity plugin in Volcano's ConfigMap");
+      }
+      if (!queue.parent.empty() && !configuration.is_hierarchical) {
+        warn(
+            "parent has no effect without the capacity plugin's enableHierarchy in Volcano's "
+            "ConfigMap");
+      }
+    }
+  }
+
+  void add_kueue() {
+    const kueue::Objects& objects =
+        add_system<kueue::System>(catalog_.kueue, &kueue::Objects::cluster_queues).objects;
+    const Warnings doubts = objects.configuration ? objects.configuration->doubts : Warnings();
+    for (const auto& [name, queue] : objects.cluster_queues) {
+      if (!put(name, queue, queue.is_strict, kueue::System::kName, doubts)) continue;
+      if (const std::string_view cause = why_closed(queue); !cause.empty()) {
+        warnings_.push_back(queue.origin.located(closed(name, cause)));
+      }
+      if (queue.weight != 1 &&
+          (!objects.configuration || objects.configuration->strategies.empty())) {
+        warnings_.push_back(queue.origin.located(
+            "its weight has no effect without fairSharing in Kueue's Configuration"));
+      }
+    }
+  }
+
+  static std::string closed(const std::string& name, std::string_view cause) {
+    return fmt::format("the queue {} admits nothing: {}", quote_briefly(name), cause);
+  }
+
+  /// False if a namesake stays.
+  bool put(const std::string& name, const auto& queue, bool is_strict, const char* system,
+           Warnings doubts) {
+    doubts.insert(doubts.end(), queue.doubts.begin(), queue.doubts.end());
+    QueueSpec spec{.name = name,
+                   .policy = is_strict ? "fcfs" : "best-effort",
+                   .system = system,
+                   .doubts = std::move(doubts),
+                   .source = queue.origin.file,
+                   .line = queue.origin.line};
+    const auto known = indices_.find(name);
+    if (known == indices_.end() || config_.queues[known->second].name != name) {
+      // A queue's own name comes before another's alias.
+      if (known != indices_.end()) std::erase(config_.queues[known->second].aliases, name);
+      indices_[name] = config_.queues.size();
+      config_.queues.push_back(std::move(spec));
+      return true;
+    }
+    if (!files_.empty()) return false;
+    QueueSpec& namesake = config_.queues[known->second];
+    for (const std::string& alias : namesake.aliases) indices_.erase(alias);
+    namesake = std::move(spec);
+    return true;
   }
 
   void add_aliases() {
     ByName<std::vector<std::size_t>> by_short_name;
-    for (const auto& [name, local] : catalog_.local_queues) {
-      const auto queue = std::ranges::find(config_.queues, local.cluster_queue, &QueueSpec::name);
-      const bool is_new =
-          takes(local.origin) || (queue != config_.queues.end() && queue->source == *file_);
-      if (!is_new || config_.find_queue(name) || !is_usable(name, local)) continue;
-      queue->aliases.push_back(name);
-      by_short_name[name.substr(name.find('/') + 1)].push_back(queue - config_.queues.begin());
+    for (const auto& [name, local] : catalog_.kueue.local_queues) {
+      if (indices_.contains(name) || !is_usable(name, local)) continue;
+      const std::size_t queue = indices_.at(local.cluster_queue);
+      add_alias(name, queue);
+      by_short_name[name.substr(name.find('/') + 1)].push_back(queue);
     }
     for (const auto& [name, queues] : by_short_name) {
       if (std::ranges::count(queues, queues.front()) == std::ssize(queues) &&
-          !config_.find_queue(name)) {
-        config_.queues[queues.front()].aliases.push_back(name);
-      }
+          !indices_.contains(name))
+        add_alias(name, queues.front());
     }
   }
 
-  QueueSpec convert(const std::string& name, const VolcanoQueue& queue) {
-    QueueSpec spec = named(name, queue.origin, queue.is_fifo);
-    for (const auto& [resource, most] : queue.capability.items()) {
-      spec.quotas.push_back(quota_of(resource, most, spec));
-    }
-    if (!queue.is_open) close(spec, "its state is not Open");
-    return spec;
-  }
-
-  QueueSpec convert(const std::string& name, const ClusterQueue& queue) {
-    QueueSpec spec = named(name, queue.origin, queue.is_strict);
-    spec.cohort = queue.cohort;
-    spec.preemption = queue.preempts_within ? Preemption::kOwnQueue : Preemption::kNever;
-    if (queue.reclaim != "Never") {
-      spec.reclaim = queue.reclaim == "Any" ? Reclaim::kAny : Reclaim::kLowerPriority;
-    }
-    for (const ResourceGroup& group : queue.groups) add_group(queue, group, spec);
-    forbid_the_uncovered(spec);
-    if (!queue.namespaces) close(spec, "it has no namespaceSelector");
-    if (queue.is_held) close(spec, "its stopPolicy holds it");
-    return spec;
+  void add_alias(const std::string& name, std::size_t queue) {
+    config_.queues[queue].aliases.push_back(name);
+    indices_[name] = queue;
   }
 
   /// Whether work can reach its ClusterQueue through it. Says why not.
-  bool is_usable(const std::string& name, const LocalQueue& local) {
-    const ClusterQueue* const queue = catalog_.behind(name);
+  bool is_usable(const std::string& name, const kueue::LocalQueue& local) {
+    const kueue::ClusterQueue* const queue = catalog_.kueue.behind(name);
     std::string fault;
     if (queue == nullptr) {
       fault = fmt::format("its ClusterQueue {} was not given", quote_briefly(local.cluster_queue));
@@ -109,82 +164,14 @@ class Adoption {
     } else if (!admits_namespace(*queue, name.substr(0, name.find('/')))) {
       fault = "its ClusterQueue's namespaceSelector leaves its namespace out";
     }
-    if (fault.empty()) return true;
-    warnings_.push_back(local.origin.located(
-        fmt::format("the LocalQueue {} admits nothing: {}", quote_briefly(name), fault)));
-    return false;
-  }
-
-  static QueueSpec named(const std::string& name, const Origin& origin, bool is_strict) {
-    return {.name = name,
-            .policy = is_strict ? "fcfs" : "best-effort",
-            .source = origin.file,
-            .line = origin.line};
-  }
-
-  void warn(const QueueSpec& spec, std::string_view text) {
-    warnings_.push_back(Error::located(spec.source, spec.line, text));
-  }
-
-  Quota quota_of(std::string_view resource, Quantity quantity, const QueueSpec& spec) const {
-    Units units = units_on(graph_, to_units(resource, quantity));
-    return {.type = std::move(units.type),
-            .amount = units.amount,
-            .unit = std::string(units.unit),
-            .is_optional = true,
-            .line = spec.line};
-  }
-
-  void add_group(const ClusterQueue& queue, const ResourceGroup& group, QueueSpec& spec) {
-    for (const auto& [resource, nominal] : group.nominal.items()) {
-      Quota quota = quota_of(resource, nominal, spec);
-      if (!queue.cohort.empty()) {
-        const Quantity* const limit = group.borrowing_limits.find(resource);
-        quota.borrow = limit == nullptr ? kUnbounded : quota_of(resource, *limit, spec).amount;
-        if (const Quantity* const lent = group.lending_limits.find(resource)) {
-          quota.lend = quota_of(resource, *lent, spec).amount;
-        }
-        note_flavor_in_cohort(resource, group.flavor, spec);
-      }
-      spec.quotas.push_back(std::move(quota));
+    if (!fault.empty() && is_new(local.origin)) {
+      warnings_.push_back(local.origin.located(
+          fmt::format("the LocalQueue {} admits nothing: {}", quote_briefly(name), fault)));
     }
-    const auto flavor = catalog_.flavors.find(group.flavor);
-    if (flavor == catalog_.flavors.end()) {
-      warn(spec, fmt::format("the ResourceFlavor {} was not given, and is taken to be any node",
-                             quote_briefly(group.flavor)));
-    } else if (queue.groups.size() == 1 && !flavor->second.rules.selector.empty()) {
-      // For jobs that come by --queue. A manifest that names the queue has the flavor already.
-      spec.nodes = node_affinity_filter(flavor->second.rules.selector, std::nullopt);
-    }
+    return fault.empty();
   }
 
-  void note_flavor_in_cohort(const std::string& resource, const std::string& flavor,
-                             const QueueSpec& spec) {
-    const std::string& first = flavors_.try_emplace({spec.cohort, resource}, flavor).first->second;
-    if (first == flavor) return;
-    warn(spec, fmt::format("borrowing among several flavors is not modelled: the cohort lends {} "
-                           "of {} and {} alike",
-                           resource, quote_briefly(first), quote_briefly(flavor)));
-  }
-
-  /// Kueue admits no workload that asks for a resource which its queue does not list.
-  void forbid_the_uncovered(QueueSpec& spec) const {
-    for (TypeId type = 0; type < graph_.type_count(); ++type) {
-      const std::string& name = graph_.type_name(type);
-      if (type != kCore && type != kGpu && !is_requestable(name)) continue;
-      if (std::ranges::find(spec.quotas, name, &Quota::type) != spec.quotas.end()) continue;
-      spec.quotas.push_back({.type = name, .is_optional = true, .line = spec.line});
-    }
-  }
-
-  void close(QueueSpec& spec, std::string_view cause) {
-    warn(spec, fmt::format("the queue {} admits nothing: {}", quote_briefly(spec.name), cause));
-    const std::string type(is_cluster(graph_) ? kPodsType : "core");
-    std::erase_if(spec.quotas, [&](const Quota& quota) { return quota.type == type; });
-    spec.quotas.push_back({.type = type, .is_optional = true, .line = spec.line});
-  }
-
-  bool admits_namespace(const ClusterQueue& queue, const std::string& name) {
+  bool admits_namespace(const kueue::ClusterQueue& queue, const std::string& name) {
     const auto given = catalog_.namespaces.find(name);
     return std::ranges::all_of(queue.namespaces.value_or(Term()), [&](const Requirement& test) {
       if (test.label == "kubernetes.io/metadata.name") return test.holds(&name);
@@ -200,24 +187,33 @@ class Adoption {
   }
 
   const Catalog& catalog_;
-  const std::string* file_;
-  const Graph& graph_;
+  std::span<const std::string> files_;
   QueueConfig& config_;
   Warnings& warnings_;
-  /// By cohort and resource.
-  std::map<std::pair<std::string, std::string>, std::string> flavors_;
+  /// By name and by alias.
+  std::unordered_map<std::string, std::size_t> indices_;
 };
 
 }  // namespace
 
-void add_queues(const Catalog& catalog, const Graph& graph, QueueConfig& config,
-                Warnings& warnings) {
-  Adoption(catalog, nullptr, graph, config, warnings).carry_out();
+void add_queues(const Catalog& catalog, QueueConfig& config, Warnings& warnings) {
+  Adoption(catalog, {}, config, warnings).carry_out();
 }
 
-void add_new_queues(const Catalog& catalog, const std::string& file, const Graph& graph,
-                    QueueConfig& config, Warnings& warnings) {
-  Adoption(catalog, &file, graph, config, warnings).carry_out();
+void add_new_queues(const Catalog& catalog, std::span<const std::string> files, QueueConfig& config,
+                    Warnings& warnings) {
+  Adoption(catalog, files, config, warnings).carry_out();
+}
+
+QueueConfig read_queues(const Input& input, Warnings& warnings) {
+  Catalog catalog;
+  catalog.add_file(input, warnings);
+  QueueConfig config;
+  add_queues(catalog, config, warnings);
+  if (config.queues.empty())
+    throw Error(input.name, 0, "it holds no ClusterQueue of Kueue's, and no Queue of Volcano's");
+  if (config.find_queue("default")) config.default_queue = "default";
+  return config;
 }
 
 }  // namespace rq::kube

@@ -10,8 +10,6 @@
 namespace rq::kube {
 namespace {
 
-constexpr std::string_view kIgnored = "it is ignored";
-
 // clang-format off
 constexpr std::string_view kPodKeys[] = {
     "activeDeadlineSeconds", "affinity", "automountServiceAccountToken", "containers", "dnsConfig",
@@ -107,12 +105,6 @@ void warn_of_other_scheduler(const Field& spec, Warnings& warnings) {
   }
 }
 
-void warn_of_weight(const Field& weight, std::string_view name, Warnings& warnings) {
-  if (weight && read_quantity(weight) != Quantity::of(1)) {
-    warn_unmodelled(weight, name, "queues do not share by weight", warnings);
-  }
-}
-
 bool has_containers(Value value) {
   if (value.is_list()) {
     for (const Value item : value.items()) {
@@ -181,56 +173,6 @@ void note_unmodelled_in_gang(const Field& spec, Warnings& warnings, Warnings& do
       doubt_unmodelled(task["topologyPolicy"], "topologyPolicy", doubts);
     }
   });
-}
-
-void warn_of_unmodelled_in_volcano_queue(const Field& spec, Warnings& warnings) {
-  constexpr std::string_view kOnlyCapability = "only its capability limits a queue";
-  warn_of_each(spec, {"deserved", "affinity"}, kOnlyCapability, warnings);
-  warn_unmodelled(spec["guarantee"]["resource"], "guarantee", kOnlyCapability, warnings);
-  if (spec["parent"].text("root") != "root") {
-    warn_of_each(spec, {"parent"}, kOnlyCapability, warnings);
-  }
-  if (spec["priority"].text("0") != "0") {
-    warn_of_each(spec, {"priority"}, "jobs have priorities, but queues do not", warnings);
-  }
-  warn_of_weight(spec["weight"], "weight", warnings);
-}
-
-void warn_of_unmodelled_in_cluster_queue(const Field& spec, Warnings& warnings) {
-  spec["resourceGroups"].for_each_item([&](const Field& group) {
-    const Value::Range<Value> flavors = group["flavors"]->items();
-    if (flavors.size() > 1) {
-      warn_unmodelled(flavors[1], "a choice among several flavors", "only the first is used",
-                      warnings);
-    }
-  });
-  const Field preemption = spec["preemption"];
-  if (preemption["borrowWithinCohort"]["policy"].text("Never") != "Never") {
-    warn_of_each(preemption, {"borrowWithinCohort"},
-                 "a job that must borrow evicts none of another queue", warnings);
-  }
-  if (preemption["withinClusterQueue"].text() == "LowerOrNewerEqualPriority") {
-    warn_unmodelled(preemption["withinClusterQueue"], "LowerOrNewerEqualPriority",
-                    "it is taken as LowerPriority", warnings);
-  }
-  if (spec["admissionScope"]["admissionMode"].text() != "NoAdmissionFairSharing") {
-    warn_of_each(spec, {"admissionScope"}, "jobs go by priority and age alone", warnings);
-  }
-  warn_of_each(spec, {"admissionChecks", "admissionChecksStrategy"}, "every check passes at once",
-               warnings);
-  warn_of_weight(spec["fairSharing"]["weight"], "fairSharing", warnings);
-}
-
-void warn_of_unmodelled_in_cohort(const Field& spec, Warnings& warnings) {
-  warn_of_each(spec, {"parentName", "parent", "resourceGroups"},
-               "a cohort has just the quotas of its own queues", warnings);
-  warn_of_weight(spec["fairSharing"]["weight"], "fairSharing", warnings);
-}
-
-void warn_if_it_limits_pods(const Object& object, Warnings& warnings) {
-  if (object.is("topology.volcano.sh", "HyperNode")) {
-    warn_unmodelled(object.root, object.kind, kIgnored, warnings);
-  }
 }
 
 bool may_make_pods(const Object& object) {

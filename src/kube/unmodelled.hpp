@@ -13,12 +13,7 @@ void note_unmodelled_in_pod(const Field& metadata, const Field& spec, Warnings& 
 void note_unmodelled_annotations(const Field& metadata, Warnings& doubts);
 /// For a Volcano Job or PodGroup.
 void note_unmodelled_in_gang(const Field& spec, Warnings& warnings, Warnings& doubts);
-void warn_of_unmodelled_in_volcano_queue(const Field& spec, Warnings& warnings);
-void warn_of_unmodelled_in_cluster_queue(const Field& spec, Warnings& warnings);
-void warn_of_unmodelled_in_cohort(const Field& spec, Warnings& warnings);
 
-/// For objects of kinds that we skip.
-void warn_if_it_limits_pods(const Object& object, Warnings& warnings);
 /// True unless its kind is known to make none, or it has nothing to make them from.
 bool may_make_pods(const Object& object);
 

@@ -122,8 +122,8 @@ std::string causes_text(std::span<const Explanation::Cause> causes) {
   return text;
 }
 
-std::vector<CheckedWorkload> check_workloads(Engine& engine,
-                                             std::vector<WorkloadRequest> workloads) {
+std::vector<CheckedWorkload> check_workloads(Engine& engine, std::vector<WorkloadRequest> workloads,
+                                             const AskQueue& ask_queue) {
   PodReferee::of(engine);
   const Engine::Trial undone(engine);
   std::vector<CheckedWorkload> all;
@@ -132,11 +132,9 @@ std::vector<CheckedWorkload> check_workloads(Engine& engine,
     Request& request = workload.request;
     checked.doubts = request.doubts;
     checked.warnings = request.warnings;
-    if (!request.queue.empty()) {
-      checked.warnings.push_back(fmt::format("{}: only the nodes are asked, and not its queue {}",
-                                             request.source, quote_briefly(request.queue)));
+    if (!request.resources.empty() && !ask_queue(request, all)) {
+      check_one(engine, std::move(request), checked);
     }
-    if (!request.resources.empty()) check_one(engine, std::move(request), checked);
     if (checked.fits == Fit::kYes && !checked.doubts.empty()) checked.fits = Fit::kUnknown;
     if (workload.runs_in_waves && checked.placed > 0 && checked.placed < checked.wanted) {
       checked.shortfall += ", so it would run in waves";

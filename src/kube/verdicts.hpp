@@ -18,6 +18,15 @@ Fit worst_of(const Verdicts& all) {
   return worst;
 }
 
+/// What its queue does with a workload.
+struct QueueVerdict {
+  std::string queue;
+  std::vector<std::string> flavors = {};
+  bool borrows = false;
+  /// By their names.
+  std::vector<std::string> evicts = {};
+};
+
 struct CheckedWorkload {
   std::string name;
   std::string kind;
@@ -30,11 +39,17 @@ struct CheckedWorkload {
   Warnings warnings = {};
   /// Those whose eviction would make room for all its pods.
   std::vector<Victim> victims = {};
+  /// Empty if no queue was asked.
+  std::optional<QueueVerdict> admission = {};
 };
 
+/// Gives a verdict on the last of the workloads so far and returns true, if it goes through a
+/// queue.
+using AskQueue = std::function<bool(const Request&, std::span<CheckedWorkload>)>;
+
 /// Books each in turn with as many pods as there is room for, and then takes all back.
-std::vector<CheckedWorkload> check_workloads(Engine& engine,
-                                             std::vector<WorkloadRequest> workloads);
+std::vector<CheckedWorkload> check_workloads(Engine& engine, std::vector<WorkloadRequest> workloads,
+                                             const AskQueue& ask_queue);
 
 struct PendingPod {
   std::string name;

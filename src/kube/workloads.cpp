@@ -75,50 +75,72 @@ Field read_sets(const WorkloadKind& kind, WorkloadReader& reader) {
   return spec;
 }
 
-/// A Kueue flavor narrows down the nodes of each pod that asks for a resource of its group.
-void apply_flavors(const Catalog& catalog, Workload& workload, Warnings& warnings) {
-  const ClusterQueue* const queue = catalog.behind(workload.queue);
-  if (queue == nullptr) return;
-  for (const ResourceGroup& group : queue->groups) {
-    const auto flavor = catalog.flavors.find(group.flavor);
-    if (flavor == catalog.flavors.end()) continue;
-    const auto is_covered = [&](const ResourceList::Item& item) {
-      return item.quantity > Quantity() && group.nominal.find(item.name) != nullptr;
+/// Where a resource group has only one flavor, its nodes are known before admission.
+void apply_sole_flavors(const kueue::Objects& objects, const kueue::ClusterQueue& queue,
+                        Workload& workload) {
+  for (const kueue::ResourceGroup& group : queue.groups) {
+    const std::string& name = group.flavors.front().name;
+    const kueue::ResourceFlavor* const flavor = find_named(objects.flavors, name);
+    if (group.flavors.size() > 1 || flavor == nullptr) continue;
+    const auto is_covered = [&](const Units& units) {
+      return std::ranges::count(group.types, units.type) > 0;
     };
     for (PodSet& pods : workload.sets) {
-      if (std::ranges::none_of(pods.pod.request.items(), is_covered)) continue;
-      pods.pod.rules.add(flavor->second.rules);
-      for (const Taint& taint : flavor->second.taints) {
+      if (std::ranges::none_of(to_units(pods.pod.request), is_covered)) continue;
+      pods.pod.rules.add(flavor->rules);
+      for (const Taint& taint : flavor->taints) {
         if (tolerates(pods.pod.rules.tolerations, taint)) continue;
         pods.pod.rules.veto =
-            fmt::format("ruled out by the taint {} of the flavor {}", taint.key, group.flavor);
+            fmt::format("ruled out by the taint {} of the flavor {}", taint.key, name);
         pods.place.warn(
-            warnings, fmt::format("this pod fits nowhere, since it does not tolerate the taint {} "
-                                  "of its queue's flavor {}",
-                                  quote_briefly(taint.key), quote_briefly(group.flavor)));
+            workload.warnings,
+            fmt::format("this pod fits nowhere, since it does not tolerate the taint {} "
+                        "of its queue's flavor {}",
+                        quote_briefly(taint.key), quote_briefly(name)));
       }
     }
   }
 }
 
-constexpr std::string_view kKueueLabel = "kueue.x-k8s.io/queue-name";
+/// Kueue admits all the pods or none, but for a Job that allows fewer, and for the kinds of which
+/// it makes a Workload for each replica.
+void form_kueue_workload(const WorkloadReader& reader) {
+  Workload& workload = reader.workload;
+  const bool has_replicas = workload.kind == "Deployment" || workload.kind == "LeaderWorkerSet";
+  const bool may_shrink =
+      has_replicas || reader.find("annotations", "kueue.x-k8s.io/job-min-parallelism");
+  for (PodSet& pods : workload.sets) {
+    if (!may_shrink) pods.floor = std::exchange(pods.least, pods.most);
+    if (!may_shrink) pods.own_quorum.reset();
+    if (const Field level = required_topology_of(workload.place)) {
+      pods.pod.queueing = {QueueFacts::Topology::kRequired, std::string(level.text()), "all"};
+    }
+  }
+  const kueue::Objects& objects = reader.catalog.kueue;
+  if (const kueue::ClusterQueue* const queue = objects.behind(workload.queue)) {
+    apply_sole_flavors(objects, *queue, workload);
+    workload.has_topology_flavor = objects.count_topologies(*queue).first > 0;
+  }
+}
+
+Field volcano_queue_of(const WorkloadReader& reader) {
+  return reader.find("labels", kVolcanoQueueLabel)
+      .otherwise(reader.find("annotations", kVolcanoQueueAnnotation));
+}
 
 void read_queue_and_priority(const WorkloadReader& reader) {
   Workload& workload = reader.workload;
   const Classes& classes = reader.catalog.classes;
   const auto label = [&](std::string_view key) { return reader.find("labels", key); };
-  const Field of_volcano =
-      label("volcano.sh/queue-name")
-          .otherwise(reader.find("annotations", "scheduling.volcano.sh/queue-name"));
-  if (const Field of_kueue = label(kKueueLabel)) {
+  if (const std::string_view local = reader.local_queue(); !local.empty()) {
     // Where there is no LocalQueue, the name may be that of a queue in a queue file.
-    workload.queue = reader.catalog.local_queues.empty() ? "" : reader.name_space + '/';
-    workload.queue += of_kueue.text();
+    workload.queue = reader.catalog.kueue.local_queues.empty() ? "" : reader.name_space + '/';
+    workload.queue += local;
   } else if (workload.queue.empty()) {
-    workload.queue = of_volcano.text();
+    workload.queue = volcano_queue_of(reader).text();
   }
 
-  if (const Field of_workload = label("kueue.x-k8s.io/priority-class")) {
+  if (const Field of_workload = label(kKueuePriorityLabel)) {
     workload.standing = classes.workload_priority_class(of_workload, reader.warnings);
   } else if (const Field of_ray = label("ray.io/priority-class-name")) {
     workload.standing = classes.priority_class(of_ray, reader.warnings);
@@ -131,22 +153,19 @@ void read_queue_and_priority(const WorkloadReader& reader) {
 void warn_of_other_starts(const Field& own_spec, const WorkloadReader& reader) {
   const Workload& workload = reader.workload;
   Warnings& warnings = reader.warnings;
-  const bool is_of_kueue = static_cast<bool>(reader.find("labels", kKueueLabel));
+  const bool is_of_kueue = !reader.local_queue().empty();
   // Kueue's jobs are suspended until it admits them.
   for (const Field& spec :
        {reader.object.spec(), own_spec, own_spec["runPolicy"], workload.ray_cluster}) {
     if (!spec["suspend"].is_true() || is_of_kueue) continue;
     warn_unmodelled(spec["suspend"], "suspend", "the answer is for when it is resumed", warnings);
   }
-  const bool waits_for_all =
-      is_of_kueue ||
-      (!workload.queue.empty() && !workload.ray_cluster["enableInTreeAutoscaling"].is_true());
-  const auto is_elastic = [](const PodSet& pods) { return pods.least < pods.most; };
-  if (workload.ray_cluster && waits_for_all && std::ranges::any_of(workload.sets, is_elastic)) {
-    workload.ray_cluster["workerGroupSpecs"].warn(
-        warnings, fmt::format("minReplicas is the quorum here, but {} waits for all the replicas",
-                              is_of_kueue ? "Kueue" : "Volcano"));
-  }
+}
+
+/// Without an autoscaler, KubeRay's PodGroup has all the replicas as its quorum.
+void form_volcano_gang(Workload& workload) {
+  if (!workload.ray_cluster || workload.ray_cluster["enableInTreeAutoscaling"].is_true()) return;
+  for (PodSet& pods : workload.sets) pods.floor = std::exchange(pods.least, pods.most);
 }
 
 Time deadline_of(const Object& object, const Field& spec) {
@@ -187,6 +206,15 @@ Field WorkloadReader::find(std::string_view map, std::string_view key) const {
   return found.text().empty() ? Field() : found;
 }
 
+std::string_view WorkloadReader::local_queue() const {
+  if (const Field label = find("labels", kKueueQueueLabel)) return label.text();
+  const std::string_view kind = workload.kind;
+  const bool is_managed = object.group != "batch.volcano.sh" && kind != "DaemonSet" &&
+                          !kind.starts_with("Replica") && !volcano_queue_of(*this);
+  return is_managed && catalog.kueue.local_queues.contains(name_space + "/default") ? "default"
+                                                                                    : "";
+}
+
 bool WorkloadReader::read_wrapped(const Object& wrapped) {
   const WorkloadKind* const kind = kind_of(wrapped);
   if (kind == nullptr) return false;
@@ -217,7 +245,11 @@ std::optional<Workload> read_workload(const Object& object, const Catalog& catal
   const Field spec = read_sets(*kind, reader);
   workload.deadline = deadline_of(object, spec);
   read_queue_and_priority(reader);
-  apply_flavors(catalog, workload, workload.warnings);
+  if (!reader.local_queue().empty()) {
+    form_kueue_workload(reader);
+  } else if (volcano_queue_of(reader)) {
+    form_volcano_gang(workload);
+  }
   warn_of_other_starts(spec, reader);
   return workload;
 }

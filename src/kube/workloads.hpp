@@ -29,6 +29,8 @@ struct Workload {
   Time deadline = 0;
   NetworkTopology network_topology = {};
   bool is_plain_pod = false;
+  /// Its queue finds the domains for its sets of pods.
+  bool has_topology_flavor = false;
   /// Its pods need not run at the same time.
   bool runs_in_waves = false;
   /// The spec of its Ray cluster, if it has one.
@@ -63,6 +65,8 @@ struct WorkloadReader : Reading {
   PodSet& add(const Field& pod_template, Amount count, Additions additions = {});
   /// The value of a key in the `labels` or `annotations` of the workload or of its pods.
   Field find(std::string_view map, std::string_view key) const;
+  /// The name of its LocalQueue, which may be its namespace's default; or "".
+  std::string_view local_queue() const;
   /// Adds the pods of an object that this one wraps. False if its kind is not in the table.
   bool read_wrapped(const Object& wrapped);
 };

@@ -29,6 +29,9 @@ void print(Output& out, const Released& released, bool with_visits);
 void print(Output& out, const Event& event);
 void print(Output& out, const QueueResult& result);
 void print(Output& out, const QueueList& list);
+void print(Output& out, const QuotaList& list);
+/// " on the flavor 'spot' by borrowing", or as much of that as is so.
+std::string terms_text(std::span<const std::string> flavors, bool borrows);
 void print(Output& out, const ClockResult& result);
 void print(Output& out, const FindResult& result);
 void print(Output& out, const Outlines& outlines);
@@ -55,6 +58,7 @@ void write_members(JsonWriter& json, const JobList& list);
 void write_members(JsonWriter& json, const Released& released);
 void write_members(JsonWriter& json, const QueueResult& result);
 void write_members(JsonWriter& json, const QueueList& list);
+void write_members(JsonWriter& json, const QuotaList& list);
 void write_members(JsonWriter& json, const ClockResult& result);
 void write_members(JsonWriter& json, const FindResult& result);
 void write_members(JsonWriter& json, const Outlines& outlines);

@@ -87,6 +87,13 @@ void print(Output& out, const kube::CheckedWorkload& workload, const JobTable& j
     parts.push_back(fmt::format("{} of {}", workload.placed, counted(workload.wanted, "pod")));
     if (!workload.shortfall.empty()) parts.push_back(workload.shortfall);
   }
+  if (const auto& admission = workload.admission;
+      admission && (workload.placed > 0 || !admission->flavors.empty())) {
+    parts.push_back(
+        fmt::format("in the queue {}{}{}", quote_briefly(admission->queue),
+                    terms_text(admission->flavors, admission->borrows),
+                    admission->evicts.empty() ? "" : ", it evicts " + in_a_row(admission->evicts)));
+  }
   if (!workload.victims.empty()) parts.push_back(victims_text(workload.victims, jobs));
   out.print("{}\n", printable(fmt::format("{}: {}", workload.name, fmt::join(parts, "; "))));
 }
@@ -102,6 +109,13 @@ void write_members(JsonWriter& json, const kube::CheckedWorkload& workload, cons
   json.member("wanted", workload.wanted)
       .member("placed", workload.placed)
       .member("warnings", warnings);
+  if (const std::optional<kube::QueueVerdict>& admission = workload.admission) {
+    json.key("queue")
+        .begin_object()
+        .member("name", admission->queue)
+        .member("flavors", admission->flavors);
+    json.member("borrows", admission->borrows).member("evicts", admission->evicts).end_object();
+  }
 }
 
 void print(Output& out, const DrainResult& result) {

@@ -85,11 +85,15 @@ std::string pod_sets_text(const Explanation& explanation) {
 }
 
 std::string admission_text(const Admission& admission, const JobTable& jobs) {
-  const std::string what =
-      admission.outcome == Admission::kRefused ? "refuses it: " + admission.reason
-      : admission.outcome == Admission::kWaits ? "has it wait: " + admission.reason
-      : admission.evicts.empty()               ? "starts it"
-                                 : "starts it, and evicts " + names_of(jobs, admission.evicts);
+  std::vector<std::string> victims = admission.evicts_by_name;
+  if (!admission.evicts.empty()) victims.insert(victims.begin(), names_of(jobs, admission.evicts));
+  const std::string terms = terms_text(admission.flavors, admission.borrows) +
+                            (victims.empty() ? "" : ", and evicts " + in_a_row(victims));
+  const std::string what = admission.outcome == Admission::kRefused
+                               ? "refuses it: " + admission.reason
+                           : admission.outcome == Admission::kStarts ? "starts it" + terms
+                           : admission.is_admitted ? "takes it" + terms + ": " + admission.reason
+                                                   : "has it wait: " + admission.reason;
   return fmt::format("  the queue {} {}\n", quote_briefly(admission.queue), what);
 }
 
@@ -145,7 +149,10 @@ void write_members(JsonWriter& json, const ExplainResult& result) {
         .begin_object()
         .member("name", admission->queue)
         .member("outcome", kOutcomes[admission->outcome]);
-    json.member("reason", admission->reason).member("evicts", admission->evicts).end_object();
+    json.member("reason", admission->reason).member("evicts", admission->evicts);
+    json.member("evicts_workloads", admission->evicts_by_name)
+        .member("admitted", admission->is_admitted);
+    json.member("flavors", admission->flavors).member("borrows", admission->borrows).end_object();
   }
   if (!explanation.doubts.empty()) json.member("unknown", explanation.doubts);
   if (!result.victims.empty()) write_victims(json, result.victims, *result.jobs);

@@ -28,6 +28,12 @@ std::string note_on(const QueuedJob& job, const Prospects& prospects) {
   } else if (job.state == JobState::kRunning && (job.growth != nullptr || !job.counts.empty())) {
     note = "has " + counts_text(job);
   }
+  if (job.award && !job.award->flavors.empty() && !job.has_ended()) {
+    note += (note.empty()       ? "runs"
+             : job.is_pending() ? "; it has its quota"
+                                : "") +
+            terms_text(job.award->flavors, false);
+  }
   if (job.growth != nullptr) {
     const Prospect& prospect = prospects.at(job.growth);
     note += fmt::format("; waits{} to grow: {}",
@@ -89,6 +95,7 @@ void write_members(JsonWriter& json, const QueueList& list) {
     json.member("submit", job->submit).member("name", list.table->at(job->id).name);
     json.member("start", start_of(*job));
     json.member("end", end_of(*job));
+    json.member("flavors", job->award ? job->award->flavors : std::vector<std::string>());
     if (job->is_pending()) write_prospect(json, *job, prospects);
     if (start_of(*job)) write_size(json, *job->need->request, counts_of(*job));
     if (job->growth != nullptr) {

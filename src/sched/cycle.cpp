@@ -2,14 +2,15 @@
 // last.
 #include "sched/cycle.hpp"
 
-#include <numeric>
-
 namespace rq {
 
 void Cycle::run_once() {
   dispatcher_.begin_cycle();
-  open_.resize(policies_.size());
-  std::iota(open_.begin(), open_.end(), 0);
+  // A controller sees all the ends of an instant at once.
+  for (const auto& [system, controller] : dispatcher_.controllers()) {
+    if (!dispatcher_.ends_are_due()) controller->run();
+  }
+  open_ = own_queues_;
   blocked_.clear();
   // An eviction frees room and refills lines, so it asks for a new cycle.
   while (!dispatcher_.wants_cycle()) {
@@ -47,7 +48,11 @@ void Cycle::arrive(QueuedJob& job) {
   // The cycle keeps the newcomer from passing jobs that the review has moved up.
   if (dispatcher_.review_order(job.queue)) run();
   dispatcher_.enqueue(job);
-  policies_[job.queue]->arrive(job);
+  if (dispatcher_.controller(job.queue) != nullptr) {
+    dispatcher_.request_cycle();
+  } else {
+    policies_[job.queue]->arrive(job);
+  }
   run();
 }
 
@@ -56,6 +61,10 @@ void Cycle::add_queues(bool anew) {
   dispatcher_.orders().add_queues(dispatcher_.config(), anew);
   for (const QueueSpec& queue : std::span(dispatcher_.config().queues).subspan(policies_.size())) {
     policies_.push_back(make_queue_policy(queue.policy, dispatcher_, policies_.size()));
+  }
+  own_queues_.clear();
+  for (std::size_t queue = 0; queue < policies_.size(); ++queue) {
+    if (dispatcher_.config().queues[queue].system.empty()) own_queues_.push_back(queue);
   }
 }
 

@@ -29,6 +29,8 @@ class Cycle {
 
   Dispatcher& dispatcher_;
   std::vector<std::unique_ptr<QueuePolicy>> policies_;
+  /// Those that have no controller.
+  std::vector<std::size_t> own_queues_;
   std::vector<std::size_t> open_;
   std::vector<std::size_t> blocked_;
 };

@@ -28,7 +28,8 @@ Dispatcher::Dispatcher(const QueueConfig& config, std::unique_ptr<Supply> supply
 
 Dispatcher::Dispatcher(const Dispatcher& original, const QueueConfig& config, Engine& twin,
                        JobListener listener)
-    : config_(config),
+    : departed(original.departed),
+      config_(config),
       calendar_(original.calendar_, make_engine_supply(twin)),
       engine_(&twin),
       listener_(std::move(listener)),
@@ -42,8 +43,11 @@ Dispatcher::Dispatcher(const Dispatcher& original, const QueueConfig& config, En
 void Dispatcher::adopt(QueuedJob& job) {
   if (job.is_reserved || job.state == JobState::kRunning) add_holder(job);
   if (job.is_reserved) reserved_.emplace(job.window.start, job.stamp, &job);
+  QueueController* const own = controller(job.queue);
+  if (own != nullptr && job.state != JobState::kBackingOff) own->adopt(job);
   if (job.state == JobState::kWaiting) {
-    lines_[job.queue].insert(job);
+    ++waiting_;
+    if (own == nullptr) lines_[job.queue].insert(job);
   } else {
     (job.state == JobState::kRunning ? running_ : backing_off_).emplace(job.end, job.stamp, &job);
   }
@@ -157,6 +161,7 @@ void Dispatcher::note_new_queues() {
 void Dispatcher::note_new_room() {
   ++releases_;
   room_appeared_ = true;
+  for (const auto& [system, one] : controllers_) one->notice_changes();
 }
 
 void Dispatcher::enqueue(QueuedJob& job) {
@@ -164,8 +169,16 @@ void Dispatcher::enqueue(QueuedJob& job) {
   job.state = JobState::kWaiting;
   job.planned_at = 0;
   lowest_priority_ = std::min(lowest_priority_, job.priority);
+  ++waiting_;
+  if (QueueController* const own = controller(job.queue)) return own->enqueue(job);
   if (const QueueOrder* const order = orders_.of(job.queue)) job.rank = order->rank(job);
   lines_[job.queue].insert(job);
+}
+
+void Dispatcher::leave_line(QueuedJob& job) {
+  --waiting_;
+  if (QueueController* const own = controller(job.queue)) return own->remove(job);
+  lines_[job.queue].erase(job);
 }
 
 Time Dispatcher::next_review() const {
@@ -196,7 +209,7 @@ void Dispatcher::finish(QueuedJob& job, JobState how) {
     backing_off_.erase({job.end, job.stamp, &job});
   } else {
     unreserve(job);
-    lines_[job.queue].erase(job);
+    leave_line(job);
     job.window = {-1, -1};
   }
   job.state = how;
@@ -218,7 +231,8 @@ void Dispatcher::reshape(QueuedJob& job, Placement placement, std::vector<Amount
   job.counts = std::move(counts);
   calendar_.hold(job, std::move(allotment));
   ++releases_;
-  listener_(JobEvent::kResized, job);
+  if (QueueController* const own = controller(job.queue)) own->recount(job);
+  announce(JobEvent::kResized, job);
 }
 
 void Dispatcher::review(QueuedJob& job) {
@@ -268,26 +282,34 @@ void Dispatcher::forget_reservation(QueuedJob& job) {
   drop_holder(job);
 }
 
-void Dispatcher::launch(QueuedJob& job, Allotment allotment, Borrowing borrowing) {
-  lines_[job.queue].erase(job);
+void Dispatcher::launch(QueuedJob& job, Allotment allotment, Borrowing borrowing,
+                        const Allowance& allows) {
+  // A controller keeps the jobs that run.
+  if (controller(job.queue) == nullptr || job.parent != nullptr) {
+    leave_line(job);
+  } else {
+    --waiting_;
+  }
   if (job.parent != nullptr) {
     join_parent(job, allotment.booking.placement);
     return;
   }
   job.counts.clear();
-  if (job.need->has_ranges) fill_ranges(job, allotment, borrowing);
+  if (job.need->has_ranges) fill_ranges(job, allotment, borrowing, allows);
   job.extent = extent_of(allotment.booking.placement);
   hold(job, std::move(allotment));
   job.state = JobState::kRunning;
   job.end = std::min(job.window.end, now_ + job.runtime);
   running_.emplace(job.end, job.stamp, &job);
   orders_.count(job, 1, now_);
-  listener_(JobEvent::kStarted, job);
+  announce(JobEvent::kStarted, job);
 }
 
-void Dispatcher::fill_ranges(QueuedJob& job, Allotment& allotment, Borrowing borrowing) {
+void Dispatcher::fill_ranges(QueuedJob& job, Allotment& allotment, Borrowing borrowing,
+                             const Allowance& allows) {
   const Window window = allotment.booking.window;
   job.counts = largest_counts(*job.need->request, [&](const Need& need) {
+    if (allows && !allows(need)) return false;
     std::optional<Allotment> larger = calendar_.fit(job.queue, need, window, borrowing);
     if (larger) allotment = std::move(*larger);
     return larger.has_value();
@@ -311,10 +333,18 @@ void Dispatcher::stop(QueuedJob& job) {
   orders_.count(job, -1, now_);
   calendar_.release(job);
   if (job.window.end > now_) ++releases_;
+  ++vacancies_;
+  if (QueueController* const own = controller(job.queue)) own->remove(job);
 }
 
 void Dispatcher::evict(QueuedJob& job) {
-  stop(job);
+  if (job.state == JobState::kRunning) {
+    stop(job);
+  } else {
+    leave_line(job);
+    job.window = {now_, now_};
+  }
+  if (job.award) job.need = std::exchange(job.award, nullptr)->asked;
   request_cycle();
   const RetryPolicy& retry = config_.queues[job.queue].retry;
   const Time backoff = backoff_after(++job.preemptions, retry);

@@ -7,13 +7,18 @@
 #include "sched/calendar.hpp"
 #include "sched/order/queue_orders.hpp"
 #include "sched/order/waiting_line.hpp"
+#include "sched/quota/controller.hpp"
 
 namespace rq {
 
 enum class JobEvent {
   kSubmitted,
+  /// By a controller, and there is no room for it yet.
+  kAdmitted,
   kStarted,
   kResized,
+  /// Follows a kResized that was for another job's sake.
+  kTrimmed,
   /// Its state says whether it will be back.
   kEvicted,
   /// Its state says how.
@@ -22,6 +27,14 @@ enum class JobEvent {
 
 /// Hears of each change once it is made. It must not call the scheduler.
 using JobListener = std::function<void(JobEvent event, const QueuedJob& job)>;
+
+/// Work that counts against a controller's queue, but was found running and not submitted.
+struct Stranger {
+  std::string name;
+  /// In the engine. It may have none.
+  std::vector<JobId> bookings = {};
+};
+using StrangerListener = std::function<void(const Stranger& evicted, const QueuedJob& by)>;
 
 class Dispatcher {
  public:
@@ -67,7 +80,7 @@ class Dispatcher {
   bool wants_cycle() const { return wants_cycle_; }
 
   void set_now(Time now) { now_ = now; }
-  void announce(JobEvent event, const QueuedJob& job) const { listener_(event, job); }
+  void announce(JobEvent event, const QueuedJob& job);
   void begin_cycle() { wants_cycle_ = room_appeared_ = false; }
   /// For resources that were freed or added behind its back.
   void note_new_room();
@@ -77,7 +90,7 @@ class Dispatcher {
   void enqueue(QueuedJob& job);
   /// Ends a job in any state but an ended one.
   void finish(QueuedJob& job, JobState how);
-  /// Stops a running job, which then goes by its queue's retry policy.
+  /// Stops a job that runs or was admitted, which then goes by its queue's retry policy.
   void evict(QueuedJob& job);
   /// When the order of some waiting jobs may next change; kHorizon for never.
   Time next_review() const;
@@ -90,6 +103,29 @@ class Dispatcher {
   /// otherwise counts anew what it holds.
   void review(QueuedJob& job);
 
+  // For the queues of outside systems, whose waiting jobs are in no line.
+  using Controllers = std::map<std::string, std::unique_ptr<QueueController>>;
+  using Allowance = std::function<bool(const Need&)>;
+  /// One for each system of the config. They are then to adopt their jobs.
+  void set_controllers(Controllers controllers);
+  const Controllers& controllers() const { return controllers_; }
+  /// Null for a queue of our own.
+  QueueController* controller(std::size_t queue) const { return controller_of_[queue]; }
+  /// The job that no other of a strict queue may pass, or null.
+  const QueuedJob* head(std::size_t queue) const;
+  /// Starts it if it fits, with as much of each range as fits and is allowed.
+  bool start_within(QueuedJob& job, const Allowance& allows);
+  /// Cancels its bookings.
+  void displace(const Stranger& stranger, const QueuedJob& by);
+  /// For starts and resizes: listeners hear of each job once, when all are made.
+  void as_one_change(const std::function<void()>& changes);
+  std::uint64_t new_stamp() { return ++stamps_; }
+  /// Rises whenever there may be more room than before.
+  std::uint64_t vacancies() const { return vacancies_ + releases_; }
+  /// The names of the strangers that have left, which a new controller must not count.
+  std::set<std::string> departed;
+  StrangerListener on_displaced = [](const Stranger&, const QueuedJob&) {};
+
   /// By end, by start, and by the end of the back-off.
   const Agenda& running() const { return running_; }
   const Agenda& reserved() const { return reserved_; }
@@ -101,6 +137,8 @@ class Dispatcher {
     const bool has_come = !agenda.empty() && std::get<Time>(*agenda.begin()) <= now_;
     return has_come ? std::get<QueuedJob*>(*agenda.begin()) : nullptr;
   }
+  /// The jobs that wait or back off, and the growth of those that run.
+  std::size_t pending() const { return waiting_ + backing_off_.size(); }
   const QueueConfig& config() const { return config_; }
   Calendar& calendar() { return calendar_; }
   QueueOrders& orders() { return orders_; }
@@ -112,8 +150,11 @@ class Dispatcher {
   void add_holder(QueuedJob& job);
   void drop_holder(const QueuedJob& job);
   void forget_reservation(QueuedJob& job);
-  void launch(QueuedJob& job, Allotment allotment, Borrowing borrowing);
-  void fill_ranges(QueuedJob& job, Allotment& allotment, Borrowing borrowing);
+  void launch(QueuedJob& job, Allotment allotment, Borrowing borrowing,
+              const Allowance& allows = {});
+  void fill_ranges(QueuedJob& job, Allotment& allotment, Borrowing borrowing,
+                   const Allowance& allows);
+  void leave_line(QueuedJob& job);
   void join_parent(QueuedJob& growth, const Placement& placement);
   void stop(QueuedJob& job);
 
@@ -127,11 +168,16 @@ class Dispatcher {
   Agenda running_;
   Agenda reserved_;
   Agenda backing_off_;
+  Controllers controllers_;
+  std::vector<QueueController*> controller_of_;
+  std::optional<std::vector<std::pair<JobEvent, const QueuedJob*>>> held_events_;
 
   Time now_ = 0;
+  std::size_t waiting_ = 0;
   std::uint64_t stamps_ = 0;
   /// Rises when a hold ends early or moves: until then no reservation can improve.
   std::uint64_t releases_ = 1;
+  std::uint64_t vacancies_ = 0;
   /// Of any job so far. A job that is no higher has none to preempt.
   Priority lowest_priority_ = kUnbounded;
   bool wants_cycle_ = false;

@@ -41,7 +41,24 @@ struct Need {
   /// By type, and no more than that: the least that any placement takes.
   mutable std::vector<Amount> least_units = {};
 
+  /// It is of a job that a controller has admitted, and that waits only for room.
+  bool is_admitted = false;
+
   bool may_preempt() const { return !quorum || quorum->request().may_preempt; }
+};
+
+/// What the controller of its queue has granted a job. Each controller adds what it must remember.
+struct Award {
+  virtual ~Award() = default;
+
+  /// The need that the job was submitted with.
+  const Need* asked = nullptr;
+  /// The kinds of resources that it was given, each once.
+  std::vector<std::string> flavors;
+  /// It took its queue beyond its own quota.
+  bool borrows = false;
+  /// On a graph: the request, kept to the nodes of those flavors.
+  std::shared_ptr<const Request> request;
 };
 
 enum class JobState : std::uint8_t {
@@ -103,6 +120,9 @@ struct QueuedJob {
   /// A running job's wish for more waits in the queue as a job of its own, with the id negated.
   QueuedJob* growth = nullptr;
   QueuedJob* parent = nullptr;
+  /// Null unless a controller has admitted it. The stamp orders admissions.
+  std::shared_ptr<const Award> award = {};
+  std::uint64_t award_stamp = 0;
 
   bool is_pending() const { return state < JobState::kRunning; }
   bool has_ended() const { return state > JobState::kRunning; }

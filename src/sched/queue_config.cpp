@@ -15,9 +15,17 @@ QueueConfig QueueConfig::single(std::string policy) {
 
 std::optional<std::size_t> QueueConfig::find_queue(std::string_view name) const {
   if (name.empty()) name = default_queue;
+  const auto answers = [&](std::size_t i) {
+    return queues[i].name == name || std::ranges::count(queues[i].aliases, name) > 0;
+  };
+  if (hints) {
+    const auto hint = hints->find(std::string(name));
+    if (hint != hints->end() && hint->second < queues.size() && answers(hint->second)) {
+      return hint->second;
+    }
+  }
   for (std::size_t i = 0; i < queues.size(); ++i) {
-    const std::vector<std::string>& aliases = queues[i].aliases;
-    if (name.empty() || queues[i].name == name || std::ranges::count(aliases, name) > 0) return i;
+    if (name.empty() || answers(i)) return i;
   }
   return std::nullopt;
 }

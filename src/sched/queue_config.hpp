@@ -2,11 +2,14 @@
 #pragma once
 
 #include <map>
+#include <unordered_map>
 
 #include "request/request.hpp"
 #include "sched/scenario_spec.hpp"
 
 namespace rq {
+
+class QueueSystem;
 
 /// Higher goes first.
 using Priority = std::int64_t;
@@ -67,6 +70,10 @@ struct QueueSpec {
   std::optional<PoolSpec> pool = {};
   /// In a replay: it takes jobs that name no queue and declare at most this many cpus.
   double max_cpu = kNoCpuBound;
+  /// The outside system that runs it, or "". Of its terms above, only `nodes` then counts.
+  std::string system = {};
+  /// Its settings that are not modelled, so that a start proves nothing.
+  Warnings doubts = {};
   /// Where it was declared, for messages.
   std::string source = {};
   int line = 0;
@@ -78,6 +85,9 @@ struct QueueConfig {
   /// For jobs that name no queue. If it is "", they go to the first.
   std::string default_queue = {};
   MachineSpec machine = {};
+  std::map<std::string, std::shared_ptr<const QueueSystem>, std::less<>> systems = {};
+  /// Where each name last led, among many queues. It may be null or out of date.
+  std::shared_ptr<const std::unordered_map<std::string, std::size_t>> hints = {};
 
   /// What there is without a queue file: one queue, "default", where higher priority preempts.
   static QueueConfig single(std::string policy = "fcfs");

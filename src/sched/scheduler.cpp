@@ -22,6 +22,8 @@ Scheduler::Scheduler(QueueConfig config, Engine& engine, Listeners listeners)
       dispatcher_(config_, make_engine_supply(engine), engine_, std::move(listeners.on_job)),
       graph_size_(engine.graph().size()) {
   dispatcher_.set_now(engine.now());
+  dispatcher_.on_displaced = std::move(listeners.on_displaced);
+  start_controllers();
 }
 
 Scheduler::Scheduler(QueueConfig config, Amount cores, Listeners listeners)
@@ -34,6 +36,7 @@ Scheduler::Scheduler(QueueConfig config, Amount cores, Listeners listeners)
                 "the queue " + quote_briefly(queue.name) +
                     " selects nodes, which a count of cores does not have");
   }
+  start_controllers();
 }
 
 Scheduler::Scheduler(const Scheduler& original, Engine& twin, JobListener listener)
@@ -43,6 +46,7 @@ Scheduler::Scheduler(const Scheduler& original, Engine& twin, JobListener listen
       dispatcher_(original.dispatcher_, config_, twin, std::move(listener)),
       families_(original.families_),
       turns_(original.turns_) {
+  start_controllers();
   for (const QueuedJob& job : original.jobs_) {
     if (job.has_ended()) continue;
     QueuedJob& copy = jobs_.emplace_back(job);
@@ -54,10 +58,35 @@ Scheduler::Scheduler(const Scheduler& original, Engine& twin, JobListener listen
   }
 }
 
+void Scheduler::start_controllers() {
+  Dispatcher::Controllers controllers;
+  for (const auto& [name, system] : config_.systems) controllers[name] = system->control(*this);
+  dispatcher_.set_controllers(std::move(controllers));
+  if (config_.systems.empty()) return;
+  for (QueuedJob& job : jobs_) {
+    QueueController* const controller = dispatcher_.controller(job.queue);
+    if (controller == nullptr || job.has_ended() || job.state == JobState::kBackingOff) continue;
+    controller->adopt(job);
+    if (job.growth != nullptr) controller->adopt(*job.growth);
+  }
+}
+
+void Scheduler::notice_strangers() {
+  start_controllers();
+  notice_changes();
+}
+
 void Scheduler::reconfigure(QueueConfig config) {
+  for (const QueuedJob& job : jobs_) {
+    const QueueSpec& queue = config.queues[job.queue];
+    if (job.has_ended() || queue.system == config_.queues[job.queue].system) continue;
+    throw Error(queue.source, queue.line,
+                "the queue " + quote_briefly(queue.name) + " has jobs, and must stay of its kind");
+  }
   const Accounts checked(config, dispatcher_.calendar().supply());
   config_ = std::move(config);
   if (jobs_.empty()) needs_.clear();
+  start_controllers();
   dispatcher_.note_new_queues();
   cycle_.add_queues(jobs_.empty());
   settle();
@@ -66,6 +95,7 @@ void Scheduler::reconfigure(QueueConfig config) {
 void Scheduler::notice_new_machine() {
   for (auto& [key, need] : needs_) bound_units(need);
   for (auto& [need, growth] : growths_) need.cheapest.reset();
+  start_controllers();
   notice_changes();
 }
 

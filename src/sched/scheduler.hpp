@@ -34,6 +34,7 @@ class Scheduler {
     JobListener on_job = [](JobEvent, const QueuedJob&) {};
     /// A job that was booked in the engine directly has reached its end.
     std::function<void(JobId)> on_expired = [](JobId) {};
+    StrangerListener on_displaced = [](const Stranger&, const QueuedJob&) {};
   };
 
   /// Both throw, with the queue file's line, if the config means nothing on this machine. The
@@ -50,6 +51,9 @@ class Scheduler {
   /// Only a job whose request is itemized can be resized.
   const Need* need_for(const Request& request, std::size_t queue);
   const Need* need_for(Amount cores, std::size_t queue);
+  /// For a controller: what an admitted job needs, where it asked for that. A null request stands
+  /// for the same as was asked. Nothing is checked.
+  const Need* admitted_need(const Need& asked, const Request* request, std::size_t queue);
   const QueuedJob& submit(const Submission& submission);
   /// Throws if there is no such job, or it has ended.
   void cancel(JobId id);
@@ -68,6 +72,9 @@ class Scheduler {
   /// For when the engine's graph has been replaced, or a property has changed.
   void notice_new_machine();
 
+  /// For when work has been booked that may count against the queues of outside systems.
+  void notice_strangers();
+
   void settle();
   /// When something will next happen, once all is settled; empty if never.
   std::optional<Time> next_event() const;
@@ -85,8 +92,12 @@ class Scheduler {
   Dispatcher& dispatcher() { return dispatcher_; }
   /// Null by count.
   Engine* engine() const { return engine_; }
+  /// 0 with an engine.
+  Amount cores() const { return cores_; }
 
  private:
+  Need& known_need(const Request& request, std::size_t queue, bool is_admitted);
+  void start_controllers();
   void join_family(Need& need, std::size_t queue);
   void check_can_ever_run(const Need& need, std::size_t queue);
   QueuedJob& live_job(JobId id);

@@ -35,7 +35,21 @@ void check_count(const Entry& entry, Amount count) {
 }  // namespace
 
 const Need* Scheduler::need_for(const Request& request, std::size_t queue) {
-  std::string key = fmt::format("{} {} ", queue, request.may_preempt);
+  const Need& need = known_need(request, queue, false);
+  check_can_ever_run(need, queue);
+  return &need;
+}
+
+const Need* Scheduler::admitted_need(const Need& asked, const Request* request, std::size_t queue) {
+  if (engine_ != nullptr)
+    return &known_need(request != nullptr ? *request : *asked.request, queue, true);
+  Need& need = needs_[fmt::format("{} {} admitted", queue, asked.cores)] = asked;
+  need.is_admitted = true;
+  return &need;
+}
+
+Need& Scheduler::known_need(const Request& request, std::size_t queue, bool is_admitted) {
+  std::string key = fmt::format("{} {} {} ", queue, request.may_preempt, is_admitted);
   append_labels(key, request.resources);
   key += shape_key(request);
   auto known = needs_.find(key);
@@ -45,14 +59,14 @@ const Need* Scheduler::need_for(const Request& request, std::size_t queue) {
     within.warnings.clear();
     Need need = need_at(within, least_counts(within));
     need.has_ranges = has_ranges(within);
+    need.is_admitted = is_admitted;
     need.request = std::make_shared<Request>(std::move(within));
     bound_units(need);
     join_family(need, queue);
     if (!dispatcher_.orders().empty()) need.cores = cores_taken_by(need);
     known = needs_.emplace(std::move(key), std::move(need)).first;
   }
-  check_can_ever_run(known->second, queue);
-  return &known->second;
+  return known->second;
 }
 
 const Need* Scheduler::need_for(Amount cores, std::size_t queue) {
@@ -98,6 +112,9 @@ void Scheduler::join_family(Need& need, std::size_t queue) {
 void Scheduler::check_can_ever_run(const Need& need, std::size_t queue) {
   if (engine_ == nullptr && need.cores > cores_) {
     throw Refusal(fmt::format("needs {} cores; the machine has {}", need.cores, cores_));
+  }
+  if (QueueController* const controller = dispatcher_.controller(queue)) {
+    return controller->check(queue, need);
   }
   if (engine_ != nullptr && !engine_->is_satisfiable(*need.quorum)) {
     throw Refusal(reason_for_refusal(*engine_, *need.quorum));

@@ -29,6 +29,11 @@ void queue(Session& session, Arguments& arguments) {
   session.answer(session.results(), session.site().queue(ids));
 }
 
+void quota(Session& session, Arguments& arguments) {
+  arguments.expect(0);
+  session.answer(session.results(), session.site().quota());
+}
+
 void resize(Session& session, Arguments& arguments) {
   const std::string label = arguments.take_option("--slot").value_or("");
   arguments.expect(2);
@@ -55,6 +60,9 @@ constexpr Command kQueueCommands[] = {
     {"queue", "", "[ID]...",
      "List the submitted jobs: each one's state, its expected start and why it waits.", "queue",
      queue},
+    {"quota", "", "",
+     "Draw the tree of queues and cohorts, with what each has, uses, borrows and lends.", "quota",
+     quota},
     {"resize", "", "ID COUNT [--slot LABEL]",
      "Give a running job COUNT workers in all, or +N more or -N fewer. More are asked for\n"
      "through its queue and quota, all or nothing.",

@@ -21,6 +21,9 @@ void CauseRecorder::on_job(JobEvent event, const QueuedJob& job, std::size_t row
   if (event == JobEvent::kSubmitted) {
     waiters_.push_back({&job, row});
     joining_.push_back(&job);
+  } else if (event == JobEvent::kAdmitted) {
+    joining_.push_back(&job);
+    has_taken_ = true;
   } else if (event == JobEvent::kStarted) {
     move(waiter_of(job), nullptr);
     has_taken_ = true;
@@ -96,7 +99,8 @@ void CauseRecorder::move(Waiter& waiter, Clock* clock) {
 
 void CauseRecorder::follow_heads() {
   for (std::size_t queue = 0; queue < heads_.size(); ++queue) {
-    const QueuedJob* const head = scheduler_.dispatcher().line(queue).head();
+    if (scheduler_.policy(queue).lets_jobs_pass()) continue;
+    const QueuedJob* const head = scheduler_.dispatcher().head(queue);
     if (head == heads_[queue]) continue;
     for (const QueuedJob* const job : {std::exchange(heads_[queue], head), head}) {
       if (job != nullptr && job->state == JobState::kWaiting) {
@@ -106,10 +110,15 @@ void CauseRecorder::follow_heads() {
   }
 }
 
+bool CauseRecorder::has_quotas(std::size_t queue) const {
+  Dispatcher& dispatcher = scheduler_.dispatcher();
+  return dispatcher.controller(queue) != nullptr || dispatcher.calendar().quotas().limits(queue);
+}
+
 /// What fits still does until something is taken, and what is short is until something is freed.
 bool CauseRecorder::may_have_changed(const Clock& clock) const {
   if (!clock.is_judged) return true;
-  if (scheduler_.dispatcher().calendar().quotas().limits(clock.queue)) {
+  if (has_quotas(clock.queue)) {
     return has_taken_ || has_freed_;
   }
   return (has_taken_ && clock.cause != WaitCauses::kShortage) ||
@@ -120,7 +129,7 @@ bool CauseRecorder::may_have_changed(const Clock& clock) const {
 /// none.
 Obstacle::Kind CauseRecorder::obstacle_for(const Clock& clock) {
   const Size& size = clock.need->size;
-  if (!scheduler_.dispatcher().calendar().quotas().limits(clock.queue)) {
+  if (!has_quotas(clock.queue)) {
     const auto is_within = [&](const Size& other) {
       return other.family == size.family &&
              std::ranges::equal(other.counts, size.counts, std::less_equal());

@@ -52,6 +52,7 @@ class CauseRecorder final : public EventSource {
   /// Charges it for its time on its clock, and moves it to another or to none.
   void move(Waiter& waiter, Clock* clock);
   void follow_heads();
+  bool has_quotas(std::size_t queue) const;
   bool may_have_changed(const Clock& clock) const;
   Obstacle::Kind obstacle_for(const Clock& clock);
   std::size_t judge(const Clock& clock);

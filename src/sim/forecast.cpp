@@ -27,7 +27,7 @@ std::string obstacle(Scheduler& scheduler, const QueuedJob& job) {
 void find_reasons(Scheduler& scheduler, Prospects& prospects) {
   std::unordered_map<const Need*, std::string> obstacles;
   for (auto& [job, prospect] : prospects) {
-    const QueuedJob* const head = scheduler.dispatcher().line(job->queue).head();
+    const QueuedJob* const head = scheduler.dispatcher().head(job->queue);
     if (job->state == JobState::kBackingOff) {
       prospect.reason = fmt::format("evicted; back in the queue at {}", job->end);
     } else if (is_behind_head(scheduler, *job)) {
@@ -38,6 +38,7 @@ void find_reasons(Scheduler& scheduler, Prospects& prospects) {
       std::string& known = obstacles[job->need];
       if (known.empty()) known = obstacle(scheduler, *job);
       prospect.reason = known;
+      if (job->need->is_admitted) prospect.reason.insert(0, "admitted, but its pods fit no node: ");
     }
   }
 }
@@ -45,11 +46,17 @@ void find_reasons(Scheduler& scheduler, Prospects& prospects) {
 Rehearsal::Rehearsal(const Scheduler& original)
     : engine_(original.engine()->snapshot(), original.engine()->settings()),
       scheduler_(original, engine_, [this](JobEvent event, const QueuedJob& job) {
-        if (event == JobEvent::kEvicted) evicted_.push_back(job.id);
+        const bool has_lost = event == JobEvent::kEvicted || event == JobEvent::kTrimmed;
+        if (has_lost && std::ranges::count(evicted_, job.id) == 0) evicted_.push_back(job.id);
         if (event != JobEvent::kStarted && event != JobEvent::kResized) return;
         const auto found = unstarted_.extract(event == JobEvent::kStarted ? job.id : -job.id);
         if (found) found.mapped()->start = engine_.now();
-      }) {}
+      }) {
+  scheduler_.dispatcher().on_displaced = [this](const Stranger& stranger, const QueuedJob&) {
+    evicted_.insert(evicted_.end(), stranger.bookings.begin(), stranger.bookings.end());
+    if (stranger.bookings.empty()) evicted_by_name_.push_back(stranger.name);
+  };
+}
 
 void Rehearsal::find_starts(Prospects& prospects) {
   for (auto& [job, prospect] : prospects) unstarted_[job->id] = &prospect;

@@ -25,6 +25,12 @@ class Rehearsal {
   Scheduler& scheduler() { return scheduler_; }
   /// The jobs that have been evicted so far.
   const std::vector<JobId>& evicted() const { return evicted_; }
+  /// And the strangers that had no bookings.
+  const std::vector<std::string>& evicted_by_name() const { return evicted_by_name_; }
+  void forget_evictions() {
+    evicted_.clear();
+    evicted_by_name_.clear();
+  }
   /// Runs ahead until these jobs have started, so that the answers are the policies' own.
   void find_starts(Prospects& prospects);
 
@@ -33,6 +39,7 @@ class Rehearsal {
   Scheduler scheduler_;
   std::unordered_map<JobId, Prospect*> unstarted_;
   std::vector<JobId> evicted_;
+  std::vector<std::string> evicted_by_name_;
 };
 
 /// For jobs that wait or back off.

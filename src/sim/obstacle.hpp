@@ -8,8 +8,8 @@ namespace rq {
 
 /// Whether its queue's policy does not even try it.
 inline bool is_behind_head(Scheduler& scheduler, const QueuedJob& job) {
-  return !scheduler.policy(job.queue).lets_jobs_pass() &&
-         scheduler.dispatcher().line(job.queue).head() != &job;
+  if (scheduler.policy(job.queue).lets_jobs_pass() || job.need->is_admitted) return false;
+  return scheduler.dispatcher().head(job.queue) != &job;
 }
 
 struct Obstacle {
@@ -24,7 +24,9 @@ struct Obstacle {
 inline Obstacle obstacle_to(Scheduler& scheduler, std::size_t queue, const Need& need) {
   Calendar& calendar = scheduler.dispatcher().calendar();
   const Window instant = Window::from(scheduler.now(), 1);
-  std::string objection = calendar.quota_objection(queue, need, instant);
+  QueueController* const controller = scheduler.dispatcher().controller(queue);
+  std::string objection = controller != nullptr ? controller->objection(queue, need)
+                                                : calendar.quota_objection(queue, need, instant);
   if (!objection.empty()) return {Obstacle::kQuota, std::move(objection)};
   return {calendar.supply().has_room(need, instant) ? Obstacle::kReservation : Obstacle::kNoRoom};
 }

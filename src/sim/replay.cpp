@@ -186,7 +186,7 @@ class Replay final : public EventSource {
   void record(JobEvent event, const QueuedJob& job) {
     const std::size_t index = indexes_[job.turn - 1];
     if (causes_) causes_->on_job(event, job, index);
-    if (event == JobEvent::kSubmitted) return;
+    if (event == JobEvent::kSubmitted || event == JobEvent::kAdmitted) return;
     JobOutcome& outcome = result_.jobs[index];
     outcome.preemptions = job.preemptions;
     if (event == JobEvent::kStarted) {
@@ -196,7 +196,7 @@ class Replay final : public EventSource {
       outcome.state = outcome_of(job.state);
       outcome.end = origin_ + job.end;
       note_end(index);
-    } else {
+    } else if (outcome.start >= 0) {
       result_.lost_runs.push_back({index, std::exchange(outcome.start, -1),
                                    origin_ + scheduler_->now(), std::exchange(outcome.units, {}),
                                    std::exchange(outcome.leaves, {})});

@@ -38,9 +38,10 @@ std::string Scenario::description() const {
   }
   std::vector<std::string_view> policies;
   for (const QueueSpec& queue : config.queues) {
-    if (queue.pool || std::ranges::count(policies, queue.policy) > 0) continue;
-    text += (policies.empty() ? ", " : " and ") + queue.policy;
-    policies.push_back(queue.policy);
+    const std::string& policy = queue.system.empty() ? queue.policy : queue.system;
+    if (queue.pool || std::ranges::count(policies, policy) > 0) continue;
+    text += (policies.empty() ? ", " : " and ") + policy;
+    policies.push_back(policy);
   }
   if (!policies.empty()) {
     text += reserve == Reserve::kCount ? " by count" : " by resources (-P " + settings.policy + ")";

@@ -1,7 +1,5 @@
-// What-ifs on a Kubernetes cluster: checks manifests, drains nodes and adds more.
+// What-ifs on a Kubernetes cluster: drains nodes, explains pending pods and adds nodes.
 #include <fmt/core.h>
-
-#include <filesystem>
 
 #include "kube/dump.hpp"
 #include "kube/referee.hpp"
@@ -23,35 +21,6 @@ std::vector<VertexId> nodes_within(const Tree& tree, std::span<const VertexId> t
 }
 
 }  // namespace
-
-CheckResult Site::check(std::span<const std::string> paths) {
-  kube::PodReferee::of(engine_);
-  CheckResult result{{}, {}, &jobs_};
-  std::vector<Document> documents;
-  for (const std::string& path : paths) {
-    const std::size_t before = documents.size();
-    std::error_code absent;
-    const bool is_folder = std::filesystem::is_directory(path, absent);
-    for (const std::string& file : is_folder ? kube::files_in(path) : std::vector{path}) {
-      Document document = Document::parse(read(file));
-      if (kube::has_objects(document)) {
-        documents.push_back(std::move(document));
-      } else {
-        result.warnings.push_back(
-            Error::located(file, 0, "skipped, since it holds no Kubernetes object"));
-      }
-    }
-    // As when the program before it in a pipe has failed.
-    if (documents.size() == before) {
-      throw Error(path == "-" ? "standard input" : path, 0, "it holds no Kubernetes object");
-    }
-  }
-  result.workloads = kube::check_workloads(
-      engine_,
-      kube::read_each_workload(documents, jobspecs_.catalog(), engine_.graph(), result.warnings));
-  if (result.workloads.empty()) result.warnings.emplace_back("none of the objects makes pods");
-  return result;
-}
 
 DrainResult Site::drain(std::span<const std::string> names) {
   kube::PodReferee::of(engine_);

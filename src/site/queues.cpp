@@ -54,16 +54,17 @@ std::string counts_text(const QueuedJob& job) {
   return text;
 }
 
-Site::Route::Route(QueueConfig queues, const Request& request, const QueueChoice& choice)
+Site::Route::Route(std::shared_ptr<const QueueConfig> queues, const Request& request,
+                   const QueueChoice& choice)
     : config(std::move(queues)) {
   submission.estimate = request.duration;
   submission.user = choice.user;
   submission.account = choice.account;
-  if (choice.queue) submission.queue = config.queue_index(*choice.queue);
-  if (choice.priority) submission.priority = config.priority(*choice.priority);
+  if (choice.queue) submission.queue = config->queue_index(*choice.queue);
+  if (choice.priority) submission.priority = config->priority(*choice.priority);
   try {
-    if (!choice.queue) submission.queue = config.queue_index(request.queue);
-    if (!choice.priority) submission.priority = config.priority(request.priority);
+    if (!choice.queue) submission.queue = config->queue_index(request.queue);
+    if (!choice.priority) submission.priority = config->priority(request.priority);
   } catch (const Error& error) {
     fault = error.what();
   }
@@ -80,8 +81,11 @@ Scheduler& Site::scheduler() {
     jobs_.end(id, "COMPLETED");
     events_.push_back({engine_.now(), id, "ended", "completed"});
   };
+  const auto on_displaced = [this](const Stranger& stranger, const QueuedJob& by) {
+    record_eviction(stranger, by);
+  };
   scheduler_ = std::make_unique<Scheduler>(with_interactive_depth(queues_), engine_,
-                                           Scheduler::Listeners{on_job, on_expired});
+                                           Scheduler::Listeners{on_job, on_expired, on_displaced});
   return *scheduler_;
 }
 
@@ -90,13 +94,26 @@ void Site::declare_queues(QueueConfig config) {
   queues_ = std::move(config);
 }
 
-QueueConfig Site::queues_with(const JobspecCache::Parsed& parsed, Warnings& warnings) const {
-  QueueConfig config = queues_;
-  const std::string& file = parsed.query->request().source;
-  if (parsed.catalog) {
-    kube::add_new_queues(*parsed.catalog, file, engine_.graph(), config, warnings);
-  }
+std::shared_ptr<const QueueConfig> Site::queues_with(const kube::Catalog* catalog,
+                                                     std::span<const std::string> files,
+                                                     Warnings& warnings) const {
+  // It owns nothing, so that thousands of queues are not copied for each job.
+  if (catalog == nullptr) return {std::shared_ptr<void>(), &queues_};
+  const auto config = std::make_shared<QueueConfig>(queues_);
+  kube::add_new_queues(*catalog, files, *config, warnings);
   return config;
+}
+
+void Site::record_eviction(const Stranger& stranger, const QueuedJob& by) {
+  const JobId evictor = std::abs(by.id);
+  if (stranger.bookings.empty()) {
+    events_.push_back({engine_.now(), evictor, "evicts", "evicts the Workload " + stranger.name});
+  }
+  for (const JobId id : stranger.bookings) {
+    events_.push_back({engine_.now(), id, "evicted",
+                       fmt::format("({}) was evicted for job {}", jobs_.at(id).name, evictor)});
+    jobs_.end(id, "EVICTED");
+  }
 }
 
 void Site::record(JobEvent event, const QueuedJob& job) {
@@ -108,6 +125,10 @@ void Site::record(JobEvent event, const QueuedJob& job) {
       jobs_.add(job.id, std::move(arriving_));
       add("submitted", "joined the queue " + queues_.queues[job.queue].name);
       break;
+    case JobEvent::kAdmitted:
+      return add("admitted", "was admitted and holds its quota, but its pods fit no node");
+    case JobEvent::kTrimmed:
+      return add("trimmed", "lost those pods to another job, and waits to have them again");
     case JobEvent::kStarted:
       add("started", job.need->has_ranges ? "started with " + counts_text(job) : "started");
       break;
@@ -139,14 +160,20 @@ QueueResult Site::submit(const Jobspec& jobspec, const QueueChoice& choice, Time
   const JobspecCache::Parsed parsed = jobspecs_.get(jobspec);
   const Request& request = parsed.query->request();
   Notes notes;
-  Route route(queues_with(parsed, notes.warnings), request, choice);
+  Route route(queues_with(parsed.catalog.get(), {&request.source, 1}, notes.warnings), request,
+              choice);
   if (!route.fault.empty()) throw Error(jobspec.name, 0, route.fault);
   engine_.shape_of(*parsed.query);
   refuse_if_in_doubt(*parsed.query);
+  if (const Warnings& doubts = route.queue().doubts; !doubts.empty()) {
+    throw Error(jobspec.name, 0,
+                fmt::format("it is unknown what the queue '{}' would do with it: {}",
+                            route.queue().name, doubts.front()));
+  }
   notes.request_warnings = parsed.query->warnings();
   if (parsed.catalog) {
     // As applying the manifest would, even if its workload is then refused.
-    declare_queues(route.config);
+    declare_queues(*route.config);
     jobspecs_.use_catalog(parsed.catalog);
   }
 
@@ -196,6 +223,15 @@ QueueList Site::queue(std::span<const JobId> ids) {
   return {{}, engine_.now(), jobs, forecast(queues, jobs), &queues_, &jobs_};
 }
 
+QuotaList Site::quota() {
+  Dispatcher& dispatcher = scheduler().dispatcher();
+  QuotaList list{{}, engine_.now(), dispatcher.calendar().quotas().statement(engine_.now())};
+  for (const auto& [system, controller] : dispatcher.controllers()) {
+    std::ranges::move(controller->statement(), std::back_inserter(list.accounts));
+  }
+  return list;
+}
+
 /// The jobs of nested instances, which have no queues and so only end.
 class Site::ChildClocks final : public EventSource {
  public:
@@ -234,11 +270,8 @@ ClockResult Site::advance(std::optional<Time> duration, const std::atomic<bool>&
              duration ? static_cast<double>(goal) : kNoEvent, [&] { return !interrupted; });
 
   const Dispatcher& dispatcher = scheduler_->dispatcher();
-  std::size_t waiting = dispatcher.backing_off().size();
-  for (std::size_t q = 0; q < queues_.queues.size(); ++q) {
-    waiting += dispatcher.line(q).in_order().size();
-  }
-  return {with_events(), engine_.now(), dispatcher.running().size(), waiting};
+
+  return {with_events(), engine_.now(), dispatcher.running().size(), dispatcher.pending()};
 }
 
 }  // namespace rq

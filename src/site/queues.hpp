@@ -8,16 +8,22 @@ namespace rq {
 /// The queue that a job would join.
 struct Site::Route {
   /// With those that the job's file declares.
-  QueueConfig config;
+  std::shared_ptr<const QueueConfig> config;
   /// Without its need.
   Submission submission = {nullptr};
   /// Why the file leads to no queue, or "".
   std::string fault = {};
 
   /// Throws if the choice names what the config lacks.
-  Route(QueueConfig queues, const Request& request, const QueueChoice& choice);
-  const QueueSpec& queue() const { return config.queues[submission.queue]; }
+  Route(std::shared_ptr<const QueueConfig> queues, const Request& request,
+        const QueueChoice& choice);
+  const QueueSpec& queue() const { return config->queues[submission.queue]; }
+  /// Submits it there, and says what came of that at once. Null if it is refused.
+  const QueuedJob* try_out(const Request& request, Rehearsal& rehearsal,
+                           Admission& admission) const;
 };
+
+std::string only_the_machine_is_asked(const Request& request);
 
 /// Bounds the depth of `conservative` queues that do not, so that a pass stays interactive.
 QueueConfig with_interactive_depth(QueueConfig config);

@@ -1,9 +1,11 @@
 // Replays a trace under one set of queues, or compares several.
 
 #include "base/spelling.hpp"
+#include "kube/queues.hpp"
 #include "sched/backfill/policy.hpp"
 #include "sim/groups.hpp"
 #include "sim/trace_edits.hpp"
+#include "site/load.hpp"
 #include "site/queue_file.hpp"
 #include "site/scenarios.hpp"
 #include "site/site.hpp"
@@ -14,6 +16,7 @@ namespace rq {
 namespace {
 
 constexpr std::string_view kRecorded = "recorded";
+constexpr std::size_t kMaxScenarioBytes = std::size_t{64} << 20;
 
 ReplayBasis basis_for(const ReplayOrder& order, const Engine& engine, const SiteOptions& options) {
   for (const std::string& by : order.options.by) check_choice("grouping", by, grouping_names());
@@ -42,7 +45,9 @@ std::shared_ptr<const Outages> outages_for(const ReplayOrder& order, const Repla
 }
 
 QueueConfig queues_in(const std::string& file, const SiteOptions& options, Warnings& warnings) {
-  QueueConfig config = read_queue_file(file, options.max_file_bytes);
+  const Input input = read_input(file, std::min(options.max_file_bytes, kMaxScenarioBytes));
+  if (has_kubernetes_objects(input)) return kube::read_queues(input, warnings);
+  QueueConfig config = parse_queue_file(input);
   std::ranges::move(caveats_of(config), std::back_inserter(warnings));
   return config;
 }

@@ -16,7 +16,7 @@ namespace rq {
 struct Event {
   Time time;
   JobId job;
-  /// "submitted", "started", "resized", "evicted" or "ended".
+  /// "submitted", "admitted", "started", "resized", "trimmed", "evicted", "evicts" or "ended".
   std::string_view kind;
   /// What follows "job 3": "started with 10 of worker".
   std::string text;
@@ -97,6 +97,12 @@ struct Admission {
   std::vector<JobId> evicts = {};
   /// The queue changes the verdict that the machine alone would give.
   bool decides = false;
+  /// It has its quota, though it may wait for room. What follows is for one that has.
+  bool is_admitted = false;
+  std::vector<std::string> flavors = {};
+  bool borrows = false;
+  /// The Workloads without pods that it evicts too.
+  std::vector<std::string> evicts_by_name = {};
 };
 
 struct ExplainResult : Notes {
@@ -166,6 +172,11 @@ struct QueueList : Notes {
   Prospects prospects = {};
   const QueueConfig* config = nullptr;
   const JobTable* table = nullptr;
+};
+
+struct QuotaList : Notes {
+  Time now = 0;
+  Statement accounts = {};
 };
 
 std::string_view state_name(const QueuedJob& job);

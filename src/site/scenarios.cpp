@@ -4,8 +4,10 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <set>
 
 #include "base/spelling.hpp"
+#include "sched/quota/controller.hpp"
 #include "sim/scenario_machine.hpp"
 #include "site/load.hpp"
 
@@ -59,6 +61,16 @@ Scenario make_scenario(std::string name, QueueConfig config, const ReplayBasis& 
   Scenario scenario{
       .name = std::move(name), .config = std::move(config), .settings = basis.options.settings};
   scenario.settings.vocabulary = {};
+  for (auto& [kind, system] : scenario.config.systems) {
+    if (auto emptied = system->emptied()) system = std::move(emptied);
+  }
+  std::set<std::string_view> doubts;
+  for (const QueueSpec& queue : scenario.config.queues)
+    doubts.insert(queue.doubts.begin(), queue.doubts.end());
+  for (const std::string_view doubt : doubts) {
+    scenario.warnings.push_back(
+        fmt::format("{}; so it is unknown whether jobs would start this soon", doubt));
+  }
   const MachineSpec& machine = scenario.config.machine;
   if (!machine.match_policy.empty()) scenario.settings.policy = machine.match_policy;
   std::optional<Graph> graph = graph_for(machine, basis, scenario.warnings);

@@ -28,6 +28,16 @@ void warn_of_idle_prune_filters(const Engine& engine, Warnings& warnings) {
   }
 }
 
+/// They give the machine its levels, and so must be known before it is made.
+void note_hyper_nodes(const Input& input, kube::Dump& dump) {
+  if (input.text.find("HyperNode") == std::string::npos) return;
+  kube::Catalog catalog;
+  Warnings given_later;
+  catalog.add_file(input, given_later);
+  catalog.volcano.hyper_nodes.merge(dump.catalog.volcano.hyper_nodes);
+  dump.catalog.volcano.hyper_nodes = std::move(catalog.volcano.hyper_nodes);
+}
+
 Graph machine_for(const SiteOptions& options, const Input* machine, kube::Dump& dump,
                   Warnings& warnings) {
   const std::string& path = options.load_file;
@@ -64,6 +74,11 @@ Site::Site(Graph graph, SiteOptions options, std::shared_ptr<const kube::Catalog
 std::unique_ptr<Site> Site::open(const SiteOptions& options, const Input* machine,
                                  Warnings& warnings) {
   kube::Dump dump;
+  std::vector<Input> objects;
+  for (const std::string& path : options.object_files) {
+    objects.push_back(read_input(path, options.max_file_bytes));
+    note_hyper_nodes(objects.back(), dump);
+  }
   Graph machine_graph = machine_for(options, machine, dump, warnings);
   const auto catalog = std::make_shared<kube::Catalog>(std::move(dump.catalog));
   auto site = std::make_unique<Site>(std::move(machine_graph), options, catalog);
@@ -78,12 +93,10 @@ std::unique_ptr<Site> Site::open(const SiteOptions& options, const Input* machin
   if (!options.gang_level.empty()) kube::check_level(graph, options.gang_level);
   catalog->gang_level = options.gang_level;
   catalog->tolerates_extended_resources = options.tolerates_extended_resources;
-  for (const std::string& path : options.object_files) {
-    catalog->add_file(site->read(path), warnings);
-  }
+  for (const Input& input : std::exchange(objects, {})) catalog->add_file(input, warnings);
   if (!catalog->listed.empty() || !options.object_files.empty()) {
     QueueConfig config = site->queues_;
-    kube::add_queues(*catalog, graph, config, warnings);
+    kube::add_queues(*catalog, config, warnings);
     site->declare_queues(std::move(config));
   }
   const bool has_file = !options.pods_file.empty();
@@ -127,6 +140,7 @@ void Site::book_pods(std::vector<kube::FoundPod> pods, const std::string& file,
     if (id == 0 || pod->is_nominated) pending_.push_back(std::move(pod));
   };
   kube::book_pods(engine_, std::move(pods), file, add, warnings);
+  if (scheduler_) scheduler_->notice_strangers();
 }
 
 Notes Site::load_objects(const Input& input) {
@@ -134,7 +148,11 @@ Notes Site::load_objects(const Input& input) {
   auto catalog = std::make_shared<kube::Catalog>(*jobspecs_.catalog());
   catalog->add_file(input, notes.warnings);
   QueueConfig config = queues_;
-  kube::add_queues(*catalog, engine_.graph(), config, notes.warnings);
+  kube::add_queues(*catalog, config, notes.warnings);
+  if (catalog->volcano.hyper_nodes.size() > jobspecs_.catalog()->volcano.hyper_nodes.size()) {
+    notes.warnings.push_back(
+        Error::located(input.name, 0, "HyperNodes are ignored once the nodes are loaded"));
+  }
   declare_queues(std::move(config));
   jobspecs_.use_catalog(std::move(catalog));
   return with_events(std::move(notes));

@@ -116,6 +116,8 @@ class Site {
   QueueResult resize(JobId id, Amount count, bool is_relative, std::string_view label);
   /// Without ids, of all that were submitted.
   QueueList queue(std::span<const JobId> ids);
+  /// The accounts of all the queues that have quotas.
+  QuotaList quota();
   /// Without a duration, until nothing more will happen.
   ClockResult advance(std::optional<Time> duration, const std::atomic<bool>& interrupted);
 
@@ -172,6 +174,7 @@ class Site {
 
  private:
   struct Route;
+  class QueueCheck;
 
   Engine& whole_engine() {
     engine_.purge();
@@ -196,7 +199,17 @@ class Site {
 
   Scheduler& scheduler();
   void declare_queues(QueueConfig config);
-  QueueConfig queues_with(const JobspecCache::Parsed& parsed, Warnings& warnings) const;
+  /// With those that the files have added to a catalog. If that is null, they are the site's own.
+  std::shared_ptr<const QueueConfig> queues_with(const kube::Catalog* catalog,
+                                                 std::span<const std::string> files,
+                                                 Warnings& warnings) const;
+  bool has_declared(const QueueConfig& config) const;
+  std::unique_ptr<Rehearsal> rehearsal_with(const QueueConfig& config);
+  /// Kept to the nodes of the queue, and of the flavors that it would get.
+  std::shared_ptr<const Query> within(const std::optional<Route>& route,
+                                      std::shared_ptr<const Query> query);
+  std::vector<Document> read_manifests(std::span<const std::string> paths, Warnings& warnings);
+  void record_eviction(const Stranger& stranger, const QueuedJob& by);
   std::optional<Route> route(const JobspecCache::Parsed& parsed, const QueueChoice& choice,
                              Notes& notes);
   Admission rehearse(const Route& route, const Request& request, Explanation& explanation);

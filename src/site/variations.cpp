@@ -38,17 +38,24 @@ void change_queues(SetUp& set_up, bool (*applies)(const QueueSpec&), const std::
   }
 }
 
-bool is_scheduled(const QueueSpec& queue) { return !queue.pool; }
+bool is_scheduled(const QueueSpec& queue) { return !queue.pool && queue.system.empty(); }
+
+std::string why_none_is_scheduled(const SetUp& set_up, std::string_view option) {
+  const std::string& system = set_up.config.queues.front().system;
+  return fmt::format(
+      "{} does not apply: {}", option,
+      system.empty() ? "all its queues are worker pools" : system + " runs its queues");
+}
 
 void set_policy(SetUp& set_up, std::string_view name) {
   check_choice("queue policy", name, queue_policy_names());
-  change_queues(set_up, is_scheduled, "--policy does not apply: all its queues are worker pools",
+  change_queues(set_up, is_scheduled, why_none_is_scheduled(set_up, "--policy"),
                 [&](QueueSpec& queue) { queue.policy = name; });
 }
 
 void set_order(SetUp& set_up, std::string_view name) {
   check_choice("queue order", name, queue_order_names());
-  change_queues(set_up, is_scheduled, "--order does not apply: all its queues are worker pools",
+  change_queues(set_up, is_scheduled, why_none_is_scheduled(set_up, "--order"),
                 [&](QueueSpec& queue) { queue.order = name; });
 }
 

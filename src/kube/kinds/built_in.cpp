@@ -103,8 +103,7 @@ void read_job(const Field& spec, WorkloadReader& reader) {
   // that.
   const bool is_confined = required_topology_of(reader.object.root) ||
                            required_topology_of(pods.place) || !reader.catalog.gang_level.empty();
-  reader.workload.runs_in_waves =
-      !quorum && !is_confined && !reader.find("labels", "kueue.x-k8s.io/queue-name");
+  reader.workload.runs_in_waves = !quorum && !is_confined && reader.local_queue().empty();
   if (reader.workload.runs_in_waves) start_singly(pods);
 }
 

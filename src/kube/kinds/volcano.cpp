@@ -25,6 +25,7 @@ void read_volcano_job(const Field& spec, WorkloadReader& reader) {
     PodSet& pods =
         reader.add(task.required("template"), task["replicas"].count(0), {labels, {}, volumes});
     pods.name = name;
+    pods.pod.queueing.awaits_enqueue = true;
     pods.least = task["minAvailable"].count(pods.most);
     if (pods.least > pods.most) task["minAvailable"]->fail("'minAvailable' is above 'replicas'");
     of_tasks += pods.least;

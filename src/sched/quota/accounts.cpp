@@ -126,4 +126,17 @@ std::string Accounts::objection(std::size_t queue, std::span<const Amount> units
   return "";
 }
 
+Statement Accounts::statement(Time now) const {
+  std::map<ResourceId, QuotaLine> types;
+  for (const std::vector<Limit>& of_queue : limits_) {
+    for (const Limit& limit : of_queue) {
+      types[limit.stock.type] = {"", std::string(limit.stock.words.resource(limit.type_name)),
+                                 limit.stock.unit};
+    }
+  }
+  Statement all = statement_of(tree_, {now, now + 1}, [&](ResourceId type) { return types[type]; });
+  std::erase_if(all, [](const AccountStatement& account) { return account.lines.empty(); });
+  return all;
+}
+
 }  // namespace rq

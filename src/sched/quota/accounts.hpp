@@ -2,7 +2,7 @@
 // a promised start is not lost for want of quota. `units` are by type throughout.
 #pragma once
 
-#include "sched/quota/account_tree.hpp"
+#include "sched/quota/statement.hpp"
 #include "sched/supply.hpp"
 
 namespace rq {
@@ -39,6 +39,9 @@ class Accounts {
 
   /// Why the units are not allowed in the window, in a user's words; "" if they are.
   std::string objection(std::size_t queue, std::span<const Amount> units, Window window) const;
+
+  /// Of the queues that have quotas, and their cohorts.
+  Statement statement(Time now) const;
 
  private:
   /// One queue's quota of one type, which is also the number of the resource in the tree.

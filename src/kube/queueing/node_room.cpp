@@ -1,0 +1,51 @@
+#include "kube/queueing/node_room.hpp"
+
+namespace rq::kube {
+
+std::vector<VertexId> NodeRoom::nodes(const FilterPtr& filter) const {
+  const Graph& graph = engine_->graph();
+  const Tree& tree = engine_->tree();
+  const Holds& holds = engine_->ledger().holds();
+  const auto is_closed = [&](Place p) {
+    return has(holds.down(p.word) | holds.held(p.word, Window::from(engine_->now(), 0)), p.bit);
+  };
+  std::vector<VertexId> nodes;
+  for (VertexId v = 0; v < graph.size(); ++v) {
+    if (graph.type(v) != kNode || (filter && !filter->admits(graph, v))) continue;
+    const Place place = tree.place_of(v);
+    if (tree.is_branch(place) && !tree.any_on_way_to(place, is_closed)) nodes.push_back(v);
+  }
+  return nodes;
+}
+
+std::optional<Place> NodeRoom::pool_of(VertexId node, const std::string& type) const {
+  const Tree& tree = engine_->tree();
+  const std::optional<TypeId> id = engine_->graph().find_type(type);
+  const Group* const pools = id ? tree.group(tree.branch_at(tree.place_of(node)), *id) : nullptr;
+  if (pools == nullptr) return std::nullopt;
+  const Part& part = tree.parts(*pools).front();
+  return Place{part.word, lowest_bit(part.mask)};
+}
+
+Amount NodeRoom::pods_that_fit(VertexId node, std::span<const Units> pod) const {
+  Amount pods = kUnbounded;
+  for (const Units& units : pod) {
+    const std::optional<Place> pool = pool_of(node, units.type);
+    if (!pool) return 0;
+    Amount free = engine_->tree().run_at(*pool).size -
+                  engine_->ledger().holds().peak_share(*pool, Window::from(engine_->now(), 0));
+    if (const auto taken = taken_.find(*pool); taken != taken_.end()) free -= taken->second;
+    pods = std::min(pods, std::max<Amount>(free, 0) / units.amount);
+  }
+  return pods;
+}
+
+void NodeRoom::take(VertexId node, std::span<const Units> pod, Amount pods) {
+  for (const Units& units : pod) {
+    if (const std::optional<Place> pool = pool_of(node, units.type)) {
+      taken_[*pool] += pods * std::min(units.amount, engine_->tree().run_at(*pool).size);
+    }
+  }
+}
+
+}  // namespace rq::kube
