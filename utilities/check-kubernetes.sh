@@ -103,6 +103,9 @@ for sample in "$samples"/*.yaml; do
   [[ -z ${verdicts[$(basename "$sample" .yaml)]:-} ]] || continue
   if grep -Eq '^kind: "?(Ray[A-Za-z]+|Job|Deployment|PodGroup)' "$sample"; then
     expect "$sample" "its verdicts in $0" "none"
+  elif grep -q '^kind: ClusterQueue' "$sample" && ! grep -q '^kind: ResourceFlavor' "$sample"; then
+    got=$(run -L "$cluster/nodes.json" --objects "$sample" -e "advance 1" | grep -Eo 'ResourceFlavor .* was not given' || true)
+    expect "$sample" "ResourceFlavor 'default-flavor' was not given" "$got"
   else
     got=$(run -L "$cluster/nodes.json" --objects "$sample" -e "advance 1" | grep -Eo ' 0 waiting|^status.*' || true)
     expect "$sample" " 0 waiting" "$got"

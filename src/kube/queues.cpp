@@ -205,13 +205,14 @@ void add_new_queues(const Catalog& catalog, std::span<const std::string> files, 
   Adoption(catalog, files, config, warnings).carry_out();
 }
 
-QueueConfig read_queues(const Input& input, Warnings& warnings) {
+QueueConfig read_queues(const Document& document, Warnings& warnings) {
   Catalog catalog;
-  catalog.add_file(input, warnings);
+  for (const Object& object : objects_in(document)) catalog.add_listed(object, document.name());
   QueueConfig config;
   add_queues(catalog, config, warnings);
   if (config.queues.empty())
-    throw Error(input.name, 0, "it holds no ClusterQueue of Kueue's, and no Queue of Volcano's");
+    throw Error(document.name(), 0,
+                "it holds no ClusterQueue of Kueue's, and no Queue of Volcano's");
   if (config.find_queue("default")) config.default_queue = "default";
   return config;
 }

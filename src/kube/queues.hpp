@@ -16,6 +16,6 @@ void add_new_queues(const Catalog& catalog, std::span<const std::string> files, 
                     Warnings& warnings);
 
 /// The queues of a file of such objects, and no others. Throws if it has none.
-QueueConfig read_queues(const Input& input, Warnings& warnings);
+QueueConfig read_queues(const Document& document, Warnings& warnings);
 
 }  // namespace rq::kube

@@ -5,7 +5,7 @@
 #include "sched/backfill/policy.hpp"
 #include "sim/groups.hpp"
 #include "sim/trace_edits.hpp"
-#include "site/load.hpp"
+
 #include "site/queue_file.hpp"
 #include "site/scenarios.hpp"
 #include "site/site.hpp"
@@ -46,7 +46,10 @@ std::shared_ptr<const Outages> outages_for(const ReplayOrder& order, const Repla
 
 QueueConfig queues_in(const std::string& file, const SiteOptions& options, Warnings& warnings) {
   const Input input = read_input(file, std::min(options.max_file_bytes, kMaxScenarioBytes));
-  if (has_kubernetes_objects(input)) return kube::read_queues(input, warnings);
+  if (input.text.find("apiVersion") != std::string::npos) {
+    const Document document = Document::parse(input);
+    if (kube::has_objects(document)) return kube::read_queues(document, warnings);
+  }
   QueueConfig config = parse_queue_file(input);
   std::ranges::move(caveats_of(config), std::back_inserter(warnings));
   return config;

@@ -29,10 +29,18 @@ void as_pods(const Input& input, Warnings& /*warnings*/) {
   Site(example_cluster()).load_pods(input);
 }
 
-/// Asking for the queue makes the site set up its scheduler.
+/// A job in each of the first queues makes their controllers run.
 void as_objects(const Input& input, Warnings& /*warnings*/) {
   Site site(example_cluster());
   site.load_objects(input);
+  const Statement accounts = site.quota().accounts;
+  for (const AccountStatement& account :
+       std::span(accounts).first(std::min<std::size_t>(accounts.size(), 8))) {
+    try {
+      site.submit({"data/kubernetes/job.yaml"}, {.queue = account.name});
+    } catch (const Error&) {
+    }
+  }
   site.queue({});
 }
 

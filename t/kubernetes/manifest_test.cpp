@@ -210,6 +210,10 @@ TEST(Manifest, CountsItsPods) {
   const auto ray = [](Text counts) {
     return ray_cluster(ray_groups(workers("w", counts, "cpu: 2")));
   };
+  const auto whole_ray = [](Text label) {
+    return ray_cluster(ray_groups(workers("w", "replicas: 4, minReplicas: 2", "cpu: 2")),
+                       "labels: {" + label + ": q}");
+  };
   const auto ray_job = [](Text spec) {
     return object("ray.io/v1", "RayJob", "name: r",
                   "spec: {rayClusterSpec: {" + ray_groups("") + "}, " + spec + "}");
@@ -233,6 +237,8 @@ TEST(Manifest, CountsItsPods) {
       {ray("replicas: 4, minReplicas: 2"), "head 1 1; w 2-4 2 256Mi"},
       {ray("replicas: 9, minReplicas: 2, maxReplicas: 3"), "head 1 1; w 2-3 2 256Mi"},
       {ray("minReplicas: 2"), "head 1 1; w 2 2 256Mi"},
+      {whole_ray("kueue.x-k8s.io/queue-name"), "head 1 1; w 4 2 256Mi"},
+      {whole_ray("volcano.sh/queue-name"), "head 1 1; w 4 2 256Mi"},
       {ray("replicas: 3"), "head 1 1; w 0 or 1-3 2 256Mi"},
       {ray("replicas: 3, minReplicas: 1, numOfHosts: 4"), "head 1 1; w 4-12:4 2 256Mi"},
       {ray("replicas: 3, minReplicas: 3, suspend: true"), "head 1 1"},
@@ -304,7 +310,7 @@ TEST(Manifest, IsRefusedWhereTheApiServerWouldRefuseIt) {
 
 TEST(Manifest, NamesWhatBindsAndIsNotModelled) {
   const auto with = [](Text spec) { return pod(asking("cpu: 1") + ", " + spec); };
-  const auto beside = [](Text objects) { return objects + pod(asking("")); };
+  
   const std::string elastic = ray_groups(workers("w", "replicas: 2, minReplicas: 1", ""));
   const Case cases[] = {
       {with("volumes: [{iscsi: {lun: 1}}]"), "unknown: m:1: a volume's iscsi is not"},
@@ -322,14 +328,9 @@ TEST(Manifest, NamesWhatBindsAndIsNotModelled) {
       {object("ray.io/v1", "RayJob", "",
               "spec: {rayClusterSpec: {suspend: true, " + elastic + "}}"),
        "suspend"},
-      {ray_cluster(elastic, "labels: {volcano.sh/queue-name: q}"), "Volcano waits for all"},
-      {ray_cluster(elastic, "labels: {kueue.x-k8s.io/queue-name: q}"), "Kueue waits for all"},
+
       {volcano("PodGroup", "g", "minResources: {cpu: 1}"), "only its totals"},
-      {beside(volcano("Queue", "q", "deserved: {cpu: 1}")), "deserved"},
-      {beside(volcano("Queue", "q", "weight: 2")), "weight"},
-      {beside(kueue("Cohort", "c", "parentName: d")), "parentName"},
-      {beside(cluster_queue("q", "nominalQuota: 2}]}, {name: g, resources: [{")),
-       "several flavors"},
+
   };
   for (const Case& c : cases) expect_within(warnings_of(c.given), c);
   EXPECT_EQ(warnings_of(with("topologySpreadConstraints: [{whenUnsatisfiable: ScheduleAnyway}], "

@@ -7,9 +7,9 @@
 namespace rq::kube {
 namespace {
 
-class Refusal final : public RuleOf<Refusal> {
+class RefusesAll final : public RuleOf<RefusesAll> {
  public:
-  explicit Refusal(std::string reason) : reason_(std::move(reason)) {}
+  explicit RefusesAll(std::string reason) : reason_(std::move(reason)) {}
 
   bool admits(NodeId /*node*/) const override { return false; }
   std::string reason(NodeId /*node*/) const override { return reason_; }
@@ -37,7 +37,7 @@ constexpr void (*kPreparations[])(Scene&) = {
 }  // namespace
 
 void Scene::refuse(std::string reason) {
-  rules.push_back(std::make_unique<Refusal>(std::move(reason)));
+  rules.push_back(std::make_unique<RefusesAll>(std::move(reason)));
 }
 
 void Scene::keep_from(const Tally& tally, std::string reason) {

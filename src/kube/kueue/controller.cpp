@@ -355,7 +355,9 @@ class Controller final : public QueueController {
 
   /// Returns whether the queue has anything else to offer.
   bool fail(Entry entry) {
-    if (try_other_flavors(*entry.batch)) return true;
+    // One that began halfway is not set aside before it has had the first flavors too.
+    const bool began_halfway = !entry.batch->resume.empty();
+    if (try_other_flavors(*entry.batch) || began_halfway) return true;
     if (tree_.queue(entry.queue)->is_strict) return false;
     entry.batch->retries = 0;
     queues_[entry.queue].pending.set_aside(*entry.batch);
