@@ -99,6 +99,10 @@ paths:
                       outcome: {type: string, enum: [starts, waits, refused]}
                       reason: {type: string}
                       evicts: {type: array, items: {type: integer}}
+                      evicts_workloads: {type: array, items: {type: string}}
+                      admitted: {type: boolean}
+                      flavors: {type: array, items: {type: string}}
+                      borrows: {type: boolean}
                   pods_in_the_way: {$ref: "#/components/schemas/Names"}
                   reason: {type: string}
                   level:

@@ -273,7 +273,7 @@ PodCount count_pods(const Engine& engine, const Request& request, const Placemen
                   : units_by_type(engine.tree(), placement)[*engine.graph().find_type(kPodsType)];
   const auto is_left_to_its_queue = [](const Entry& set) {
     const QueueFacts* const facts = set.tag ? &pod_tag(set.tag).pod->queueing : nullptr;
-    return facts != nullptr && facts->topology == QueueFacts::Topology::kRequired &&
+    return facts != nullptr && facts->topology == QueueFacts::Topology::kHard &&
            !facts->is_admitted;
   };
   if (std::ranges::any_of(request.resources, is_left_to_its_queue)) {

@@ -113,8 +113,15 @@ void form_kueue_workload(const WorkloadReader& reader) {
     if (!may_shrink) pods.floor = std::exchange(pods.least, pods.most);
     if (!may_shrink) pods.own_quorum.reset();
     if (const Field level = required_topology_of(workload.place)) {
-      pods.pod.queueing = {QueueFacts::Topology::kRequired, std::string(level.text()), "all"};
+      pods.pod.queueing = {QueueFacts::Topology::kHard, std::string(level.text()), "all"};
     }
+  }
+  if (has_replicas && std::ranges::any_of(workload.sets, [](const PodSet& pods) {
+        return pods.least < pods.most;
+      })) {
+    warn_unmodelled(workload.place, "a Workload for each replica",
+                    "they are admitted together, and those that are left over do not wait",
+                    workload.warnings);
   }
   const kueue::Objects& objects = reader.catalog.kueue;
   if (const kueue::ClusterQueue* const queue = objects.behind(workload.queue)) {

@@ -169,7 +169,8 @@ constexpr Command kReplayCommands[] = {
      "has start times, what was recorded is shown beside the replay.\n"
      "  --policy     fcfs, best-effort, easy or conservative\n"
      "  --order      submission, shortest, largest or fair-share\n"
-     "  --queues     a queue file, which may also give a machine and worker pools\n"
+     "  --queues     a queue file, which may also give a machine and worker pools; or the\n"
+     "               objects of Kueue or Volcano\n"
      "  --reserve    book counts of cores, or particular resources through the matcher\n"
      "  --columns    those of sacct output that has no header\n"
      "  --from, --to count only the jobs submitted between two dates, or times such as 7d\n"
@@ -186,7 +187,7 @@ constexpr Command kReplayCommands[] = {
      "[--columns LIST] [--from TIME] [--to TIME] [--events FILE] [--load X] [--by LIST] [--causes] "
      "[--seed N] [--seeds N] [--threads N] [--jobs-csv FILE] [--report FILE.html]",
      "Replay one workload under several set-ups, and show them side by side. A SCENARIO is a\n"
-     "queue file, the name of a queue policy, or `recorded`.\n"
+     "queue file, a file of Kueue's or Volcano's objects, a queue policy, or `recorded`.\n"
      "  --vary       make a scenario of each value of policy, order, half-life, reservations,\n"
      "               concurrency, cores, nodes, add-nodes, match-policy or load; may be repeated\n"
      "  --seeds      how many seeds random dispatch is run with; 10 by default\n"

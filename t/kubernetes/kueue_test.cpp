@@ -179,7 +179,8 @@ TEST(KueueWorkloads, GrowAndShrinkWithinTheirFlavor) {
                         object("config.kueue.x-k8s.io/v1beta2", "Configuration", "",
                                "resources: {excludeResourcePrefixes: [memory]}");
   const std::string output =
-      with_kueue(objects, "submit b; submit c; resize 1 3; resize 1 4; queue; resize 1 1; quota", {ray, work("q", 1, "1")});
+      with_kueue(objects, "submit b; submit c; resize 1 3; resize 1 4; queue; resize 1 1; quota",
+                 {ray, work("q", 1, "1")});
   EXPECT_EQ(picked(output, "now has", "has ", " of"), "3, 1");
   expect_has(
       output,
@@ -370,9 +371,11 @@ TEST(KueueScenarios, AreComparedOnOneTrace) {
       trace, objects(""), objects("cohortName: c"),
       objects("cohortName: c, preemption: {reclaimWithinCohort: Any}")};
   for (const std::string reserve : {"count", "resources"}) {
-    std::string output = session("", "compare a b c d --causes --json --reserve " + reserve, files, three_nodes());
+    std::string output =
+        session("", "compare a b c d --causes --json --reserve " + reserve, files, three_nodes());
     std::ranges::replace(output, '{', '\n');
-    // The waits of x and then of y: x waits for its own quota, y for what it lent, x to start again.
+    // The waits of x and then of y: x waits for its own quota, y for what it lent, x to start
+    // again.
     EXPECT_EQ(picked(output, R"("name": "x", "jobs")", "\"max_wait\": ", ","), "100, 0, 100");
     EXPECT_EQ(picked(output, R"("name": "y", "jobs")", "\"max_wait\": ", ","), "0, 90, 0");
     expect_has(output, "Kueue by " + reserve);

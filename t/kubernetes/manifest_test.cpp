@@ -310,7 +310,7 @@ TEST(Manifest, IsRefusedWhereTheApiServerWouldRefuseIt) {
 
 TEST(Manifest, NamesWhatBindsAndIsNotModelled) {
   const auto with = [](Text spec) { return pod(asking("cpu: 1") + ", " + spec); };
-  
+
   const std::string elastic = ray_groups(workers("w", "replicas: 2, minReplicas: 1", ""));
   const Case cases[] = {
       {with("volumes: [{iscsi: {lun: 1}}]"), "unknown: m:1: a volume's iscsi is not"},

@@ -170,9 +170,10 @@ TEST(VolcanoCapacity, HoldsEachLevelOfAHierarchy) {
                              volcano("Queue", "y", "parent: lab");
   const std::string objects =
       queues + scheduler_with("backfill", kBasics, "{name: capacity, enableHierarchy: true}");
-  const std::vector<std::string> files = {gang("x", 4, 4), gang("y", 4, 1), gang("lab", 1, 1)};
+  const std::vector<std::string> files = {gang("x", 4, 4), gang("y", 4, 1), gang("lab", 1, 1),
+                                          gang("y", 4, 4)};
   EXPECT_EQ(pods_after(objects, "submit b; submit c", files), "4, 2");
-  expect_has(with_volcano(objects, "submit b; explain b", files), "queue 'lab' has 2 left of 6");
+  expect_has(with_volcano(objects, "submit b; explain e", files), "queue 'lab' has 2 left of 6");
   expect_has(with_volcano(objects, "submit d", files), "it has queues below it");
   EXPECT_EQ(pods_after(queues, "submit b; submit c", files), "4, 4");
   expect_has(with_volcano(queues, "quota", files), "parent has no effect");

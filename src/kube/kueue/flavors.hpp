@@ -47,12 +47,12 @@ struct Assignment {
   /// How far up it must go for its quota: 0 if it does not borrow.
   int level = 0;
   /// By set.
-  std::vector<Amount> counts;
+  std::vector<Amount> counts = {};
   /// By choice: the option taken, and the one with which another search would begin.
-  std::vector<std::size_t> picks;
-  std::vector<std::size_t> next;
-  std::vector<Use> uses;
-  std::vector<ResourceId> lacking;
+  std::vector<std::size_t> picks = {};
+  std::vector<std::size_t> next = {};
+  std::vector<Use> uses = {};
+  std::vector<ResourceId> lacking = {};
 };
 
 /// Fills in the assignment for its `counts`. Each choice begins with its option in `from`, if that

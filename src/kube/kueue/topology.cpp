@@ -44,7 +44,7 @@ class Seating {
   bool run(const QueueFacts& facts) {
     if (facts.level.empty()) return fill_fullest_first();
     const std::size_t asked = std::ranges::find(levels_, facts.level) - levels_.begin() + 1;
-    if (facts.topology == QueueFacts::Topology::kRequired) return seat_in_one(asked);
+    if (facts.topology == QueueFacts::Topology::kHard) return seat_in_one(asked);
     for (std::size_t depth = asked + 1; depth-- > 0;) {
       if (seat_in_one(depth)) return true;
     }
@@ -209,7 +209,7 @@ std::optional<Seats> find_seats(const Request& request, const Menu& menu,
     const QueueFacts& facts = pod_tag(first.slot->tag).pod->queueing;
     if (Seating(objects.topologies.at(topology), sets, engine.graph(), room).run(facts)) continue;
     if (why != nullptr) {
-      const bool is_confined = facts.topology == QueueFacts::Topology::kRequired;
+      const bool is_confined = facts.topology == QueueFacts::Topology::kHard;
       *why = fmt::format("topology: the flavor '{}' has no room for {} of '{}'{}{}",
                          *menu.choices[i].options[assignment.picks[i]].name,
                          counted(first.pods, "pod"), first.slot->label,

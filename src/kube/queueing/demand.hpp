@@ -12,7 +12,7 @@ inline constexpr Amount kMostCounted = Amount{1} << 56;
 
 /// Like pods. A job that has none, as from a jobspec or a trace, is one pod of all that it needs.
 struct SetDemand {
-  std::vector<Units> each;
+  std::vector<Units> each = {};
   Amount least = 1;
   Amount most = 1;
   Amount step = 1;

@@ -13,7 +13,7 @@ QueueFacts QueueFacts::read(const Field& metadata) {
   const Field required = notes["kueue.x-k8s.io/podset-required-topology"];
   facts.level = required.otherwise(notes["kueue.x-k8s.io/podset-preferred-topology"]).text();
   if (!facts.level.empty()) {
-    facts.topology = required ? Topology::kRequired : Topology::kPreferred;
+    facts.topology = required ? Topology::kHard : Topology::kSoft;
   } else if (notes["kueue.x-k8s.io/podset-unconstrained-topology"].text() == "true") {
     facts.topology = Topology::kUnconstrained;
   }

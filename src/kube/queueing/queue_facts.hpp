@@ -14,10 +14,11 @@ inline constexpr std::string_view kVolcanoGroupAnnotation = "scheduling.k8s.io/g
 inline constexpr std::string_view kVolcanoPreemptable = "volcano.sh/preemptable";
 
 struct QueueFacts {
-  enum class Topology : char { kNone, kUnconstrained, kPreferred, kRequired };
+  /// Soft is preferred, and hard is required.
+  enum class Topology : char { kNone, kUnconstrained, kSoft, kHard };
 
   Topology topology = Topology::kNone;
-  /// The label of the level that is preferred or required.
+  /// The label of that level.
   std::string level = {};
   /// Sets with the same one share their flavors and their domain.
   std::string set_group = {};
