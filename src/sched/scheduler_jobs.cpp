@@ -43,13 +43,18 @@ const Need* Scheduler::need_for(const Request& request, std::size_t queue) {
 const Need* Scheduler::admitted_need(const Need& asked, const Request* request, std::size_t queue) {
   if (engine_ != nullptr)
     return &known_need(request != nullptr ? *request : *asked.request, queue, true);
-  Need& need = needs_[fmt::format("{} {} admitted", queue, asked.cores)] = asked;
+  Need& need = needs_[fmt::format("admitted {}", asked.cores)] = asked;
   need.is_admitted = true;
   return &need;
 }
 
 Need& Scheduler::known_need(const Request& request, std::size_t queue, bool is_admitted) {
-  std::string key = fmt::format("{} {} {} ", queue, request.may_preempt, is_admitted);
+  // Once a job is admitted, its queue is no more to it than some nodes.
+  const FilterPtr& nodes = config_.queues[queue].nodes;
+  std::string key = request.may_preempt ? "+" : "-";
+  append_to_key(key += is_admitted ? 'a' : 'q', !is_admitted ? std::to_string(queue)
+                                                : nodes      ? nodes->key()
+                                                             : "");
   append_labels(key, request.resources);
   key += shape_key(request);
   auto known = needs_.find(key);
@@ -62,7 +67,7 @@ Need& Scheduler::known_need(const Request& request, std::size_t queue, bool is_a
     need.is_admitted = is_admitted;
     need.request = std::make_shared<Request>(std::move(within));
     bound_units(need);
-    join_family(need, queue);
+    if (dispatcher_.controller(queue) == nullptr) join_family(need, queue);
     if (!dispatcher_.orders().empty()) need.cores = cores_taken_by(need);
     known = needs_.emplace(std::move(key), std::move(need)).first;
   }
@@ -144,6 +149,9 @@ const QueuedJob& Scheduler::submit(const Submission& submission) {
 }
 
 const QueuedJob* Scheduler::find(JobId id) const {
+  // Mostly no other job has taken an id in between.
+  const auto guess = static_cast<std::size_t>(jobs_.empty() || id < 0 ? 0 : id - jobs_.front().id);
+  if (guess < jobs_.size() && jobs_[guess].id == id) return &jobs_[guess];
   const auto found = std::ranges::lower_bound(jobs_, id, {}, &QueuedJob::id);
   return found != jobs_.end() && found->id == id ? &*found : nullptr;
 }

@@ -64,6 +64,14 @@ TEST(AccountTree, AllowsExactlyWhatKeepsEveryLevelWithinItsTerms) {
       model.terms.push_back({below(6), limit(6), limit(6), limit(20)});
       tree.set_terms(tree.add_account("", model.parents[a]), 0, model.terms[a]);
     }
+    // While all charges are for ever, the tree keeps them in another way.
+    for (int turn = 0; turn < 3; ++turn) {
+      const auto a = static_cast<AccountId>(below(7));
+      ASSERT_EQ(tree.available(tree.find(a, 0)) >= 2, model.allows(a, 2, 0));
+      if (!model.allows(a, 2, 0)) continue;
+      tree.charge(tree.find(a, 0), 2);
+      model.holds.push_back({a, 2, kAlways});
+    }
     for (int turn = 0; turn < 25; ++turn) {
       const auto a = static_cast<AccountId>(below(7));
       const BalanceId balance = tree.find(a, 0);

@@ -25,14 +25,21 @@ std::shared_ptr<const Admissions::Grant> Admissions::grant_for(const QueuedJob& 
   const bool borrows =
       std::ranges::any_of(assignment.uses, [&](Use use) { return tree_.would_borrow(use); });
   std::vector<Known>& known = grants_[&menu];
+  std::shared_ptr<const Grant> alike;
   for (const Known& one : known) {
-    if (one.picks == assignment.picks && one.counts == assignment.counts &&
-        one.grant->borrows == borrows)
-      return one.grant;
+    if (one.picks != assignment.picks || one.counts != assignment.counts) continue;
+    if (one.grant->borrows == borrows) return one.grant;
+    alike = one.grant;
   }
-  const auto grant = std::make_shared<Grant>();
-  grant->asked = job.need;
+  const auto grant = alike ? std::make_shared<Grant>(*alike) : new_grant(job, menu, assignment);
   grant->borrows = borrows;
+  return known.emplace_back(Known{assignment.picks, assignment.counts, grant}).grant;
+}
+
+std::shared_ptr<Admissions::Grant> Admissions::new_grant(const QueuedJob& job, const Menu& menu,
+                                                         const Assignment& assignment) {
+  auto grant = std::make_shared<Grant>();
+  grant->asked = job.need;
   grant->sets = menu.sets;
   for (std::size_t i = 0; i < menu.sets.size(); ++i) grant->sets[i].most = assignment.counts[i];
   grant->flavors_by_set.resize(menu.sets.size());
@@ -44,12 +51,12 @@ std::shared_ptr<const Admissions::Grant> Admissions::grant_for(const QueuedJob& 
         grant->flavors.push_back(flavor);
     }
   }
-  if (const Engine* const engine = scheduler_.engine()) {
-    grant->request = std::make_shared<const Request>(
-        with_flavors(*job.need->request, menu, assignment, engine->graph()));
-  }
-  grant->admitted = scheduler_.admitted_need(*job.need, grant->request.get(), job.queue);
-  return known.emplace_back(Known{assignment.picks, assignment.counts, grant}).grant;
+  std::optional<Request> request;
+  if (const Engine* const engine = scheduler_.engine())
+    request = with_flavors(*job.need->request, menu, assignment, engine->graph());
+  grant->admitted = scheduler_.admitted_need(*job.need, request ? &*request : nullptr, job.queue);
+  grant->request = grant->admitted->request;
+  return grant;
 }
 
 void Admissions::admit(QueuedJob& job, AccountId queue, const Menu& menu,

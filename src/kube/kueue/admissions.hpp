@@ -47,6 +47,8 @@ class Admissions {
 
   std::shared_ptr<const Grant> grant_for(const QueuedJob& job, const Menu& menu,
                                          const Assignment& assignment);
+  std::shared_ptr<Grant> new_grant(const QueuedJob& job, const Menu& menu,
+                                   const Assignment& assignment);
   std::vector<Use> uses_of(AccountId queue, const Grant& grant,
                            std::span<const SetDemand> sets) const;
   void hold(QueuedJob& job, AccountId queue, std::vector<Use> uses);

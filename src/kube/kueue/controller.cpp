@@ -13,9 +13,9 @@
 namespace rq::kube::kueue {
 namespace {
 
-/// Fair sharing can go round in a circle. A job that is evicted this often in one instant evicts
-/// no more, which ends that.
-constexpr int kMostEvictionsAtOnce = 16;
+/// Under fair sharing, evictions can go round in a circle. A job that is evicted this often after
+/// one arrival or end evicts no more, which ends that.
+constexpr int kMostEvictionsAtOnce = 4;
 
 class Controller final : public QueueController {
  public:
@@ -58,6 +58,7 @@ class Controller final : public QueueController {
   }
 
   void enqueue(QueuedJob& job) override {
+    if (job.preemptions == 0) evictions_.clear();
     add(job);
     note_change(tree_.root(account_of_[job.queue]));
   }
@@ -183,7 +184,7 @@ class Controller final : public QueueController {
       // 3. Preempt and admit
       has_moved |= take_turn(entries_[i]);
     }
-    tree_.charge(reserved_, -1);
+    for (const Use& use : reserved_) tree_.charge({&use, 1}, -1);
     reserved_.clear();
     return has_moved;
   }

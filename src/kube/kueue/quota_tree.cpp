@@ -77,6 +77,16 @@ BalanceId QuotaTree::balance(AccountId id, const std::string& flavor,
   return resource == resources_.end() ? kNoBalance : accounts_.find(id, resource->second);
 }
 
+void QuotaTree::charge(std::span<const Use> uses, int sign) {
+  for (const Use& use : uses) accounts_.charge(use.balance, sign * use.amount);
+  if (uses.empty()) return;
+  for (AccountId at = accounts_.account(uses.front().balance); at != kNoAccount;
+       at = accounts_.parent(at)) {
+    members_[at].share.reset();
+    members_[at].borrows.reset();
+  }
+}
+
 void QuotaTree::admit(const Holder& holder) {
   charge(holder.uses, 1);
   members_[holder.queue].holders.insert(&holder);
@@ -93,16 +103,17 @@ bool QuotaTree::is_available(std::span<const Use> uses) const {
 }
 
 bool QuotaTree::borrows(AccountId id, std::span<const ResourceId> resources) const {
-  return std::ranges::any_of(resources, [&](ResourceId resource) {
-    const BalanceId own = accounts_.find(id, resource);
-    return own != kNoBalance && would_borrow({own, 0});
-  });
+  return borrows(id) && std::ranges::any_of(resources, [&](ResourceId resource) {
+           const BalanceId own = accounts_.find(id, resource);
+           return own != kNoBalance && would_borrow({own, 0});
+         });
 }
 
 bool QuotaTree::borrows(AccountId id) const {
-  return std::ranges::any_of(accounts_.balances(id), [&](BalanceId own) {
-    return would_borrow({own, 0});
-  });
+  std::optional<bool>& known = members_[id].borrows;
+  const auto is_beyond = [&](BalanceId own) { return would_borrow({own, 0}); };
+  if (!known) known = std::ranges::any_of(accounts_.balances(id), is_beyond);
+  return *known;
 }
 
 Use QuotaTree::passed_up(Use use) const {
@@ -117,6 +128,12 @@ BalanceId QuotaTree::cover_of(Use use) const {
 }
 
 Share QuotaTree::share(AccountId id) const {
+  std::optional<Share>& known = members_[id].share;
+  if (!known) known = work_out_share(id);
+  return *known;
+}
+
+Share QuotaTree::work_out_share(AccountId id) const {
   const AccountId parent = accounts_.parent(id);
   if (parent == kNoAccount) return {};
   borrowed_.assign(types_.size(), 0);

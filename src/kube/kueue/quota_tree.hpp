@@ -72,9 +72,8 @@ class QuotaTree {
   void release(const Holder& holder);
   const Holders& holders(AccountId queue) const { return members_[queue].holders; }
   /// `sign` is 1 or -1.
-  void charge(std::span<const Use> uses, int sign) {
-    for (const Use& use : uses) accounts_.charge(use.balance, sign * use.amount);
-  }
+  /// They are all of one queue.
+  void charge(std::span<const Use> uses, int sign);
 
   bool would_borrow(Use use) const {
     return accounts_.used(use.balance) + use.amount > accounts_.quota(use.balance);
@@ -102,8 +101,12 @@ class QuotaTree {
     /// By type: what its members could have if all were idle, in all flavors.
     std::vector<double> lendable = {};
     Holders holders = {};
+    /// Both are forgotten when anything is charged at or below it.
+    mutable std::optional<Share> share = {};
+    mutable std::optional<bool> borrows = {};
   };
 
+  Share work_out_share(AccountId id) const;
   AccountId add_cohort(const std::string& name);
   AccountId add_member(const std::string& name, const Cohort& terms);
 

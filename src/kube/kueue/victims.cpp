@@ -1,6 +1,6 @@
 #include "kube/kueue/victims.hpp"
 
-#include <deque>
+#include <list>
 
 namespace rq::kube::kueue {
 namespace {
@@ -80,14 +80,17 @@ class ClassicalEviction : Eviction {
   using Eviction::Eviction;
 
   Victims run() {
-    if (queue_.within_cohort != Evicts::kNever) gather_borrowers();
-    const bool has_others = !candidates_.empty();
+    for_each_candidate(preemptor_.queue, [&](const Holder* own) {
+      candidates_.push_back({own, kOwn, preemptor_.queue});
+    });
+    const std::size_t own = candidates_.size();
+    if (queue_.within_cohort != Evicts::kNever)
+      gather_borrowers(queue_.evicts_while_borrowing || could_stay_within_nominal());
+    if (candidates_.empty()) return {};
+    const bool has_others = candidates_.size() > own;
     const bool has_outsiders = std::ranges::count(candidates_, kOutsider, &Candidate::kind) > 0;
     std::ranges::sort(candidates_, [](const Candidate& a, const Candidate& b) {
       return a.kind != b.kind ? a.kind < b.kind : IsEvictedSooner()(a.holder, b.holder);
-    });
-    for_each_candidate(preemptor_.queue, [&](const Holder* own) {
-      candidates_.push_back({own, kOwn, preemptor_.queue});
     });
 
     const bool is_modest = !queue_.evicts_while_borrowing;
@@ -107,13 +110,32 @@ class ClassicalEviction : Eviction {
     AccountId ancestor;
   };
 
-  void gather_borrowers() {
-    std::vector<Use> uses(shortage_.uses.begin(), shortage_.uses.end());
+  /// With all the candidates so far gone. If not, an attempt that forbids borrowing must fail.
+  bool could_stay_within_nominal() const {
+    return std::ranges::none_of(shortage_.uses, [&](Use use) {
+      for (const Candidate& own : candidates_) {
+        for (const Use& held : own.holder->uses)
+          use.amount -= held.balance == use.balance ? held.amount : 0;
+      }
+      return tree_.would_borrow(use);
+    });
+  }
+
+  /// Whether the quota of an ancestor of the preemptor's queue, or its own, covers all that it
+  /// uses.
+  bool is_covered_by(AccountId account) const {
+    return std::ranges::none_of(shortage_.uses, [&](Use use) {
+      while (accounts_.account(use.balance) != account) use = tree_.passed_up(use);
+      return tree_.would_borrow(use);
+    });
+  }
+
+  void gather_borrowers(bool may_take_neighbours) {
     bool is_covered = false;
     for (AccountId from = preemptor_.queue; accounts_.parent(from) != kNoAccount;
          from = accounts_.parent(from)) {
-      is_covered |= std::ranges::none_of(uses, [&](Use use) { return tree_.would_borrow(use); });
-      for (Use& use : uses) use = tree_.passed_up(use);
+      is_covered = is_covered || is_covered_by(from);
+      if (!is_covered && !may_take_neighbours) continue;
       const AccountId ancestor = accounts_.parent(from);
       for (const AccountId other : accounts_.children(ancestor)) {
         if (other != from) gather_within(other, is_covered ? kOutsider : kNeighbour, ancestor);
@@ -167,27 +189,39 @@ class FairEviction : Eviction {
   using Eviction::Eviction;
 
   Victims run() {
-    gather(queue_.within_cohort == Evicts::kNever ? preemptor_.queue
-                                                  : tree_.root(preemptor_.queue));
-    if (candidates_.empty()) return {};
-    for (AccountId at = preemptor_.queue; at != kNoAccount; at = accounts_.parent(at))
+    for (AccountId at = preemptor_.queue; at != kNoAccount; at = accounts_.parent(at)) {
       way_up_.push_back(at);
+    }
+    gather(preemptor_.queue);
     const std::vector<Strategy>& strategies = tree_.configuration().strategies;
     tree_.charge(shortage_.uses, 1);
-    const bool is_enough =
-        first_round(strategies.front()) || (strategies.size() > 1 && second_round());
+    if (queue_.within_cohort != Evicts::kNever) gather_rivals();
+    const bool is_enough = !candidates_.empty() && (first_round(strategies.front()) ||
+                                                    (strategies.size() > 1 && second_round()));
     tree_.charge(shortage_.uses, -1);
     return is_enough ? minimize(true) : Victims();
   }
 
  private:
   using Strategy = Configuration::Strategy;
-  using Candidates = std::map<AccountId, std::deque<const Holder*>>;
+  using Candidates = std::map<AccountId, std::list<const Holder*>>;
 
   void gather(AccountId account) {
     for (const AccountId child : accounts_.children(account)) gather(child);
     if (account != preemptor_.queue && !tree_.borrows(account, shortage_.lacking)) return;
     for_each_candidate(account, [&](const Holder* one) { candidates_[account].push_back(one); });
+  }
+
+  /// Those with a lower share than its own are safe, unless victims on its own side lower that.
+  void gather_rivals() {
+    const bool is_within_nominal = !tree_.borrows(preemptor_.queue, shortage_.lacking);
+    for (const AccountId own : std::span(way_up_).first(way_up_.size() - 1)) {
+      const bool spares_lower = !is_within_nominal && candidates_.empty();
+      for (const AccountId other : accounts_.children(accounts_.parent(own))) {
+        if (other == own || (spares_lower && tree_.share(other) < tree_.share(own))) continue;
+        gather(other);
+      }
+    }
   }
 
   bool is_on_way_up(AccountId account) const { return std::ranges::count(way_up_, account) > 0; }
@@ -235,6 +269,11 @@ class FairEviction : Eviction {
     return {*std::prev(std::ranges::find(way_up_, accounts_.parent(other))), other};
   }
 
+  bool has_lower_share(AccountId queue) const {
+    const auto [own, other] = rivals(queue);
+    return tree_.share(other) < tree_.share(own);
+  }
+
   const Holder* pop(AccountId queue) {
     const Holder* const first = candidates_[queue].front();
     candidates_[queue].pop_front();
@@ -263,6 +302,10 @@ class FairEviction : Eviction {
     const bool is_within_nominal = !tree_.borrows(preemptor_.queue, shortage_.lacking);
     Candidates passed_over;
     for (AccountId queue = next_queue(); queue != kNoAccount; queue = next_queue()) {
+      if (queue != preemptor_.queue && !is_within_nominal && has_lower_share(queue)) {
+        passed_over[queue].splice(passed_over[queue].end(), candidates_[queue]);
+        continue;
+      }
       while (!candidates_[queue].empty()) {
         const Holder* const victim = pop(queue);
         if (queue == preemptor_.queue || is_within_nominal || allows(strategy, *victim)) {

@@ -59,7 +59,25 @@ void AccountTree::charge(BalanceId id, Amount amount, Window window) {
   if (open_trials_ > 0) undo_.push_back({id, amount, window});
 }
 
+void AccountTree::add_steadily(BalanceId id, Amount amount) {
+  for (; id != kNoBalance && amount != 0; id = above(id)) {
+    Balance& balance = balances_[id];
+    const Amount before = std::max(balance.steady_use, balance.kept);
+    balance.steady_use += amount;
+    amount = std::max(balance.steady_use, balance.kept) - before;
+  }
+}
+
+void AccountTree::start_timing() {
+  for (Balance& balance : balances_) balance.use.add(kAlways, balance.steady_use);
+  is_timed_ = true;
+}
+
 void AccountTree::add(BalanceId id, Amount amount, Window window) {
+  if (!is_timed_) {
+    if (window == kAlways) return add_steadily(id, amount);
+    start_timing();
+  }
   for (; id != kNoBalance && balances_[id].kept == 0; id = above(id)) {
     balances_[id].use.add(window, amount);
   }
@@ -92,7 +110,7 @@ AccountTree::Trial::~Trial() {
 
 Amount AccountTree::available(BalanceId id, Window window) const {
   const Balance& balance = balances_[id];
-  const Amount use = balance.use.peak(window);
+  const Amount use = used(id, window);
   if (balance.above == kNoBalance) return balance.most - use;
   const Amount idle = std::max<Amount>(balance.kept - use, 0);
   return std::min(balance.most - use, saturating_add(idle, available(balance.above, window)));
@@ -112,6 +130,7 @@ Time AccountTree::earliest(BalanceId id, Amount amount, Time from, Time duration
   while (from < kHorizon) {
     const BalanceId lacking = short_of(id, amount, Window::from(from, duration));
     if (lacking == kNoBalance) return from;
+    if (!is_timed_) break;
     // At best, those below it have all that they keep to spare.
     Amount least = amount;
     for (BalanceId below = id; below != lacking; below = above(below)) least -= kept(below);

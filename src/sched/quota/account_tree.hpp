@@ -70,7 +70,9 @@ class AccountTree {
   void charge(BalanceId id, Amount amount, Window window = kAlways);
   /// At its peak in the window: its own use, and that of its children beyond what they keep.
   Amount used(BalanceId id, Window window = kAlways) const {
-    return balances_[id].use.peak(window);
+    const Balance& balance = balances_[id];
+    if (is_timed_) return balance.use.peak(window);
+    return window.start < kHorizon ? balance.steady_use : 0;
   }
   /// How much more every level up to the root allows. It is negative if one is overdrawn.
   Amount available(BalanceId id, Window window = kAlways) const;
@@ -113,6 +115,7 @@ class AccountTree {
     Amount quota = 0;
     Amount kept = 0;
     Amount most = 0;
+    Amount steady_use = 0;
     Profile use = {};
     Terms terms = {};
     Sum lent_by_children = 0;
@@ -125,6 +128,8 @@ class AccountTree {
 
   BalanceId open(AccountId account, ResourceId resource);
   void add(BalanceId id, Amount amount, Window window);
+  void add_steadily(BalanceId id, Amount amount);
+  void start_timing();
   /// The first after `t`, there or above; or kHorizon.
   Time next_change(BalanceId id, Time t) const;
 
@@ -132,6 +137,8 @@ class AccountTree {
   std::vector<Balance> balances_;
   std::vector<Undo> undo_;
   int open_trials_ = 0;
+  /// Until a charge has another window than kAlways, each use is a number and no profile.
+  bool is_timed_ = false;
 };
 
 }  // namespace rq

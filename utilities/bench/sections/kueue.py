@@ -28,11 +28,13 @@ def objects(bench: Bench, queues: int, is_fair: bool) -> Path:
     """Each queue has half its quota in each of two flavors, and may borrow, reclaim and preempt."""
     flavors = [{"name": name, "resources": [{"name": "cpu", "nominalQuota": QUOTA // 2}]}
                for name in ("reserved", "spot")]
+    # Together with fair sharing, that would have workloads evict each other in circles.
+    within = "Never" if is_fair else "LowerPriority"
     items = [kueue("ResourceFlavor", name, {"nodeLabels": {"pool": name}})
              for name in ("reserved", "spot")]
     items += [kueue("ClusterQueue", f"q{i}", {
         "cohortName": f"c{i // QUEUES_IN_A_COHORT}", "namespaceSelector": {},
-        "preemption": {"withinClusterQueue": "LowerPriority", "reclaimWithinCohort": "Any"},
+        "preemption": {"withinClusterQueue": within, "reclaimWithinCohort": "Any"},
         "resourceGroups": [{"coveredResources": ["cpu"], "flavors": flavors}]})
         for i in range(queues)]
     if is_fair:
