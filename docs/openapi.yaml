@@ -115,6 +115,10 @@ paths:
                       outcome: {type: string, enum: [starts, waits, refused]}
                       reason: {type: string}
                       evicts: {type: array, items: {type: integer}}
+                      evicts_workloads: {type: array, items: {type: string}}
+                      admitted: {type: boolean}
+                      flavors: {type: array, items: {type: string}}
+                      borrows: {type: boolean}
                   pods_in_the_way: {$ref: "#/components/schemas/Names"}
                   reason: {type: string}
                   level:
@@ -253,6 +257,16 @@ paths:
           description: The result.
           content:
             application/json: {schema: {$ref: "#/components/schemas/Queue"}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/quota:
+    get:
+      operationId: quota
+      summary: List the quotas of the queues and cohorts, and what is used, borrowed and lent.
+      responses:
+        "200":
+          description: The result.
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/Quotas"}}
         default: {$ref: "#/components/responses/Error"}
   /v1/advance:
     post:
@@ -639,4 +653,32 @@ components:
         running: {type: integer}
         waiting: {type: integer}
         events: {$ref: "#/components/schemas/Events"}
+        warnings: {$ref: "#/components/schemas/Names"}
+    Quotas:
+      type: object
+      required: [now, accounts]
+      properties:
+        now: {type: integer}
+        accounts:
+          type: array
+          items:
+            type: object
+            properties:
+              name: {type: string}
+              kind: {type: string, enum: [queue, cohort]}
+              parent: {type: string, nullable: true}
+              share: {type: number, nullable: true}
+              quotas:
+                type: array
+                items:
+                  type: object
+                  properties:
+                    flavor: {type: string, nullable: true}
+                    resource: {type: string}
+                    unit: {type: string}
+                    nominal: {type: integer}
+                    used: {type: integer}
+                    borrowed: {type: integer}
+                    lent: {type: integer}
+                    most: {type: integer, nullable: true}
         warnings: {$ref: "#/components/schemas/Names"}

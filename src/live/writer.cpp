@@ -2,12 +2,17 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <thread>
+
 namespace rq::service {
 namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::size_t kWritesAtOnce = 32;
+constexpr std::size_t kWritesAtOnce = 16;
+/// With every connection busy, replies are left to gather: taking them one by one costs far more.
+constexpr Clock::duration kTimeToGather = 4ms;
 constexpr int kMostFailures = 8;
 constexpr Clock::duration kLongestWrite = 30s;
 constexpr Clock::duration kReviewInterval = 100ms;
@@ -46,7 +51,12 @@ void Writer::run() {
       }
       send_what_is_due();
       if (end && client_.calls_under_way() == 0 && !has_more_) return;
-      const bool can_go_on = has_more_ && client_.calls_under_way() < kWritesAtOnce;
+      const bool is_full = client_.calls_under_way() == kWritesAtOnce;
+      if (is_full) {
+        client_.poll(0s);
+        std::this_thread::sleep_for(kTimeToGather);
+      }
+      const bool can_go_on = has_more_ || (is_full && client_.calls_under_way() < kWritesAtOnce);
       client_.poll(can_go_on ? 0s : kReviewInterval);
     } catch (const std::exception& error) {
       log_.warn(fmt::format("cannot place pods: {}", error.what()));

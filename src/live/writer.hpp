@@ -46,7 +46,7 @@ class Writer {
   std::multimap<Clock::time_point, Attempt> delayed_;
   /// The server has asked us to send nothing until then.
   Clock::time_point quiet_until_;
-  /// The placer had more, when last asked, than there was time or a connection for.
+  /// The placer had no write when it was last asked, but has more to think about.
   bool has_more_ = false;
   StopSignal stop_;
   std::future<void> work_;

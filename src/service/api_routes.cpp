@@ -206,6 +206,10 @@ HttpReply Service::queue(HttpRequest& request) {
       [&](Site& own, JsonWriter& json) { write_result(json, own.queue(ids)); });
 }
 
+HttpReply Service::quota(HttpRequest& /*request*/) {
+  return on_loaded_machine([](Site& own, JsonWriter& json) { write_result(json, own.quota()); });
+}
+
 HttpReply Service::advance(HttpRequest& request) {
   const std::string& text = required_in(request, "by");
   const auto duration = text == "idle" ? std::nullopt : std::optional(parse_duration(text));

@@ -46,6 +46,7 @@ std::span<const Service::Route> Service::routes() {
       {"POST", "/v1/submit", kChange, &Service::submit, "queue priority user account runtime"},
       {"POST", "/v1/resize", kChange, &Service::resize, "id count by slot"},
       {"GET", "/v1/queue", kRead, &Service::queue, "id"},
+      {"GET", "/v1/quota", kRead, &Service::quota},
       {"POST", "/v1/advance", kChange, &Service::advance, "by"},
       {"GET", "/v1/status", kRead, &Service::status, "id pod"},
       {"GET", "/v1/stat", kRead, &Service::stat},

@@ -49,6 +49,7 @@ class Service {
   HttpReply submit(HttpRequest& request);
   HttpReply resize(HttpRequest& request);
   HttpReply queue(HttpRequest& request);
+  HttpReply quota(HttpRequest& request);
   HttpReply advance(HttpRequest& request);
   HttpReply status(HttpRequest& request);
   HttpReply stat(HttpRequest& request);

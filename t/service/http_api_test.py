@@ -77,10 +77,12 @@ class ServiceTest(unittest.TestCase):
             for target in ("/v1/explain", "/v1/candidates", "/v1/match?op=without_allocating"):
                 self.ask(target, body)
         self.ask("/v1/check", shop)
+        self.ask("/v1/submit", (manifests / "job.yaml").read_bytes())
+        self.ask("/v1/queue")
         for target in ("/v1/drain?nodes=cpu-east-1", "/v1/drain?each=node", "/v1/pending",
                        "/v1/find?expression=status%3Dup", "/v1/status", "/v1/status?id=1",
                        "/v1/renew?id=1&ttl=1h", "/v1/cancel?id=1", "/healthz", "/readyz",
-                       "/metrics"):
+                       "/metrics", "/v1/quota"):
             self.ask(target)
         self.ask("/v1/cancel?id=1", status=404)
         self.serve("-L", manifests / "nodes.yaml")

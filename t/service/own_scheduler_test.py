@@ -1,4 +1,4 @@
-"""`--schedule` on a real API server, with the shipped role and through faults: `make check-kube`."""
+"""`--schedule` on a real API server, with the shipped role, through faults: `make check-kube`."""
 
 import atexit
 import json
@@ -10,13 +10,12 @@ from collections import Counter
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from control_plane import NODES, PODS, control_plane, scheduler_config
+from control_plane import LEASE, NODES, PODS, control_plane, scheduler_config
 from servers import PATIENCE_SECONDS, Service, node_object, pod_object, wait_for
 
 PROGRAM = Path(os.environ.get("RQ_BUILD", "build"), "resource-query").resolve()
 NAME = "resource-query"
 ZONE = "topology.kubernetes.io/zone"
-LEASE = f"/apis/coordination.k8s.io/v1/namespaces/kube-system/leases/{NAME}"
 EVENTS = "/apis/events.k8s.io/v1/namespaces/default/events"
 BUDGETS = "/apis/policy/v1/namespaces/default/poddisruptionbudgets"
 POLICIES = "/apis/admissionregistration.k8s.io/v1/validatingadmissionpolic"
@@ -90,8 +89,8 @@ class OwnSchedulerTest(unittest.TestCase):
     def wait_until_told(self, name, count, text, reason="Unschedulable"):
         def told():
             return [pod for pod in self.pods_of(name) for c in pod["status"].get("conditions", [])
-                    if (c["type"], c["status"], c.get("reason")) == ("PodScheduled", "False", reason)
-                    and text in c["message"]]
+                    if (c["type"], c.get("reason")) == ("PodScheduled", reason)
+                    and c["status"] == "False" and text in c["message"]]
         wait_for(f"{count} pods of {name} to be told {text!r}", lambda: len(told()) == count, 0.2)
 
     def wait_for_event(self, name, reason):

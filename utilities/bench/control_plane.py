@@ -21,6 +21,7 @@ from servers import (HOST, PATIENCE_SECONDS, Json, Process, Service, free_port, 
 
 NODES = "/api/v1/nodes"
 PODS = "/api/v1/namespaces/default/pods"
+LEASE = "/apis/coordination.k8s.io/v1/namespaces/kube-system/leases/resource-query"
 SERVERS = ("etcd", "etcdctl", "kube-apiserver", "kube-scheduler")
 SHIPPED = DATA / "service"
 # The most that etcd takes in one transaction.

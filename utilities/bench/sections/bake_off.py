@@ -1,14 +1,16 @@
 """`--schedule` and kube-scheduler bind the same pods on the same API server, in one run."""
 
 import json
+import signal
 import statistics
 import time
 
-from control_plane import PODS, ControlPlane, control_plane, missing_servers, scheduler_config
+from control_plane import (LEASE, PODS, ControlPlane, control_plane, missing_servers,
+                           scheduler_config)
 from measure import Bench
-from servers import Json, Process, Service, node_object, pod_object
+from servers import Process, Service, node_object, pod_object
 
-NODES, BACKLOG = 5000, 2000
+NODES, BACKLOG = 5000, 3000
 NODE = {"cpu": "160", "memory": "512Gi", "nvidia.com/gpu": "4"}
 POD = {"cpu": "2", "memory": "64Gi", "nvidia.com/gpu": "1"}
 NAME = "resource-query"
@@ -17,17 +19,14 @@ ROWS = ["the scheduler's processor time, ms a pod", "pods bound a second",
         "events recorded"]
 
 
-def stored_pods(prefix: str, count: int) -> list[Json]:
-    """They go straight into etcd, so that making them is no part of the race."""
-    pods = [pod_object(f"{prefix}-{i}", POD, NAME) for i in range(count)]
-    for pod in pods:
-        pod["metadata"]["creationTimestamp"] = "2026-01-05T09:30:00Z"
-        pod["status"] = {"phase": "Pending"}
-    return pods
+def make_backlog(plane: ControlPlane, scheduler: Process) -> None:
+    """The scheduler is left stopped, so that making the pods is no part of the race."""
+    scheduler.process.send_signal(signal.SIGSTOP)
+    plane.create(PODS, [pod_object(f"pod-{i}", POD, NAME) for i in range(BACKLOG)], lanes=4)
 
 
-def bind_all(plane: ControlPlane, scheduler: Process, pods: list[Json]) -> None:
-    plane.store("pods/default", pods)
+def bind_backlog(plane: ControlPlane, scheduler: Process) -> None:
+    scheduler.process.send_signal(signal.SIGCONT)
     unbound = f"{PODS}?limit=1&fieldSelector=spec.nodeName%3D"
     scheduler.wait_for("the pods to be bound",
                        lambda: not json.loads(plane.call("GET", unbound))["items"], pause=0.25)
@@ -47,11 +46,11 @@ def measure_backlog(plane: ControlPlane, scheduler: Process) -> list[float]:
         counts.append(count_events(plane))
         return counts[-1] == counts[-2]
 
-    bind_all(plane, scheduler, stored_pods("first", 1))
+    plane.create(PODS, [pod_object("first", POD, NAME)])
     scheduler.wait_for("its event", lambda: count_events(plane))
-    pods = stored_pods("pod", BACKLOG)
+    make_backlog(plane, scheduler)
     before, began = processor_ms(), time.monotonic()
-    bind_all(plane, scheduler, pods)
+    bind_backlog(plane, scheduler)
     seconds = time.monotonic() - began
     counts = [0]
     scheduler.wait_for("the events", has_no_more_events, pause=2)
@@ -70,12 +69,13 @@ def run(bench: Bench) -> None:
                                 for i in range(NODES)])
         # kube-scheduler's own scores spread pods too.
         arguments = ["--kubeconfig", str(plane.admit_scheduler()), "--schedule", NAME,
-                     "--match-policy", "spread"]
+                     "--match-policy", "spread", "--lease-duration", "600"]
         # In this order a drift in the machine's speed favours neither.
         for is_ours in (True, False, False, True):
             with (Service(bench.program, arguments, bench.scratch) if is_ours
                   else plane.scheduler(scheduler_config(NAME, None))) as scheduler:
                 runs[is_ours].append(measure_backlog(plane, scheduler))
+            plane.call("PATCH", LEASE, json.dumps({"spec": {"holderIdentity": ""}}))
             for kind in ("pods", "events"):
                 plane.etcdctl("del", "--prefix", f"/registry/{kind}/")
             plane.api_server.wait_for("the pods to go", lambda: not plane.pods(), pause=0.5)
