@@ -115,6 +115,10 @@ paths:
                       outcome: {type: string, enum: [starts, waits, refused]}
                       reason: {type: string}
                       evicts: {type: array, items: {type: integer}}
+                      evicts_workloads: {$ref: "#/components/schemas/Names"}
+                      admitted: {type: boolean}
+                      flavors: {$ref: "#/components/schemas/Names"}
+                      borrows: {type: boolean}
                       evicts_workloads: {type: array, items: {type: string}}
                       admitted: {type: boolean}
                       flavors: {type: array, items: {type: string}}
@@ -548,6 +552,13 @@ components:
               fits: {$ref: "#/components/schemas/Fits"}
               wanted: {type: integer}
               placed: {type: integer}
+              queue:
+                type: object
+                properties:
+                  name: {type: string}
+                  flavors: {$ref: "#/components/schemas/Names"}
+                  borrows: {type: boolean}
+                  evicts: {$ref: "#/components/schemas/Names"}
               warnings: {$ref: "#/components/schemas/Names"}
         warnings: {$ref: "#/components/schemas/Names"}
     Drained:
@@ -630,6 +641,7 @@ components:
               priority: {type: integer}
               state: {type: string}
               preemptions: {type: integer}
+              flavors: {$ref: "#/components/schemas/Names"}
               submit: {type: integer}
               start: {$ref: "#/components/schemas/Time"}
               end: {$ref: "#/components/schemas/Time"}

@@ -77,7 +77,8 @@ class ServiceTest(unittest.TestCase):
             for target in ("/v1/explain", "/v1/candidates", "/v1/match?op=without_allocating"):
                 self.ask(target, body)
         self.ask("/v1/check", shop)
-        self.ask("/v1/submit", (manifests / "job.yaml").read_bytes())
+        for target in ("/v1/check", "/v1/explain", "/v1/submit"):
+            self.ask(target, (manifests / "job.yaml").read_bytes())
         self.ask("/v1/queue")
         for target in ("/v1/drain?nodes=cpu-east-1", "/v1/drain?each=node", "/v1/pending",
                        "/v1/find?expression=status%3Dup", "/v1/status", "/v1/status?id=1",

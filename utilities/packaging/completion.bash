@@ -52,6 +52,7 @@ _resource_query() {
   # Numbers, and names that depend on the machine.
   -W | --load-allowlist | --divisible | -r | --reserve-vtx-vec | --max-vertices | \
     --max-file-size | --topology | --gang-within | -p | --prune-filters | --serve | \
+    --schedule | --lease-namespace | --lease-duration | --request-timeout | --health | --writer | \
     --booking-timeout | --max-body-size | --context | :) ;;
   *)
     [[ ${COMP_WORDS[COMP_CWORD]} == [:=] ]] ||
@@ -61,6 +62,8 @@ _resource_query() {
         --queues --execute --elapse-time --match-format --test-output --graph-output \
         --graph-format --json --disable-prompt --help --version --serve --kubeconfig \
         --in-cluster --booking-timeout --max-body-size --tls-cert --tls-key --tls-client-ca \
+        --schedule --dry-run --lease-namespace --lease-duration --request-timeout --health \
+        --read-only --writer \
         --context --enable-admission-plugins
     ;;
   esac
