@@ -1,5 +1,5 @@
 // `resource-query --serve` and `--kubeconfig`. The shell and the service meet only here, which
-// keeps cpp-httplib and OpenSSL out of `resource-query` itself.
+// keeps libcurl and OpenSSL out of `resource-query` itself.
 
 #include <cstdlib>
 
@@ -32,6 +32,7 @@ service::MachineRecipe recipe_from(const SiteOptions& options, service::Log& log
 void serve(const Options& options, Output& out, Output& err) {
   // Before a large machine is loaded for nothing.
   service::endpoint_to_serve(options.service);
+  if (!options.service.health_address.empty()) service::endpoint_for_health(options.service);
   service::Log log([&](std::string_view text) {
     err.print("{}\n", printable(text));
     try {

@@ -9,10 +9,13 @@ cd "$(dirname "$0")/.."
 table='
 capi.cpp         0  CApi.EnginesOnTwoThreadsAreIndependent
 fill.cpp         1  Instances.AreFilledOnThreads
-follower.cpp     3  Following.*
-http_server.cpp  2  Served.*
+follower.cpp     1  Following.*
+http_server.cpp  4  Served.*
 json_list.cpp    1  BoundPods.*LongList*
-threads.cpp      1  Compare.* PlanOnThreads.*'
+replica.cpp      1  Following.*
+serve.cpp        1  Program.ServesUntilSigterm
+threads.cpp      1  Compare.* PlanOnThreads.*
+writer.cpp       1  Following.*'
 
 starts='\b(async|pthread_create|thrd_create) *\(|\bj?thread\b(?!::|>$)|thread_?pool|execution::par|pragma omp'
 found=$(find src -name '*.[ch]pp' | while read -r file; do

@@ -75,6 +75,7 @@ std::string Pod::key() const {
        {is_safe_to_evict == true, is_safe_to_evict == false, has_local_storage, has_controller}) {
     key += term ? '1' : '0';
   }
+  add(queueing.key());
   return key;
 }
 

@@ -97,6 +97,7 @@ PodSet read_pod_set(const Field& pod, const std::string& name_space, Additions a
   made.has_controller =
       pod["kind"].text() != "Pod" || pod["metadata"]["ownerReferences"].has_content();
   made.rules.veto = std::move(veto);
+  made.queueing = QueueFacts::read(pod["metadata"]);
   std::ranges::move(additions.volumes, std::back_inserter(made.volumes));
 
   const RuntimeClass* const runtime = classes.runtime_class(spec, reading.doubts);
@@ -113,6 +114,7 @@ PodSet read_pod_set(const Field& pod, const std::string& name_space, Additions a
 
   doubt_what_was_not_listed(pod, reading);
   note_unmodelled_in_pod(pod["metadata"], spec, reading.warnings, reading.doubts);
+  warn_of_other_scheduler(spec, reading.warnings);
   return pods;
 }
 

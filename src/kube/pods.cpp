@@ -11,7 +11,10 @@ namespace {
 
 // All that read_found_pod looks at. Pods are alike if they agree in kLikeness.
 constexpr Wanted as_text(std::string_view key) { return {key, {}, true}; }
-constexpr Wanted kAnnotations[] = {{kSafeToEvict}, {kSafeLocalVolumes}};
+constexpr Wanted kAnnotations[] = {{kKueueWorkloadAnnotation},
+                                   {kVolcanoQueueAnnotation},
+                                   {kVolcanoGroupAnnotation},
+                                   {kVolcanoPreemptable}, {kSafeToEvict}, {kSafeLocalVolumes}};
 constexpr Wanted kOwnMetadata[] = {{"name"},
                                    {"namespace"},
                                    as_text("labels"),
@@ -119,6 +122,7 @@ Pod read_found_pod(const Field& object) {
   pod.read_eviction_terms(whole.metadata(), spec);
   pod.priority = spec["priority"] ? spec["priority"].integer() : 0;
   pod.may_preempt = allows_preemption(spec);
+  pod.queueing = QueueFacts::read(whole.metadata());
   whole.metadata()["ownerReferences"].for_each_item([&](const Field& owner) {
     pod.has_controller = true;
     const std::string_view kind = owner["kind"].text();
@@ -271,6 +275,15 @@ PodCount count_pods(const Engine& engine, const Request& request, const Placemen
   const Amount placed =
       wanted == 1 ? 1
                   : units_by_type(engine.tree(), placement)[*engine.graph().find_type(kPodsType)];
+  const auto is_left_to_its_queue = [](const Entry& set) {
+    const QueueFacts* const facts = set.tag ? &pod_tag(set.tag).pod->queueing : nullptr;
+    return facts != nullptr && facts->topology == QueueFacts::Topology::kHard &&
+           !facts->is_admitted;
+  };
+  if (std::ranges::any_of(request.resources, is_left_to_its_queue)) {
+    warnings.push_back(request.source +
+                       ": its podset-required-topology holds only once its queue admits it");
+  }
   if (placed < wanted) {
     warnings.push_back(
         fmt::format("{}: there is room for {} of its {} pods, which is enough for it to start",

@@ -122,26 +122,24 @@ std::string causes_text(std::span<const Explanation::Cause> causes) {
   return text;
 }
 
-std::vector<CheckedWorkload> check_workloads(Engine& engine,
-                                             std::vector<WorkloadRequest> workloads) {
+std::vector<CheckedWorkload> check_workloads(Engine& engine, std::vector<WorkloadRequest> workloads,
+                                             const AskQueue& ask_queue) {
   PodReferee::of(engine);
   const Engine::Trial undone(engine);
-  return book_workloads(engine, std::move(workloads), true);
+  return book_workloads(engine, std::move(workloads), true, ask_queue);
 }
 
 std::vector<CheckedWorkload> book_workloads(Engine& engine, std::vector<WorkloadRequest> workloads,
-                                            bool names_victims) {
+                                            bool names_victims, const AskQueue& ask_queue) {
   std::vector<CheckedWorkload> all;
   for (WorkloadRequest& workload : workloads) {
     CheckedWorkload& checked = all.emplace_back(CheckedWorkload{workload.name, workload.kind});
     Request& request = workload.request;
     checked.doubts = request.doubts;
     checked.warnings = request.warnings;
-    if (!request.queue.empty()) {
-      checked.warnings.push_back(fmt::format("{}: only the nodes are asked, and not its queue {}",
-                                             request.source, quote_briefly(request.queue)));
+    if (!request.resources.empty() && !(ask_queue && ask_queue(request, all))) {
+ check_one(engine, std::move(request), names_victims, checked);
     }
-    if (!request.resources.empty()) check_one(engine, std::move(request), names_victims, checked);
     if (checked.fits == Fit::kYes && !checked.doubts.empty()) checked.fits = Fit::kUnknown;
     if (workload.runs_in_waves && checked.placed > 0 && checked.placed < checked.wanted) {
       checked.shortfall += ", so it would run in waves";

@@ -34,6 +34,7 @@ class Scheduler {
     JobListener on_job = [](JobEvent, const QueuedJob&) {};
     /// A job that was booked in the engine directly has reached its end.
     std::function<void(JobId)> on_expired = [](JobId) {};
+    StrangerListener on_displaced = [](const Stranger&, const QueuedJob&) {};
   };
 
   /// What a settled scheduler knows beside its config, its engine and its jobs.
@@ -41,6 +42,7 @@ class Scheduler {
     std::uint64_t turns = 0;
     Dispatcher::Counters counters;
     QueueOrders::History orders;
+    std::vector<std::string> departed;
   };
 
   /// Both throw, with the queue file's line, if the config means nothing on this machine. The
@@ -57,6 +59,9 @@ class Scheduler {
   /// Only a job whose request is itemized can be resized.
   const Need* need_for(const Request& request, std::size_t queue);
   const Need* need_for(Amount cores, std::size_t queue);
+  /// For a controller: what an admitted job needs, where it asked for that. A null request stands
+  /// for the same as was asked. Nothing is checked.
+  const Need* admitted_need(const Need& asked, const Request* request, std::size_t queue);
   const QueuedJob& submit(const Submission& submission);
   /// Throws if there is no such job, or it has ended.
   void cancel(JobId id);
@@ -80,13 +85,17 @@ class Scheduler {
   /// For when the engine's graph has been replaced, or a property has changed.
   void notice_new_machine();
 
+  /// For when work has been booked that may count against the queues of outside systems.
+  void notice_strangers();
+
   Progress progress() const;
+  std::optional<AwardRecord> award_of(const QueuedJob& job) const;
   /// A new scheduler, whose engine has another's bookings, takes up that one's progress and then
   /// its jobs by rising id, each followed by any wish to grow. All throw if things do not agree.
   void resume(const Progress& progress);
   const Need* resume_need(const Request& request, std::size_t queue, Amount cores);
-  void resume(QueuedJob job);
-  void resume_growth(QueuedJob growth, Amount cores);
+  void resume(QueuedJob job, const std::optional<AwardRecord>& award);
+  void resume_growth(QueuedJob growth, Amount cores, const std::optional<AwardRecord>& award);
 
   void settle();
   /// When something will next happen, once all is settled; empty if never.
@@ -105,10 +114,13 @@ class Scheduler {
   Dispatcher& dispatcher() { return dispatcher_; }
   /// Null by count.
   Engine* engine() const { return engine_; }
+  /// 0 with an engine.
+  Amount cores() const { return cores_; }
 
  private:
-  Need& known_need(const Request& request, std::size_t queue);
-  void take_up(QueuedJob& job);
+  Need& known_need(const Request& request, std::size_t queue, bool is_admitted);
+  void start_controllers();
+  void take_up(QueuedJob& job, const std::optional<AwardRecord>& award);
   void join_family(Need& need, std::size_t queue);
   void check_can_ever_run(const Need& need, std::size_t queue);
   QueuedJob& live_job(JobId id);

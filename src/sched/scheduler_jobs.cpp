@@ -34,8 +34,27 @@ void check_count(const Entry& entry, Amount count) {
 
 }  // namespace
 
-Need& Scheduler::known_need(const Request& request, std::size_t queue) {
-  std::string key = fmt::format("{} {} ", queue, request.may_preempt);
+const Need* Scheduler::need_for(const Request& request, std::size_t queue) {
+  const Need& need = known_need(request, queue, false);
+  check_can_ever_run(need, queue);
+  return &need;
+}
+
+const Need* Scheduler::admitted_need(const Need& asked, const Request* request, std::size_t queue) {
+  if (engine_ != nullptr)
+    return &known_need(request != nullptr ? *request : *asked.request, queue, true);
+  Need& need = needs_[fmt::format("admitted {}", asked.cores)] = asked;
+  need.is_admitted = true;
+  return &need;
+}
+
+Need& Scheduler::known_need(const Request& request, std::size_t queue, bool is_admitted) {
+  // Once a job is admitted, its queue is no more to it than some nodes.
+  const FilterPtr& nodes = config_.queues[queue].nodes;
+  std::string key = request.may_preempt ? "+" : "-";
+  append_to_key(key += is_admitted ? 'a' : 'q', !is_admitted ? std::to_string(queue)
+                                                : nodes      ? nodes->key()
+                                                             : "");
   append_labels(key, request.resources);
   key += shape_key(request);
   auto known = needs_.find(key);
@@ -45,19 +64,14 @@ Need& Scheduler::known_need(const Request& request, std::size_t queue) {
     within.warnings.clear();
     Need need = need_at(within, least_counts(within));
     need.has_ranges = has_ranges(within);
+    need.is_admitted = is_admitted;
     need.request = std::make_shared<Request>(std::move(within));
     bound_units(need);
-    join_family(need, queue);
+    if (dispatcher_.controller(queue) == nullptr) join_family(need, queue);
     if (!dispatcher_.orders().empty()) need.cores = cores_taken_by(need);
     known = needs_.emplace(std::move(key), std::move(need)).first;
   }
   return known->second;
-}
-
-const Need* Scheduler::need_for(const Request& request, std::size_t queue) {
-  const Need& need = known_need(request, queue);
-  check_can_ever_run(need, queue);
-  return &need;
 }
 
 const Need* Scheduler::need_for(Amount cores, std::size_t queue) {
@@ -104,6 +118,9 @@ void Scheduler::check_can_ever_run(const Need& need, std::size_t queue) {
   if (engine_ == nullptr && need.cores > cores_) {
     throw Refusal(fmt::format("needs {} cores; the machine has {}", need.cores, cores_));
   }
+  if (QueueController* const controller = dispatcher_.controller(queue)) {
+    return controller->check(queue, need);
+  }
   if (engine_ != nullptr && !engine_->is_satisfiable(*need.quorum)) {
     throw Refusal(reason_for_refusal(*engine_, *need.quorum));
   }
@@ -132,6 +149,9 @@ const QueuedJob& Scheduler::submit(const Submission& submission) {
 }
 
 const QueuedJob* Scheduler::find(JobId id) const {
+  // Mostly no other job has taken an id in between.
+  const auto guess = static_cast<std::size_t>(jobs_.empty() || id < 0 ? 0 : id - jobs_.front().id);
+  if (guess < jobs_.size() && jobs_[guess].id == id) return &jobs_[guess];
   const auto found = std::ranges::lower_bound(jobs_, id, {}, &QueuedJob::id);
   return found != jobs_.end() && found->id == id ? &*found : nullptr;
 }

@@ -14,8 +14,10 @@ void expect_of(const QueuedJob& job, bool holds, std::string_view otherwise) {
   if (!holds) throw Error(fmt::format("job {} {}", job.id, otherwise));
 }
 
+bool is_negative(Amount count) { return count < 0; }
+
 void expect_counts(const QueuedJob& job, const Request& request) {
-  const auto is_negative = [](Amount count) { return count < 0; };
+  
   expect_of(job,
             job.counts.size() == entries_of(request).size() &&
                 std::ranges::none_of(job.counts, is_negative),
@@ -25,28 +27,36 @@ void expect_counts(const QueuedJob& job, const Request& request) {
 }  // namespace
 
 Scheduler::Progress Scheduler::progress() const {
-  return {turns_, dispatcher_.counters(), dispatcher_.orders().history()};
+  return {turns_, dispatcher_.counters(), dispatcher_.orders().history(), {dispatcher_.departed.begin(), dispatcher_.departed.end()}};
+}
+
+std::optional<AwardRecord> Scheduler::award_of(const QueuedJob& job) const {
+  const QueueController* const controller = dispatcher_.controller(job.queue);
+  if (!job.award || controller == nullptr) return std::nullopt;
+  return controller->record_of(job);
 }
 
 void Scheduler::resume(const Progress& progress) {
   turns_ = progress.turns;
   dispatcher_.resume(progress.counters);
   dispatcher_.orders().resume(progress.orders);
+  dispatcher_.departed.insert(progress.departed.begin(), progress.departed.end());
+  start_controllers();
 }
 
 const Need* Scheduler::resume_need(const Request& request, std::size_t queue, Amount cores) {
-  Need& need = known_need(request, queue);
+  Need& need = known_need(request, queue, false);
   need.cores = cores;
   return &need;
 }
 
-void Scheduler::resume(QueuedJob job) {
+void Scheduler::resume(QueuedJob job, const std::optional<AwardRecord>& award) {
   expect_of(job, jobs_.empty() || jobs_.back().id < job.id, "is out of order");
   if (!job.counts.empty()) expect_counts(job, *job.need->request);
-  take_up(jobs_.emplace_back(std::move(job)));
+  take_up(jobs_.emplace_back(std::move(job)), award);
 }
 
-void Scheduler::resume_growth(QueuedJob growth, Amount cores) {
+void Scheduler::resume_growth(QueuedJob growth, Amount cores, const std::optional<AwardRecord>& award) {
   QueuedJob* const job = jobs_.empty() ? nullptr : &jobs_.back();
   expect_of(growth,
             job != nullptr && growth.id == -job->id && job->state == JobState::kRunning &&
@@ -65,11 +75,19 @@ void Scheduler::resume_growth(QueuedJob growth, Amount cores) {
   wish.need = &need;
   wish.parent = job;
   job->growth = &wish;
-  take_up(wish);
+  take_up(wish, award);
 }
 
-void Scheduler::take_up(QueuedJob& job) {
+void Scheduler::take_up(QueuedJob& job, const std::optional<AwardRecord>& award) {
   expect_of(job, dispatcher_.orders().knows(job.owner), "has no owner");
+  QueueController* const controller = dispatcher_.controller(job.queue);
+  expect_of(job, controller != nullptr ? award || job.state != JobState::kRunning : !award,
+            "does not agree with its queue on its admission");
+  if (award) {
+    expect_of(job, std::ranges::none_of(award->counts, is_negative), "has counts below 0");
+    controller->restore_award(job, *award);
+    job.award_stamp = award->stamp;
+  }
   if (job.has_ended()) return;
   const Booking* const booking = engine_->ledger().find(job.id);
   job.is_reserved = job.state == JobState::kWaiting && booking != nullptr;

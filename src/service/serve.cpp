@@ -2,12 +2,17 @@
 #include "service/service.hpp"
 
 #include <csignal>
+#include <future>
 
 #include "live/follower.hpp"
+#include "live/replica.hpp"
+#include "live/writer.hpp"
 #include "service/http_server.hpp"
 
 namespace rq::service {
 namespace {
+
+constexpr std::chrono::milliseconds kExpiryInterval(200);
 
 /// Threads inherit this, which leaves the signals to the one that waits for them.
 sigset_t block_endings() {
@@ -20,12 +25,35 @@ sigset_t block_endings() {
   return endings;
 }
 
-void listen_until(const sigset_t& endings, const Options& options, Service& service, Log& log) {
-  const HttpServer server(options,
-                          [&](HttpRequest request) { return service.answer(std::move(request)); });
-  log.inform("Listening on " + server.url());
+class Listeners {
+ public:
+  Listeners(const Options& options, Service& service, Log& log)
+      : all_(endpoint_to_serve(options), options, std::bind_front(&Service::answer, &service),
+             log) {
+    if (!options.health_address.empty()) {
+      probes_.emplace(endpoint_for_health(options),
+                      Options{.max_body_bytes = 1, .request_seconds = options.request_seconds},
+                      std::bind_front(&Service::answer_probe, &service), log);
+    }
+    log.inform("Listening on " + all_.url());
+    if (probes_) log.inform("Health and metrics are on " + probes_->url());
+  }
+
+ private:
+  HttpServer all_;
+  std::optional<HttpServer> probes_;
+};
+
+/// Meanwhile bookings expire.
+void wait_for(const sigset_t& endings, Service& service, Log& log) {
+  std::promise<void> stop;
+  const auto expiring = std::async(std::launch::async, [&service, end = stop.get_future()] {
+    while (end.wait_for(kExpiryInterval) != std::future_status::ready) service.expire(Clock::now());
+  });
   int signal = 0;
   sigwait(&endings, &signal);
+  service.interrupt();
+  stop.set_value();
   log.inform("Stopping");
 }
 
@@ -33,7 +61,9 @@ void listen_until(const sigset_t& endings, const Options& options, Service& serv
 
 void serve_machine(const Options& options, Site& site, Log& log) {
   Service service(site, log);
-  listen_until(block_endings(), options, service, log);
+  const sigset_t endings = block_endings();
+  const Listeners listeners(options, service, log);
+  wait_for(endings, service, log);
 }
 
 void serve_cluster(const Options& options, MachineRecipe recipe, Log& log) {
@@ -45,11 +75,20 @@ void serve_cluster(const Options& options, MachineRecipe recipe, Log& log) {
     throw Error(access.plugin->origin +
                 "'exec' is not supported with --serve; give a token or a client certificate");
   }
+  Credentials credentials(access, &log);
+  recipe.scheduler_name = options.scheduler_name;
   Mirror mirror(std::move(recipe), std::chrono::seconds(options.booking_seconds), log);
   Service service(mirror, log);
   const sigset_t endings = block_endings();
-  const Follower follower(access, mirror, log);
-  listen_until(endings, options, service, log);
+  // The ports come first: a service that cannot start must not have written to the cluster.
+  const Listeners listeners(options, service, log);
+  if (options.scheduler_name.empty()) {
+    const Follower follower(credentials, mirror, log);
+    const Writer writer(credentials, mirror, log, {});
+    return wait_for(endings, service, log);
+  }
+  const Replica replica(options, credentials, mirror, log);
+  wait_for(endings, service, log);
 }
 
 }  // namespace rq::service

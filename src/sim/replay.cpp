@@ -213,6 +213,7 @@ class Replay final : public EventSource {
     if (event == JobEvent::kResized) return;  // It was moved off its node, and runs on.
     const std::size_t index = indexes_[job.turn - 1];
     if (causes_) causes_->on_job(event, job, index);
+    if (event == JobEvent::kAdmitted) return;
     if (autoscaler_) autoscaler_->on_job(event, job, index);
     if (event == JobEvent::kSubmitted) {
       if (deletions_) deletions_->add(deletion_time(index), job);
@@ -227,7 +228,7 @@ class Replay final : public EventSource {
       outcome.state = outcome_of(job.state, outcome.start >= 0);
       outcome.end = origin_ + job.end;
       note_end(index);
-    } else {
+    } else if (outcome.start >= 0) {
       result_.lost_runs.push_back({index, std::exchange(outcome.start, -1),
                                    origin_ + scheduler_->now(), std::exchange(outcome.units, {}),
                                    std::exchange(outcome.leaves, {})});

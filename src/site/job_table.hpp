@@ -21,8 +21,8 @@ struct Job {
   /// What its owner calls it, or "".
   std::string name = {};
   double match_seconds = 0;
-  /// A literal such as "WAITING" or "CANCELED". Empty while it is booked.
-  std::string_view state = {};
+  /// Such as "WAITING" or "CANCELED". Empty while it is booked.
+  std::string state = {};
   bool is_submitted = false;
   bool has_ended = false;
 };

@@ -2,6 +2,7 @@
 #include "site/replays.hpp"
 
 #include "base/spelling.hpp"
+#include "kube/queues.hpp"
 #include "sched/backfill/policy.hpp"
 #include "sim/groups.hpp"
 #include "sim/trace_edits.hpp"
@@ -16,6 +17,7 @@ namespace rq {
 namespace {
 
 constexpr std::string_view kRecorded = "recorded";
+constexpr std::size_t kMaxScenarioBytes = std::size_t{64} << 20;
 
 ReplayBasis basis_for(const ReplayOrder& order, const Engine& engine, const SiteOptions& options,
                       kube::CatalogPtr catalog) {
@@ -69,7 +71,12 @@ std::shared_ptr<const Outages> outages_for(const ReplayOrder& order, const Repla
 }
 
 QueueConfig queues_in(const std::string& file, const SiteOptions& options, Warnings& warnings) {
-  QueueConfig config = read_queue_file(file, options.max_file_bytes);
+  const Input input = read_input(file, std::min(options.max_file_bytes, kMaxScenarioBytes));
+  if (input.text.find("apiVersion") != std::string::npos) {
+    const Document document = Document::parse(input);
+    if (kube::has_objects(document)) return kube::read_queues(document, warnings);
+  }
+  QueueConfig config = parse_queue_file(input);
   std::ranges::move(caveats_of(config), std::back_inserter(warnings));
   return config;
 }

@@ -1,7 +1,7 @@
 // Builds a new site from a saved state, so that a file which is refused changes nothing.
 #include <fmt/core.h>
 
-#include <algorithm>
+
 
 #include "site/queue_file.hpp"
 #include "site/queues.hpp"
@@ -33,14 +33,12 @@ SiteOptions resumed_options(const saved::State& state, const SiteOptions& given)
 }
 
 Job restored_row(saved::Job job, bool is_submitted) {
-  const auto states = job_state_names();
-  const auto state = std::ranges::find(states, job.state);
-  expect(job.state.empty() || state != states.end(), "a job's state is unknown");
+  
   return {job.start,
           std::move(job.source),
           std::move(job.name),
           job.match_seconds,
-          state == states.end() ? "" : *state,
+          std::move(job.state),
           is_submitted,
           job.has_ended};
 }
@@ -97,8 +95,10 @@ std::vector<std::shared_ptr<const Query>> Site::read_again(std::vector<saved::So
     if (source.role == kRequest) {
       const JobspecCache::Parsed& parsed = jobspecs_.get({files[0].name, files.data()});
       request = parsed.query;
-      queues_ = queues_with(parsed, heard_before);
-      if (parsed.catalog) jobspecs_.use_catalog(parsed.catalog);
+      if (const kube::CatalogPtr larger = parsed.catalog) {
+        queues_ = *queues_with(larger.get(), {&request->request().source, 1}, heard_before);
+        jobspecs_.use_catalog(larger);
+      }
     }
     sources_->add(std::move(source));
   }

@@ -27,7 +27,7 @@ saved::Instance Site::saved_instance(saved::ClusterWriter& cluster) {
   instance.jobs.reserve(jobs_.all().size());
   for (const auto& [id, job] : jobs_.all()) {
     instance.jobs.push_back({id, job.start, job.source, job.name, job.match_seconds,
-                             std::string(job.state), job.has_ended});
+                             job.state, job.has_ended});
   }
   instance.ended.assign(jobs_.ended().begin(), jobs_.ended().end());
   instance.forgotten = jobs_.forgotten();

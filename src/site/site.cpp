@@ -41,6 +41,16 @@ void check_resuming_alone(const SiteOptions& options, const Input* machine) {
   }
 }
 
+/// They give the machine its levels, and so must be known before it is made.
+void note_hyper_nodes(const Input& input, kube::Dump& dump) {
+  if (input.text.find("HyperNode") == std::string::npos) return;
+  kube::Catalog catalog;
+  Warnings given_later;
+  catalog.add_file(input, given_later);
+  catalog.volcano.hyper_nodes.merge(dump.catalog.volcano.hyper_nodes);
+  dump.catalog.volcano.hyper_nodes = std::move(catalog.volcano.hyper_nodes);
+}
+
 Graph machine_for(const SiteOptions& options, const Input* machine, kube::Dump& dump,
                   Warnings& warnings) {
   const std::string& path = options.load_file;
@@ -82,6 +92,11 @@ std::unique_ptr<Site> Site::open(const SiteOptions& options, const Input* machin
     return resume(options.resume_file, options);
   }
   kube::Dump dump;
+  std::vector<Input> objects;
+  for (const std::string& path : options.object_files) {
+    objects.push_back(read_input(path, options.max_file_bytes));
+    note_hyper_nodes(objects.back(), dump);
+  }
   Graph machine_graph = machine_for(options, machine, dump, warnings);
   const auto catalog = std::make_shared<kube::Catalog>(std::move(dump.catalog));
   auto site = std::make_unique<Site>(std::move(machine_graph), options, catalog);
@@ -98,12 +113,10 @@ std::unique_ptr<Site> Site::open(const SiteOptions& options, const Input* machin
   if (!options.gang_level.empty()) kube::check_level(graph, options.gang_level);
   catalog->gang_level = options.gang_level;
   catalog->tolerates_extended_resources = options.tolerates_extended_resources;
-  for (const std::string& path : options.object_files) {
-    catalog->add_file(site->read(path), warnings);
-  }
+  for (const Input& input : std::exchange(objects, {})) catalog->add_file(input, warnings);
   if (!catalog->listed.empty() || !options.object_files.empty()) {
     QueueConfig config = site->queues_;
-    kube::add_queues(*catalog, graph, config, warnings);
+    kube::add_queues(*catalog, config, warnings);
     site->declare_queues(std::move(config));
     site->sources_->add_objects(catalog, 0);
   }
@@ -167,22 +180,27 @@ void Site::book_pods(std::vector<kube::FoundPod> pods, const std::string& file,
     if (id == 0 || pod->is_nominated) pending_.push_back(std::move(pod));
   };
   kube::book_pods(engine_, std::move(pods), file, add, warnings);
+  if (scheduler_) scheduler_->notice_strangers();
 }
 
 void Site::declare_objects(std::span<const Input> files, Warnings& warnings) {
   auto catalog = std::make_shared<kube::Catalog>(*jobspecs_.catalog());
   for (const Input& file : files) catalog->add_file(file, warnings);
   QueueConfig config = queues_;
-  kube::add_queues(*catalog, engine_.graph(), config, warnings);
+  kube::add_queues(*catalog, config, warnings);
   declare_queues(std::move(config));
   jobspecs_.use_catalog(std::move(catalog));
 }
 
 Notes Site::load_objects(const Input& input) {
   Notes notes;
-  const std::size_t known = jobspecs_.catalog()->given.size();
+  const kube::CatalogPtr before = jobspecs_.catalog();
   declare_objects({&input, 1}, notes.warnings);
-  sources_->add_objects(jobspecs_.catalog(), known);
+  sources_->add_objects(jobspecs_.catalog(), before->given.size());
+  if (jobspecs_.catalog()->volcano.hyper_nodes.size() > before->volcano.hyper_nodes.size()) {
+    notes.warnings.push_back(
+        Error::located(input.name, 0, "HyperNodes are ignored once the nodes are loaded"));
+  }
   return with_events(std::move(notes));
 }
 

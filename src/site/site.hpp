@@ -118,6 +118,7 @@ class Site {
   // What-ifs on a Kubernetes cluster. The first three leave it as it was.
   /// Each path is a file, a folder or "-".
   CheckResult check(std::span<const std::string> paths);
+  CheckResult check(const Input& manifests);
   /// Each name is that of a node, or of a zone or the like.
   DrainResult drain(std::span<const std::string> names);
   /// Each node in turn or, given a label, the nodes with each of its values.
@@ -142,6 +143,8 @@ class Site {
   QueueResult resize(JobId id, Amount count, bool is_relative, std::string_view label);
   /// Without ids, of all that were submitted.
   QueueList queue(std::span<const JobId> ids);
+  /// The accounts of all the queues that have quotas.
+  QuotaList quota();
   /// Without a duration, until nothing more will happen.
   ClockResult advance(std::optional<Time> duration, const std::atomic<bool>& interrupted);
 
@@ -203,6 +206,7 @@ class Site {
 
  private:
   struct Route;
+  class QueueCheck;
 
   Site(const Site& original, Snapshot snapshot);
 
@@ -216,13 +220,14 @@ class Site {
   void book_pods(std::vector<kube::FoundPod> pods, const std::string& file, kube::Catalog& catalog,
                  Warnings& warnings);
   Notes attach_nodes(const Input& input);
-  std::vector<Document> read_manifests(std::span<const std::string> paths, Warnings& warnings);
   /// Those that may grow by themselves: the queue file's, and a cluster's other node pools.
   std::vector<NodeGroupSpec> node_groups();
   /// A trace's jobs that are too wide for its own machine are kept if it is `for_any_machine`.
   ReplaySetUp set_up_replay(const ReplayOrder& order, const std::optional<std::string>& queue_file,
                             const std::optional<std::string>& policy, bool for_any_machine,
                             Warnings& warnings);
+  CheckResult checked(const std::vector<Document>& documents, CheckResult result);
+  void add_growths(std::vector<kube::WorkloadRequest> workloads, CheckResult& result);
   DrainResult drained(std::vector<kube::Drain> drains, bool is_each);
   /// Throws if a rule that bears on it cannot be judged.
   void refuse_if_in_doubt(const Query& query);
@@ -237,7 +242,17 @@ class Site {
 
   Scheduler& scheduler();
   void declare_queues(QueueConfig config);
-  QueueConfig queues_with(const JobspecCache::Parsed& parsed, Warnings& warnings) const;
+  /// With those that the files have added to a catalog. If that is null, they are the site's own.
+  std::shared_ptr<const QueueConfig> queues_with(const kube::Catalog* catalog,
+                                                 std::span<const std::string> files,
+                                                 Warnings& warnings) const;
+  static bool has_declared(const QueueConfig& config);
+  std::unique_ptr<Rehearsal> rehearsal_with(const QueueConfig& config);
+  /// Kept to the nodes of the queue, and of the flavors that it would get.
+  std::shared_ptr<const Query> within(const std::optional<Route>& route,
+                                      std::shared_ptr<const Query> query);
+  std::vector<Document> read_manifests(std::span<const std::string> paths, Warnings& warnings);
+  void record_eviction(const Stranger& stranger, const QueuedJob& by);
   std::optional<Route> route(const JobspecCache::Parsed& parsed, const QueueChoice& choice,
                              Notes& notes);
   Admission rehearse(const Route& route, const Request& request, Explanation& explanation);

@@ -134,6 +134,12 @@ inline constexpr auto kMembers<Owner> =
     std::tuple{Named{"user", &Owner::user}, Named{"account", &Owner::account}};
 
 template <>
+inline constexpr auto kMembers<AwardRecord> = [] {
+  using T = AwardRecord;
+  return std::tuple{Named{"flavors", &T::flavors}, Named{"borrows", &T::borrows}, Named{"stamp", &T::stamp}, Named{"counts", &T::counts}, Named{"flavors_by_set", &T::flavors_by_set}, Named{"seats", &T::seats}, Named{"resized", &T::is_resized}};
+}();
+
+template <>
 inline constexpr auto kMembers<saved::SubmittedJob> = [] {
   using T = saved::SubmittedJob;
   return std::tuple{Named{"id", &T::id},
@@ -154,7 +160,7 @@ inline constexpr auto kMembers<saved::SubmittedJob> = [] {
                     Named{"end", &T::end},
                     Named{"stamp", &T::stamp},
                     Named{"planned_at", &T::planned_at},
-                    Named{"counts", &T::counts}};
+                    Named{"counts", &T::counts}, Named{"admission", &T::award}};
 }();
 
 template <>
@@ -187,7 +193,7 @@ template <>
 inline constexpr auto kMembers<Scheduler::Progress> = [] {
   using T = Scheduler::Progress;
   return std::tuple{Named{"turns", &T::turns}, Named{"counters", &T::counters},
-                    Named{"orders", &T::orders}};
+                    Named{"orders", &T::orders}, Named{"departed", &T::departed}};
 }();
 
 template <>

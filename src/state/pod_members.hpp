@@ -123,6 +123,16 @@ inline constexpr auto kMembers<kube::QuotaFacts> = [] {
 }();
 
 template <>
+inline constexpr auto kNames<kube::QueueFacts::Topology> =
+    std::array<std::string_view, 4>{"none", "unconstrained", "preferred", "required"};
+
+template <>
+inline constexpr auto kMembers<kube::QueueFacts> = [] {
+  using T = kube::QueueFacts;
+  return std::tuple{Named{"topology", &T::topology}, Named{"level", &T::level}, Named{"podSetGroup", &T::set_group}, Named{"admitted", &T::is_admitted}, Named{"preemptable", &T::is_preemptable}, Named{"awaitsEnqueue", &T::awaits_enqueue}, Named{"workload", &T::workload}, Named{"podGroup", &T::pod_group}, Named{"volcanoQueue", &T::volcano_queue}, Named{"owner", &T::owner}};
+}();
+
+template <>
 inline constexpr auto kMembers<kube::Pod> = [] {
   using T = kube::Pod;
   return std::tuple{Named{"namespace", &T::name_space},
@@ -135,7 +145,7 @@ inline constexpr auto kMembers<kube::Pod> = [] {
                     Named{"topologySpreadConstraints", &T::spread},
                     Named{"volumes", &T::volumes},
                     Named{"resourceClaims", &T::devices},
-                    Named{"quota", &T::quota},
+                    Named{"quota", &T::quota}, Named{"queueing", &T::queueing},
                     Named{"priority", &T::priority},
                     Named{"mayPreempt", &T::may_preempt},
                     Named{"daemonSet", &T::daemon_set},

@@ -148,6 +148,7 @@ struct SubmittedJob {
   std::uint64_t stamp = 0;
   std::uint64_t planned_at = 0;
   std::vector<Amount> counts;
+  std::optional<AwardRecord> award;
 };
 
 struct Queues {

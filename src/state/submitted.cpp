@@ -6,10 +6,10 @@
 namespace rq::saved {
 namespace {
 
-SubmittedJob saved_job(const QueuedJob& job, Index source, const QueueConfig& config) {
+SubmittedJob saved_job(const QueuedJob& job, Index source, const Scheduler& scheduler) {
   return {.id = job.id,
           .source = source,
-          .queue = config.queues[job.queue].name,
+          .queue = scheduler.config().queues[job.queue].name,
           .cores = job.need->cores,
           .priority = job.priority,
           .rank = job.rank,
@@ -25,7 +25,8 @@ SubmittedJob saved_job(const QueuedJob& job, Index source, const QueueConfig& co
           .end = job.end,
           .stamp = job.stamp,
           .planned_at = job.planned_at,
-          .counts = job.counts};
+          .counts = job.counts,
+.award = scheduler.award_of(job)};
 }
 
 QueuedJob restored_job(const SubmittedJob& job, std::size_t queue, const Need* need) {
@@ -59,10 +60,10 @@ Queues queues_of(const Scheduler& scheduler,
                  const std::unordered_map<const Need*, Index>& source_of_need) {
   Queues queues{{}, scheduler.progress()};
   for (const QueuedJob& job : scheduler.jobs()) {
-    const Index source = source_of_need.at(job.need);
-    queues.jobs.push_back(saved_job(job, source, scheduler.config()));
+    const Index source = source_of_need.at(job.award ? job.award->asked : job.need);
+    queues.jobs.push_back(saved_job(job, source, scheduler));
     if (job.growth == nullptr) continue;
-    queues.jobs.push_back(saved_job(*job.growth, source, scheduler.config()));
+    queues.jobs.push_back(saved_job(*job.growth, source, scheduler));
   }
   return queues;
 }
@@ -80,7 +81,7 @@ std::unordered_map<const Need*, Index> restore_queues(
            "two jobs have the same turn");
     expect(job.cores >= 0 && job.cores <= kUnbounded / kHorizon, "a job's cores are out of range");
     if (job.id < 0) {
-      scheduler.resume_growth(restored_job(job, queue, nullptr), job.cores);
+      scheduler.resume_growth(restored_job(job, queue, nullptr), job.cores, job.award);
       continue;
     }
     const Need*& need = needs[{job.source, queue}];
@@ -90,7 +91,7 @@ std::unordered_map<const Need*, Index> restore_queues(
       need = scheduler.resume_need(for_a_queue(query->request()), queue, job.cores);
       source_of_need.emplace(need, job.source);
     }
-    scheduler.resume(restored_job(job, queue, need));
+    scheduler.resume(restored_job(job, queue, need), job.award);
   }
   return source_of_need;
 }

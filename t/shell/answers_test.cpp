@@ -39,6 +39,7 @@ TEST(Json, EveryCommandAnswersWithOneObjectOnALine) {
                                              "submit" + job,
                                              "resize 3 6",
                                              "queue",
+                                             "quota",
                                              "advance --idle",
                                              "show",
                                              "find names=node0",

@@ -21,6 +21,8 @@ from servers import (HOST, PATIENCE_SECONDS, Json, Process, Service, free_port, 
 
 NODES = "/api/v1/nodes"
 PODS = "/api/v1/namespaces/default/pods"
+LEASE = "/apis/coordination.k8s.io/v1/namespaces/kube-system/leases/resource-query"
+SERVERS = ("etcd", "etcdctl", "kube-apiserver", "kube-scheduler")
 SHIPPED = DATA / "service"
 # The most that etcd takes in one transaction.
 ETCD_BATCH = 128
@@ -32,7 +34,7 @@ def find_server(name: str) -> str:
 
 
 def missing_servers() -> list[str]:
-    return [name for name in ("etcd", "kube-apiserver", "kube-scheduler") if not find_server(name)]
+    return [name for name in SERVERS if not find_server(name)]
 
 
 def connect(port: int, authority: Path) -> http.client.HTTPSConnection:
@@ -86,7 +88,7 @@ class ControlPlane:
                        check=True, capture_output=True)
         self.etcd_port = free_port()
         clients, peers = (f"http://{HOST}:{port}" for port in (self.etcd_port, free_port()))
-        running.enter_context(Process(
+        self.etcd = running.enter_context(Process(
             [find_server("etcd"), "--data-dir=etcd", f"--listen-client-urls={clients}",
              f"--advertise-client-urls={clients}", f"--listen-peer-urls={peers}",
              f"--initial-advertise-peer-urls={peers}", f"--initial-cluster=default={peers}",
@@ -114,6 +116,8 @@ class ControlPlane:
         with closing(connect(self.port, self.authority)) as connection:
             for body in bodies:
                 kind = "json" if body is None or body.startswith("{") else "yaml"
+                if method == "PATCH":
+                    kind = "merge-patch+json"
                 connection.request(method, path, body, {
                     "Authorization": f"Bearer {self.admin_token}",
                     "Content-Type": f"application/{kind}"})
@@ -147,6 +151,10 @@ class ControlPlane:
                 if not json.load(etcd.getresponse()).get("succeeded"):
                     raise ConnectionError(f"etcd has refused some {folder}")
 
+    def etcdctl(self, *words: str) -> str:
+        command = [find_server("etcdctl"), f"--endpoints={HOST}:{self.etcd_port}", *words]
+        return subprocess.run(command, check=True, capture_output=True, text=True, env={}).stdout
+
     def apply(self, manifest: Path, is_trial: bool = False) -> None:
         for document in manifest.read_text().split("\n---\n"):
             version, kind = (re.findall(f"^{key}: (.*)", document, re.M)[0]
@@ -162,14 +170,17 @@ class ControlPlane:
     def delete_pods(self, selector: str = "") -> None:
         self.call("DELETE", f"{PODS}?gracePeriodSeconds=0&labelSelector={selector}")
 
-    def admit_service(self) -> Path:
+    def admit_service(self, manifest: str = "rbac.yaml", account: str = "resource-query") -> Path:
         """Applies the shipped role, and returns a kubeconfig that has no more than it."""
-        self.apply(SHIPPED / "rbac.yaml")
-        request = self.call("POST", "/api/v1/namespaces/kube-system/serviceaccounts/resource-query"
+        self.apply(SHIPPED / manifest)
+        request = self.call("POST", f"/api/v1/namespaces/kube-system/serviceaccounts/{account}"
                             "/token", json.dumps({"spec": {"expirationSeconds": 86400}}))
         self.service_token = json.loads(request)["status"]["token"]
-        return write_kubeconfig(self.folder / "service.kubeconfig", self.port, self.authority,
+        return write_kubeconfig(self.folder / f"{account}.kubeconfig", self.port, self.authority,
                                 self.service_token)
+
+    def admit_scheduler(self) -> Path:
+        return self.admit_service("scheduler.yaml", "resource-query-scheduler")
 
     def scheduler(self, config: str) -> Scheduler:
         return Scheduler(config, self.scheduler_kubeconfig)

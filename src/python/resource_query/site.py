@@ -115,6 +115,14 @@ class Site:
         """Lists the submitted jobs, with their expected starts and why they wait."""
         return self._ask(Command("queue", *jobs))
 
+    def forecast(self, *jobs: Job) -> Result:
+        """Runs a copy of the present queue forward, and gives each waiting job's start."""
+        return self._ask(Command("forecast", *jobs))
+
+    def quota(self) -> Result:
+        """Gives each account's quota, with what is used, borrowed and lent."""
+        return self._ask(Command("quota"))
+
     def advance(self, duration: int | str | None = None) -> Result:
         """Moves the clock by seconds or by the like of "2h"; without one, until all is idle."""
         return self._ask(Command("advance", "--idle" if duration is None else duration))
