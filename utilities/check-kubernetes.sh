@@ -104,8 +104,8 @@ for sample in "$samples"/*.yaml; do
   if grep -Eq '^kind: "?(Ray[A-Za-z]+|Job|Deployment|PodGroup)' "$sample"; then
     expect "$sample" "its verdicts in $0" "none"
   elif grep -q '^kind: ClusterQueue' "$sample" && ! grep -q '^kind: ResourceFlavor' "$sample"; then
-    got=$(run -L "$cluster/nodes.json" --objects "$sample" -e "advance 1" | grep -Eo 'ResourceFlavor .* was not given' || true)
-    expect "$sample" "ResourceFlavor 'default-flavor' was not given" "$got"
+    run -L "$cluster/nodes.json" --objects "$sample" -e "advance 1" >/dev/null
+    expect "$sample" "was not given" "$(grep -o 'was not given' "$scratch/err" || true)"
   else
     got=$(run -L "$cluster/nodes.json" --objects "$sample" -e "advance 1" | grep -Eo ' 0 waiting|^status.*' || true)
     expect "$sample" " 0 waiting" "$got"

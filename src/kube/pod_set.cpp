@@ -89,6 +89,8 @@ PodSet read_pod_set(const Field& pod, const std::string& name_space, Additions a
   Pod& made = pods.pod;
   made.labels.merge(additions.labels);
 
+  const auto added_inits =
+      std::ranges::count(additions.containers, Container::Role::kInit, &Container::role);
   std::vector<Container> containers = containers_of(spec, additions);
   const auto* const ranges = find_named(reading.catalog.limit_ranges, name_space);
   std::string veto = ranges == nullptr ? "" : apply_limit_ranges(*ranges, containers);
@@ -99,8 +101,12 @@ PodSet read_pod_set(const Field& pod, const std::string& name_space, Additions a
 
   const RuntimeClass* const runtime = classes.runtime_class(spec, reading.doubts);
   if (runtime != nullptr) made.rules.add(runtime->rules);
-  made.request = effective_request(spec, containers, false,
-                                   runtime != nullptr ? runtime->overhead : ResourceList());
+  const ResourceList overhead = runtime != nullptr ? runtime->overhead : ResourceList();
+  made.request = effective_request(spec, containers, false, overhead);
+  if (added_inits > 0) {
+    containers.erase(containers.end() - added_inits, containers.end());
+    made.queueing.declared = effective_request(spec, containers, false, overhead);
+  }
   tolerate_extended_resources(pods, reading);
 
   pods.standing = read_standing(spec, classes, reading.warnings);

@@ -30,6 +30,7 @@ struct PodSet {
 /// What a controller adds to a template.
 struct Additions {
   Properties labels = {};
+  /// Init containers come last.
   std::vector<Container> containers = {};
   std::vector<VolumeUse> volumes = {};
   /// The container of that name gets these resources in place of its own.

@@ -113,7 +113,10 @@ void form_kueue_workload(const WorkloadReader& reader) {
     if (!may_shrink) pods.floor = std::exchange(pods.least, pods.most);
     if (!may_shrink) pods.own_quorum.reset();
     if (const Field level = required_topology_of(workload.place)) {
-      pods.pod.queueing = {QueueFacts::Topology::kHard, std::string(level.text()), "all"};
+      QueueFacts& facts = pods.pod.queueing;
+      facts.topology = QueueFacts::Topology::kHard;
+      facts.level = level.text();
+      facts.set_group = "all";
     }
   }
   if (has_replicas && std::ranges::any_of(workload.sets, [](const PodSet& pods) {
@@ -169,8 +172,10 @@ void warn_of_other_starts(const Field& own_spec, const WorkloadReader& reader) {
   }
 }
 
-/// Without an autoscaler, KubeRay's PodGroup has all the replicas as its quorum.
+/// Volcano counts pods as they are made. Without an autoscaler, KubeRay's PodGroup has all the
+/// replicas as its quorum.
 void form_volcano_gang(Workload& workload) {
+  for (PodSet& pods : workload.sets) pods.pod.queueing.declared.reset();
   if (!workload.ray_cluster || workload.ray_cluster["enableInTreeAutoscaling"].is_true()) return;
   for (PodSet& pods : workload.sets) pods.floor = std::exchange(pods.least, pods.most);
 }

@@ -162,6 +162,18 @@ TEST(KueueWorkloads, AreWholeButForThoseThatMayShrink) {
       "started with 2 of leader, 4 of worker");
 }
 
+TEST(KueueWorkloads, NeedNoQuotaOfWhatIsExcluded) {
+  const std::string objects = kAny + queue_of("q", {{"f", "2"}});
+  const std::vector<std::string> files = {work("q", 1, "1, memory: 1Gi")};
+  expect_has(with_kueue(objects, "submit b", files), "memory, which queue 'q' does not cover");
+  for (const std::string setting :
+       {"excludeResourcePrefixes: [mem]", "quotaCheckStrategy: IgnoreUndeclared"}) {
+    const std::string configuration = object("config.kueue.x-k8s.io/v1beta2", "Configuration", "",
+                                             "resources: {" + setting + "}");
+    EXPECT_EQ(starts_in(with_kueue(objects + configuration, "submit b", files)), "0: job 1");
+  }
+}
+
 TEST(KueueWorkloads, GoToTheDefaultLocalQueue) {
   const std::string objects =
       kAny + queue_of("q", {{"f", "2"}}) + kueue("LocalQueue", "default", "clusterQueue: q");
@@ -175,9 +187,8 @@ TEST(KueueWorkloads, GrowAndShrinkWithinTheirFlavor) {
   const std::string ray =
       ray_cluster(ray_groups(workers("w", "replicas: 2, minReplicas: 1, maxReplicas: 9", "cpu: 1")),
                   in_queue("q"));
-  std::string objects = kZones + queue_of("q", {{"a", "5"}, {"b", "4"}}) +
-                        object("config.kueue.x-k8s.io/v1beta2", "Configuration", "",
-                               "resources: {excludeResourcePrefixes: [memory]}");
+  // The memory of the init container that KubeRay adds needs no quota.
+  const std::string objects = kZones + queue_of("q", {{"a", "5"}, {"b", "4"}});
   const std::string output =
       with_kueue(objects, "submit b; submit c; resize 1 3; resize 1 4; queue; resize 1 1; quota",
                  {ray, work("q", 1, "1")});

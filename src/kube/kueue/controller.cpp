@@ -24,13 +24,21 @@ class Controller final : public QueueController {
         dispatcher_(scheduler.dispatcher()),
         tree_(system.objects),
         admissions_(tree_, scheduler, find_running(tree_, system.priorities, scheduler.engine()),
-                    [this](AccountId queue) { wake(tree_.root(queue)); }),
+                    [this](AccountId queue) {
+                      ++queues_[queue].changes;
+                      wake(tree_.root(queue));
+                    }),
         queues_(tree_.accounts().size()),
         roots_(tree_.accounts().size()),
         vacancies_(dispatcher_.vacancies()) {
     for (const QueueSpec& spec : scheduler.config().queues) {
       account_of_.push_back(spec.system == System::kName ? tree_.queue_named(spec.name)
                                                          : kNoAccount);
+    }
+    for (AccountId id = 0; id < queues_.size(); ++id) {
+      const ClusterQueue* const terms = tree_.queue(id);
+      queues_[id].is_strict = terms != nullptr && terms->is_strict;
+      queues_[id].is_open = terms != nullptr && why_closed(*terms).empty();
     }
   }
 
@@ -118,6 +126,11 @@ class Controller final : public QueueController {
   struct Queue {
     Pending pending;
     bool is_listed = false;
+    /// Rises when it admits or releases a workload.
+    std::uint64_t changes = 1;
+    /// Copied from its terms, which are slower to reach.
+    bool is_strict = false;
+    bool is_open = false;
   };
   struct Root {
     /// At least those below it in which anything waits.
@@ -163,9 +176,11 @@ class Controller final : public QueueController {
     entries_.clear();
     std::erase_if(root.queues, [&](AccountId account) {
       Queue& queue = queues_[account];
-      const ClusterQueue& terms = *tree_.queue(account);
-      Batch* const batch = terms.is_strict ? queue.pending.first() : queue.pending.first_awake();
-      if (batch != nullptr && why_closed(terms).empty()) {
+      Batch* const batch = queue.is_strict ? queue.pending.first() : queue.pending.first_awake();
+      if (batch != nullptr && is_hopeless(*batch, queue)) {
+        queue.pending.set_aside(*batch);
+        has_moved |= !queue.is_strict;
+      } else if (batch != nullptr && queue.is_open) {
         nominate({account, batch});
         if (batch->assignment.mode != Mode::kNoFit) {
           entries_.push_back({account, batch});
@@ -187,6 +202,12 @@ class Controller final : public QueueController {
     for (const Use& use : reserved_) tree_.charge({&use, 1}, -1);
     reserved_.clear();
     return has_moved;
+  }
+
+  bool is_hopeless(const Batch& batch, const Queue& queue) const {
+    return batch.hopes_at == queue.changes && std::ranges::none_of(batch.hopes, [&](Use hope) {
+             return tree_.is_available({&hope, 1});
+           });
   }
 
   /// Growth is admitted only along with its room, as a workload with a topology is.
@@ -318,6 +339,7 @@ class Controller final : public QueueController {
       return job.has_ended() || dispatcher_.start_within(job, {}) || fail(entry);
     }
     queues_[entry.queue].pending.erase(job);
+    ++queues_[entry.queue].changes;
     admissions_.admit(job, entry.queue, *batch.menu, batch.assignment);
     return true;
   }
@@ -359,9 +381,13 @@ class Controller final : public QueueController {
     // One that began halfway is not set aside before it has had the first flavors too.
     const bool began_halfway = !entry.batch->resume.empty();
     if (try_other_flavors(*entry.batch) || began_halfway) return true;
-    if (tree_.queue(entry.queue)->is_strict) return false;
-    entry.batch->retries = 0;
-    queues_[entry.queue].pending.set_aside(*entry.batch);
+    Queue& queue = queues_[entry.queue];
+    Batch& batch = *entry.batch;
+    batch.hopes = hopes_of(tree_, *batch.menu, entry.queue, batch.nominee->priority);
+    batch.hopes_at = batch.hopes.empty() ? 0 : queue.changes;
+    if (queue.is_strict) return false;
+    batch.retries = 0;
+    queue.pending.set_aside(batch);
     return true;
   }
 

@@ -292,6 +292,42 @@ void assign_flavors(QuotaTree& tree, const Menu& menu, const Preemptor& preempto
   }
 }
 
+/// In a flat cohort, a workload that must borrow can evict only from its own queue.
+std::vector<Use> hopes_of(const QuotaTree& tree, const Menu& menu, AccountId queue,
+                          Priority priority) {
+  const AccountTree& accounts = tree.accounts();
+  const ClusterQueue& terms = *tree.queue(queue);
+  const bool is_flat = tree.root(queue) == queue || tree.root(queue) == accounts.parent(queue);
+  const bool evicts_while_borrowing =
+      terms.evicts_while_borrowing || (tree.is_fair() && terms.within_cohort != Evicts::kNever);
+  if (!is_flat || evicts_while_borrowing || menu.choices.size() != 1 || menu.least != menu.most)
+    return {};
+  const auto evictable = [&](BalanceId balance) {
+    Amount sum = 0;
+    for (const Holder* const holder : tree.holders(queue)) {
+      if (terms.within_queue == Evicts::kNever || holder->priority > priority) break;
+      if (holder->priority == priority && terms.within_queue == Evicts::kLowerPriority) break;
+      for (const Use& use : holder->uses) sum += use.balance == balance ? use.amount : 0;
+    }
+    return sum;
+  };
+  std::vector<Use> hopes;
+  const Menu::Choice& choice = menu.choices.front();
+  for (const Menu::Option& option : choice.options) {
+    bool is_ruled_out = !option.objection.empty();
+    for (std::size_t i = 0; i < option.balances.size() && !is_ruled_out; ++i) {
+      Use use{option.balances[i], choice.total(i, menu.most)};
+      const bool may_preempt = use.amount <= accounts.quota(use.balance);
+      if (may_preempt) use.amount -= evictable(use.balance);
+      is_ruled_out = tree.would_borrow(use) && use.amount > accounts.available(use.balance) &&
+                     (!may_preempt || terms.within_cohort == Evicts::kAny);
+      if (is_ruled_out) hopes.push_back(use);
+    }
+    if (!is_ruled_out) return {};
+  }
+  return hopes;
+}
+
 std::string quota_objection(const QuotaTree& tree, const Menu& menu, Window window) {
   if (!menu.fault.empty()) return "quota: " + menu.fault;
   std::vector<Use> uses;

@@ -60,6 +60,11 @@ struct Assignment {
 void assign_flavors(QuotaTree& tree, const Menu& menu, const Preemptor& preemptor,
                     std::span<const std::size_t> from, Assignment& assignment);
 
+/// For a workload that has just failed. Until its queue admits or releases another, it will fail
+/// and keep nothing idle for as long as none of these is available. Empty if that cannot be said.
+std::vector<Use> hopes_of(const QuotaTree& tree, const Menu& menu, AccountId queue,
+                          Priority priority);
+
 /// Why not even its quorum has quota in the window, which is kAlways or kAfterAllJobs; or "".
 std::string quota_objection(const QuotaTree& tree, const Menu& menu, Window window);
 

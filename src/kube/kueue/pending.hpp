@@ -13,6 +13,10 @@ struct Batch {
   /// It is set aside if this is its queue's count of wakings.
   std::uint64_t set_aside_at = 0;
 
+  /// While its queue has that many changes behind it, it fails until one of these is available.
+  std::vector<Use> hopes = {};
+  std::uint64_t hopes_at = 0;
+
   QueuedJob* nominee = nullptr;
   Assignment assignment = {};
   Victims victims = {};

@@ -88,7 +88,7 @@ std::vector<SetDemand> demand_of(const Need& need, Scheduler& scheduler) {
                   .slot = &slot,
                   .index = i};
     if (set.pod() != nullptr) {
-      set.each = to_units(set.pod()->request);
+      set.each = to_units(set.pod()->queueing.declared.value_or(set.pod()->request));
     } else {
       add_entries(set.each, slot.with, 1, engine.graph());
     }

@@ -29,8 +29,12 @@ QueueFacts QueueFacts::read(const Field& metadata) {
 }
 
 std::string QueueFacts::key() const {
-  return fmt::format("{} {} {} {} {} {}", static_cast<int>(topology), is_admitted, is_preemptable,
-                     awaits_enqueue, level, set_group);
+  std::string key = fmt::format("{} {} {} {} {} {}", static_cast<int>(topology), is_admitted,
+                                is_preemptable, awaits_enqueue, level, set_group);
+  if (!declared) return key;
+  for (const auto& [resource, quantity] : declared->items())
+    key += fmt::format(" {} {}", resource, quantity.thousandths());
+  return key + '.';
 }
 
 std::string owner_of(const Field& metadata) {

@@ -1,7 +1,7 @@
 // What the labels and annotations of a pod say to Kueue and Volcano.
 #pragma once
 
-#include "kube/object.hpp"
+#include "kube/resources.hpp"
 
 namespace rq::kube {
 
@@ -22,6 +22,8 @@ struct QueueFacts {
   std::string level = {};
   /// Sets with the same one share their flavors and their domain.
   std::string set_group = {};
+  /// Without the init containers that its controller adds, which Kueue does not see; if it has any.
+  std::optional<ResourceList> declared = {};
   /// It has taken on its flavors.
   bool is_admitted = false;
   bool is_preemptable = true;

@@ -2,6 +2,7 @@
 
 import json
 import random
+import resource
 from pathlib import Path
 
 from measure import Bench
@@ -60,19 +61,28 @@ def trace(bench: Bench, queues: int, workloads: int) -> Path:
         for at, (cpus, priority, _) in zip(arrivals, classes)))
 
 
+def replay(bench: Bench, machine: Path, arguments: str) -> tuple[float, dict[str, int]]:
+    """The least processor time of three runs, and the figures."""
+    times = []
+    for _ in range(3):
+        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+        done = bench.run("-L", machine, "-e", f"replay {arguments} --json", times=1)
+        times.append(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before)
+    return min(times), json.loads(done.stdout)["overall"]
+
+
 def row(bench: Bench, queues: int, is_fair: bool, reserve: str) -> list[object]:
     workloads = queues * WORKLOADS_IN_A_QUEUE
     machine, scenario = nodes(bench, queues), objects(bench, queues, is_fair)
-    set_up, whole = (
-        bench.run("-L", machine, "-e", f"replay {trace(bench, queues, jobs)} --queues {scenario} "
-                  f"--reserve {reserve} --json") for jobs in (1, workloads))
-    figures = json.loads(whole.stdout)["overall"]
+    options = f"--queues {scenario} --reserve {reserve}"
+    set_up, _ = replay(bench, machine, f"{trace(bench, queues, 1)} {options}")
+    whole, figures = replay(bench, machine, f"{trace(bench, queues, workloads)} {options}")
     if figures["completed"] != workloads:
         raise RuntimeError(f"only {figures['completed']} of {workloads} workloads completed")
     admissions = workloads + figures["preemptions"]
-    seconds = whole.seconds - set_up.seconds
+    seconds = whole - set_up
     return [queues, "fair" if is_fair else "classical", reserve, workloads, figures["preemptions"],
-            set_up.seconds, seconds, admissions / seconds, seconds / admissions * 1e6]
+            set_up, seconds, admissions / seconds, seconds / admissions * 1e6]
 
 
 def run(bench: Bench) -> None:
