@@ -1,0 +1,193 @@
+// Tells each state file from its content, and lays it over the configuration.
+#include <fmt/core.h>
+
+#include <set>
+
+#include "base/spelling.hpp"
+#include "base/split.hpp"
+#include "slurm/read/accounting_reader.hpp"
+#include "slurm/read/config_reader.hpp"
+#include "slurm/read/job_reader.hpp"
+
+namespace rq::slurm {
+namespace {
+
+/// The state files, by kind.
+struct Listings {
+  /// By the key that each record begins with.
+  std::map<std::string, std::vector<Record>, std::less<>> records;
+  std::vector<const Input*> dumps;
+  std::vector<const Input*> qos_tables;
+  std::vector<const Input*> shares;
+  bool lists_reservations = false;
+
+  void add(std::vector<Record> more) {
+    for (Record& record : more) {
+      for (const std::string_view head : kHeads) {
+        if (!record.head().is(head)) continue;
+        records[std::string(head)].push_back(std::move(record));
+        break;
+      }
+    }
+  }
+  void add(const Input& input);
+
+  static constexpr std::string_view kHeads[] = {"NodeName", "JobId", "PartitionName",
+                                                "ReservationName"};
+};
+
+void Listings::add(const Input& input) {
+  if (trim(input.text, " \t\n").starts_with('{')) {
+    lists_reservations |= input.text.find("\"reservations\"") != std::string::npos;
+    return add(read_json_records(input));
+  }
+  for (std::string_view rest = input.text; !rest.empty();) {
+    const std::string line = lower_case(trim(take_until(rest, '\n'), " \t"));
+    const auto has = [&](std::string_view word) { return line.find(word) != std::string::npos; };
+    if (line.starts_with('#')) continue;
+    lists_reservations |= line.starts_with("reservationname=") || has("no reservations in the");
+    if (has("no jobs in the system") || has("no reservations in the system")) return;
+    for (const std::string_view head : kHeads) {
+      if (line.starts_with(lower_case(head) + "=")) return add(read_scontrol_records(input, head));
+    }
+    if (line.starts_with("cluster -") || line.starts_with("parent -")) return dumps.push_back(&input);
+    if (has("account") && has("rawusage")) return shares.push_back(&input);
+    if (line.starts_with("name") && has("priority")) return qos_tables.push_back(&input);
+  }
+  throw Error(input.name, 0,
+              "expected the output of `scontrol show` nodes, jobs, partitions or reservations, of "
+              "`sacctmgr dump`, of `sacctmgr show qos` or of `sshare`");
+}
+
+/// Returns what the nodes have allocated.
+Allocation update_nodes(std::span<const Record> records, Cluster& cluster) {
+  Config& config = cluster.config;
+  std::map<std::size_t, NodeShare> in_use;
+  bool has_sleepers = false;
+  for (const Record& record : records) {
+    const std::optional<std::size_t> n = config.find_node(record.head().value);
+    if (!n) record.fail("", "the configuration has no node " + quote_briefly(record.head().value));
+    Node& node = config.nodes[*n];
+    const Node listed = read_node(record);
+    node.is_down = listed.is_down;
+    if (record.has("Weight")) node.weight = listed.weight;
+    if (record.has("AvailableFeatures")) node.features = listed.features;
+    if (record.has("Gres")) node.gres = listed.gres;
+    const bool sleeps = record.lists("State", "POWERED_DOWN") || record.text("State").ends_with('~');
+    if (sleeps && !node.is_down && !std::exchange(has_sleepers, true)) {
+      config.doubts.push_back(not_followed(record, "State", Doubt::kStart));
+    }
+    Time busy = 0;
+    record.read("LastBusyTime", busy, parse_date);
+    cluster.latest = std::max(cluster.latest, busy);
+
+    NodeShare share{*n};
+    record.read_count("CPUAlloc", share.cores);
+    share.cores = divide_rounding_up(share.cores, node.threads);
+    record.read_mib("AllocMem", share.memory);
+    Tres used;
+    record.read("AllocTRES", used, parse_tres);
+    for (const Gres& gres : node.gres) {
+      Amount& left = used["gres/" + gres.name];
+      share.gres.push_back(std::min(left, gres.count));
+      left -= share.gres.back();
+    }
+    record.read("GresUsed", share.gres, [&](auto text) { return read_gres_held(text, node); });
+    in_use.insert_or_assign(*n, std::move(share));
+  }
+  Allocation all;
+  for (auto& one : in_use) all.push_back(std::move(one.second));
+  return all;
+}
+
+/// "alice,bob" lets those in, and "-alice,-bob" all others.
+Access access_from(std::string_view text) {
+  Access access;
+  for (const std::string& name : parse_list(text)) {
+    (name[0] == '-' ? access.denied : access.allowed).push_back(name.substr(name[0] == '-' ? 1 : 0));
+  }
+  return access;
+}
+
+Reservation read_reservation(const Record& record, Config& config) {
+  Reservation reservation{.name = record.head().value, .nodes = config.no_nodes()};
+  if (!record.has("StartTime") || !record.has("EndTime")) {
+    record.fail("", "a reservation needs a StartTime and an EndTime");
+  }
+  record.read("StartTime", reservation.start, parse_date);
+  record.read("EndTime", reservation.end, parse_date);
+  record.read("Nodes", reservation.nodes, [&](auto hosts) { return config.nodes_named(hosts); });
+  reservation.users = access_from(record.text("Users"));
+  reservation.accounts = access_from(lower_case(record.text("Accounts")));
+  reservation.is_maintenance = record.lists("Flags", "MAINT");
+  if (record.has("Groups")) reservation.doubts.push_back(not_followed(record, "Groups", Doubt::kEverything));
+
+  const Record known{"", {{"", "MAINT,IGNORE_JOBS,SPEC_NODES,ALL_NODES,PART_NODES,OVERLAP,STATIC,"
+                               "NO_HOLD_JOBS_AFTER_END,USER_DELETE"}}};
+  const Record recurring{"", {{"", "HOURLY,DAILY,WEEKLY,WEEKDAY,WEEKEND,REPLACE_DOWN"}}};
+  for (const std::string& flag : parse_list(record.text("Flags"))) {
+    if (known.lists("", flag)) continue;
+    const Doubt doubt{recurring.lists("", flag) || flag.starts_with("PURGE") ? Doubt::kWait : Doubt::kStart,
+                      record.located("Flags", fmt::format("Flags={} is not followed", flag))};
+    (flag == "FLEX" || flag == "ANY_NODES" ? reservation.doubts : config.doubts).push_back(doubt);
+  }
+  // It is taken to hold its nodes whole, which can only keep a job waiting that would start.
+  Amount cores = kUnbounded;
+  record.read_count("CoreCnt", cores);
+  for_each_node(reservation.nodes, [&](std::size_t n) { cores -= config.nodes[n].cores; });
+  if (cores < 0) config.doubts.push_back(not_followed(record, "CoreCnt", Doubt::kStart));
+  if (record.has("Licenses")) config.doubts.push_back(not_followed(record, "Licenses", Doubt::kStart));
+  return reservation;
+}
+
+void name_doubts(const Cluster& cluster, Warnings& warnings) {
+  std::set<std::string> named;
+  const auto name = [&](const Doubts& doubts) {
+    for (const Doubt& doubt : doubts) {
+      // Many associations may have the same limit, each with a value of its own.
+      const std::string setting = doubt.text.substr(doubt.text.find(": ") + 1);
+      if (named.insert(&doubts == &cluster.config.doubts ? setting : setting.substr(0, setting.find('='))).second) {
+        warnings.push_back(doubt.text + "; answers that depend on it are unknown");
+      }
+    }
+  };
+  name(cluster.config.doubts);
+  for (const Partition& partition : cluster.config.partitions) name(partition.doubts);
+  for (const Reservation& reservation : cluster.reservations) name(reservation.doubts);
+  if (!cluster.config.enforces_limits) return;
+  for (const Qos& qos : cluster.accounting.qos) name(qos.limits.doubts);
+  for (const Association& one : cluster.accounting.associations) name(one.limits.doubts);
+}
+
+}  // namespace
+
+Cluster read_cluster(const Input& machine, std::span<const Input> state, Warnings& warnings) {
+  std::vector<Record> listed_nodes;
+  Cluster cluster{read_config(machine, listed_nodes, warnings)};
+  Config& config = cluster.config;
+  Listings listings;
+  listings.add(std::move(listed_nodes));
+  for (const Input& input : state) listings.add(input);
+
+  std::optional<Allocation> in_use;
+  if (listings.records.contains("NodeName")) {
+    in_use = update_nodes(listings.records["NodeName"], cluster);
+  }
+  for (const Record& record : listings.records["PartitionName"]) read_partition(record, {}, config);
+  config.count_up();
+  for (const Input* input : listings.qos_tables) read_qos_table(*input, cluster.accounting);
+  for (const Input* input : listings.dumps) read_account_dump(*input, cluster.accounting);
+  for (const Input* input : listings.shares) read_shares(*input, cluster.accounting);
+  if (config.preempt_type != Config::PreemptType::kNone) {
+    std::ranges::copy(cluster.accounting.preemption_doubts, std::back_inserter(config.doubts));
+  }
+  cluster.lists_reservations = listings.lists_reservations;
+  for (const Record& record : listings.records["ReservationName"]) {
+    cluster.reservations.push_back(read_reservation(record, config));
+  }
+  read_jobs(listings.records["JobId"], in_use, cluster);
+  name_doubts(cluster, warnings);
+  return cluster;
+}
+
+}  // namespace rq::slurm
