@@ -21,7 +21,8 @@ std::optional<Booking> Engine::search_refereed(const Query& query, Window starts
     if (placement) return Booking{window, std::move(*placement)};
     // The timetable is made on first use, which a search for now must not cause.
     if (t + 1 == starts.end) break;
-    t = ledger().timetable().first_end_from(t + 1).value_or(kHorizon);
+    t = std::min(ledger().timetable().first_end_from(t + 1).value_or(kHorizon),
+                 referee_->next_opening(query.request(), t));
   }
   return std::nullopt;
 }

@@ -29,6 +29,8 @@ class Referee : public Ledger::Observer {
   virtual bool binds(const Request& request) = 0;
   /// As Engine::place. The placement has its tags.
   virtual Ruling place(const Request& request, Window window, std::span<const Place> avoid) = 0;
+  /// When its own rules may next let the request in, although no job ends.
+  virtual Time next_opening(const Request& /*request*/, Time /*after*/) const { return kHorizon; }
   /// Gives the request's tags to a placement that the matcher found.
   virtual void tag(const Request& request, Placement& placement) const = 0;
 

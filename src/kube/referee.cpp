@@ -128,8 +128,9 @@ PodReferee::PodReferee(Engine& engine) : engine_(engine) {
 }
 
 PodReferee& PodReferee::of(Engine& engine) {
-  if (engine.referee() == nullptr) throw Error("this needs Kubernetes nodes; load them with -L");
-  return static_cast<PodReferee&>(*engine.referee());
+  auto* const referee = dynamic_cast<PodReferee*>(engine.referee());
+  if (referee == nullptr) throw Error("this needs Kubernetes nodes; load them with -L");
+  return *referee;
 }
 
 void PodReferee::count(const Booking& booking, int sign) {

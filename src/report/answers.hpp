@@ -13,6 +13,7 @@ inline constexpr std::string_view kRule = "INFO: =============================\n
 /// `times`, if it is not null, takes the time and the visit counts.
 void print(Output& out, const MatchResult& result, Output* times);
 void print(Output& out, const FillResult& result, Output* times);
+std::string_view verdict_name(Explanation::Verdict verdict);
 std::string text_of(const ExplainResult& result);
 inline void print(Output& out, const ExplainResult& result) {
   out.write(printable(text_of(result)));

@@ -4,7 +4,7 @@
 
 #include "base/idset.hpp"
 #include "base/spelling.hpp"
-#include "report/answers.hpp"
+#include "report/slurm_answers.hpp"
 
 namespace rq {
 namespace {
@@ -103,7 +103,13 @@ void write_census(JsonWriter& json, Amount fitting, std::span<const Explanation:
   json.end_array();
 }
 
+std::string_view verdict_name(Explanation::Verdict verdict) {
+  constexpr std::string_view kNames[] = {"now", "later", "blocked", "never", "unknown"};
+  return kNames[static_cast<int>(verdict)];
+}
+
 std::string text_of(const ExplainResult& result) {
+  if (result.slurm) return text_of(*result.slurm, result.jobspec);
   const Explanation& explanation = result.explanation;
   const std::optional<Admission>& admission = result.admission;
   std::string text = fmt::format("{}: {}\n", result.jobspec,
@@ -132,9 +138,9 @@ std::string text_of(const ExplainResult& result) {
 
 void write_members(JsonWriter& json, const ExplainResult& result) {
   const Explanation& explanation = result.explanation;
-  constexpr std::string_view kVerdicts[] = {"now", "later", "blocked", "never", "unknown"};
+  
   json.member("jobspec", result.jobspec)
-      .member("fits", kVerdicts[static_cast<int>(explanation.verdict)]);
+      .member("fits", verdict_name(explanation.verdict));
   if (explanation.verdict == Explanation::Verdict::kNow ||
       explanation.verdict == Explanation::Verdict::kLater) {
     json.member("start", explanation.start);
@@ -149,9 +155,10 @@ void write_members(JsonWriter& json, const ExplainResult& result) {
   }
   if (!explanation.doubts.empty()) json.member("unknown", explanation.doubts);
   if (!result.victims.empty()) write_victims(json, result.victims, *result.jobs);
-  json.member("in_the_way", explanation.in_the_way);
+  if (!result.slurm) json.member("in_the_way", explanation.in_the_way);
   if (!explanation.reason.empty()) json.member("reason", explanation.reason);
-  if (const std::optional<Explanation::Level>& level = explanation.level) {
+  if (result.slurm) return write_members(json, *result.slurm);
+if (const std::optional<Explanation::Level>& level = explanation.level) {
     json.key("level").begin_object().member("type", level->type).member("unit", level->unit);
     json.member("scope", level->scope).member("needed", level->needed).member("most", level->most);
     json.end_object();

@@ -1,6 +1,6 @@
 // What the queues did, and what they will do.
 
-#include "report/answers.hpp"
+#include "report/slurm_answers.hpp"
 #include "report/text_table.hpp"
 #include "sched/gang.hpp"
 
@@ -72,6 +72,7 @@ void write_size(JsonWriter& json, const Request& request, const std::vector<Amou
 }  // namespace
 
 void print(Output& out, const QueueList& list) {
+if (list.slurm) return print(out, *list.slurm);
   TextTable table{
       {{"ID", "QUEUE", "PRIORITY", "STATE", "SUBMIT", "START", "END", "JOBSPEC", "NOTE"}}};
   table.labels = table.rows.front().size();
@@ -80,6 +81,7 @@ void print(Output& out, const QueueList& list) {
 }
 
 void write_members(JsonWriter& json, const QueueList& list) {
+if (list.slurm) return write_members(json, *list.slurm);
   const Prospects& prospects = list.prospects;
   json.member("now", list.now).key("jobs").begin_array();
   for (const QueuedJob* const job : list.jobs) {
@@ -108,14 +110,14 @@ void print(Output& out, const Event& event) {
 
 void print(Output& out, const QueueResult& result) {
   if (!result.growing_to) return;
-  print(out, Event{result.now, result.job->id, "",
+  print(out, Event{result.now, result.id, "",
                    fmt::format("waits to grow to {}", *result.growing_to)});
 }
 
 void write_members(JsonWriter& json, const QueueResult& result) {
   json.member("now", result.now)
-      .member("id", result.job->id)
-      .member("state", state_name(*result.job));
+      .member("id", result.id)
+      .member("state", result.state);
   if (result.growing_to) json.member("growing_to", *result.growing_to);
 }
 

@@ -33,6 +33,14 @@ inline QueueChoice take_queue_choice(Arguments& arguments) {
           arguments.take_option("--account").value_or("")};
 }
 
+/// The one word that is left, or the value of --sbatch, or both. That option is to be taken first,
+/// since its value looks like options.
+inline Jobspec jobspec_in(const Arguments& arguments, std::optional<std::string> typed) {
+  static const std::string no_script;
+  arguments.expect(typed ? 0 : 1, 1);
+  return {.name = arguments.size() > 0 ? arguments[0] : no_script, .sbatch = std::move(typed)};
+}
+
 /// Each group is one file.
 std::span<const Command> match_commands();
 

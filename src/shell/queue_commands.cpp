@@ -7,12 +7,13 @@ namespace rq {
 namespace {
 
 void submit(Session& session, Arguments& arguments) {
+  const std::optional<std::string> typed = arguments.take_option("--sbatch");
   const QueueChoice choice = take_queue_choice(arguments);
   const std::optional<std::string> runtime = arguments.take_option("--runtime");
-  arguments.expect(1);
+  const Jobspec jobspec = jobspec_in(arguments, typed);
   const Time seconds = runtime ? parse_duration(*runtime) : 0;
   if (runtime && seconds == 0) throw Error("--runtime must be at least a second");
-  session.answer(session.results(), session.site().submit({arguments[0]}, choice, seconds));
+  session.answer(session.results(), session.site().submit(jobspec, choice, seconds));
 }
 
 void advance(Session& session, Arguments& arguments) {
@@ -22,11 +23,19 @@ void advance(Session& session, Arguments& arguments) {
   session.answer(session.results(), session.site().advance(duration, Session::interrupted()));
 }
 
-void queue(Session& session, Arguments& arguments) {
+std::vector<JobId> take_jobs(Session& session, Arguments& arguments) {
   arguments.expect_at_least(0);
   std::vector<JobId> ids;
   for (const std::string& job : arguments.from(0)) ids.push_back(session.site().job_id(job));
-  session.answer(session.results(), session.site().queue(ids));
+  return ids;
+}
+
+void queue(Session& session, Arguments& arguments) {
+  session.answer(session.results(), session.site().queue(take_jobs(session, arguments)));
+}
+
+void forecast_starts(Session& session, Arguments& arguments) {
+  session.answer(session.results(), session.site().forecast(take_jobs(session, arguments)));
 }
 
 void resize(Session& session, Arguments& arguments) {
@@ -44,7 +53,7 @@ void resize(Session& session, Arguments& arguments) {
 constexpr Command kQueueCommands[] = {
     {"submit", "",
      "JOBSPEC [--queue NAME] [--priority CLASS|N] [--runtime DURATION] [--user NAME] "
-     "[--account NAME]",
+     "[--account NAME] [--sbatch OPTIONS]",
      "Put a job in a queue. It starts whole, with at least the least of each count range.\n"
      "It runs for --runtime, and is stopped at the jobspec's duration.\n"
      "--user and --account say whose it is, for a queue that is ordered by fair share.",
@@ -53,8 +62,11 @@ constexpr Command kQueueCommands[] = {
      "Move the clock by seconds, or by 5m, 2h or 1d; or until nothing more will happen.",
      "advance 1h", advance},
     {"queue", "", "[ID]...",
-     "List the submitted jobs: each one's state, its expected start and why it waits.", "queue",
-     queue},
+     "List the submitted jobs: each one's state, its expected start and why it waits.\n"
+     "On a Slurm cluster, each waiting job has its priority by factor, and `forecast` its start.", "queue", queue},
+    {"forecast", "", "[ID]...",
+     "Run a copy of the present queue forward, and give each waiting job's expected start.",
+     "forecast", forecast_starts},
     {"resize", "", "ID COUNT [--slot LABEL]",
      "Give a running job COUNT workers in all, or +N more or -N fewer. More are asked for\n"
      "through its queue and quota, all or nothing.",

@@ -36,9 +36,10 @@ std::string Scenario::description() const {
   if (const Amount nodes = graph ? std::ssize(holdings_by_node(*graph)) : 0) {
     text += " on " + counted(nodes, "node");
   }
-  std::vector<std::string_view> policies;
+  if (system) text += ", " + system->description;
+std::vector<std::string_view> policies;
   for (const QueueSpec& queue : config.queues) {
-    if (queue.pool || std::ranges::count(policies, queue.policy) > 0) continue;
+    if (system || queue.pool || std::ranges::count(policies, queue.policy) > 0) continue;
     text += (policies.empty() ? ", " : " and ") + queue.policy;
     policies.push_back(queue.policy);
   }

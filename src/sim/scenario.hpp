@@ -11,6 +11,13 @@ namespace rq {
 /// What holds and reservations are of: a count of cores, or particular resources.
 enum class Reserve { kCount, kResources };
 
+/// An outside system's own scheduler, which takes the place of the queues.
+struct SystemScheduler {
+  /// Follows the machine in a description.
+  std::string description;
+  std::function<ReplayResult(const Workload& workload, const ReplayOptions& options)> replay;
+};
+
 /// A way to set a cluster up: queues, and the machine that they share.
 struct Scenario {
   std::string name;
@@ -29,6 +36,7 @@ struct Scenario {
   /// In a comparison: what the trace's arrivals are scaled by, or that its record is to be shown.
   double load = 1;
   bool is_recorded = false;
+  std::optional<SystemScheduler> system = {};
 
   /// Whether the seed matters.
   bool is_random() const;

@@ -51,7 +51,7 @@ class Runner {
     for (std::size_t job = 0; job < routes_.size(); ++job) {
       if (routes_[job] == kNoQueue) run_.refuse(job, "it declares more cpus than any `max-cpu`");
     }
-    if (run_.is_one_queue && trace_.queues.size() > 2) {
+    if (run_.is_one_queue && trace_.queues.size() > 2 && !scenario_.system) {
       run_.ignored.push_back(
           {fmt::format("the differences between the trace's {} queues, which are replayed as one",
                        trace_.queues.size() - 1),
@@ -92,6 +92,14 @@ class Runner {
     for (Capacity& capacity : result.capacity) capacity.units -= units_down(graph, capacity.type);
     run_.ignores_demands = result.ignores_demands;
     return result;
+  }
+
+  ReplayResult schedule_by_system(std::span<const std::uint32_t> routes) {
+    std::vector<Closure> closures;
+    if (scenario_.outages) {
+      closures = closures_by_resources(*scenario_.outages, *scenario_.graph, run_.warnings);
+    }
+    return scenario_.system->replay({trace_, routes, closures}, options_);
   }
 
   ReplayResult schedule_by_count(std::span<const std::uint32_t> routes, const QueueConfig& config,
@@ -139,7 +147,7 @@ class Runner {
   void run_scheduler(const ScenarioPools& pools) {
     QueueConfig config = scenario_.config;
     const std::vector<std::uint32_t> routes = scheduled_routes(config);
-    ReplayResult result = scenario_.reserve == Reserve::kResources
+    ReplayResult result = scenario_.system ? schedule_by_system(routes) : scenario_.reserve == Reserve::kResources
                               ? schedule_by_resources(routes, config, pools)
                               : schedule_by_count(routes, config, pools);
     record_jobs(result, routes);

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "flux/claims.hpp"
-#include "site/site.hpp"
+#include "site/slurm_site.hpp"
 
 namespace rq {
 namespace {
@@ -47,7 +47,7 @@ JobList Site::jobs() const {
 Released Site::cancel(JobId id) {
   const std::size_t vertices = vertices_held(engine_, id);
   if (is_submitted(id)) {
-    scheduler_->cancel(id);
+    slurm_ ? slurm_->cancel(id) : scheduler_->cancel(id);
     return {with_events(), id, false, vertices};
   }
   if (jobs_.at(id).has_ended) throw NoSuchJob(fmt::format("nonexistent job {}", id));

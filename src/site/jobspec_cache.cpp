@@ -4,6 +4,8 @@
 
 #include "kube/manifest.hpp"
 #include "site/load.hpp"
+#include "slurm/neutral/machine.hpp"
+#include "slurm/sbatch.hpp"
 
 namespace rq {
 namespace {
@@ -20,6 +22,11 @@ bool has_labels(const std::vector<Entry>& entries) {
 }  // namespace
 
 const JobspecCache::Parsed& JobspecCache::get(const Jobspec& jobspec) {
+  if (jobspec.sbatch) {
+    if (jobspec.text != nullptr || jobspec.name.empty()) return last_text_ = parse_script(jobspec.text, *jobspec.sbatch);
+    const Input script = read_input(jobspec.name, kMaxJobspecBytes);
+    return last_text_ = parse_script(&script, *jobspec.sbatch);
+  }
   if (jobspec.text != nullptr) return last_text_ = parse(*jobspec.text);
   const std::string& path = jobspec.name;
   const auto found = files_.find(path);
@@ -60,7 +67,15 @@ void JobspecCache::use_catalog(std::shared_ptr<const kube::Catalog> catalog) {
   catalog_ = std::move(catalog);
 }
 
+JobspecCache::Parsed JobspecCache::parse_script(const Input* script, std::string_view typed) {
+  auto options = std::make_shared<const slurm::JobOptions>(slurm::read_job_options(script, typed));
+  Request request = translate_script ? translate_script(*options) : slurm::plain_request(*options);
+  if (!translate_script) system_of(engine_.graph()).adapt(request);
+  return {std::make_shared<const Query>(std::move(request)), nullptr, std::move(options)};
+}
+
 JobspecCache::Parsed JobspecCache::parse(const Input& input) {
+  if (slurm::is_batch_script(input.text)) return parse_script(&input, "");
   const Graph& graph = engine_.graph();
   if (input.text.find("kind") != std::string::npos) {
     if (const Document& document = manifests_.parse(input); kube::has_objects(document)) {

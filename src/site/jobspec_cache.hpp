@@ -11,12 +11,18 @@
 
 namespace rq {
 
+namespace slurm {
+struct JobOptions;
+}
+
 /// A request as a front end has it: the name of a file, or text that is in none.
 struct Jobspec {
   const std::string& name;
   const Input* text = nullptr;
   /// The file is taken as it was then or later, so that a look at it since need not be repeated.
   Instant asked_at = this_instant();
+  /// Options as they are typed after `sbatch`. With them, the name may be "" for no script.
+  std::optional<std::string> sbatch = {};
 };
 
 class JobspecCache {
@@ -25,6 +31,8 @@ class JobspecCache {
     std::shared_ptr<const Query> query;
     /// `catalog()` and the classes and queues that the file declares. Null if it declares none.
     std::shared_ptr<const kube::Catalog> catalog = {};
+    /// Null unless it is a batch script.
+    std::shared_ptr<const slurm::JobOptions> script = {};
   };
 
   /// For requests to that engine, which must outlive it.
@@ -41,6 +49,9 @@ class JobspecCache {
   const std::shared_ptr<const kube::Catalog>& catalog() const { return catalog_; }
   void use_catalog(std::shared_ptr<const kube::Catalog> catalog);
 
+ /// What a batch script means here. If it is empty, that is what it means on any machine.
+  std::function<Request(const slurm::JobOptions&)> translate_script;
+
  private:
   struct File : Parsed {
     /// Empty for a pipe, which is read every time.
@@ -52,6 +63,7 @@ class JobspecCache {
 
   File& read(const std::string& path, File* known);
   Parsed parse(const Input& input);
+  Parsed parse_script(const Input* script, std::string_view typed);
 
   const Engine& engine_;
   std::shared_ptr<const kube::Catalog> catalog_ = std::make_shared<kube::Catalog>();

@@ -13,6 +13,8 @@
 #include "kube/filter/taints.hpp"
 #include "kube/manifest.hpp"
 #include "kube/referee.hpp"
+#include "slurm/cluster.hpp"
+#include "slurm/neutral/machine.hpp"
 #include "traces/readers.hpp"
 
 namespace rq {
@@ -23,6 +25,10 @@ struct Format {
   Graph (*read)(const Input&, const LoadOptions&, Warnings&);
 };
 
+Graph read_slurm_nodes(const Input& input, const LoadOptions& options, Warnings& warnings) {
+  return slurm::make_graph(slurm::read_cluster(input, {}, warnings).config, options);
+}
+
 constexpr std::array kFormats = {
     Format{"grug", read_grug},
     Format{"jgf", read_jgf},
@@ -32,6 +38,7 @@ constexpr std::array kFormats = {
     Format{"rv1exec_force", read_rv1exec_force},
     Format{"kubernetes", kube::read_cluster},
     Format{"openb", read_openb_nodes},
+    Format{"slurm", read_slurm_nodes},
 };
 
 constexpr auto kFormatNames = [] {
@@ -83,13 +90,14 @@ std::string_view json_format(std::string_view text) {
 std::string_view format_of(const Input& input) {
   const std::size_t start = input.text.find_first_not_of(kBlanks);
   if (start == kNowhere) throw Error(input.name, 0, "the file is empty");
-  if (input.text[start] == '<') return xml_format(input.text);
+  if (slurm::describes_a_cluster(input)) return "slurm";
+if (input.text[start] == '<') return xml_format(input.text);
   if (input.text[start] == '{') return json_format(input.text);
   if (is_openb_node_list(input)) return "openb";
   if (input.text.find("apiVersion") != kNowhere) return "kubernetes";
   throw input.error_at(start,
                        "not a machine description: expected XML (GRUG or hwloc) or a JSON object "
-                       "(JGF or R version 1), or Kubernetes nodes in JSON or YAML");
+                       "(JGF or R version 1), Kubernetes nodes in JSON or YAML, or a slurm.conf");
 }
 
 /// A slip in the allowlist would drop a whole type in silence.
@@ -148,6 +156,8 @@ const System& system_of(const Graph& graph) {
       .filter = [] { return kube::taint_filter({}); },
       .adapt = kube::adapt_to_cluster,
       .make_referee = kube::PodReferee::make};
+  static const System slurm_cluster{.make_referee = slurm::make_referee};
+  if (slurm::is_cluster(graph)) return slurm_cluster;
   return kube::is_cluster(graph) ? kubernetes : plain;
 }
 

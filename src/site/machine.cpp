@@ -5,7 +5,7 @@
 #include "flux/find.hpp"
 #include "flux/jgf.hpp"
 #include "site/load.hpp"
-#include "site/site.hpp"
+#include "site/slurm_site.hpp"
 
 namespace rq {
 namespace {
@@ -102,7 +102,7 @@ Notes Site::attach(const std::string& file) {
 Notes Site::remove(const Resources& resources) {
   for (const VertexId v : resources.vertices) check_not_lent_at(v);
   // Queues, instances and manifests all look at the whole machine again.
-  const bool only_matches = !scheduler_ && children_.empty() && !kube::is_cluster(engine_.graph());
+  const bool only_matches = !scheduler_ && !slurm_ && children_.empty() && !kube::is_cluster(engine_.graph());
   if (only_matches && resources.vertices.size() == 1 && engine_.can_retire(resources.vertices[0])) {
     return on_new_graph(engine_.retire(resources.vertices[0]));
   }
@@ -134,6 +134,7 @@ Notes Site::on_new_graph(std::span<const JobId> ended) {
     notes.warnings.push_back(fmt::format("job {} has lost all its resources, and is canceled", id));
   }
   if (scheduler_) scheduler_->notice_new_machine();
+  if (slurm_) slurm_->settle();
   return with_events(std::move(notes));
 }
 

@@ -9,6 +9,7 @@
 #include "flux/result_writer.hpp"
 #include "match/score/policy.hpp"
 #include "site/load.hpp"
+#include "slurm/values.hpp"
 
 namespace rq {
 namespace {
@@ -66,11 +67,21 @@ std::span<const SiteOption> site_options() {
        },
        kListsJoin},
 
+      {kSlurm, "state", "", "FILE", "read what scontrol, sacctmgr or sshare printed; may be repeated",
+       [](SiteOptions& o, Text value) { o.state_files.emplace_back(value); }, kEachCounts},
+      {kSlurm, "now", "", "TIME", "the date on the clock; by default that of the state files",
+       [](SiteOptions& o, Text value) { o.now = slurm::parse_date(value); }},
+      {kSlurm, "user", "", "NAME", "the one who asks",
+       [](SiteOptions& o, Text value) { o.user = value; }},
+
       {kMatching, "match-policy", "P", "POLICY",
-       fmt::format("{}; by default first", fmt::join(policy_names(), ", ")),
+       fmt::format("{}; by default first, or slurm on a Slurm cluster", fmt::join(policy_names(), ", ")),
        [](SiteOptions& o, Text value) {
-         parse_policy(value);
-         o.settings.policy = value;
+         if (value != "slurm") {
+           parse_policy(value);
+           o.settings.policy = value;
+         }
+         o.picks_as_slurm = value == "slurm";
        }},
       {kMatching, "match-subsystems", "S", "NAMES",
        "CA (the default), PA, C+PA, ALL and the like, or subsystems joined by +",

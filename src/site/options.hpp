@@ -30,12 +30,18 @@ struct SiteOptions {
   std::vector<std::string> object_files = {};
   std::string gang_level = {};
   bool tolerates_extended_resources = false;
+  /// Slurm: what its commands printed, the date at which the clock shows 0, and who asks.
+  std::vector<std::string> state_files = {};
+  std::optional<Time> now = {};
+  std::string user = {};
+  /// Whether -P is `slurm`; empty if it was not given.
+  std::optional<bool> picks_as_slurm = {};
   /// If it is set, it reads the machine and its objects from a cluster, in place of `load_file`.
   std::function<void(kube::Dump& dump, Warnings& warnings)> read_cluster = {};
 };
 
 struct SiteOption {
-  enum Topic { kMachine, kKubernetes, kMatching };
+  enum Topic { kMachine, kKubernetes, kSlurm, kMatching };
   /// What a command line means that gives it several times.
   enum Repeats { kLastCounts, kListsJoin, kEachCounts };
 

@@ -6,6 +6,7 @@
 #include "kube/queues.hpp"
 #include "sched/gang.hpp"
 #include "sim/event_loop.hpp"
+#include "site/slurm_site.hpp"
 
 namespace rq {
 namespace {
@@ -69,6 +70,10 @@ Site::Route::Route(QueueConfig queues, const Request& request, const QueueChoice
   }
 }
 
+bool Site::is_submitted(JobId id) const {
+  return (scheduler_ && scheduler_->find(std::abs(id)) != nullptr) || (slurm_ && slurm_->has_job(id));
+}
+
 Scheduler& Site::scheduler() {
   if (parent_ != nullptr) {
     throw Error("the queues belong to the first instance; go back to it with `instance use /`");
@@ -77,7 +82,8 @@ Scheduler& Site::scheduler() {
   engine_.purge();
   const auto on_job = [this](JobEvent event, const QueuedJob& job) { record(event, job); };
   const auto on_expired = [this](JobId id) {
-    jobs_.end(id, "COMPLETED");
+    if (slurm_ && slurm_->has_job(id)) return;
+jobs_.end(id, "COMPLETED");
     events_.push_back({engine_.now(), id, "ended", "completed"});
   };
   scheduler_ = std::make_unique<Scheduler>(with_interactive_depth(queues_), engine_,
@@ -131,12 +137,15 @@ Notes Site::with_events(Notes notes) {
 
 Notes Site::settled(Notes notes) {
   if (scheduler_) scheduler_->notice_changes();
+  if (slurm_) slurm_->settle();
   return with_events(std::move(notes));
 }
 
 QueueResult Site::submit(const Jobspec& jobspec, const QueueChoice& choice, Time runtime) {
   Scheduler& queues = scheduler();
   const JobspecCache::Parsed parsed = jobspecs_.get(jobspec);
+  if (slurm_ && !parsed.script) throw Error(jobspec.name, 0, "Slurm's queue takes only batch scripts; `match` takes any jobspec");
+  if (slurm_) return slurm_->submit(*parsed.script, choice, runtime);
   const Request& request = parsed.query->request();
   Notes notes;
   Route route(queues_with(parsed, notes.warnings), request, choice);
@@ -172,28 +181,36 @@ QueueResult Site::submit(const Jobspec& jobspec, const QueueChoice& choice, Time
         "queue file gives them to all, and is slower",
         kInteractiveDepth, queue.name));
   }
-  return {with_events(std::move(notes)), engine_.now(), &job};
+  return {with_events(std::move(notes)), engine_.now(), job.id, state_name(job), &job};
 }
 
 QueueResult Site::resize(JobId id, Amount count, bool is_relative, std::string_view label) {
-  const QueuedJob& job = submitted_job(scheduler(), id);
+  if (slurm_) throw Error("the jobs of a Slurm cluster cannot be resized");
+const QueuedJob& job = submitted_job(scheduler(), id);
   if (is_relative) {
     const Amount present = counts_of(job)[sized_entry(*job.need->request, label).index];
     count = count > 0 ? saturating_add(present, count) : present + count;
   }
   scheduler_->resize(id, count, label);
-  return {with_events(), engine_.now(), &job,
-          job.growth == nullptr ? std::nullopt : std::optional(count)};
+  return {with_events(), engine_.now(), job.id, state_name(job), &job, job.growth == nullptr ? std::nullopt : std::optional(count)};
+}
+
+QueueList Site::forecast(std::span<const JobId> ids) {
+  if (slurm_) return slurm_->queue(ids, true);
+  QueueList list = queue(ids);
+  if (ids.empty()) std::erase_if(list.jobs, [](const QueuedJob* job) { return !job->is_pending(); });
+  return list;
 }
 
 QueueList Site::queue(std::span<const JobId> ids) {
+  if (slurm_) return slurm_->queue(ids, false);
   Scheduler& queues = scheduler();
   std::vector<const QueuedJob*> jobs;
   for (const JobId id : ids) jobs.push_back(&submitted_job(queues, id));
   if (ids.empty()) {
     for (const QueuedJob& job : queues.jobs()) jobs.push_back(&job);
   }
-  return {{}, engine_.now(), jobs, forecast(queues, jobs), &queues_, &jobs_};
+  return {{}, engine_.now(), jobs, rq::forecast(queues, jobs), &queues_, &jobs_};
 }
 
 /// The jobs of nested instances, which have no queues and so only end.
@@ -230,9 +247,18 @@ ClockResult Site::advance(std::optional<Time> duration, const std::atomic<bool>&
   if (goal >= kHorizon) throw Error("the clock stops short of a hundred years");
   SchedulerEvents own(scheduler());
   ChildClocks children(*this);
-  run_events(std::array<EventSource*, 2>{&own, &children},
+  std::vector<EventSource*> sources = {&own, &children};
+  if (slurm_) {
+    slurm_->catch_up();
+    sources.push_back(slurm_.get());
+  }
+  run_events(sources,
              duration ? static_cast<double>(goal) : kNoEvent, [&] { return !interrupted; });
 
+  if (slurm_) {
+    const auto [running, waiting] = slurm_->count_jobs();
+    return {with_events(), engine_.now(), running, waiting};
+  }
   const Dispatcher& dispatcher = scheduler_->dispatcher();
   std::size_t waiting = dispatcher.backing_off().size();
   for (std::size_t q = 0; q < queues_.queues.size(); ++q) {

@@ -6,8 +6,9 @@
 #include "sim/trace_edits.hpp"
 #include "site/queue_file.hpp"
 #include "site/scenarios.hpp"
-#include "site/site.hpp"
+#include "site/slurm_site.hpp"
 #include "site/variations.hpp"
+#include "slurm/replay.hpp"
 #include "traces/trace.hpp"
 
 namespace rq {
@@ -69,6 +70,26 @@ QueueConfig queues_named(const std::string& name, const SiteOptions& options, Wa
   throw Error(unknown_choice("scenario", name, known) + "; or give a queue file");
 }
 
+/// Whether the order leaves everything to the system's own scheduler.
+bool leaves_scheduling(const ReplayOrder& order) {
+  return order.cores == 0 && !order.reserve && !order.queue_order;
+}
+
+/// The loaded cluster for "slurm"; or that of a slurm.conf, with the loaded accounts and QOS.
+std::optional<Scenario> slurm_scenario(const std::string& name, const SlurmSite* site, const SiteOptions& options, Warnings& warnings) {
+  if (!names_a_file(name)) {
+    if (name != "slurm" || site == nullptr) return std::nullopt;
+    return slurm::scenario_of(site->cluster(), options.load);
+  }
+  // A pipe can be read only once, and is left to the reader of queue files.
+  if (!FileVersion::of(name)) return std::nullopt;
+  const Input input = read_input(name, options.max_file_bytes);
+  if (!slurm::describes_a_cluster(input)) return std::nullopt;
+  slurm::Cluster cluster = slurm::read_cluster(input, {}, warnings);
+  if (site != nullptr) cluster.accounting = site->cluster().accounting;
+  return slurm::scenario_of(cluster, options.load);
+}
+
 /// Its use is a share of the machine that a scenario without one of its own would have, if any.
 Scenario recorded_scenario(const ReplayBasis& basis, const Trace& trace) {
   if (!trace.has_record()) {
@@ -85,6 +106,10 @@ Scenario recorded_scenario(const ReplayBasis& basis, const Trace& trace) {
 
 }  // namespace
 
+const SlurmSite* Site::slurm_for_replays() const {
+  return options_.picks_as_slurm.value_or(true) ? slurm_.get() : nullptr;
+}
+
 Replayed Site::replay(const ReplayOrder& order, const std::optional<std::string>& queue_file,
                       const std::optional<std::string>& policy) {
   Replayed result;
@@ -94,7 +119,10 @@ Replayed Site::replay(const ReplayOrder& order, const std::optional<std::string>
   const ReplayBasis basis = basis_for(order, whole_engine(), options_);
   Trace& trace = result.trace = trace_for(order, basis, result.warnings);
   scale_load(trace, order.load);
-  Scenario& scenario = result.scenario = make_scenario("", std::move(set_up.config), basis, trace);
+  const bool is_slurm = slurm_for_replays() != nullptr && !queue_file && !policy && leaves_scheduling(order);
+  if (is_slurm) slurm::drop_remarks_on_priority(trace);
+  Scenario& scenario = result.scenario = is_slurm ? slurm::scenario_of(slurm_->cluster(), options_.load)
+                                                  : make_scenario("", std::move(set_up.config), basis, trace);
   scenario.outages = outages_for(order, basis, trace, result.warnings);
   result.run = run_scenario(trace, scenario, order.options.first_seed, order.options.replay);
   result.summary = summarize(trace, result.run, order.options.by);
@@ -119,9 +147,16 @@ Comparison Site::compare(const ReplayOrder& order, std::span<const std::string> 
   result.first_seed = order.options.first_seed;
   std::vector<SetUp> set_ups;
   std::optional<std::size_t> before_recorded;
+  std::map<std::size_t, Scenario> of_slurm;
   for (const std::string& name : scenarios) {
     if (name == kRecorded && !names_a_file(name)) {
       before_recorded = set_ups.size();
+    } else if (auto scenario = slurm_scenario(name, slurm_.get(), options_, result.warnings)) {
+      if (!variations.empty() || !leaves_scheduling(order)) {
+        throw Error(name, 0, "--vary, --order, --cores and --reserve do not apply to Slurm; change a copy of its configuration");
+      }
+      of_slurm.emplace(set_ups.size(), std::move(*scenario));
+      set_ups.push_back({scenario_name(name, scenarios), QueueConfig::single()});
     } else {
       set_ups.push_back(
           {scenario_name(name, scenarios), queues_named(name, options_, result.warnings)});
@@ -142,13 +177,16 @@ Comparison Site::compare(const ReplayOrder& order, std::span<const std::string> 
   for (SetUp& set_up : set_ups) {
     ReplayBasis own = basis;
     if (set_up.cores > 0) own.cores = set_up.cores;
-    made.push_back(make_scenario(set_up.name, std::move(set_up.config), own, result.trace));
+    made.push_back(of_slurm.contains(made.size()) ? of_slurm.at(made.size())
+                       : make_scenario(set_up.name, std::move(set_up.config), own, result.trace));
+    made.back().name = set_up.name;
     made.back().outages = outages;
     made.back().load = set_up.load > 0 ? set_up.load : order.load;
   }
+  if (!of_slurm.empty() && of_slurm.size() == made.size()) slurm::drop_remarks_on_priority(result.trace);
   if (before_recorded) {
     const auto place = static_cast<std::ptrdiff_t>(*before_recorded * made.size() / bases);
-    made.insert(made.begin() + place, recorded_scenario(basis, result.trace));
+    made.insert(made.begin() + place, recorded_scenario(of_slurm.empty() ? basis : ReplayBasis{of_slurm.begin()->second.graph.get()}, result.trace));
   }
   result.scenarios = rq::compare(result.trace, made, order.options);
   if (result.scenarios.empty()) result.warnings.emplace_back("unfinished runs cannot be compared");

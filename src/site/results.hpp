@@ -9,6 +9,7 @@
 #include "sim/forecast.hpp"
 #include "site/job_table.hpp"
 #include "site/statistics.hpp"
+#include "slurm/answers.hpp"
 
 namespace rq {
 
@@ -107,6 +108,8 @@ struct ExplainResult : Notes {
   const JobTable* jobs = nullptr;
   /// The pods that kube-scheduler would evict for it.
   std::vector<kube::Victim> victims = {};
+  /// For a batch script on a Slurm cluster.
+  std::optional<slurm::Advice> slurm = {};
 };
 
 struct NodeList : Notes {
@@ -155,6 +158,9 @@ struct Released : Notes {
 /// Of `submit` and `resize`.
 struct QueueResult : Notes {
   Time now = 0;
+  JobId id = 0;
+  std::string_view state = {};
+  /// Null on a Slurm cluster.
   const QueuedJob* job = nullptr;
   /// The count that it waits to grow to, if it does.
   std::optional<Amount> growing_to = {};
@@ -166,6 +172,8 @@ struct QueueList : Notes {
   Prospects prospects = {};
   const QueueConfig* config = nullptr;
   const JobTable* table = nullptr;
+  /// On a Slurm cluster, in place of all the above.
+  std::optional<slurm::QueueView> slurm = {};
 };
 
 std::string_view state_name(const QueuedJob& job);

@@ -8,6 +8,8 @@
 #include "kube/queues.hpp"
 #include "site/load.hpp"
 #include "site/queue_file.hpp"
+#include "site/slurm_site.hpp"
+#include "slurm/neutral/machine.hpp"
 
 namespace rq {
 namespace {
@@ -38,18 +40,22 @@ Graph machine_for(const SiteOptions& options, const Input* machine, kube::Dump& 
     options.read_cluster(dump, warnings);
     return load_graph(dump, "the cluster", options.load, warnings);
   }
-  std::error_code absent;
-  if (std::filesystem::is_directory(path, absent) &&
-      (options.load_format.empty() || options.load_format == "kubernetes")) {
+  if (!path.empty()) {
     dump.add_folder(path, options.max_file_bytes, warnings);
     return load_graph(dump, path, options.load, warnings);
   }
-  if (!path.empty()) {
-    const Input file = read_input(path, options.max_file_bytes);
-    return machine_for(options, &file, dump, warnings);
-  }
+  
   if (options.load.topology.empty()) return built_in_machine();
   throw Error("--topology needs Kubernetes nodes; load them with -L");
+}
+
+/// Empty if the machine is in no one file.
+std::optional<Input> machine_file(const SiteOptions& options) {
+  std::error_code absent;
+  const bool is_folder = std::filesystem::is_directory(options.load_file, absent) &&
+                         (options.load_format.empty() || options.load_format == "kubernetes");
+  if (options.read_cluster || options.load_file.empty() || is_folder) return std::nullopt;
+  return read_input(options.load_file, options.max_file_bytes);
 }
 
 }  // namespace
@@ -61,10 +67,33 @@ Site::Site(Graph graph, SiteOptions options, std::shared_ptr<const kube::Catalog
   if (catalog) jobspecs_.use_catalog(std::move(catalog));
 }
 
+Site::~Site() = default;
+
+std::unique_ptr<Site> Site::open_slurm(const SiteOptions& options, const Input& machine, Warnings& warnings) {
+  if (!options.pods_file.empty() || !options.object_files.empty() || !options.queue_file.empty()) {
+    throw Error("--pods, --objects and --queues do not apply to a Slurm cluster; `replay --queues` tries other queues on it");
+  }
+  slurm::Cluster cluster = SlurmSite::read(machine, options, warnings);
+  auto site = std::make_unique<Site>(slurm::make_graph(cluster.config, options.load), options);
+  warn_of_idle_prune_filters(site->engine_, warnings);
+  site->slurm_ = std::make_unique<SlurmSite>(std::move(cluster), *site, warnings);
+  site->jobspecs_.translate_script = std::bind_front(&SlurmSite::request_for, site->slurm_.get());
+  return site;
+}
+
 std::unique_ptr<Site> Site::open(const SiteOptions& options, const Input* machine,
                                  Warnings& warnings) {
+  std::optional<Input> file = machine == nullptr ? machine_file(options) : std::nullopt;
+  const Input* const text = file ? &*file : machine;
+  if (text != nullptr && (options.load_format.empty() ? slurm::describes_a_cluster(*text) : options.load_format == "slurm")) {
+    return open_slurm(options, *text, warnings);
+  }
+  if (!options.state_files.empty() || options.now || !options.user.empty() || options.picks_as_slurm.value_or(false)) {
+    throw Error("--state, --now, --user and -P slurm need a Slurm cluster; load slurm.conf with -L");
+  }
   kube::Dump dump;
-  Graph machine_graph = machine_for(options, machine, dump, warnings);
+  Graph machine_graph = machine_for(options, text, dump, warnings);
+  file.reset();
   const auto catalog = std::make_shared<kube::Catalog>(std::move(dump.catalog));
   auto site = std::make_unique<Site>(std::move(machine_graph), options, catalog);
   warn_of_idle_prune_filters(site->engine_, warnings);

@@ -64,11 +64,14 @@ class NotBooked : public Error {
   using Error::Error;
 };
 
+class SlurmSite;
+
 class Site {
  public:
   /// Reads no file.
   explicit Site(Graph graph, SiteOptions options = {},
                 std::shared_ptr<const kube::Catalog> catalog = {});
+  ~Site();
   /// Reads the files that the options name. The machine is `machine` if that is not null.
   static std::unique_ptr<Site> open(const SiteOptions& options, const Input* machine,
                                     Warnings& warnings);
@@ -116,6 +119,8 @@ class Site {
   QueueResult resize(JobId id, Amount count, bool is_relative, std::string_view label);
   /// Without ids, of all that were submitted.
   QueueList queue(std::span<const JobId> ids);
+  /// The same for the jobs that wait, with their expected starts.
+  QueueList forecast(std::span<const JobId> ids);
   /// Without a duration, until nothing more will happen.
   ClockResult advance(std::optional<Time> duration, const std::atomic<bool>& interrupted);
 
@@ -172,12 +177,16 @@ class Site {
 
  private:
   struct Route;
+  friend class SlurmSite;
 
   Engine& whole_engine() {
     engine_.purge();
     return engine_;
   }
   Input read(const std::string& path);
+  static std::unique_ptr<Site> open_slurm(const SiteOptions& options, const Input& machine, Warnings& warnings);
+  /// Null unless Slurm's own rules are to schedule replays.
+  const SlurmSite* slurm_for_replays() const;
   /// Notes them in `catalog`.
   void book_pods(std::vector<kube::FoundPod> pods, const std::string& file, kube::Catalog& catalog,
                  Warnings& warnings);
@@ -190,9 +199,7 @@ class Site {
   std::string_view format(const Booking& booking, const Request* request = nullptr);
   std::size_t fill_here(const FillOrder& order);
   JobInfo info(JobId id, const Job& job) const;
-  bool is_submitted(JobId id) const {
-    return scheduler_ && scheduler_->find(std::abs(id)) != nullptr;
-  }
+  bool is_submitted(JobId id) const;
 
   Scheduler& scheduler();
   void declare_queues(QueueConfig config);
@@ -236,6 +243,8 @@ class Site {
   /// The table's row for the job that is being submitted.
   Job arriving_ = {};
   bool has_warned_of_depth_ = false;
+  /// Null unless the machine is a Slurm cluster, whose queue is then the only one.
+  std::unique_ptr<SlurmSite> slurm_;
 
   std::string name_;
   Site* parent_ = nullptr;

@@ -4,21 +4,12 @@
 #include "io/input.hpp"
 #include "ledger/timetable.hpp"
 #include "slurm/accounting.hpp"
+#include "slurm/reservation.hpp"
 #include "slurm/select/room.hpp"
 
 namespace rq::slurm {
 
-struct Reservation {
-  std::string name;
-  Time start = 0;
-  Time end = 0;
-  NodeSet nodes = {};
-  Access users = {};
-  Access accounts = {};
-  bool is_maintenance = false;
-  /// Of the jobs that ask for it.
-  Doubts doubts = {};
-};
+
 
 /// A job that runs or waits, as scontrol lists it.
 struct ListedJob {

@@ -156,6 +156,8 @@ struct Config {
   /// The file, for messages.
   std::string source;
   std::string cluster = "cluster";
+  /// It comes from a listing of nodes, which says little else.
+  bool is_listing = false;
   /// In Slurm's order.
   std::vector<Node> nodes = {};
   std::vector<Partition> partitions = {};

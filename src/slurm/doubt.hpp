@@ -9,7 +9,9 @@ namespace rq::slurm {
 struct Doubt {
   /// The answers that it makes unknown.
   enum Scope {
-    /// It may change the job itself, and so a refusal too.
+    /// It may change or refuse a job as that is submitted: all answers but those for listed jobs.
+    kSubmission,
+    /// All, a refusal too.
     kEverything,
     /// All but a refusal.
     kStart,

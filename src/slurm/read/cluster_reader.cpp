@@ -120,7 +120,7 @@ Reservation read_reservation(const Record& record, Config& config) {
   reservation.users = access_from(record.text("Users"));
   reservation.accounts = access_from(lower_case(record.text("Accounts")));
   reservation.is_maintenance = record.lists("Flags", "MAINT");
-  if (record.has("Groups")) reservation.doubts.push_back(not_followed(record, "Groups", Doubt::kEverything));
+  if (record.has("Groups")) reservation.doubts.push_back(not_followed(record, "Groups", Doubt::kSubmission));
 
   const Record known{"", {{"", "MAINT,IGNORE_JOBS,SPEC_NODES,ALL_NODES,PART_NODES,OVERLAP,STATIC,"
                                "NO_HOLD_JOBS_AFTER_END,USER_DELETE"}}};

@@ -135,6 +135,7 @@ void read_listed_nodes(std::span<const Record> records, Config& config, Warnings
   }
   if (members.size() == 1) config.default_partition = members.begin()->first;
   config.defaults.memory = {Memory::kCpu, 0};
+  config.is_listing = true;
   warnings.push_back(Error::located(
       config.source, 0,
       "a listing of nodes has no defaults, limits, priorities or topology; slurm.conf has them"));

@@ -63,8 +63,8 @@ void note_what_is_not_followed(const Record& record, Doubts& doubts) {
     const std::string_view value = record.text(key);
     if (value.empty() || equal_ignoring_case(value, idle) || means_unlimited(value)) continue;
     if (key == "Alternate" && (!record.has("State") || record.lists("State", "UP"))) continue;
-    doubts.push_back(
-        not_followed(record, key, key == "Alternate" ? Doubt::kEverything : Doubt::kStart));
+    const bool is_at_submission = key == "Alternate" || key.starts_with("All");
+    doubts.push_back(not_followed(record, key, is_at_submission ? Doubt::kSubmission : Doubt::kStart));
   }
 }
 

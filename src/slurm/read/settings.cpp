@@ -17,8 +17,8 @@ struct Unfollowed {
 };
 
 constexpr Unfollowed kUnfollowed[] = {
-    {"JobSubmitPlugins", Doubt::kEverything},
-    {"CliFilterPlugins", Doubt::kEverything, "cli_filter/none,cli_filter/syslog,syslog"},
+    {"JobSubmitPlugins", Doubt::kSubmission},
+    {"CliFilterPlugins", Doubt::kSubmission, "cli_filter/none,cli_filter/syslog,syslog"},
     {"NodeFeaturesPlugins", Doubt::kEverything},
     {"SelectType", Doubt::kStart, "select/cons_tres,select/cons_res"},
     {"TopologyPlugin", Doubt::kStart, "topology/tree,topology/none,topology/default,topology/flat"},

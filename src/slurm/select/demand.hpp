@@ -1,28 +1,12 @@
 // A job's shape in one partition, with sbatch's and the partition's defaults applied.
 #pragma once
 
-#include "base/error.hpp"
+#include "slurm/reason.hpp"
 #include "slurm/select/constraint.hpp"
 
 namespace rq::slurm {
 
-/// Why a job waits or is refused.
-struct Reason {
-  /// As squeue or sbatch has it.
-  std::string slurm;
-  std::string text;
-};
 
-/// Slurm would not take the job.
-class Rejection : public Error {
- public:
-  Rejection(std::string slurm, const std::string& text) : Error(text), slurm_(std::move(slurm)) {}
-
-  Reason reason() const { return {slurm_, what()}; }
-
- private:
-  std::string slurm_;
-};
 
 inline constexpr const char* kNoSuchNodes = "Requested node configuration is not available";
 

@@ -125,6 +125,12 @@ std::optional<Allocation> select_nodes(const Demand& demand, const NodeSet& usab
   return std::nullopt;
 }
 
+NodeSet nodes_that_offer(const Demand& demand, const Room& room, const Config& config) {
+  NodeSet nodes = demand.eligible;
+  for_each_node(demand.eligible, [&](std::size_t n) { nodes[n] = offer_of(n, demand, room, config).cpus > 0; });
+  return nodes;
+}
+
 std::string why_no_nodes(const Demand& demand, const Partition& partition, const NodeSet& usable,
                          const Room& room, const Config& config) {
   const JobShape& shape = demand.shape;

@@ -1,0 +1,130 @@
+// Why a job waits, and what is in doubt about it.
+#include <fmt/core.h>
+
+#include "base/spelling.hpp"
+#include "slurm/control/controller.hpp"
+#include "slurm/select/select.hpp"
+
+namespace rq::slurm {
+namespace {
+
+void add_new(Warnings& texts, const std::string& text) {
+  if (std::ranges::find(texts, text) == texts.end()) texts.push_back(text);
+}
+
+bool could_compete(const Bid& a, const Bid& b) {
+  return !a.obstacle && !b.obstacle && a.demand->eligible.intersects(b.demand->eligible);
+}
+
+}  // namespace
+
+Reason Controller::why_waiting(const Job& job) const {
+  const Ticket& ticket = *job.ticket;
+  if (ticket.options.is_held) return {"JobHeldUser", "it is held"};
+  if (ticket.bids.empty()) return {"BadConstraints", "it asks for what the configuration lacks"};
+  const auto open = std::ranges::find_if(ticket.bids, [](const Bid& bid) { return !bid.obstacle; });
+  if (open == ticket.bids.end()) return *ticket.bids.front().obstacle;
+  const Bid& bid = *open;
+  if (const Met met = dependency_of(job); met != Met::kYes) {
+    return {met == Met::kNever ? "DependencyNeverSatisfied" : "Dependency", "it depends on " + ticket.options.dependency.substr(0, ticket.options.dependency.find('('))};
+  }
+  if (job.begin > now_) return {"BeginTime", "it may not start before " + date_text(job.begin)};
+  if (job.throttle > 0 && arrays_.at(job.array).running >= job.throttle) {
+    return {"JobArrayTaskLimit", fmt::format("its array may run {} at once", counted(job.throttle, "task"))};
+  }
+  if (const auto objection = limits_.objection(*bid.standing, bid.tres)) return *objection;
+  if (job.wait == Job::kLimit) {
+    if (const auto objection = limits_.objection(*bid.standing, job.tres)) return *objection;
+    if (const auto objection = limits_.lasting_objection(*bid.standing, job.tres, ticket.least_limit())) return *objection;
+  }
+
+  const Partition& partition = config().partitions[bid.partition];
+  if (!fits_when_empty(bid, up_)) {
+    const std::string down = hosts_text(config().names_of((bid.demand->required.empty() ? bid.demand->eligible : bid.demand->required) - up_));
+    return {"ReqNodeNotAvail, UnavailableNodes:" + down, "it needs nodes that are down or drained: " + down};
+  }
+  NodeSet nodes = up_;
+  keep_unreserved(nodes, ticket, now_, ticket.least_limit());
+  if (!fits_when_empty(bid, nodes)) {
+    if (ticket.reservation) return {"Reservation", "its reservation is not open, or is too small"};
+    const Reservation* first = nullptr;
+    for (const Reservation& one : reservations_) {
+      if (one.end > now_ && one.nodes.intersects(bid.demand->eligible) && (first == nullptr || one.start < first->start)) first = &one;
+    }
+    return {first->is_maintenance ? "ReqNodeNotAvail, Reserved for maintenance" : "ReqNodeNotAvail, May be reserved for other job",
+            fmt::format("its time limit of {} reaches into the reservation {}, from {} to {}", limit_text(ticket.limit),
+                        quote_briefly(first->name), date_text(first->start), date_text(first->end))};
+  }
+  if (job.wait == Job::kPriority || select(bid, nodes, room_)) {
+    return {"Priority", "jobs of higher priority wait for the same nodes"};
+  }
+  return {"Resources", why_no_nodes(*bid.demand, partition, nodes, room_, config())};
+}
+
+bool Controller::has_rivals(const Job& job, bool counts_parked, Warnings& their_doubts) const {
+  bool has_any = false;
+  const auto consider = [&](const Job& other, const Bid& theirs) {
+    if (other.ticket == job.ticket || other.ticket->options.is_held ||
+        std::ranges::none_of(job.ticket->bids, [&](const Bid& own) { return could_compete(own, theirs); })) {
+      return;
+    }
+    has_any = true;
+    for (const Doubt& doubt : other.ticket->options.doubts) {
+      if (their_doubts.empty()) their_doubts.push_back(doubt.text);
+    }
+  };
+  for (const Place& place : line_) {
+    if (counts_parked || is_within_limits(jobs_[place.job], *place.bid)) consider(jobs_[place.job], *place.bid);
+  }
+  for (const std::size_t index : parked_) {
+    const Job& other = jobs_[index];
+    for (const Bid& bid : other.ticket->bids) {
+      if (counts_parked || (other.begin <= now_ && dependency_of(other) == Met::kYes && is_within_limits(other, bid))) consider(other, bid);
+    }
+  }
+  return has_any;
+}
+
+Warnings Controller::doubts_about(const Job& job, Outlook::Verdict verdict, bool looks_at_queue) const {
+  const Ticket& ticket = *job.ticket;
+  const bool is_now = verdict == Outlook::Verdict::kNow;
+  const bool is_stuck = ticket.options.is_held || std::ranges::all_of(ticket.bids, [](const Bid& bid) { return bid.obstacle.has_value(); });
+  Warnings texts;
+  const bool is_in_a_race = looks_at_queue && !is_stuck && verdict != Outlook::Verdict::kBlocked && has_rivals(job, !is_now, texts);
+  const auto add = [&](const Doubts& doubts) {
+    for (const Doubt& doubt : doubts) {
+      // In the order of the scopes.
+      const bool applies[] = {!ticket.was_listed, true, !is_stuck || ticket.bids.empty(), !is_stuck && !is_now, is_in_a_race};
+      if (applies[doubt.scope]) add_new(texts, doubt.text);
+    }
+  };
+  add(config().doubts);
+  add(ticket.options.doubts);
+  for (const Bid& bid : ticket.bids) {
+    add(config().partitions[bid.partition].doubts);
+    add(bid.standing->doubts);
+  }
+  const PrioritySettings& priority = config().priority;
+  if (is_in_a_race && priority.is_multifactor && priority.fair_share > 0 && !accounting_.lists_usage && !cluster_->jobs.empty()) {
+    texts.emplace_back("its place in the queue depends on past usage; give `sshare -a` with --state");
+  }
+  return texts;
+}
+
+Warnings Controller::doubts_about_refusal(const JobOptions& options) const {
+  Warnings texts;
+  const auto add = [&](const Doubts& doubts) {
+    for (const Doubt& doubt : doubts) {
+      if (doubt.scope <= Doubt::kEverything) add_new(texts, doubt.text);
+    }
+  };
+  add(config().doubts);
+  add(options.doubts);
+  for (const std::string& name : options.partitions) {
+    const std::optional<std::size_t> p = config().find_partition(name);
+    if (p && config().partitions[*p].state != Partition::kUp) add(config().partitions[*p].doubts);
+  }
+  return texts;
+}
+
+}  // namespace rq::slurm
