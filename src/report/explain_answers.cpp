@@ -138,9 +138,8 @@ std::string text_of(const ExplainResult& result) {
 
 void write_members(JsonWriter& json, const ExplainResult& result) {
   const Explanation& explanation = result.explanation;
-  
-  json.member("jobspec", result.jobspec)
-      .member("fits", verdict_name(explanation.verdict));
+
+  json.member("jobspec", result.jobspec).member("fits", verdict_name(explanation.verdict));
   if (explanation.verdict == Explanation::Verdict::kNow ||
       explanation.verdict == Explanation::Verdict::kLater) {
     json.member("start", explanation.start);
@@ -158,7 +157,7 @@ void write_members(JsonWriter& json, const ExplainResult& result) {
   if (!result.slurm) json.member("in_the_way", explanation.in_the_way);
   if (!explanation.reason.empty()) json.member("reason", explanation.reason);
   if (result.slurm) return write_members(json, *result.slurm);
-if (const std::optional<Explanation::Level>& level = explanation.level) {
+  if (const std::optional<Explanation::Level>& level = explanation.level) {
     json.key("level").begin_object().member("type", level->type).member("unit", level->unit);
     json.member("scope", level->scope).member("needed", level->needed).member("most", level->most);
     json.end_object();

@@ -72,7 +72,7 @@ void write_size(JsonWriter& json, const Request& request, const std::vector<Amou
 }  // namespace
 
 void print(Output& out, const QueueList& list) {
-if (list.slurm) return print(out, *list.slurm);
+  if (list.slurm) return print(out, *list.slurm);
   TextTable table{
       {{"ID", "QUEUE", "PRIORITY", "STATE", "SUBMIT", "START", "END", "JOBSPEC", "NOTE"}}};
   table.labels = table.rows.front().size();
@@ -81,7 +81,7 @@ if (list.slurm) return print(out, *list.slurm);
 }
 
 void write_members(JsonWriter& json, const QueueList& list) {
-if (list.slurm) return write_members(json, *list.slurm);
+  if (list.slurm) return write_members(json, *list.slurm);
   const Prospects& prospects = list.prospects;
   json.member("now", list.now).key("jobs").begin_array();
   for (const QueuedJob* const job : list.jobs) {
@@ -110,14 +110,12 @@ void print(Output& out, const Event& event) {
 
 void print(Output& out, const QueueResult& result) {
   if (!result.growing_to) return;
-  print(out, Event{result.now, result.id, "",
-                   fmt::format("waits to grow to {}", *result.growing_to)});
+  print(out,
+        Event{result.now, result.id, "", fmt::format("waits to grow to {}", *result.growing_to)});
 }
 
 void write_members(JsonWriter& json, const QueueResult& result) {
-  json.member("now", result.now)
-      .member("id", result.id)
-      .member("state", result.state);
+  json.member("now", result.now).member("id", result.id).member("state", result.state);
   if (result.growing_to) json.member("growing_to", *result.growing_to);
 }
 

@@ -84,7 +84,8 @@ void explain_jobspec(Session& session, Arguments& arguments) {
 void list_candidates(Session& session, Arguments& arguments) {
   const std::optional<std::string> typed = arguments.take_option("--sbatch");
   const QueueChoice choice{arguments.take_option("--queue")};
-  session.answer(session.results(), session.site().candidates(jobspec_in(arguments, typed), choice));
+  session.answer(session.results(),
+                 session.site().candidates(jobspec_in(arguments, typed), choice));
 }
 
 constexpr Command kMatchCommands[] = {
@@ -98,10 +99,12 @@ constexpr Command kMatchCommands[] = {
      "Allocate jobspecs in turn until none fits. --to stops at that use of the most-used leaf\n"
      "type. --parallel fills the instances below this one, on threads.",
      "fill --to 80 data/pod.yaml", fill_machine},
-    {"explain", "", "JOBSPEC [--queue NAME] [--priority CLASS|N] [--user NAME] [--account NAME] [--sbatch OPTIONS]",
+    {"explain", "",
+     "JOBSPEC [--queue NAME] [--priority CLASS|N] [--user NAME] [--account NAME] [--sbatch "
+     "OPTIONS]",
      "Say whether and when a jobspec fits, and what is in its way. Books nothing.\n"
      "Where there are queues, it says what `submit` would do, and on a Slurm cluster what\n"
-"Slurm would. --sbatch adds options to a batch script, or stands in for one.",
+     "Slurm would. --sbatch adds options to a batch script, or stands in for one.",
      "explain data/pod.yaml", explain_jobspec},
     {"candidates", "", "JOBSPEC [--queue NAME] [--sbatch OPTIONS]",
      "Name each node that could take a jobspec, or its part of it, now.",

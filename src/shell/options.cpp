@@ -135,7 +135,7 @@ po::options_description describe(Options& options, std::string& grug) {
   add_site_options(SiteOption::kKubernetes, options.site, kubernetes);
   po::options_description slurm("Slurm, with -L slurm.conf", 80, 46);
   add_site_options(SiteOption::kSlurm, options.site, slurm);
-po::options_description matching("Matching", 80, 46);
+  po::options_description matching("Matching", 80, 46);
   add_site_options(SiteOption::kMatching, options.site, matching);
 
   po::options_description running("Input and output", 80, 46);
@@ -155,7 +155,8 @@ po::options_description matching("Matching", 80, 46);
 
   po::options_description all;
   all.add(machine)
-      .add(kubernetes).add(slurm)
+      .add(kubernetes)
+      .add(slurm)
       .add(matching)
       .add(running)
       .add(describe_service(options.service));

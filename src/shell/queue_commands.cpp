@@ -63,7 +63,8 @@ constexpr Command kQueueCommands[] = {
      "advance 1h", advance},
     {"queue", "", "[ID]...",
      "List the submitted jobs: each one's state, its expected start and why it waits.\n"
-     "On a Slurm cluster, each waiting job has its priority by factor, and `forecast` its start.", "queue", queue},
+     "On a Slurm cluster, each waiting job has its priority by factor, and `forecast` its start.",
+     "queue", queue},
     {"forecast", "", "[ID]...",
      "Run a copy of the present queue forward, and give each waiting job's expected start.",
      "forecast", forecast_starts},

@@ -186,7 +186,8 @@ constexpr Command kReplayCommands[] = {
      "[--columns LIST] [--from TIME] [--to TIME] [--events FILE] [--load X] [--by LIST] [--causes] "
      "[--seed N] [--seeds N] [--threads N] [--jobs-csv FILE] [--report FILE.html]",
      "Replay one workload under several set-ups, and show them side by side. A SCENARIO is a\n"
-     "queue file, the name of a queue policy, `recorded`, a slurm.conf, or `slurm` for the loaded one.\n"
+     "queue file, the name of a queue policy, `recorded`, a slurm.conf, or `slurm` for the loaded "
+     "one.\n"
      "  --vary       make a scenario of each value of policy, order, half-life, reservations,\n"
      "               concurrency, cores, nodes, add-nodes, match-policy or load; may be repeated\n"
      "  --seeds      how many seeds random dispatch is run with; 10 by default\n"

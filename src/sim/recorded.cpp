@@ -46,7 +46,9 @@ std::optional<double> correlation_of(std::span<const double> a, double mean_a,
 
 std::vector<std::string_view> likely_causes(bool is_shorter, const Trace& trace,
                                             const Scenario& scenario, const ScenarioRun& run) {
-  const auto no_queue = [&](auto has) { return !scenario.system && std::ranges::none_of(scenario.config.queues, has); };
+  const auto no_queue = [&](auto has) {
+    return !scenario.system && std::ranges::none_of(scenario.config.queues, has);
+  };
   const std::pair<bool, std::string_view> causes[] = {
       {is_shorter && no_queue([](const QueueSpec& queue) { return !queue.quotas.empty(); }),
        "limits on users, accounts or queues (--queues)"},

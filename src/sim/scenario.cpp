@@ -37,7 +37,7 @@ std::string Scenario::description() const {
     text += " on " + counted(nodes, "node");
   }
   if (system) text += ", " + system->description;
-std::vector<std::string_view> policies;
+  std::vector<std::string_view> policies;
   for (const QueueSpec& queue : config.queues) {
     if (system || queue.pool || std::ranges::count(policies, queue.policy) > 0) continue;
     text += (policies.empty() ? ", " : " and ") + queue.policy;

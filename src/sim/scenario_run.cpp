@@ -147,7 +147,8 @@ class Runner {
   void run_scheduler(const ScenarioPools& pools) {
     QueueConfig config = scenario_.config;
     const std::vector<std::uint32_t> routes = scheduled_routes(config);
-    ReplayResult result = scenario_.system ? schedule_by_system(routes) : scenario_.reserve == Reserve::kResources
+    ReplayResult result = scenario_.system ? schedule_by_system(routes)
+                          : scenario_.reserve == Reserve::kResources
                               ? schedule_by_resources(routes, config, pools)
                               : schedule_by_count(routes, config, pools);
     record_jobs(result, routes);

@@ -49,7 +49,7 @@ class JobspecCache {
   const std::shared_ptr<const kube::Catalog>& catalog() const { return catalog_; }
   void use_catalog(std::shared_ptr<const kube::Catalog> catalog);
 
- /// What a batch script means here. If it is empty, that is what it means on any machine.
+  /// What a batch script means here. If it is empty, that is what it means on any machine.
   std::function<Request(const slurm::JobOptions&)> translate_script;
 
  private:

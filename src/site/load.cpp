@@ -91,7 +91,7 @@ std::string_view format_of(const Input& input) {
   const std::size_t start = input.text.find_first_not_of(kBlanks);
   if (start == kNowhere) throw Error(input.name, 0, "the file is empty");
   if (slurm::describes_a_cluster(input)) return "slurm";
-if (input.text[start] == '<') return xml_format(input.text);
+  if (input.text[start] == '<') return xml_format(input.text);
   if (input.text[start] == '{') return json_format(input.text);
   if (is_openb_node_list(input)) return "openb";
   if (input.text.find("apiVersion") != kNowhere) return "kubernetes";

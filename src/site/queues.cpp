@@ -71,7 +71,8 @@ Site::Route::Route(QueueConfig queues, const Request& request, const QueueChoice
 }
 
 bool Site::is_submitted(JobId id) const {
-  return (scheduler_ && scheduler_->find(std::abs(id)) != nullptr) || (slurm_ && slurm_->has_job(id));
+  return (scheduler_ && scheduler_->find(std::abs(id)) != nullptr) ||
+         (slurm_ && slurm_->has_job(id));
 }
 
 Scheduler& Site::scheduler() {
@@ -83,7 +84,7 @@ Scheduler& Site::scheduler() {
   const auto on_job = [this](JobEvent event, const QueuedJob& job) { record(event, job); };
   const auto on_expired = [this](JobId id) {
     if (slurm_ && slurm_->has_job(id)) return;
-jobs_.end(id, "COMPLETED");
+    jobs_.end(id, "COMPLETED");
     events_.push_back({engine_.now(), id, "ended", "completed"});
   };
   scheduler_ = std::make_unique<Scheduler>(with_interactive_depth(queues_), engine_,
@@ -144,7 +145,9 @@ Notes Site::settled(Notes notes) {
 QueueResult Site::submit(const Jobspec& jobspec, const QueueChoice& choice, Time runtime) {
   Scheduler& queues = scheduler();
   const JobspecCache::Parsed parsed = jobspecs_.get(jobspec);
-  if (slurm_ && !parsed.script) throw Error(jobspec.name, 0, "Slurm's queue takes only batch scripts; `match` takes any jobspec");
+  if (slurm_ && !parsed.script)
+    throw Error(jobspec.name, 0,
+                "Slurm's queue takes only batch scripts; `match` takes any jobspec");
   if (slurm_) return slurm_->submit(*parsed.script, choice, runtime);
   const Request& request = parsed.query->request();
   Notes notes;
@@ -186,19 +189,22 @@ QueueResult Site::submit(const Jobspec& jobspec, const QueueChoice& choice, Time
 
 QueueResult Site::resize(JobId id, Amount count, bool is_relative, std::string_view label) {
   if (slurm_) throw Error("the jobs of a Slurm cluster cannot be resized");
-const QueuedJob& job = submitted_job(scheduler(), id);
+  const QueuedJob& job = submitted_job(scheduler(), id);
   if (is_relative) {
     const Amount present = counts_of(job)[sized_entry(*job.need->request, label).index];
     count = count > 0 ? saturating_add(present, count) : present + count;
   }
   scheduler_->resize(id, count, label);
-  return {with_events(), engine_.now(), job.id, state_name(job), &job, job.growth == nullptr ? std::nullopt : std::optional(count)};
+  return {with_events(), engine_.now(),
+          job.id,        state_name(job),
+          &job,          job.growth == nullptr ? std::nullopt : std::optional(count)};
 }
 
 QueueList Site::forecast(std::span<const JobId> ids) {
   if (slurm_) return slurm_->queue(ids, true);
   QueueList list = queue(ids);
-  if (ids.empty()) std::erase_if(list.jobs, [](const QueuedJob* job) { return !job->is_pending(); });
+  if (ids.empty())
+    std::erase_if(list.jobs, [](const QueuedJob* job) { return !job->is_pending(); });
   return list;
 }
 
@@ -252,8 +258,8 @@ ClockResult Site::advance(std::optional<Time> duration, const std::atomic<bool>&
     slurm_->catch_up();
     sources.push_back(slurm_.get());
   }
-  run_events(sources,
-             duration ? static_cast<double>(goal) : kNoEvent, [&] { return !interrupted; });
+  run_events(sources, duration ? static_cast<double>(goal) : kNoEvent,
+             [&] { return !interrupted; });
 
   if (slurm_) {
     const auto [running, waiting] = slurm_->count_jobs();

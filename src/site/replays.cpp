@@ -76,7 +76,8 @@ bool leaves_scheduling(const ReplayOrder& order) {
 }
 
 /// The loaded cluster for "slurm"; or that of a slurm.conf, with the loaded accounts and QOS.
-std::optional<Scenario> slurm_scenario(const std::string& name, const SlurmSite* site, const SiteOptions& options, Warnings& warnings) {
+std::optional<Scenario> slurm_scenario(const std::string& name, const SlurmSite* site,
+                                       const SiteOptions& options, Warnings& warnings) {
   if (!names_a_file(name)) {
     if (name != "slurm" || site == nullptr) return std::nullopt;
     return slurm::scenario_of(site->cluster(), options.load);
@@ -119,10 +120,12 @@ Replayed Site::replay(const ReplayOrder& order, const std::optional<std::string>
   const ReplayBasis basis = basis_for(order, whole_engine(), options_);
   Trace& trace = result.trace = trace_for(order, basis, result.warnings);
   scale_load(trace, order.load);
-  const bool is_slurm = slurm_for_replays() != nullptr && !queue_file && !policy && leaves_scheduling(order);
+  const bool is_slurm =
+      slurm_for_replays() != nullptr && !queue_file && !policy && leaves_scheduling(order);
   if (is_slurm) slurm::drop_remarks_on_priority(trace);
-  Scenario& scenario = result.scenario = is_slurm ? slurm::scenario_of(slurm_->cluster(), options_.load)
-                                                  : make_scenario("", std::move(set_up.config), basis, trace);
+  Scenario& scenario = result.scenario =
+      is_slurm ? slurm::scenario_of(slurm_->cluster(), options_.load)
+               : make_scenario("", std::move(set_up.config), basis, trace);
   scenario.outages = outages_for(order, basis, trace, result.warnings);
   result.run = run_scenario(trace, scenario, order.options.first_seed, order.options.replay);
   result.summary = summarize(trace, result.run, order.options.by);
@@ -153,7 +156,9 @@ Comparison Site::compare(const ReplayOrder& order, std::span<const std::string> 
       before_recorded = set_ups.size();
     } else if (auto scenario = slurm_scenario(name, slurm_.get(), options_, result.warnings)) {
       if (!variations.empty() || !leaves_scheduling(order)) {
-        throw Error(name, 0, "--vary, --order, --cores and --reserve do not apply to Slurm; change a copy of its configuration");
+        throw Error(name, 0,
+                    "--vary, --order, --cores and --reserve do not apply to Slurm; change a copy "
+                    "of its configuration");
       }
       of_slurm.emplace(set_ups.size(), std::move(*scenario));
       set_ups.push_back({scenario_name(name, scenarios), QueueConfig::single()});
@@ -177,16 +182,21 @@ Comparison Site::compare(const ReplayOrder& order, std::span<const std::string> 
   for (SetUp& set_up : set_ups) {
     ReplayBasis own = basis;
     if (set_up.cores > 0) own.cores = set_up.cores;
-    made.push_back(of_slurm.contains(made.size()) ? of_slurm.at(made.size())
+    made.push_back(of_slurm.contains(made.size())
+                       ? of_slurm.at(made.size())
                        : make_scenario(set_up.name, std::move(set_up.config), own, result.trace));
     made.back().name = set_up.name;
     made.back().outages = outages;
     made.back().load = set_up.load > 0 ? set_up.load : order.load;
   }
-  if (!of_slurm.empty() && of_slurm.size() == made.size()) slurm::drop_remarks_on_priority(result.trace);
+  if (!of_slurm.empty() && of_slurm.size() == made.size())
+    slurm::drop_remarks_on_priority(result.trace);
   if (before_recorded) {
     const auto place = static_cast<std::ptrdiff_t>(*before_recorded * made.size() / bases);
-    made.insert(made.begin() + place, recorded_scenario(of_slurm.empty() ? basis : ReplayBasis{of_slurm.begin()->second.graph.get()}, result.trace));
+    made.insert(made.begin() + place,
+                recorded_scenario(
+                    of_slurm.empty() ? basis : ReplayBasis{of_slurm.begin()->second.graph.get()},
+                    result.trace));
   }
   result.scenarios = rq::compare(result.trace, made, order.options);
   if (result.scenarios.empty()) result.warnings.emplace_back("unfinished runs cannot be compared");

@@ -44,7 +44,7 @@ Graph machine_for(const SiteOptions& options, const Input* machine, kube::Dump& 
     dump.add_folder(path, options.max_file_bytes, warnings);
     return load_graph(dump, path, options.load, warnings);
   }
-  
+
   if (options.load.topology.empty()) return built_in_machine();
   throw Error("--topology needs Kubernetes nodes; load them with -L");
 }
@@ -69,9 +69,12 @@ Site::Site(Graph graph, SiteOptions options, std::shared_ptr<const kube::Catalog
 
 Site::~Site() = default;
 
-std::unique_ptr<Site> Site::open_slurm(const SiteOptions& options, const Input& machine, Warnings& warnings) {
+std::unique_ptr<Site> Site::open_slurm(const SiteOptions& options, const Input& machine,
+                                       Warnings& warnings) {
   if (!options.pods_file.empty() || !options.object_files.empty() || !options.queue_file.empty()) {
-    throw Error("--pods, --objects and --queues do not apply to a Slurm cluster; `replay --queues` tries other queues on it");
+    throw Error(
+        "--pods, --objects and --queues do not apply to a Slurm cluster; `replay --queues` tries "
+        "other queues on it");
   }
   slurm::Cluster cluster = SlurmSite::read(machine, options, warnings);
   auto site = std::make_unique<Site>(slurm::make_graph(cluster.config, options.load), options);
@@ -85,11 +88,14 @@ std::unique_ptr<Site> Site::open(const SiteOptions& options, const Input* machin
                                  Warnings& warnings) {
   std::optional<Input> file = machine == nullptr ? machine_file(options) : std::nullopt;
   const Input* const text = file ? &*file : machine;
-  if (text != nullptr && (options.load_format.empty() ? slurm::describes_a_cluster(*text) : options.load_format == "slurm")) {
+  if (text != nullptr && (options.load_format.empty() ? slurm::describes_a_cluster(*text)
+                                                      : options.load_format == "slurm")) {
     return open_slurm(options, *text, warnings);
   }
-  if (!options.state_files.empty() || options.now || !options.user.empty() || options.picks_as_slurm.value_or(false)) {
-    throw Error("--state, --now, --user and -P slurm need a Slurm cluster; load slurm.conf with -L");
+  if (!options.state_files.empty() || options.now || !options.user.empty() ||
+      options.picks_as_slurm.value_or(false)) {
+    throw Error(
+        "--state, --now, --user and -P slurm need a Slurm cluster; load slurm.conf with -L");
   }
   kube::Dump dump;
   Graph machine_graph = machine_for(options, text, dump, warnings);

@@ -184,7 +184,8 @@ class Site {
     return engine_;
   }
   Input read(const std::string& path);
-  static std::unique_ptr<Site> open_slurm(const SiteOptions& options, const Input& machine, Warnings& warnings);
+  static std::unique_ptr<Site> open_slurm(const SiteOptions& options, const Input& machine,
+                                          Warnings& warnings);
   /// Null unless Slurm's own rules are to schedule replays.
   const SlurmSite* slurm_for_replays() const;
   /// Notes them in `catalog`.

@@ -14,23 +14,28 @@ namespace {
 
 /// --now, or else the latest moment in the state files, or else the present.
 Time origin_for(const slurm::Cluster& cluster, const SiteOptions& options, Warnings& warnings) {
-  if (!options.now) return cluster.latest > 0 ? cluster.latest : slurm::local_date(std::time(nullptr));
+  if (!options.now)
+    return cluster.latest > 0 ? cluster.latest : slurm::local_date(std::time(nullptr));
   if (*options.now < cluster.latest - slurm::kMinute) {
-    warnings.push_back("--now is earlier than the state files, which reach to " + slurm::date_text(cluster.latest));
+    warnings.push_back("--now is earlier than the state files, which reach to " +
+                       slurm::date_text(cluster.latest));
   }
   return *options.now;
 }
 
 slurm::Controller controller_for(slurm::Cluster cluster, Time now) {
   slurm::Accounting accounting = cluster.accounting;
-  slurm::Controller controller(std::make_shared<const slurm::Cluster>(std::move(cluster)), std::move(accounting), now);
-  for (const slurm::Reservation& one : controller.cluster()->reservations) controller.add_reservation(one);
+  slurm::Controller controller(std::make_shared<const slurm::Cluster>(std::move(cluster)),
+                               std::move(accounting), now);
+  for (const slurm::Reservation& one : controller.cluster()->reservations)
+    controller.add_reservation(one);
   controller.continue_ids_after(controller.cluster()->last_id);
   return controller;
 }
 
 slurm::JobOptions with_choice(slurm::JobOptions options, const QueueChoice& choice) {
-  if (choice.priority) throw Error("Slurm works priorities out itself; try --sbatch with --qos or --nice");
+  if (choice.priority)
+    throw Error("Slurm works priorities out itself; try --sbatch with --qos or --nice");
   if (choice.queue) options.partitions = slurm::parse_list(*choice.queue);
   if (!choice.account.empty()) options.account = lower_case(choice.account);
   return options;
@@ -38,7 +43,8 @@ slurm::JobOptions with_choice(slurm::JobOptions options, const QueueChoice& choi
 
 }  // namespace
 
-slurm::Cluster SlurmSite::read(const Input& machine, const SiteOptions& options, Warnings& warnings) {
+slurm::Cluster SlurmSite::read(const Input& machine, const SiteOptions& options,
+                               Warnings& warnings) {
   std::vector<Input> state;
   for (const std::string& path : options.state_files) {
     state.push_back(read_input(path, std::min(options.max_file_bytes, slurm::kMaxSlurmFileBytes)));
@@ -47,8 +53,11 @@ slurm::Cluster SlurmSite::read(const Input& machine, const SiteOptions& options,
 }
 
 SlurmSite::SlurmSite(slurm::Cluster cluster, Site& site, Warnings& warnings)
-    : site_(site), engine_(site.engine_), origin_(origin_for(cluster, site.options_, warnings)),
-      controller_(controller_for(std::move(cluster), origin_)), graph_size_(engine_.graph().size()) {
+    : site_(site),
+      engine_(site.engine_),
+      origin_(origin_for(cluster, site.options_, warnings)),
+      controller_(controller_for(std::move(cluster), origin_)),
+      graph_size_(engine_.graph().size()) {
   controller_.listen([this](JobEvent event, const slurm::Job& job) { mirror(event, job); });
   for (const slurm::ListedJob& job : this->cluster().jobs) controller_.adopt(job);
   engine_.continue_ids_after(controller_.last_id());
@@ -62,25 +71,32 @@ void SlurmSite::mirror(JobEvent event, const slurm::Job& job) {
   const slurm::Config& config = controller_.config();
   const slurm::JobOptions& options = job.ticket->options;
   if (event == JobEvent::kSubmitted) {
-    site_.jobs_.add(job.id, {.start = engine_.now(), .source = job.ticket->was_listed ? options.name : options.source,
-                             .name = options.name, .state = "WAITING", .is_submitted = true});
+    site_.jobs_.add(job.id, {.start = engine_.now(),
+                             .source = job.ticket->was_listed ? options.name : options.source,
+                             .name = options.name,
+                             .state = "WAITING",
+                             .is_submitted = true});
     return add_event("submitted", "joined the queue");
   }
   Job& row = site_.jobs_.at(job.id);
   row.start = engine_.now();
   if (event == JobEvent::kStarted) {
     const Window window{engine_.now(), std::min(job.deadline - origin_, kHorizon)};
-    const std::vector<Claim> claims = slurm::NodeReferee::of(engine_, config).claims_for(job.allocation, window);
+    const std::vector<Claim> claims =
+        slurm::NodeReferee::of(engine_, config).claims_for(job.allocation, window);
     engine_.hold(job.id, {window, engine_.placement_of(claims)});
     row.state = "";
-    return add_event("started", "started on " + slurm::hosts_text(config.names_of(slurm::nodes_of(job.allocation, config))));
+    return add_event("started", "started on " + slurm::hosts_text(config.names_of(
+                                                    slurm::nodes_of(job.allocation, config))));
   }
   if (engine_.ledger().find(job.id) != nullptr) engine_.cancel(job.id);
   if (event == JobEvent::kEvicted) {
-    add_event("evicted", job.has_ended() ? "was evicted, and is not requeued" : "was evicted, and is back in the queue");
+    add_event("evicted", job.has_ended() ? "was evicted, and is not requeued"
+                                         : "was evicted, and is back in the queue");
   } else {
     add_event("ended", job.state == slurm::Job::kCompleted  ? "completed"
-                       : job.state == slurm::Job::kTimedOut ? "was stopped at its time limit" : "was canceled");
+                       : job.state == slurm::Job::kTimedOut ? "was stopped at its time limit"
+                                                            : "was canceled");
   }
   row.state = "WAITING";
   if (job.has_ended()) site_.jobs_.end(job.id, slurm::state_name(job));
@@ -91,13 +107,15 @@ void SlurmSite::catch_up() {
   const slurm::NodeReferee& referee = slurm::NodeReferee::of(engine_, controller_.config());
   controller_.set_up(referee.nodes_up());
   controller_.continue_ids_after(engine_.next_job_id() - 1);
-  const bool is_new_graph = std::exchange(graph_size_, engine_.graph().size()) != engine_.graph().size();
+  const bool is_new_graph =
+      std::exchange(graph_size_, engine_.graph().size()) != engine_.graph().size();
   for (const slurm::Job& job : controller_.jobs()) {
     if (!is_new_graph) break;
     if (job.state != slurm::Job::kRunning || job.ticket->is_foreign) continue;
     const Booking* const booking = engine_.ledger().find(job.id);
-    if (booking == nullptr || slurm::tres_of(referee.allocation_of(booking->placement), controller_.config()) !=
-                                  slurm::tres_of(job.allocation, controller_.config())) {
+    if (booking == nullptr ||
+        slurm::tres_of(referee.allocation_of(booking->placement), controller_.config()) !=
+            slurm::tres_of(job.allocation, controller_.config())) {
       controller_.evict(job);
     }
   }
@@ -111,7 +129,8 @@ void SlurmSite::catch_up() {
   std::vector<std::pair<Window, slurm::Allocation>> holds;
   for (const auto& [id, booking] : foreign_) {
     const Window window = booking.window;
-    holds.emplace_back(Window{origin_ + window.start, window.end >= kHorizon ? slurm::kForever : origin_ + window.end},
+    holds.emplace_back(Window{origin_ + window.start,
+                              window.end >= kHorizon ? slurm::kForever : origin_ + window.end},
                        referee.allocation_of(booking.placement));
     controller_.continue_ids_after(id);
   }
@@ -125,44 +144,54 @@ void SlurmSite::settle() {
 
 std::pair<std::size_t, std::size_t> SlurmSite::count_jobs() const {
   const auto count = [&](slurm::Job::State state) {
-    return std::ranges::count_if(controller_.jobs(), [&](const slurm::Job& job) { return job.state == state && !job.ticket->is_foreign; });
+    return std::ranges::count_if(controller_.jobs(), [&](const slurm::Job& job) {
+      return job.state == state && !job.ticket->is_foreign;
+    });
   };
   return {count(slurm::Job::kRunning), count(slurm::Job::kPending)};
 }
 
 Request SlurmSite::request_for(const slurm::JobOptions& options) {
-  return slurm::request_on(controller_, options, site_.options_.user, origin_, site_.options_.picks_as_slurm.value_or(true));
+  return slurm::request_on(for_requests_, options, site_.options_.user, origin_,
+                           site_.options_.picks_as_slurm.value_or(true));
 }
 
 ExplainResult SlurmSite::explain(const slurm::JobOptions& options, const QueueChoice& choice) {
   catch_up();
   ExplainResult result{{}, options.source, {}, {}, &site_.jobs_};
-  slurm::Advice& advice = result.slurm.emplace(slurm::advise(controller_, with_choice(options, choice), user_of(choice)));
+  slurm::Advice& advice = result.slurm.emplace(
+      slurm::advise(controller_, with_choice(options, choice), user_of(choice)));
   advice.origin = origin_;
   result.explanation.verdict = advice.verdict();
   result.explanation.start = advice.start.value_or(origin_) - origin_;
   result.explanation.reason = advice.reason.text;
   result.explanation.doubts = advice.doubts;
   const slurm::Config& config = controller_.config();
-  if (config.enforces_limits && !(cluster().accounting.lists_associations && cluster().accounting.lists_qos)) {
-    result.request_warnings.push_back(config.source + ": it enforces limits, but only those that --state gives are applied; see `sacctmgr dump` and `sacctmgr show qos`");
+  if (config.enforces_limits &&
+      !(cluster().accounting.lists_associations && cluster().accounting.lists_qos)) {
+    result.request_warnings.push_back(config.source +
+                                      ": it enforces limits, but only those that --state gives are "
+                                      "applied; see `sacctmgr dump` and `sacctmgr show qos`");
   }
   return result;
 }
 
-QueueResult SlurmSite::submit(const slurm::JobOptions& options, const QueueChoice& choice, Time runtime) {
+QueueResult SlurmSite::submit(const slurm::JobOptions& options, const QueueChoice& choice,
+                              Time runtime) {
   catch_up();
   try {
     slurm::Ticket ticket = controller_.admit(with_choice(options, choice), user_of(choice));
-    const slurm::Job trial{.id = 0, .ticket = std::make_shared<const slurm::Ticket>(ticket)};
-    const Warnings doubts = controller_.doubts_about(trial, Explanation::Verdict::kNow, false);
+    const Warnings doubts = controller_.doubts_about(ticket, Explanation::Verdict::kNow);
     if (!doubts.empty()) throw Error(doubts.front() + "; so it is unknown whether it fits");
-    const slurm::Job& job = controller_.submit(std::move(ticket), runtime > 0 ? runtime : slurm::kForever);
+    const slurm::Job& job =
+        controller_.submit(std::move(ticket), runtime > 0 ? runtime : slurm::kForever);
     controller_.settle();
     engine_.continue_ids_after(controller_.last_id());
     return {site_.with_events(), engine_.now(), job.id, slurm::state_name(job)};
   } catch (const slurm::Rejection& rejection) {
-    throw Error(options.source, 0, fmt::format("Slurm would refuse it: {} ({})", rejection.what(), rejection.reason().slurm));
+    throw Error(
+        options.source, 0,
+        fmt::format("Slurm would refuse it: {} ({})", rejection.what(), rejection.reason().slurm));
   }
 }
 

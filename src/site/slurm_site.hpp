@@ -31,7 +31,9 @@ class SlurmSite final : public EventSource {
   void settle();
 
   /// On the engine's clock, which another source must move.
-  double next_event() const override { return controller_.next_event() - static_cast<double>(origin_); }
+  double next_event() const override {
+    return controller_.next_event() - static_cast<double>(origin_);
+  }
   void set_clock(double now) override { controller_.set_clock(now + static_cast<double>(origin_)); }
   void act(double now) override { controller_.act(now + static_cast<double>(origin_)); }
 
@@ -46,6 +48,8 @@ class SlurmSite final : public EventSource {
   /// The date at which the engine's clock shows 0.
   Time origin_;
   slurm::Controller controller_;
+  /// It has no jobs. Admitting a stranger adds an association, which a question must not do.
+  slurm::Controller for_requests_ = controller_;
   /// The bookings that are not Slurm's, as the controller last heard of them.
   std::map<JobId, Booking> foreign_;
   /// Of the engine, when the running jobs were last checked against it.

@@ -9,8 +9,6 @@
 
 namespace rq::slurm {
 
-
-
 /// A job that runs or waits, as scontrol lists it.
 struct ListedJob {
   JobId id = 0;
@@ -20,6 +18,7 @@ struct ListedJob {
   JobId array = 0;
   Amount task = -1;
   Amount throttle = 0;
+  Amount priority = 0;
   Time submit = 0;
   Time begin = 0;
   /// Since when it has aged; kForever if it does not yet.

@@ -62,7 +62,7 @@ void Config::count_up() {
     for_each_node(partition.nodes, [&](std::size_t n) {
       ++total["node"];
       total["cpu"] += nodes[n].cpus();
-      total["mem"] += nodes[n].memory;
+      total["mem"] += nodes[n].real_memory;
       for (const Gres& gres : nodes[n].gres) add_gres(total, gres, gres.count);
     });
     total["billing"] = partition.billing_for(total, priority.bills_largest);

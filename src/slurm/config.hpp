@@ -24,8 +24,9 @@ struct Node {
   /// The CPUs that a core counts as, and the threads that it has.
   Amount threads = 1;
   Amount hardware_threads = 1;
-  /// In MiB, without what is set aside.
+  /// In MiB, without and with what is set aside.
   Amount memory = 1;
+  Amount real_memory = 1;
   Amount tmp_disk = 0;
   Amount weight = 1;
   std::vector<std::string> features = {};
@@ -34,7 +35,6 @@ struct Node {
   bool is_down = false;
   /// Those that it lies under, at any level.
   std::vector<std::size_t> switches = {};
-  
 
   Amount cpus() const { return cores * threads; }
 };
@@ -169,6 +169,7 @@ struct Config {
   Tres licenses = {};
 
   JobDefaults defaults = {};
+  bool is_cons_res = false;
   bool tracks_memory = true;
   bool takes_least_loaded = false;
   Enforcement partition_limits = Enforcement::kNo;

@@ -15,22 +15,28 @@ namespace {
 JobShape shape_of(const JobDemand& demand) {
   const Amount nodes = std::min(demand.nodes, kMaxNodes);
   const Amount cpus = std::min(demand.cores(), kMaxCount / 2);
-  JobShape shape{.min_nodes = nodes, .max_nodes = nodes, .tasks = cpus, .is_exclusive = demand.has_whole_nodes};
+  JobShape shape{.min_nodes = nodes,
+                 .max_nodes = nodes,
+                 .tasks = cpus,
+                 .is_exclusive = demand.has_whole_nodes};
   const bool is_even = nodes > 0 && cpus % nodes == 0;
   if (is_even) shape.tasks_per_node = cpus / nodes;
   if (demand.memory_mib > 0 || demand.has_whole_nodes) {
     const Amount mib = std::min(demand.memory_mib, kMaxSize);
-    shape.memory = is_even || mib == 0 ? Memory{Memory::kNode, mib / std::max<Amount>(nodes, 1)} : Memory{Memory::kCpu, mib / cpus};
+    shape.memory = is_even || mib == 0 ? Memory{Memory::kNode, mib / std::max<Amount>(nodes, 1)}
+                                       : Memory{Memory::kCpu, mib / cpus};
   }
   const Amount gpus = divide_rounding_up(demand.milligpus, kMilli);
-  const std::string type = demand.gpu_models.find('|') == std::string::npos ? demand.gpu_models : "";
+  const std::string type =
+      demand.gpu_models.find('|') == std::string::npos ? demand.gpu_models : "";
   if (gpus > 0 && nodes > 0 && gpus % nodes == 0) {
     shape.gres_per_node = {{"gpu", type, gpus / nodes}};
   } else if (gpus > 0) {
     shape.gpus = std::max(gpus, nodes);
     shape.gpu_type = type;
   }
-  if (!demand.features.empty()) shape.constraint = fmt::format("({})", fmt::join(split(demand.features, "|"), ")|("));
+  if (!demand.features.empty())
+    shape.constraint = fmt::format("({})", fmt::join(split(demand.features, "|"), ")|("));
   return shape;
 }
 
@@ -38,7 +44,9 @@ std::string account_of(const Trace& trace, const TraceJob& job) {
   return job.account == 0 ? "root" : lower_case(trace.accounts[job.account]);
 }
 
-std::string user_of(const Trace& trace, const TraceJob& job) { return job.user == 0 ? "?" : trace.users[job.user]; }
+std::string user_of(const Trace& trace, const TraceJob& job) {
+  return job.user == 0 ? "?" : trace.users[job.user];
+}
 
 /// The jobs of a trace were accepted once, so whoever the accounts lack is added to them.
 Accounting accounting_for(const Trace& trace, const Cluster& cluster, Warnings& warnings) {
@@ -50,20 +58,28 @@ Accounting accounting_for(const Trace& trace, const Cluster& cluster, Warnings& 
   for (const TraceJob& job : trace.jobs) {
     const std::string user = user_of(trace, job);
     const bool takes_default = job.account == 0 && accounting.default_accounts.contains(user);
-    if (takes_default || accounting.find(user, account_of(trace, job), trace.queues[job.queue])) continue;
+    if (takes_default || accounting.find(user, account_of(trace, job), trace.queues[job.queue]))
+      continue;
     accounting.add_user(user, accounting.add_account(account_of(trace, job), Accounting::kRoot));
     accounting.default_accounts.try_emplace(user, account_of(trace, job));
     ++added;
   }
   const std::size_t known_qos = accounting.qos.size();
-  for (const std::string& name : std::span(trace.qos_names).subspan(1)) accounting.add_qos(lower_case(name));
+  for (const std::string& name : std::span(trace.qos_names).subspan(1))
+    accounting.add_qos(lower_case(name));
   if (!had_accounts) {
-    warnings.emplace_back("no account dump was given, so the trace's accounts and users have equal shares and no limits");
+    warnings.emplace_back(
+        "no account dump was given, so the trace's accounts and users have equal shares and no "
+        "limits");
   } else if (added > 0) {
-    warnings.push_back(fmt::format("the account dump lacks {} of the trace; each gets one share", counted(added, "association")));
+    warnings.push_back(fmt::format("the account dump lacks {} of the trace; each gets one share",
+                                   counted(added, "association")));
   }
   if (accounting.qos.size() > known_qos) {
-    warnings.push_back(fmt::format("the priority and limits of {} QOS of the trace are not known; give `sacctmgr show qos` with --state", accounting.qos.size() - known_qos));
+    warnings.push_back(
+        fmt::format("the priority and limits of {} QOS of the trace are not known; give `sacctmgr "
+                    "show qos` with --state",
+                    accounting.qos.size() - known_qos));
   }
   return accounting;
 }
@@ -104,17 +120,25 @@ class CoreNumbers {
 /// The source of the arrivals and outages, and the record of what becomes of the jobs.
 class TraceFeed final : public EventSource {
  public:
-  TraceFeed(const std::shared_ptr<const Cluster>& cluster, const Graph& graph, const Workload& workload, const ReplayOptions& options)
-      : config_(cluster->config), trace_(workload.trace), options_(options), arrivals_(arrival_order(trace_)),
-        controller_(cluster, accounting_for(trace_, *cluster, result_.warnings), arrivals_.empty() ? 0 : trace_.jobs[arrivals_[0]].arrival),
+  TraceFeed(const std::shared_ptr<const Cluster>& cluster, const Graph& graph,
+            const Workload& workload, const ReplayOptions& options)
+      : config_(cluster->config),
+        trace_(workload.trace),
+        options_(options),
+        arrivals_(arrival_order(trace_)),
+        controller_(cluster, accounting_for(trace_, *cluster, result_.warnings),
+                    arrivals_.empty() ? 0 : trace_.jobs[arrivals_[0]].arrival),
         counted_left_(trace_.counted_jobs()) {
     result_.jobs.resize(trace_.jobs.size());
     measure_capacity();
     if (options.finds_causes) result_.causes.resize(trace_.jobs.size(), result_.capacity.size());
     for (const Closure& closure : workload.closures) add_outage(closure, graph);
-    names_partitions_ = std::ranges::any_of(trace_.queues, [&](const std::string& name) { return config_.find_partition(name).has_value(); });
+    names_partitions_ = std::ranges::any_of(trace_.queues, [&](const std::string& name) {
+      return config_.find_partition(name).has_value();
+    });
     if (!names_partitions_ && trace_.queues.size() > 1) {
-      result_.warnings.emplace_back("none of the trace's queues is a partition, so all jobs go to the default one");
+      result_.warnings.emplace_back(
+          "none of the trace's queues is a partition, so all jobs go to the default one");
     }
     controller_.listen([this](JobEvent event, const Job& job) { record(event, job); });
   }
@@ -125,7 +149,8 @@ class TraceFeed final : public EventSource {
   }
 
   double next_event() const override {
-    return std::min(next_arrival(), outages_.empty() ? kNoEvent : static_cast<double>(outages_.begin()->first));
+    return std::min(next_arrival(),
+                    outages_.empty() ? kNoEvent : static_cast<double>(outages_.begin()->first));
   }
 
   void set_clock(double now) override {
@@ -138,7 +163,9 @@ class TraceFeed final : public EventSource {
       const Step step = std::move(outages_.extract(outages_.begin()).mapped());
       controller_.set_up(up_ = step.opens ? up_ | step.nodes : up_ - step.nodes);
       for (const Job& job : controller_.jobs()) {
-        if (step.evicts && job.state == Job::kRunning && nodes_of(job.allocation, config_).intersects(step.nodes)) controller_.evict(job);
+        if (step.evicts && job.state == Job::kRunning &&
+            nodes_of(job.allocation, config_).intersects(step.nodes))
+          controller_.evict(job);
       }
     }
   }
@@ -167,44 +194,54 @@ class TraceFeed final : public EventSource {
     NodeSet nodes = config_.no_nodes();
     const std::set<VertexId> closed(closure.vertices.begin(), closure.vertices.end());
     for (VertexId v = 0; v < graph.size(); v += graph.type(v) == kNode ? 1 : graph.alike_from(v)) {
-      for (VertexId above = v; graph.type(v) == kNode && above != kNoVertex; above = graph.parent(kContainment, above)) {
+      for (VertexId above = v; graph.type(v) == kNode && above != kNoVertex;
+           above = graph.parent(kContainment, above)) {
         if (closed.contains(above)) nodes.set(graph.rank(v));
       }
     }
     const Time end = closure.window.end >= kHorizon ? kForever : closure.window.end;
     if (closure.kind == Outage::Kind::kMaintenance) {
-      return controller_.add_reservation({.name = "maintenance", .start = closure.window.start, .end = end, .nodes = nodes});
+      return controller_.add_reservation(
+          {.name = "maintenance", .start = closure.window.start, .end = end, .nodes = nodes});
     }
     outages_.emplace(closure.window.start, Step{nodes, false, closure.kind == Outage::Kind::kDown});
     // Before whatever closes them again at that instant.
-    if (end < kForever) outages_.emplace_hint(outages_.lower_bound(end), end, Step{nodes, true, false});
+    if (end < kForever)
+      outages_.emplace_hint(outages_.lower_bound(end), end, Step{nodes, true, false});
   }
 
   double next_arrival() const {
     if (next_ == arrivals_.size()) return kNoEvent;
     const Time arrival = trace_.jobs[arrivals_[next_]].arrival;
     // What comes after a window matters only to the jobs of the window.
-    return counted_left_ == 0 && trace_.window && arrival >= trace_.window->to ? kNoEvent : static_cast<double>(arrival);
+    return counted_left_ == 0 && trace_.window && arrival >= trace_.window->to
+               ? kNoEvent
+               : static_cast<double>(arrival);
   }
 
   void submit(std::size_t index) {
     const TraceJob& job = trace_.jobs[index];
-    JobOptions options{.shape = shape_of(trace_.demand(index)), .account = lower_case(trace_.accounts[job.account]),
-                       .qos = lower_case(trace_.qos_names[job.qos]), .limit = job.estimate};
+    JobOptions options{.shape = shape_of(trace_.demand(index)),
+                       .account = lower_case(trace_.accounts[job.account]),
+                       .qos = lower_case(trace_.qos_names[job.qos]),
+                       .limit = job.estimate};
     if (names_partitions_) options.partitions = parse_list(trace_.queues[job.queue]);
     try {
       Ticket ticket = controller_.admit(options, user_of(trace_, job));
-      if (std::ranges::all_of(ticket.bids, [](const Bid& bid) { return bid.obstacle.has_value(); })) {
-        throw Rejection(ticket.bids[0].obstacle->slurm, "it would wait for ever: " + ticket.bids[0].obstacle->text);
+      if (!ticket.may_start()) {
+        throw Rejection(ticket.bids[0].obstacle->slurm,
+                        "it would wait for ever: " + ticket.bids[0].obstacle->text);
       }
       indexes_.resize(controller_.jobs().size());
       indexes_.push_back(index);
-      const Job& submitted = controller_.submit(std::move(ticket), job.timed_out ? job.estimate + 1 : job.run);
+      const Job& submitted =
+          controller_.submit(std::move(ticket), job.timed_out ? job.estimate + 1 : job.run);
       if (job.role == TraceJob::Role::kInPlace) put_in_place(submitted, trace_.hosts[job.hosts]);
     } catch (const Rejection& rejection) {
       result_.jobs[index].state = JobOutcome::State::kRejected;
       result_.jobs[index].refusal = result_.refusals.size();
-      result_.refusals.push_back(fmt::format("{} ({})", rejection.what(), rejection.reason().slurm));
+      result_.refusals.push_back(
+          fmt::format("{} ({})", rejection.what(), rejection.reason().slurm));
       note_end(index);
     }
   }
@@ -234,21 +271,26 @@ class TraceFeed final : public EventSource {
     if (event == JobEvent::kStarted) {
       waiting_.erase(job.index);
       outcome.start = job.start;
-      outcome.units = {job.tres.at("cpu"), job.tres.at("mem"), job.tres.contains("gres/gpu") ? job.tres.at("gres/gpu") : 0};
+      outcome.units = {job.tres.at("cpu"), job.tres.at("mem"),
+                       job.tres.contains("gres/gpu") ? job.tres.at("gres/gpu") : 0};
       outcome.units.resize(result_.capacity.size());
       if (options_.numbers_leaves) outcome.leaves = cores_.take(job.allocation);
       return;
     }
     cores_.give_back(outcome.leaves);
     if (job.has_ended()) {
-      outcome.state = job.state == Job::kCompleted ? JobOutcome::State::kCompleted
-                      : job.state == Job::kTimedOut ? JobOutcome::State::kKilled : JobOutcome::State::kFailed;
+      outcome.state = job.state == Job::kCompleted  ? JobOutcome::State::kCompleted
+                      : job.state == Job::kTimedOut ? JobOutcome::State::kKilled
+                                                    : JobOutcome::State::kFailed;
       outcome.end = job.end;
       return note_end(index);
     }
-    if (options_.finds_causes) result_.causes.of(index)[WaitCauses::kEvicted] += static_cast<double>(controller_.now() - outcome.start);
+    if (options_.finds_causes)
+      result_.causes.of(index)[WaitCauses::kEvicted] +=
+          static_cast<double>(controller_.now() - outcome.start);
     result_.lost_runs.push_back({index, std::exchange(outcome.start, -1), controller_.now(),
-                                 std::exchange(outcome.units, {}), std::exchange(outcome.leaves, {})});
+                                 std::exchange(outcome.units, {}),
+                                 std::exchange(outcome.leaves, {})});
   }
 
   /// By what the last main pass made of each job.
@@ -256,11 +298,11 @@ class TraceFeed final : public EventSource {
     if (seconds <= 0) return;
     for (const std::size_t waiting : waiting_) {
       const Job& job = controller_.jobs()[waiting];
-      const std::size_t cause = job.begin > controller_.now()  ? WaitCauses::kEvicted
-                                : job.wait == Job::kLimit      ? WaitCauses::kQuota
-                                : job.wait == Job::kNodesAway  ? WaitCauses::kReservation
-                                : job.wait == Job::kResources  ? shortage_of(job)
-                                                               : WaitCauses::kBehindHead;
+      const std::size_t cause = job.begin > controller_.now() ? WaitCauses::kEvicted
+                                : job.wait == Job::kLimit     ? WaitCauses::kQuota
+                                : job.wait == Job::kNodesAway ? WaitCauses::kReservation
+                                : job.wait == Job::kResources ? shortage_of(job)
+                                                              : WaitCauses::kBehindHead;
       result_.causes.of(indexes_[waiting])[cause] += seconds;
     }
   }
@@ -269,12 +311,15 @@ class TraceFeed final : public EventSource {
   std::size_t shortage_of(const Job& job) const {
     const Demand& demand = *job.ticket->bids.front().demand;
     const Room& room = controller_.room();
-    std::array<Amount, 3> lacking = {demand.cpus, demand.tres.at("mem"), demand.tres.contains("gres/gpu") ? demand.tres.at("gres/gpu") : 0};
+    std::array<Amount, 3> lacking = {
+        demand.cpus, demand.tres.at("mem"),
+        demand.tres.contains("gres/gpu") ? demand.tres.at("gres/gpu") : 0};
     for_each_node(demand.eligible & up_, [&](std::size_t n) {
       const Node& node = config_.nodes[n];
       lacking[0] -= room.cores(n) * node.threads;
       lacking[1] -= room.memory(n);
-      for (std::size_t g = 0; g < node.gres.size(); ++g) lacking[2] -= node.gres[g].name == "gpu" ? room.gres(n, g) : 0;
+      for (std::size_t g = 0; g < node.gres.size(); ++g)
+        lacking[2] -= node.gres[g].name == "gpu" ? room.gres(n, g) : 0;
     });
     for (std::size_t type = 0; type < result_.capacity.size(); ++type) {
       if (lacking[type] > 0) return WaitCauses::kShortage + type;
@@ -305,13 +350,19 @@ class TraceFeed final : public EventSource {
 Scenario scenario_of(const Cluster& cluster, const LoadOptions& options) {
   const auto empty = std::make_shared<Cluster>(Cluster{cluster.config, cluster.accounting});
   for (Node& node : empty->config.nodes) node.is_down = false;
-  const auto graph = std::make_shared<const Graph>(make_graph(empty->config, options, Cores::kCpus));
-  Scenario scenario{.name = "", .config = QueueConfig::single(), .graph = graph, .settings = {}, .reserve = Reserve::kResources};
+  const auto graph =
+      std::make_shared<const Graph>(make_graph(empty->config, options, Cores::kCpus));
+  Scenario scenario{.name = "",
+                    .config = QueueConfig::single(),
+                    .graph = graph,
+                    .settings = {},
+                    .reserve = Reserve::kResources};
   for (const Node& node : empty->config.nodes) scenario.cores += node.cpus();
-  scenario.system = {"as Slurm would with " + cluster.config.source.substr(cluster.config.source.rfind('/') + 1),
-                     [empty, graph](const Workload& workload, const ReplayOptions& replay) {
-                       return TraceFeed(empty, *graph, workload, replay).run();
-                     }};
+  scenario.system = {
+      "as Slurm would with " + cluster.config.source.substr(cluster.config.source.rfind('/') + 1),
+      [empty, graph](const Workload& workload, const ReplayOptions& replay) {
+        return TraceFeed(empty, *graph, workload, replay).run();
+      }};
   return scenario;
 }
 

@@ -17,7 +17,8 @@ struct Reservation {
   Doubts doubts = {};
 };
 
-/// Cuts `nodes` down to those that a job may use from that start. `own` is the one that it asks for.
+/// Cuts `nodes` down to those that a job may use from that start. `own` is the one that it asks
+/// for.
 inline void keep_unreserved(NodeSet& nodes, std::span<const Reservation> all,
                             std::optional<std::size_t> own, Time start, Time limit) {
   for (std::size_t r = 0; r < all.size(); ++r) {

@@ -9,9 +9,12 @@ namespace rq::slurm {
 class Controller::Backfill {
  public:
   explicit Backfill(Controller& controller)
-      : controller_(controller), settings_(controller.config().scheduler), now_(controller.now_),
+      : controller_(controller),
+        settings_(controller.config().scheduler),
+        now_(controller.now_),
         horizon_(now_ + settings_.bf_window * kMinute),
-        slices_{{rounded(now_), controller.up_}}, lessons_(controller.demands_.size()) {}
+        slices_{{rounded(now_), controller.up_}},
+        lessons_(controller.demands_.size()) {}
 
   /// Returns how many jobs it started.
   Amount run() {
@@ -23,11 +26,14 @@ class Controller::Backfill {
       if (!has_room_now(place)) continue;
       // Each plan may take its room, and then the rest need not be made for it.
       bool has_room = true;
-      while (has_room && planned < next) has_room = !plan(*places[planned++]) || has_room_now(place);
+      while (has_room && planned < next)
+        has_room = !plan(*places[planned++]) || has_room_now(place);
       if (std::ssize(slices_) > settings_.bf_max_job_test + 1) break;
       Job& job = controller_.jobs_[place.job];
       controller_.is_contended_ |= !has_room;
-      if (!has_room || !controller_.try_to_start(job, *place.bid, nodes_from(place, now_), limit_of(place))) continue;
+      if (!has_room ||
+          !controller_.try_to_start(job, *place.bid, nodes_from(place, now_), limit_of(place)))
+        continue;
       releases_.clear();
       for (Lesson& lesson : lessons_) lesson.planned_limit = kForever + 1;
       if (++started == settings_.bf_max_job_start) break;
@@ -57,12 +63,14 @@ class Controller::Backfill {
   Time limit_of(const Place& place) const { return job_at(place).ticket->least_limit(); }
   bool is_open(const Place& place) const {
     const Job& job = job_at(place);
-    return job.state == Job::kPending && job.begin <= now_ && controller_.is_within_limits(job, *place.bid);
+    return job.state == Job::kPending && job.begin <= now_ &&
+           controller_.is_within_limits(job, *place.bid);
   }
   /// Jobs that differ in more than their demand and limit share no lesson.
   bool is_plain(const Place& place) const {
     const Job& job = job_at(place);
-    return !job.ticket->reservation && controller_.config().preempt_type != Config::PreemptType::kQos;
+    return !job.ticket->reservation &&
+           controller_.config().preempt_type != Config::PreemptType::kQos;
   }
 
   /// As far down the line as the bf_max_job_* settings let it look.
@@ -73,7 +81,9 @@ class Controller::Backfill {
     std::unordered_map<std::size_t, Amount> of_partition;
     std::unordered_map<std::size_t, Amount> of_association;
     std::unordered_map<JobId, Amount> of_array;
-    const auto exceeds = [](Amount most, auto& counts, const auto& key) { return most > 0 && ++counts[key] > most; };
+    const auto exceeds = [](Amount most, auto& counts, const auto& key) {
+      return most > 0 && ++counts[key] > most;
+    };
     controller_.is_contended_ = false;
     for (const Place& place : controller_.line_) {
       if (!is_open(place)) continue;
@@ -81,7 +91,8 @@ class Controller::Backfill {
       const std::string_view user = job.ticket->user;
       if (std::ssize(places) == settings_.bf_max_job_test ||
           exceeds(job.array == 0 ? 0 : settings_.bf_max_job_array_resv, of_array, job.array) ||
-          exceeds(settings_.bf_max_job_user_part, of_user_in_partition, std::pair(user, place.bid->partition)) ||
+          exceeds(settings_.bf_max_job_user_part, of_user_in_partition,
+                  std::pair(user, place.bid->partition)) ||
           exceeds(settings_.bf_max_job_part, of_partition, place.bid->partition) ||
           exceeds(settings_.bf_max_job_assoc, of_association, job.ticket->association) ||
           exceeds(settings_.bf_max_job_user, of_user, user)) {
@@ -105,7 +116,8 @@ class Controller::Backfill {
     const Time limit = limit_of(place);
     nodes_ = place.bid->demand->eligible;
     controller_.keep_unreserved(nodes_, *job_at(place).ticket, start, limit);
-    for (std::size_t s = slice_at(start); s < slices_.size() && slices_[s].start <= start + limit; ++s) {
+    for (std::size_t s = slice_at(start); s < slices_.size() && slices_[s].start <= start + limit;
+         ++s) {
       nodes_ &= slices_[s].free;
       ++controller_.work_;
     }
@@ -137,7 +149,8 @@ class Controller::Backfill {
   /// The next time after `start` at which a plan or a reservation gives back a node of use to it.
   Time next_opening(const Place& place, Time start) {
     const Time change = next_change(controller_.reservations_, start);
-    for (std::size_t s = slice_at(start) + 1; s < slices_.size() && slices_[s].start < change; ++s) {
+    for (std::size_t s = slice_at(start) + 1; s < slices_.size() && slices_[s].start < change;
+         ++s) {
       gained_ = slices_[s].free;
       gained_ -= slices_[s - 1].free;
       if (gained_.intersects(place.bid->demand->eligible)) return slices_[s].start;
@@ -150,14 +163,16 @@ class Controller::Backfill {
   std::optional<Start> will_run(const Place& place, const NodeSet& nodes, Time latest) {
     const Bid& bid = *place.bid;
     if (static_cast<Amount>(nodes.count()) < bid.demand->shape.min_nodes) return std::nullopt;
-    if (auto allocation = controller_.select(bid, nodes, controller_.room_)) return Start{now_, std::move(*allocation)};
+    if (auto allocation = controller_.select(bid, nodes, controller_.room_))
+      return Start{now_, std::move(*allocation)};
     std::vector<std::size_t> gone;
     room_ = controller_.room_;
     if (controller_.may_preempt_any(job_at(place), bid)) {
       gone = controller_.preemptable_by(job_at(place), bid, nodes);
       std::ranges::sort(gone);
       room_ = room_without_preemptable(place, nodes);
-      if (auto allocation = controller_.select(bid, nodes, *room_)) return Start{now_, std::move(*allocation)};
+      if (auto allocation = controller_.select(bid, nodes, *room_))
+        return Start{now_, std::move(*allocation)};
     }
     if (releases_.empty()) list_releases();
 
@@ -197,7 +212,8 @@ class Controller::Backfill {
     const Job& job = job_at(place);
     return is_open(place) && place.priority >= settings_.bf_min_prio_reserve &&
            now_ - job.accrue >= settings_.bf_min_age_reserve &&
-           (settings_.bf_job_part_count_reserve == 0 || plans_in_[place.bid->partition] < settings_.bf_job_part_count_reserve) &&
+           (settings_.bf_job_part_count_reserve == 0 ||
+            plans_in_[place.bid->partition] < settings_.bf_job_part_count_reserve) &&
            (!settings_.bf_one_resv_per_job || !planned_jobs_.contains(place.job));
   }
 
@@ -213,7 +229,8 @@ class Controller::Backfill {
       start = will_run(place, nodes_from(place, from), std::min(opening, horizon_));
       if (!start) {
         from = opening;
-      } else if (start->time > from && !nodes_of(start->allocation, controller_.config()).is_subset_of(nodes_from(place, start->time))) {
+      } else if (start->time > from && !nodes_of(start->allocation, controller_.config())
+                                            .is_subset_of(nodes_from(place, start->time))) {
         from = start->time;
       } else {
         break;
@@ -274,7 +291,9 @@ void Controller::run_backfill_pass() {
   last_backfill_ = now_;
   wants_backfill_ = false;
   if (Backfill(*this).run() == 0) return;
-  std::erase_if(line_, [&](const Place& place) { return jobs_[place.job].state != Job::kPending || jobs_[place.job].begin > now_; });
+  std::erase_if(line_, [&](const Place& place) {
+    return jobs_[place.job].state != Job::kPending || jobs_[place.job].begin > now_;
+  });
   // Others have moved up, and may now be within its reach.
   wants_backfill_ = true;
 }

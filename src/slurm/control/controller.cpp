@@ -39,6 +39,7 @@ Controller::Controller(std::shared_ptr<const Cluster> cluster, Accounting accoun
 Controller Controller::rehearsal() const {
   Controller copy = *this;
   copy.listener_ = nullptr;
+  copy.was_contested_ = false;
   copy.work_ = 16 * jobs_.size() + accounting_.associations.size();
   return copy;
 }
@@ -55,7 +56,8 @@ Job& Controller::add_job(Job job) {
   ids_.emplace(added.id, added.index);
   continue_ids_after(added.id);
   if (added.array != 0) arrays_[added.array].tasks.push_back(added.index);
-  if (!added.ticket->bids.empty()) limits_.count(*added.ticket->bids[0].standing, one_submitted_job(), 1);
+  if (!added.ticket->bids.empty())
+    limits_.count(*added.ticket->bids[0].standing, one_submitted_job(), 1);
   if (added.state == Job::kPending) parked_.push_back(added.index);
   note_change();
   tell(JobEvent::kSubmitted, added);
@@ -82,7 +84,8 @@ void Controller::set_foreign(std::span<const std::pair<Window, Allocation>> hold
     if (window.start > now_) {
       add_reservation({"", window.start, window.end, nodes_of(allocation, config())});
     } else {
-      launch(add_job({.id = 0, .ticket = ticket, .start = now_, .allocation = allocation}), window.end);
+      launch(add_job({.id = 0, .ticket = ticket, .start = now_, .allocation = allocation}),
+             window.end);
     }
   }
   note_change();
@@ -90,8 +93,9 @@ void Controller::set_foreign(std::span<const std::pair<Window, Allocation>> hold
 
 Factors Controller::factors_of(const Job& job, const Bid& bid) const {
   Factors factors = bid.factors;
-  multifactor_.bring_up_to_date(factors, reviewed_at_ - job.accrue,
-                                fair_share_.factor(job.ticket->association));
+  multifactor_.bring_up_to_date(
+      factors, reviewed_at_ - job.accrue,
+      job.ticket->fair_share.value_or(fair_share_.factor(job.ticket->association)));
   if (job.ticket->options.is_held) factors.total = 0;
   return factors;
 }
@@ -133,7 +137,8 @@ double Controller::next_event() const {
   if (!line_.empty() || !parked_.empty()) {
     next = std::min({next, next_release_, next_change(reservations_, acted_at_)});
     // Priorities change for ever, but start nothing on a machine where nothing else will.
-    if (is_contended_ && next < kForever) next = std::min(next, reviewed_at_ + config().priority.period);
+    if (is_contended_ && next < kForever)
+      next = std::min(next, reviewed_at_ + config().priority.period);
     next = std::min(next, wants_main_ ? now_ : next_full_pass_);
     if (wants_backfill_ && config().scheduler.backfills) {
       next = std::min(next, last_backfill_ + config().scheduler.bf_interval);
@@ -146,11 +151,14 @@ void Controller::act(double /*now*/) {
   const SchedulerSettings& scheduler = config().scheduler;
   while (!by_end_.empty() && by_end_.begin()->first <= now_) {
     Job& job = jobs_[by_end_.begin()->second];
-    finish(job, job.runtime < kForever && job.start + job.runtime > job.deadline ? Job::kTimedOut : Job::kCompleted);
+    finish(job, job.runtime < kForever && job.start + job.runtime > job.deadline ? Job::kTimedOut
+                                                                                 : Job::kCompleted);
   }
-  if (next_change(reservations_, std::exchange(acted_at_, now_)) <= now_ || next_release_ <= now_) note_change();
+  if (next_change(reservations_, std::exchange(acted_at_, now_)) <= now_ || next_release_ <= now_)
+    note_change();
   const auto ask_for_full_pass = [&] {
-    next_full_pass_ = std::min(next_full_pass_, divide_rounding_up(now_, scheduler.sched_interval) * scheduler.sched_interval);
+    next_full_pass_ = std::min(next_full_pass_, divide_rounding_up(now_, scheduler.sched_interval) *
+                                                    scheduler.sched_interval);
   };
   if (review_priorities()) {
     wants_backfill_ = true;
@@ -188,14 +196,24 @@ void Controller::run_main_pass(bool is_full) {
   Amount tried = 0;
   Amount started = 0;
   bool was_cut_short = false;
+  const Ticket* last_rival = nullptr;
+  const auto note_rival = [&](const Job& job) {
+    was_contested_ |= last_rival != nullptr && last_rival != job.ticket.get();
+    last_rival = job.ticket.get();
+  };
   work_ += line_.size();
   for (const Place& place : line_) {
     const Bid& bid = *place.bid;
     Job& job = jobs_[place.job];
     if (job.state != Job::kPending || job.begin > now_) continue;
     job.wait = Job::kPriority;
-    if (is_closed[bid.partition]) continue;
-    if (scheduler.partition_job_depth > 0 && ++tried_in[bid.partition] > scheduler.partition_job_depth) continue;
+    if (is_closed[bid.partition]) {
+      note_rival(job);
+      continue;
+    }
+    if (scheduler.partition_job_depth > 0 &&
+        ++tried_in[bid.partition] > scheduler.partition_job_depth)
+      continue;
     was_cut_short = (!is_full && tried++ > scheduler.default_queue_depth) ||
                     (scheduler.sched_max_job_start > 0 && started == scheduler.sched_max_job_start);
     if (was_cut_short) break;
@@ -205,14 +223,21 @@ void Controller::run_main_pass(bool is_full) {
     nodes = open;
     keep_unreserved(nodes, ticket, now_, ticket.limit);
     // One that is within the partition's time only by --time-min is left to backfill.
-    if (ticket.limit > partition.max_time && !accounting_.qos[ticket.qos].overrides_max_time) continue;
-    if (try_to_start(job, bid, nodes, ticket.limit)) {
+    if (ticket.limit > partition.max_time && !accounting_.qos[ticket.qos].overrides_max_time)
+      continue;
+    const bool starts = try_to_start(job, bid, nodes, ticket.limit);
+    if (!starts && job.wait == Job::kResources && !fits_when_empty(bid, nodes))
+      job.wait = open == up_ ? Job::kNodesAway : Job::kPriority;
+    if (starts || job.wait == Job::kResources || job.wait == Job::kPriority) note_rival(job);
+    if (starts) {
       ++started;
       continue;
     }
-    if (job.wait == Job::kResources && !fits_when_empty(bid, nodes)) job.wait = Job::kNodesAway;
-    const bool blocks = job.wait == Job::kResources || (job.wait == Job::kLimit && scheduler.assoc_limit_stop);
-    if (!blocks || place.priority < scheduler.bf_min_prio_reserve || now_ - job.accrue < scheduler.bf_min_age_reserve) continue;
+    const bool blocks =
+        job.wait == Job::kResources || (job.wait == Job::kLimit && scheduler.assoc_limit_stop);
+    if (!blocks || place.priority < scheduler.bf_min_prio_reserve ||
+        now_ - job.accrue < scheduler.bf_min_age_reserve)
+      continue;
     if (!bid.demand->required.empty()) {
       open -= bid.demand->required;
     } else if (ticket.reservation) {
@@ -222,9 +247,12 @@ void Controller::run_main_pass(bool is_full) {
       open -= partition.nodes;
     }
   }
-  if (was_cut_short) next_full_pass_ = now_ - now_ % scheduler.sched_interval + scheduler.sched_interval;
+  if (was_cut_short)
+    next_full_pass_ = now_ - now_ % scheduler.sched_interval + scheduler.sched_interval;
   if (started > 0) {
-    std::erase_if(line_, [&](const Place& place) { return jobs_[place.job].state != Job::kPending || jobs_[place.job].begin > now_; });
+    std::erase_if(line_, [&](const Place& place) {
+      return jobs_[place.job].state != Job::kPending || jobs_[place.job].begin > now_;
+    });
   }
   if (!scheduler.backfills) is_contended_ = line_.size() > 1;
 }
@@ -238,7 +266,8 @@ bool Controller::fits_when_empty(const Bid& bid, const NodeSet& nodes) const {
   return bid.demand->eligible.is_subset_of(nodes) || select(bid, nodes, empty_);
 }
 
-std::optional<Allocation> Controller::select(const Bid& bid, const NodeSet& nodes, const Room& room) const {
+std::optional<Allocation> Controller::select(const Bid& bid, const NodeSet& nodes,
+                                             const Room& room) const {
   work_ += 16 + nodes.size() / 8;
   return select_nodes(*bid.demand, nodes, room, config());
 }
@@ -246,7 +275,8 @@ std::optional<Allocation> Controller::select(const Bid& bid, const NodeSet& node
 Tres Controller::tres_held(const Job& job, const Bid& bid, const Allocation& allocation) const {
   Tres tres = tres_of(allocation, config());
   tres.insert(job.ticket->options.licenses.begin(), job.ticket->options.licenses.end());
-  tres["billing"] = config().partitions[bid.partition].billing_for(tres, config().priority.bills_largest);
+  tres["billing"] =
+      config().partitions[bid.partition].billing_for(tres, config().priority.bills_largest);
   tres.emplace(kRunningJobs, 1);
   return tres;
 }
@@ -256,14 +286,16 @@ bool Controller::try_to_start(Job& job, const Bid& bid, const NodeSet& nodes, Ti
   if (!is_within_limits(job, bid)) return false;
   std::vector<std::size_t> victims;
   std::optional<Allocation> allocation = select(bid, nodes, room_);
-  if (!allocation && may_preempt_any(job, bid)) allocation = select_by_preempting(job, bid, nodes, victims);
+  if (!allocation && may_preempt_any(job, bid))
+    allocation = select_by_preempting(job, bid, nodes, victims);
   if (!allocation) {
     job.wait = Job::kResources;
     return false;
   }
   // Whole cores and whole nodes may come to more than was asked for.
   Tres tres = tres_held(job, bid, *allocation);
-  if (!limits_.admits(*bid.standing, tres) || limits_.lasting_objection(*bid.standing, tres, limit)) {
+  if (!limits_.admits(*bid.standing, tres) ||
+      limits_.lasting_objection(*bid.standing, tres, limit)) {
     job.tres = std::move(tres);
     return false;
   }
@@ -308,12 +340,14 @@ void Controller::count_running(const Job& job, Amount sign) {
   if (ticket.bids.empty()) return;
   limits_.count(*ticket.bids[job.bid].standing, job.tres, sign);
   const double billing = static_cast<double>(sign * job.tres.at("billing"));
-  fair_share_.add_rate(ticket.association, billing * accounting_.qos[ticket.qos].usage_factor, now_);
+  fair_share_.add_rate(ticket.association, billing * accounting_.qos[ticket.qos].usage_factor,
+                       now_);
 }
 
 void Controller::stop(Job& job, bool may_requeue) {
   ++job.preemptions;
-  if (!may_requeue || job.ticket->bids.empty() || !job.ticket->options.requeues.value_or(config().requeues)) {
+  if (!may_requeue || job.ticket->bids.empty() ||
+      !job.ticket->options.requeues.value_or(config().requeues)) {
     return finish(job, Job::kPreempted);
   }
   by_end_.erase({job.end, job.index});
@@ -337,7 +371,8 @@ void Controller::finish(Job& job, Job::State how) {
     std::erase(parked_, job.index);
     std::erase_if(line_, [&](const Place& place) { return place.job == job.index; });
   }
-  if (!job.ticket->bids.empty()) limits_.count(*job.ticket->bids[0].standing, one_submitted_job(), -1);
+  if (!job.ticket->bids.empty())
+    limits_.count(*job.ticket->bids[0].standing, one_submitted_job(), -1);
   job.state = how;
   job.end = now_;
   note_change();

@@ -52,18 +52,21 @@ class Controller final : public EventSource {
   /// For a job that waits, once all is settled.
   Reason why_waiting(const Job& job) const;
   /// The settings that are not followed, and on which that verdict on the job depends.
-  Warnings doubts_about(const Job& job, Outlook::Verdict verdict, bool looks_at_queue = true) const;
+  Warnings doubts_about(const Ticket& ticket, Outlook::Verdict verdict) const;
+  /// Those that also count if it `was_contested`. None, unless another job waits for its nodes.
+  Warnings doubts_about_order(const Ticket& ticket) const;
+  /// Whether a pass has had to choose between jobs, since this copy was made.
+  bool was_contested() const { return was_contested_; }
   Warnings doubts_about_refusal(const JobOptions& options) const;
   /// As of the last review.
   Factors factors_of(const Job& job, const Bid& bid) const;
-  
 
   Time now() const { return now_; }
   const std::shared_ptr<const Cluster>& cluster() const { return cluster_; }
-const Config& config() const { return cluster_->config; }
+  const Config& config() const { return cluster_->config; }
   const Accounting& accounting() const { return accounting_; }
   const Room& room() const { return room_; }
-const std::deque<Job>& jobs() const { return jobs_; }
+  const std::deque<Job>& jobs() const { return jobs_; }
   /// Null if it has no such job.
   const Job* find(JobId id) const;
   JobId last_id() const { return last_id_; }
@@ -109,8 +112,10 @@ const std::deque<Job>& jobs() const { return jobs_; }
   bool may_preempt_any(const Job& job, const Bid& bid) const;
   PreemptMode preempt_mode_of(const Job& running) const;
   /// The running jobs on those nodes that it may preempt, the first to go first.
-  std::vector<std::size_t> preemptable_by(const Job& job, const Bid& bid, const NodeSet& nodes) const;
-  std::optional<Allocation> select_by_preempting(const Job& job, const Bid& bid, const NodeSet& nodes,
+  std::vector<std::size_t> preemptable_by(const Job& job, const Bid& bid,
+                                          const NodeSet& nodes) const;
+  std::optional<Allocation> select_by_preempting(const Job& job, const Bid& bid,
+                                                 const NodeSet& nodes,
                                                  std::vector<std::size_t>& victims) const;
 
   void launch(Job& job, Time deadline);
@@ -121,7 +126,6 @@ const std::deque<Job>& jobs() const { return jobs_; }
   void tell(JobEvent event, const Job& job) const {
     if (listener_ && !job.ticket->is_foreign) listener_(event, job);
   }
-  bool has_rivals(const Job& job, bool counts_parked, Warnings& their_doubts) const;
 
   std::shared_ptr<const Cluster> cluster_;
   Accounting accounting_;
@@ -164,6 +168,9 @@ const std::deque<Job>& jobs() const { return jobs_; }
   bool wants_backfill_ = true;
   /// A job may have room that the order keeps from it, so that a change of priorities matters.
   bool is_contended_ = false;
+  bool was_contested_ = false;
+  /// Of the listed jobs that wait.
+  Warnings order_doubts_;
   mutable std::uint64_t work_ = 0;
 };
 

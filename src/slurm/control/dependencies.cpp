@@ -8,10 +8,12 @@ Controller::Met Controller::is_met(const Job& job, const Dependency::Condition& 
   if (condition.kind == kFailed) return Met::kNever;
   if (condition.kind == kSingleton) {
     work_ += job.index;
-    const bool has_elder = std::any_of(jobs_.begin(), jobs_.begin() + static_cast<std::ptrdiff_t>(job.index), [&](const Job& other) {
-      return !other.has_ended() && other.ticket->user == job.ticket->user &&
-             other.ticket->options.name == job.ticket->options.name;
-    });
+    const bool has_elder =
+        std::any_of(jobs_.begin(), jobs_.begin() + static_cast<std::ptrdiff_t>(job.index),
+                    [&](const Job& other) {
+                      return !other.has_ended() && other.ticket->user == job.ticket->user &&
+                             other.ticket->options.name == job.ticket->options.name;
+                    });
     return has_elder ? Met::kNotYet : Met::kYes;
   }
   std::vector<std::size_t> others;
@@ -31,7 +33,8 @@ Controller::Met Controller::is_met(const Job& job, const Dependency::Condition& 
       if (other.state == Job::kPending || other.start + condition.delay > now_) met = Met::kNotYet;
     } else if (!other.has_ended()) {
       met = Met::kNotYet;
-    } else if (condition.kind != kAfterAny && (other.state == Job::kCompleted) == (condition.kind == kAfterNotOk)) {
+    } else if (condition.kind != kAfterAny &&
+               (other.state == Job::kCompleted) == (condition.kind == kAfterNotOk)) {
       return Met::kNever;
     }
   }
@@ -42,7 +45,8 @@ Controller::Met Controller::dependency_of(const Job& job) const {
   const Dependency& dependency = job.ticket->dependency;
   Met met = dependency.is_any ? Met::kNever : Met::kYes;
   for (const Dependency::Condition& condition : dependency.conditions) {
-    met = dependency.is_any ? std::min(met, is_met(job, condition)) : std::max(met, is_met(job, condition));
+    met = dependency.is_any ? std::min(met, is_met(job, condition))
+                            : std::max(met, is_met(job, condition));
   }
   return met;
 }
@@ -64,7 +68,8 @@ void Controller::release_parked() {
     wake_at(job.begin);
     for (const Dependency::Condition& condition : job.ticket->dependency.conditions) {
       const Job* const other = condition.delay > 0 ? find(condition.job) : nullptr;
-      if (other != nullptr && other->state != Job::kPending) wake_at(other->start + condition.delay);
+      if (other != nullptr && other->state != Job::kPending)
+        wake_at(other->start + condition.delay);
     }
     return false;
   });

@@ -39,13 +39,22 @@ struct Ticket {
   Dependency dependency = {};
   /// By falling tier.
   std::vector<Bid> bids = {};
+  /// Without past usage, the factor that its listed priority shows it to have had.
+  std::optional<double> fair_share = {};
   /// It was in Slurm's own queue, so that nothing about its submission is in doubt.
   bool was_listed = false;
   /// It is resources that something other than Slurm holds.
   bool is_foreign = false;
 
+  /// False if no waiting will help it.
+  bool may_start() const {
+    return !options.is_held &&
+           std::ranges::any_of(bids, [](const Bid& bid) { return !bid.obstacle; });
+  }
   /// With which backfill may start it.
-  Time least_limit() const { return options.min_limit > 0 ? std::min(options.min_limit, limit) : limit; }
+  Time least_limit() const {
+    return options.min_limit > 0 ? std::min(options.min_limit, limit) : limit;
+  }
 };
 
 struct Job {

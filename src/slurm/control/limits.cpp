@@ -25,13 +25,15 @@ std::string code_of(const Bound& bound) {
   if (resource == kWallTime) return fmt::format("{}MaxWallDurationPerJobLimit", who);
   const bool is_count = resource == kRunningJobs || resource == kSubmittedJobs;
   const bool says_mem = bound.kind == Bound::kGroup || !bound.is_of_qos;
-  const std::string_view what = resource == "cpu"            ? "Cpu"
-                                : resource == "node"         ? "Node"
-                                : resource == "mem"          ? (says_mem ? "Mem" : "Memory")
-                                : resource == "billing"      ? "Billing"
-                                : resource == kRunningJobs   ? "Jobs"
-                                : resource == kSubmittedJobs ? (bound.kind == Bound::kGroup ? "SubmitJobs" : "SubmitJob")
-                                : resource.starts_with("license/") ? "License" : "GRES";
+  const std::string_view what = resource == "cpu"          ? "Cpu"
+                                : resource == "node"       ? "Node"
+                                : resource == "mem"        ? (says_mem ? "Mem" : "Memory")
+                                : resource == "billing"    ? "Billing"
+                                : resource == kRunningJobs ? "Jobs"
+                                : resource == kSubmittedJobs
+                                    ? (bound.kind == Bound::kGroup ? "SubmitJobs" : "SubmitJob")
+                                : resource.starts_with("license/") ? "License"
+                                                                   : "GRES";
   const std::string_view end = is_count || what == "Cpu" || what == "Node" ? "Limit" : "";
   switch (bound.kind) {
     case Bound::kGroup:
@@ -52,7 +54,8 @@ std::string code_of(const Bound& bound) {
 std::string tres_text(std::string_view resource, Amount amount) {
   if (resource == kWallTime) return limit_text(amount);
   if (resource == "mem") return mib_text(amount) + " of memory";
-  if (resource == "cpu" || resource == "node") return counted(amount, resource == "cpu" ? "CPU" : "node");
+  if (resource == "cpu" || resource == "node")
+    return counted(amount, resource == "cpu" ? "CPU" : "node");
   if (resource == kRunningJobs) return counted(amount, "running job");
   if (resource == kSubmittedJobs) return counted(amount, "submitted job");
   return fmt::format("{} of {}", amount, resource);
@@ -60,19 +63,22 @@ std::string tres_text(std::string_view resource, Amount amount) {
 
 Reason reason_for(const Bound& bound, Amount wanted, Amount used) {
   // In the order of the kinds.
-  constexpr std::string_view kScopes[] = {" to a job", " of a job", " on a node", " in all",
-                                          " to a user", " to an account", ""};
+  constexpr std::string_view kScopes[] = {
+      " to a job", " of a job", " on a node", " in all", " to a user", " to an account", ""};
   const std::string_view verb = bound.kind == Bound::kMinPerJob ? "asks at least"
-                                : bound.kind == Bound::kLicense ? "has" : "allows";
-  return {code_of(bound),
-          fmt::format("it counts as {}, and {} {} {}{}{}", tres_text(bound.resource, wanted),
-                      bound.holder, verb, tres_text(bound.resource, bound.amount), kScopes[bound.kind],
-                      used > 0 ? fmt::format(", with {} now", tres_text(bound.resource, used)) : "")};
+                                : bound.kind == Bound::kLicense ? "has"
+                                                                : "allows";
+  return {
+      code_of(bound),
+      fmt::format("it counts as {}, and {} {} {}{}{}", tres_text(bound.resource, wanted),
+                  bound.holder, verb, tres_text(bound.resource, bound.amount), kScopes[bound.kind],
+                  used > 0 ? fmt::format(", with {} now", tres_text(bound.resource, used)) : "")};
 }
 
 std::string holder_of(const Association& association) {
-  return association.user.empty() ? "the account " + association.account
-                                  : fmt::format("the association of {} in {}", association.user, association.account);
+  return association.user.empty()
+             ? "the account " + association.account
+             : fmt::format("the association of {} in {}", association.user, association.account);
 }
 
 }  // namespace
@@ -81,7 +87,8 @@ LimitBook::LimitBook(const Config& config, const Accounting& accounting)
     : config_(&config), associations_(accounting.associations.size()) {
   for (const Association& association : accounting.associations) {
     const AccountId id = tree_.add_account(
-        association.account, tree_.size() == 0 ? kNoAccount : static_cast<AccountId>(association.parent));
+        association.account,
+        tree_.size() == 0 ? kNoAccount : static_cast<AccountId>(association.parent));
     for (const auto& [resource, amount] : association.limits.group) {
       cap(id, {Bound::kGroup, resource, amount, holder_of(association), false});
     }
@@ -93,13 +100,15 @@ ResourceId LimitBook::number_of(const std::string& resource) {
 }
 
 BalanceId LimitBook::cap(AccountId account, Bound bound) {
-  const BalanceId balance = tree_.set_terms(account, number_of(bound.resource), Terms::capped(bound.amount));
+  const BalanceId balance =
+      tree_.set_terms(account, number_of(bound.resource), Terms::capped(bound.amount));
   bounds_.emplace(balance, std::move(bound));
   return balance;
 }
 
 BalanceId LimitBook::counter_for(const std::string& whose, Bound bound) {
-  const std::string key = fmt::format("{}\n{}\n{}", whose, static_cast<int>(bound.kind), bound.resource);
+  const std::string key =
+      fmt::format("{}\n{}\n{}", whose, static_cast<int>(bound.kind), bound.resource);
   if (!counters_.contains(key)) counters_[key] = cap(tree_.add_account(whose), std::move(bound));
   return counters_[key];
 }
@@ -112,8 +121,8 @@ std::shared_ptr<const Standing> LimitBook::standing_of(std::size_t association, 
   Standing standing;
   std::set<std::pair<Bound::Kind, std::string>> set_already;
   // `whose` tells a counter from others of its kind; a limit on each job has none.
-  const auto add = [&](Bound::Kind kind, const Tres& limits, const std::string& holder, bool is_of_qos,
-                       const std::string& whose) {
+  const auto add = [&](Bound::Kind kind, const Tres& limits, const std::string& holder,
+                       bool is_of_qos, const std::string& whose) {
     for (const auto& [resource, amount] : limits) {
       const bool is_first = set_already.emplace(kind, resource).second;
       Bound bound{kind, resource, amount, holder, is_of_qos};
@@ -124,20 +133,24 @@ std::shared_ptr<const Standing> LimitBook::standing_of(std::size_t association, 
       }
     }
   };
-  const auto add_of_each_job = [&](const Limits& limits, const std::string& holder, bool is_of_qos) {
+  const auto add_of_each_job = [&](const Limits& limits, const std::string& holder,
+                                   bool is_of_qos) {
     add(Bound::kPerJob, limits.per_job, holder, is_of_qos, "");
     add(Bound::kMinPerJob, limits.min_per_job, holder, is_of_qos, "");
     add(Bound::kPerNode, limits.per_node, holder, is_of_qos, "");
     std::ranges::copy(limits.doubts, std::back_inserter(standing.doubts));
   };
   add(Bound::kLicense, config_->licenses, "the cluster", false, "licenses");
-  if (!config_->enforces_limits) return known = std::make_shared<const Standing>(std::move(standing));
+  if (!config_->enforces_limits)
+    return known = std::make_shared<const Standing>(std::move(standing));
 
   const Association& own = accounting.associations[association];
   std::vector<std::size_t> in_order = {qos};
-  const std::optional<std::size_t> of_partition = accounting.find_qos(config_->partitions[partition].qos);
+  const std::optional<std::size_t> of_partition =
+      accounting.find_qos(config_->partitions[partition].qos);
   if (of_partition && *of_partition != qos) {
-    in_order.insert(in_order.begin() + (accounting.qos[qos].overrides_partition_qos ? 1 : 0), *of_partition);
+    in_order.insert(in_order.begin() + (accounting.qos[qos].overrides_partition_qos ? 1 : 0),
+                    *of_partition);
   }
   for (const std::size_t index : in_order) {
     const Qos& one = accounting.qos[index];
@@ -154,16 +167,21 @@ std::shared_ptr<const Standing> LimitBook::standing_of(std::size_t association, 
     if (!account && index < associations_) account = index;
     add_of_each_job(level.limits, holder_of(level), false);
     Tres inherited = level.limits.per_user;
-    std::erase_if(inherited, [&](auto& one) { return set_already.contains({Bound::kPerUser, one.first}); });
+    std::erase_if(inherited, [&](auto& one) {
+      return set_already.contains({Bound::kPerUser, one.first});
+    });
     add(Bound::kPerUser, inherited, holder_of(level), false, std::to_string(association));
   });
   for (const auto& [resource, number] : resources_) {
     const BalanceId balance = tree_.nearest(*account, number);
     if (balance == kNoBalance) continue;
-    standing.counters.push_back({balance, resource, !set_already.contains({Bound::kGroup, resource})});
+    standing.counters.push_back(
+        {balance, resource, !set_already.contains({Bound::kGroup, resource})});
   }
   if (std::ranges::count(standing.counters, "node", &Standing::Counter::resource) > 0) {
-    standing.doubts.push_back({Doubt::kWait, "a limit on the nodes of several jobs counts a shared node once in Slurm, and once for each job here"});
+    standing.doubts.push_back({Doubt::kWait,
+                               "a limit on the nodes of several jobs counts a shared node once in "
+                               "Slurm, and once for each job here"});
   }
   return known = std::make_shared<const Standing>(std::move(standing));
 }

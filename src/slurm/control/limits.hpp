@@ -46,7 +46,8 @@ class LimitBook {
                                               std::size_t partition, const Accounting& accounting);
 
   /// The limit that the job is beyond even if nothing else runs.
-  std::optional<Reason> lasting_objection(const Standing& standing, const Tres& tres, Time limit) const;
+  std::optional<Reason> lasting_objection(const Standing& standing, const Tres& tres,
+                                          Time limit) const;
   /// Whether there is room for so much more beside what is counted; and if not, why not.
   bool admits(const Standing& standing, const Tres& tres) const {
     return short_of(standing, tres, kAlways) == kNoBalance;

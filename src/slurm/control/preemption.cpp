@@ -16,7 +16,9 @@ PreemptMode Controller::preempt_mode_of(const Job& running) const {
   }
   const std::string& own = accounting_.qos[ticket.qos].preempt_mode;
   if (own.empty() || own == "cluster" || own == "off") return config().preempt_mode;
-  return own == "requeue" ? PreemptMode::kRequeue : own == "cancel" ? PreemptMode::kCancel : PreemptMode::kOff;
+  return own == "requeue"  ? PreemptMode::kRequeue
+         : own == "cancel" ? PreemptMode::kCancel
+                           : PreemptMode::kOff;
 }
 
 std::vector<std::size_t> Controller::preemptable_by(const Job& job, const Bid& bid,
@@ -32,9 +34,10 @@ std::vector<std::size_t> Controller::preemptable_by(const Job& job, const Bid& b
   for (const auto& [deadline, index] : by_deadline_) {
     const Job& other = jobs_[index];
     if (other.ticket->bids.empty() || preempt_mode_of(other) == PreemptMode::kOff) continue;
-    const bool is_lesser = is_by_qos ? other.ticket->qos != job.ticket->qos &&
-                                           std::ranges::count(lesser, accounting_.qos[other.ticket->qos].name) > 0
-                                     : rank_of(other) < config().partitions[bid.partition].tier;
+    const bool is_lesser =
+        is_by_qos ? other.ticket->qos != job.ticket->qos &&
+                        std::ranges::count(lesser, accounting_.qos[other.ticket->qos].name) > 0
+                  : rank_of(other) < config().partitions[bid.partition].tier;
     if (is_lesser && std::ranges::any_of(other.allocation, [&](const NodeShare& share) {
           return nodes[share.node] && bid.demand->eligible[share.node];
         })) {
@@ -43,15 +46,15 @@ std::vector<std::size_t> Controller::preemptable_by(const Job& job, const Bid& b
   }
   std::ranges::sort(jobs, {}, [&](std::size_t index) {
     const Job& other = jobs_[index];
-    return config().preempts_youngest_first ? std::tuple(-other.start, Amount{0}, other.id)
-                                            : std::tuple(rank_of(other), std::ssize(other.allocation), other.id);
+    return config().preempts_youngest_first
+               ? std::tuple(-other.start, Amount{0}, other.id)
+               : std::tuple(rank_of(other), std::ssize(other.allocation), other.id);
   });
   return jobs;
 }
 
-std::optional<Allocation> Controller::select_by_preempting(const Job& job, const Bid& bid,
-                                                           const NodeSet& nodes,
-                                                           std::vector<std::size_t>& victims) const {
+std::optional<Allocation> Controller::select_by_preempting(
+    const Job& job, const Bid& bid, const NodeSet& nodes, std::vector<std::size_t>& victims) const {
   const std::vector<std::size_t> candidates = preemptable_by(job, bid, nodes);
   Room room = room_;
   for (const std::size_t index : candidates) room.give_back(jobs_[index].allocation);

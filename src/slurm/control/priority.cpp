@@ -27,9 +27,10 @@ Multifactor::Multifactor(const Config& config, const Accounting& accounting)
 double Multifactor::size_of(const Demand& demand, Time limit) const {
   const double nodes = static_cast<double>(demand.asked_min_nodes) / nodes_;
   const double cpus = static_cast<double>(demand.cpus) / cpus_;
-  const double size = settings_->size_is_relative_to_time
-                          ? std::max(nodes, cpus) / static_cast<double>(divide_rounding_up(limit, kMinute))
-                          : (nodes + cpus) / 2;
+  const double size =
+      settings_->size_is_relative_to_time
+          ? std::max(nodes, cpus) / static_cast<double>(divide_rounding_up(limit, kMinute))
+          : (nodes + cpus) / 2;
   return std::clamp(settings_->favors_small ? 1 - size : size, 0.0, 1.0);
 }
 
@@ -44,7 +45,9 @@ Factors Multifactor::fixed_factors(const Demand& demand, const Partition& partit
       .qos = weighted(settings_->qos, qos.priority, highest_qos_)};
   for (const auto& [resource, weight] : settings_->tres) {
     const auto total = partition.total.find(resource);
-    const Amount whole = !settings_->scales_tres ? 1 : total == partition.total.end() ? 0 : total->second;
+    const Amount whole = !settings_->scales_tres          ? 1
+                         : total == partition.total.end() ? 0
+                                                          : total->second;
     if (whole > 0 && demand.tres.contains(resource)) {
       factors.tres += weight * weighted(1, demand.tres.at(resource), whole);
     }
@@ -60,8 +63,9 @@ void Multifactor::bring_up_to_date(Factors& factors, Time age, double fair_share
   }
   // Under priority/basic, only nice sets jobs apart.
   const double base = settings_->is_multifactor ? 0 : kMaxCount / 2.0;
-  const double sum = base + factors.age + factors.association + factors.fair_share + factors.job_size +
-                     factors.partition + factors.qos + factors.tres - static_cast<double>(factors.nice);
+  const double sum = base + factors.age + factors.association + factors.fair_share +
+                     factors.job_size + factors.partition + factors.qos + factors.tres -
+                     static_cast<double>(factors.nice);
   factors.total = static_cast<Amount>(std::clamp<double>(sum, 1, kMaxCount));
 }
 

@@ -12,6 +12,16 @@ void add_new(Warnings& texts, const std::string& text) {
   if (std::ranges::find(texts, text) == texts.end()) texts.push_back(text);
 }
 
+void for_each_doubt(const Ticket& ticket, const Config& config,
+                    const std::function<void(const Doubt&)>& visit) {
+  std::ranges::for_each(config.doubts, visit);
+  std::ranges::for_each(ticket.options.doubts, visit);
+  for (const Bid& bid : ticket.bids) {
+    std::ranges::for_each(config.partitions[bid.partition].doubts, visit);
+    std::ranges::for_each(bid.standing->doubts, visit);
+  }
+}
+
 bool could_compete(const Bid& a, const Bid& b) {
   return !a.obstacle && !b.obstacle && a.demand->eligible.intersects(b.demand->eligible);
 }
@@ -26,22 +36,29 @@ Reason Controller::why_waiting(const Job& job) const {
   if (open == ticket.bids.end()) return *ticket.bids.front().obstacle;
   const Bid& bid = *open;
   if (const Met met = dependency_of(job); met != Met::kYes) {
-    return {met == Met::kNever ? "DependencyNeverSatisfied" : "Dependency", "it depends on " + ticket.options.dependency.substr(0, ticket.options.dependency.find('('))};
+    return {met == Met::kNever ? "DependencyNeverSatisfied" : "Dependency",
+            "it depends on " +
+                ticket.options.dependency.substr(0, ticket.options.dependency.find('('))};
   }
   if (job.begin > now_) return {"BeginTime", "it may not start before " + date_text(job.begin)};
   if (job.throttle > 0 && arrays_.at(job.array).running >= job.throttle) {
-    return {"JobArrayTaskLimit", fmt::format("its array may run {} at once", counted(job.throttle, "task"))};
+    return {"JobArrayTaskLimit",
+            fmt::format("its array may run {} at once", counted(job.throttle, "task"))};
   }
   if (const auto objection = limits_.objection(*bid.standing, bid.tres)) return *objection;
   if (job.wait == Job::kLimit) {
     if (const auto objection = limits_.objection(*bid.standing, job.tres)) return *objection;
-    if (const auto objection = limits_.lasting_objection(*bid.standing, job.tres, ticket.least_limit())) return *objection;
+    if (const auto objection =
+            limits_.lasting_objection(*bid.standing, job.tres, ticket.least_limit()))
+      return *objection;
   }
 
   const Partition& partition = config().partitions[bid.partition];
   if (!fits_when_empty(bid, up_)) {
-    const std::string down = hosts_text(config().names_of((bid.demand->required.empty() ? bid.demand->eligible : bid.demand->required) - up_));
-    return {"ReqNodeNotAvail, UnavailableNodes:" + down, "it needs nodes that are down or drained: " + down};
+    const std::string down = hosts_text(config().names_of(
+        (bid.demand->required.empty() ? bid.demand->eligible : bid.demand->required) - up_));
+    return {"ReqNodeNotAvail, UnavailableNodes:" + down,
+            "it needs nodes that are down or drained: " + down};
   }
   NodeSet nodes = up_;
   keep_unreserved(nodes, ticket, now_, ticket.least_limit());
@@ -49,11 +66,15 @@ Reason Controller::why_waiting(const Job& job) const {
     if (ticket.reservation) return {"Reservation", "its reservation is not open, or is too small"};
     const Reservation* first = nullptr;
     for (const Reservation& one : reservations_) {
-      if (one.end > now_ && one.nodes.intersects(bid.demand->eligible) && (first == nullptr || one.start < first->start)) first = &one;
+      if (one.end > now_ && one.nodes.intersects(bid.demand->eligible) &&
+          (first == nullptr || one.start < first->start))
+        first = &one;
     }
-    return {first->is_maintenance ? "ReqNodeNotAvail, Reserved for maintenance" : "ReqNodeNotAvail, May be reserved for other job",
-            fmt::format("its time limit of {} reaches into the reservation {}, from {} to {}", limit_text(ticket.limit),
-                        quote_briefly(first->name), date_text(first->start), date_text(first->end))};
+    return {first->is_maintenance ? "ReqNodeNotAvail, Reserved for maintenance"
+                                  : "ReqNodeNotAvail, May be reserved for other job",
+            fmt::format("its time limit of {} reaches into the reservation {}, from {} to {}",
+                        limit_text(ticket.limit), quote_briefly(first->name),
+                        date_text(first->start), date_text(first->end))};
   }
   if (job.wait == Job::kPriority || select(bid, nodes, room_)) {
     return {"Priority", "jobs of higher priority wait for the same nodes"};
@@ -61,52 +82,38 @@ Reason Controller::why_waiting(const Job& job) const {
   return {"Resources", why_no_nodes(*bid.demand, partition, nodes, room_, config())};
 }
 
-bool Controller::has_rivals(const Job& job, bool counts_parked, Warnings& their_doubts) const {
-  bool has_any = false;
-  const auto consider = [&](const Job& other, const Bid& theirs) {
-    if (other.ticket == job.ticket || other.ticket->options.is_held ||
-        std::ranges::none_of(job.ticket->bids, [&](const Bid& own) { return could_compete(own, theirs); })) {
-      return;
-    }
-    has_any = true;
-    for (const Doubt& doubt : other.ticket->options.doubts) {
-      if (their_doubts.empty()) their_doubts.push_back(doubt.text);
-    }
-  };
-  for (const Place& place : line_) {
-    if (counts_parked || is_within_limits(jobs_[place.job], *place.bid)) consider(jobs_[place.job], *place.bid);
-  }
-  for (const std::size_t index : parked_) {
-    const Job& other = jobs_[index];
-    for (const Bid& bid : other.ticket->bids) {
-      if (counts_parked || (other.begin <= now_ && dependency_of(other) == Met::kYes && is_within_limits(other, bid))) consider(other, bid);
-    }
-  }
-  return has_any;
+Warnings Controller::doubts_about(const Ticket& ticket, Outlook::Verdict verdict) const {
+  const bool may_start = ticket.may_start();
+  Warnings texts;
+  for_each_doubt(ticket, config(), [&](const Doubt& doubt) {
+    // In the order of the scopes.
+    const bool applies[] = {!ticket.was_listed, true, may_start || ticket.bids.empty(),
+                            may_start && verdict != Outlook::Verdict::kNow, false};
+    if (applies[doubt.scope]) add_new(texts, doubt.text);
+  });
+  return texts;
 }
 
-Warnings Controller::doubts_about(const Job& job, Outlook::Verdict verdict, bool looks_at_queue) const {
-  const Ticket& ticket = *job.ticket;
-  const bool is_now = verdict == Outlook::Verdict::kNow;
-  const bool is_stuck = ticket.options.is_held || std::ranges::all_of(ticket.bids, [](const Bid& bid) { return bid.obstacle.has_value(); });
-  Warnings texts;
-  const bool is_in_a_race = looks_at_queue && !is_stuck && verdict != Outlook::Verdict::kBlocked && has_rivals(job, !is_now, texts);
-  const auto add = [&](const Doubts& doubts) {
-    for (const Doubt& doubt : doubts) {
-      // In the order of the scopes.
-      const bool applies[] = {!ticket.was_listed, true, !is_stuck || ticket.bids.empty(), !is_stuck && !is_now, is_in_a_race};
-      if (applies[doubt.scope]) add_new(texts, doubt.text);
-    }
+Warnings Controller::doubts_about_order(const Ticket& ticket) const {
+  const auto is_rival = [&](std::size_t index) {
+    const Ticket& other = *jobs_[index].ticket;
+    return &other != &ticket && other.may_start() &&
+           std::ranges::any_of(ticket.bids, [&](const Bid& own) {
+             return std::ranges::any_of(
+                 other.bids, [&](const Bid& theirs) { return could_compete(own, theirs); });
+           });
   };
-  add(config().doubts);
-  add(ticket.options.doubts);
-  for (const Bid& bid : ticket.bids) {
-    add(config().partitions[bid.partition].doubts);
-    add(bid.standing->doubts);
-  }
+  if (std::ranges::none_of(line_, is_rival, &Place::job) && std::ranges::none_of(parked_, is_rival))
+    return {};
+  Warnings texts = order_doubts_;
+  for_each_doubt(ticket, config(), [&](const Doubt& doubt) {
+    if (doubt.scope == Doubt::kOrder) add_new(texts, doubt.text);
+  });
   const PrioritySettings& priority = config().priority;
-  if (is_in_a_race && priority.is_multifactor && priority.fair_share > 0 && !accounting_.lists_usage && !cluster_->jobs.empty()) {
-    texts.emplace_back("its place in the queue depends on past usage; give `sshare -a` with --state");
+  if (priority.is_multifactor && priority.fair_share > 0 && !accounting_.lists_usage &&
+      !cluster_->jobs.empty()) {
+    texts.emplace_back(
+        "its place in the queue depends on past usage; give `sshare -a` with --state");
   }
   return texts;
 }

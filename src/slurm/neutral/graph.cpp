@@ -14,10 +14,13 @@ constexpr std::string_view kSlurmProperty = "slurm";
 class GraphBuilder {
  public:
   GraphBuilder(const Config& config, Cores cores)
-      : config_(config), counts_cpus_(cores == Cores::kCpus), switches_(config.switches.size(), kNoVertex) {}
+      : config_(config),
+        counts_cpus_(cores == Cores::kCpus),
+        switches_(config.switches.size(), kNoVertex) {}
 
   Graph build() {
-    root_ = graph_.add_vertex(graph_.add_kind_named({kCluster, "cluster"}, config_.cluster, 0), 0, -1);
+    root_ =
+        graph_.add_vertex(graph_.add_kind_named({kCluster, "cluster"}, config_.cluster, 0), 0, -1);
     graph_.set_root(kContainment, root_);
     graph_.set_property(root_, std::string(kSlurmProperty), "");
     for (std::size_t n = 0; n < config_.nodes.size(); ++n) add_node(n);
@@ -36,16 +39,20 @@ class GraphBuilder {
     const Switch& one = config_.switches[s];
     const VertexId parent = one.parent == s ? root_ : vertex_of_switch(one.parent);
     const auto id = static_cast<std::int64_t>(s);
-    return switches_[s] = add(parent, graph_.add_kind_named({graph_.add_type("switch"), "switch"}, one.name, id), id, -1);
+    return switches_[s] = add(
+               parent, graph_.add_kind_named({graph_.add_type("switch"), "switch"}, one.name, id),
+               id, -1);
   }
 
   void add_node(std::size_t n) {
     const Node& node = config_.nodes[n];
     const auto rank = static_cast<std::int32_t>(n);
-    const auto leaf = std::ranges::find(node.switches, 0, [&](std::size_t s) { return config_.switches[s].level; });
+    const auto leaf = std::ranges::find(node.switches, 0,
+                                        [&](std::size_t s) { return config_.switches[s].level; });
     const VertexId parent = leaf == node.switches.end() ? root_ : vertex_of_switch(*leaf);
     const HostName host = parse_host_name(node.name);
-    const VertexId v = add(parent, graph_.add_kind_named({kNode, host.basename}, node.name, host.id), host.id, rank);
+    const VertexId v = add(
+        parent, graph_.add_kind_named({kNode, host.basename}, node.name, host.id), host.id, rank);
     if (node.is_down) graph_.set_down(v, true);
     for (const std::string& feature : node.features) graph_.set_property(v, feature, "");
     graph_.set_property(v, "weight", std::to_string(node.weight));
@@ -58,10 +65,18 @@ class GraphBuilder {
     const Amount sockets = std::min(node.sockets, cores);
     for (Amount s = 0; s < sockets; ++s) {
       const VertexId socket = add(v, graph_.add_kind({kSocket, "socket"}), s, rank);
-      for (Amount id = cores * s / sockets; id < cores * (s + 1) / sockets; ++id) add(socket, core, id, rank);
+      for (Amount id = cores * s / sockets; id < cores * (s + 1) / sockets; ++id)
+        add(socket, core, id, rank);
     }
-    const auto add_pool = [&](const std::string& type, Amount size, const char* unit, std::int64_t id) {
-      add(v, graph_.add_kind({.type = graph_.add_type(type), .basename = type, .size = size, .unit = unit, .divisible = true}), id, rank);
+    const auto add_pool = [&](const std::string& type, Amount size, const char* unit,
+                              std::int64_t id) {
+      add(v,
+          graph_.add_kind({.type = graph_.add_type(type),
+                           .basename = type,
+                           .size = size,
+                           .unit = unit,
+                           .divisible = true}),
+          id, rank);
     };
     if (node.memory > 0) add_pool("memory", node.memory, "MiB", 0);
     std::map<std::string, std::int64_t> ids;
@@ -70,7 +85,8 @@ class GraphBuilder {
         add_pool("gres/" + gres.name, gres.count, "", ids[gres.name]++);
         continue;
       }
-      for (Amount i = 0; i < gres.count; ++i) add(v, graph_.add_kind({kGpu, "gpu"}), ids["gpu"]++, rank);
+      for (Amount i = 0; i < gres.count; ++i)
+        add(v, graph_.add_kind({kGpu, "gpu"}), ids["gpu"]++, rank);
       if (gres.type.empty()) continue;
       graph_.set_property(v, gres.type, "");
       graph_.set_property(v, std::string(kGpuModelProperty), gres.type);
@@ -88,7 +104,8 @@ class GraphBuilder {
 
 Graph make_graph(const Config& config, const LoadOptions& options, Cores cores) {
   if (!options.allowlist.empty() || !options.topology.empty()) {
-    throw Error(config.source, 0, "--load-allowlist and --topology do not apply to a Slurm cluster");
+    throw Error(config.source, 0,
+                "--load-allowlist and --topology do not apply to a Slurm cluster");
   }
   Amount vertices = 1 + std::ssize(config.switches);
   for (const Node& node : config.nodes) {
@@ -96,7 +113,9 @@ Graph make_graph(const Config& config, const LoadOptions& options, Cores cores) 
     for (const Gres& gres : node.gres) vertices += gres.name == "gpu" ? gres.count : 1;
   }
   if (static_cast<std::size_t>(vertices) > options.max_vertices) {
-    throw Error(config.source, 0, fmt::format("it has {} vertices, and --max-vertices is {}", vertices, options.max_vertices));
+    throw Error(config.source, 0,
+                fmt::format("it has {} vertices, and --max-vertices is {}", vertices,
+                            options.max_vertices));
   }
   return GraphBuilder(config, cores).build();
 }

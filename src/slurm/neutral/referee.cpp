@@ -20,16 +20,21 @@ struct TicketTag final : Tag {
 };
 
 const TicketTag* ticket_of(const Request& request) {
-  return request.resources.empty() ? nullptr : dynamic_cast<const TicketTag*>(request.resources.front().tag.get());
+  return request.resources.empty()
+             ? nullptr
+             : dynamic_cast<const TicketTag*>(request.resources.front().tag.get());
 }
 
 class NamedNodesFilter final : public NodeFilter {
  public:
   NamedNodesFilter(const std::vector<std::string>& names, std::string reason)
       : NodeFilter(fmt::format("slurm:{}:{}:{}", reason.size(), reason, hosts_text(names))),
-        names_(names.begin(), names.end()), reason_(std::move(reason)) {}
+        names_(names.begin(), names.end()),
+        reason_(std::move(reason)) {}
 
-  bool admits(const Graph& graph, VertexId node) const override { return names_.contains(graph.name(node)); }
+  bool admits(const Graph& graph, VertexId node) const override {
+    return names_.contains(graph.name(node));
+  }
   std::string reason(const Graph& /*graph*/, VertexId /*node*/) const override { return reason_; }
   bool depends_on(std::string_view /*property*/) const override { return false; }
 
@@ -40,15 +45,21 @@ class NamedNodesFilter final : public NodeFilter {
 
 /// No more than each of its nodes must give, so that the matcher refuses nothing that Slurm takes.
 JobShape least_of(const JobShape& shape) {
-  return {.min_nodes = shape.min_nodes, .max_nodes = shape.min_nodes,
-          .min_cpus_per_node = shape.min_cpus_per_node - shape.min_cpus_per_node % shape.cpus_per_task,
-          .gres_per_node = shape.gres_per_node, .gpus = shape.gpus > 0 ? shape.min_nodes : 0};
+  return {
+      .min_nodes = shape.min_nodes,
+      .max_nodes = shape.min_nodes,
+      .min_cpus_per_node = shape.min_cpus_per_node - shape.min_cpus_per_node % shape.cpus_per_task,
+      .gres_per_node = shape.gres_per_node,
+      .gpus = shape.gpus > 0 ? shape.min_nodes : 0};
 }
 
 Request refused(const JobOptions& options, const Reason& reason) {
   Request request = request_for({.min_nodes = 1, .max_nodes = 1}, 1, options.source);
-  request.constraint = std::make_shared<NamedNodesFilter>(std::vector<std::string>(), "not given to it by Slurm");
-  request.warnings = {Error::located(options.source, 0, fmt::format("Slurm would not start it: {} ({})", reason.text, reason.slurm))};
+  request.constraint =
+      std::make_shared<NamedNodesFilter>(std::vector<std::string>(), "not given to it by Slurm");
+  request.warnings = {
+      Error::located(options.source, 0,
+                     fmt::format("Slurm would not start it: {} ({})", reason.text, reason.slurm))};
   return request;
 }
 
@@ -74,18 +85,26 @@ Request request_on(Controller& controller, const JobOptions& options, const std:
   for (const Bid& bid : ticket.bids) nodes |= nodes_that_offer(*bid.demand, empty, config);
   Amount threads = picks_nodes ? 1 : kUnbounded;
   for_each_node(nodes, [&](std::size_t n) {
-    threads = picks_nodes ? std::max(threads, config.nodes[n].threads) : std::min(threads, config.nodes[n].threads);
+    threads = picks_nodes ? std::max(threads, config.nodes[n].threads)
+                          : std::min(threads, config.nodes[n].threads);
   });
   const JobShape& shape = ticket.bids.front().demand->shape;
-  Request request = request_for(!picks_nodes ? shape : ticket.bids.size() == 1 ? least_of(shape) : JobShape{.min_nodes = 1, .max_nodes = 1},
-                                threads, options.source);
-  request.constraint = std::make_shared<NamedNodesFilter>(config.names_of(nodes), "outside its partitions or unfit for it");
+  Request request =
+      request_for(!picks_nodes              ? shape
+                  : ticket.bids.size() == 1 ? least_of(shape)
+                                            : JobShape{.min_nodes = 1, .max_nodes = 1},
+                  threads, options.source);
+  request.constraint = std::make_shared<NamedNodesFilter>(config.names_of(nodes),
+                                                          "outside its partitions or unfit for it");
   request.name = options.name;
   request.duration = ticket.limit >= kHorizon ? 0 : ticket.limit;
-  const Job job{.id = 0, .ticket = std::make_shared<const Ticket>(ticket)};
-  std::ranges::move(controller.doubts_about(job, Outlook::Verdict::kNow, false), std::back_inserter(request.doubts));
-  if (!picks_nodes && (!shape.nodelist.empty() || shape.constraint.find('[') != std::string::npos || shape.constraint.find('*') != std::string::npos)) {
-    request.doubts.push_back(Error::located(options.source, 0, "only -P slurm follows --nodelist, and a constraint with brackets or counts"));
+  std::ranges::move(controller.doubts_about(ticket, Outlook::Verdict::kNow),
+                    std::back_inserter(request.doubts));
+  if (!picks_nodes && (!shape.nodelist.empty() || shape.constraint.find('[') != std::string::npos ||
+                       shape.constraint.find('*') != std::string::npos)) {
+    request.doubts.push_back(Error::located(
+        options.source, 0,
+        "only -P slurm follows --nodelist, and a constraint with brackets or counts"));
   }
   tag->cluster = controller.cluster();
   tag->origin = origin;
@@ -93,7 +112,9 @@ Request request_on(Controller& controller, const JobOptions& options, const std:
   return request;
 }
 
-std::unique_ptr<Referee> make_referee(Engine& engine) { return std::make_unique<NodeReferee>(engine); }
+std::unique_ptr<Referee> make_referee(Engine& engine) {
+  return std::make_unique<NodeReferee>(engine);
+}
 
 NodeReferee& NodeReferee::of(Engine& engine, const Config& config) {
   auto& referee = dynamic_cast<NodeReferee&>(*engine.referee());
@@ -116,7 +137,9 @@ void NodeReferee::find_parts() {
   for (VertexId v = 0; v < graph.size(); ++v) {
     const VertexId parent = graph.parent(kContainment, v);
     const TypeId type = graph.type(v);
-    node_of[v] = type == kNode ? config_->find_node(graph.name(v)) : parent == kNoVertex ? std::nullopt : node_of[parent];
+    node_of[v] = type == kNode         ? config_->find_node(graph.name(v))
+                 : parent == kNoVertex ? std::nullopt
+                                       : node_of[parent];
     if (!node_of[v]) continue;
     const Node& node = config_->nodes[*node_of[v]];
     Parts& parts = parts_[*node_of[v]];
@@ -141,8 +164,10 @@ void NodeReferee::find_parts() {
   };
   for (std::size_t n = 0; n < parts_.size(); ++n) {
     const Node& node = config_->nodes[n];
-    bool is_whole = size_of(parts_[n].cores) >= node.cores && size_of(parts_[n].memory) >= node.memory;
-    for (std::size_t g = 0; is_whole && g < node.gres.size(); ++g) is_whole = size_of(parts_[n].gres[g]) >= node.gres[g].count;
+    bool is_whole =
+        size_of(parts_[n].cores) >= node.cores && size_of(parts_[n].memory) >= node.memory;
+    for (std::size_t g = 0; is_whole && g < node.gres.size(); ++g)
+      is_whole = size_of(parts_[n].gres[g]) >= node.gres[g].count;
     whole_.push_back(is_whole);
   }
 }
@@ -158,7 +183,8 @@ NodeSet NodeReferee::nodes_up() const {
       continue;
     }
     for (const auto& [vertex, n] : nodes_) {
-      if (engine_.tree().is_within(engine_.tree().place_of(vertex), engine_.tree().place_of(down))) up.reset(n);
+      if (engine_.tree().is_within(engine_.tree().place_of(vertex), engine_.tree().place_of(down)))
+        up.reset(n);
     }
   }
   return up;
@@ -166,7 +192,8 @@ NodeSet NodeReferee::nodes_up() const {
 
 Amount NodeReferee::held_of(const Placement& placement, VertexId v) const {
   const Place place = engine_.tree().place_of(v);
-  return placement.closes(engine_.tree(), place) ? engine_.graph().kind(v).size : placement.share_at(place);
+  return placement.closes(engine_.tree(), place) ? engine_.graph().kind(v).size
+                                                 : placement.share_at(place);
 }
 
 Allocation NodeReferee::allocation_of(const Placement& placement) const {
@@ -181,7 +208,8 @@ Allocation NodeReferee::allocation_of(const Placement& placement) const {
     const std::size_t n = nodes_.at(v);
     const Node& node = config_->nodes[n];
     NodeShare share{n, held(parts_[n].cores, node.cores), held(parts_[n].memory, node.memory)};
-    for (std::size_t g = 0; g < node.gres.size(); ++g) share.gres.push_back(held(parts_[n].gres[g], node.gres[g].count));
+    for (std::size_t g = 0; g < node.gres.size(); ++g)
+      share.gres.push_back(held(parts_[n].gres[g], node.gres[g].count));
     allocation.push_back(std::move(share));
   }
   std::ranges::sort(allocation, {}, &NodeShare::node);
@@ -202,7 +230,8 @@ std::vector<Claim> NodeReferee::claims_for(const Allocation& allocation, Window 
   for (const NodeShare& share : allocation) {
     std::vector<const Placement*> others;
     for (const Hold& hold : holds_[share.node]) {
-      if (hold.window.overlaps(window)) others.push_back(&engine_.ledger().find(hold.job)->placement);
+      if (hold.window.overlaps(window))
+        others.push_back(&engine_.ledger().find(hold.job)->placement);
     }
     const auto claim = [&](const std::vector<VertexId>& vertices, Amount left) {
       for (auto v = vertices.begin(); v != vertices.end() && left > 0; ++v) {
@@ -223,7 +252,8 @@ std::vector<Claim> NodeReferee::claims_for(const Allocation& allocation, Window 
 
 bool NodeReferee::binds(const Request& request) { return ticket_of(request) != nullptr; }
 
-Referee::Ruling NodeReferee::place(const Request& request, Window window, std::span<const Place> avoid) {
+Referee::Ruling NodeReferee::place(const Request& request, Window window,
+                                   std::span<const Place> avoid) {
   const TicketTag& tag = *ticket_of(request);
   learn(tag.cluster->config);
   Room room(*config_);
@@ -234,13 +264,16 @@ Referee::Ruling NodeReferee::place(const Request& request, Window window, std::s
   }
   NodeSet nodes = nodes_up();
   for (const Place place : avoid) {
-    if (const auto found = nodes_.find(engine_.tree().vertex_at(place)); found != nodes_.end()) nodes.reset(found->second);
+    if (const auto found = nodes_.find(engine_.tree().vertex_at(place)); found != nodes_.end())
+      nodes.reset(found->second);
   }
   if (!is_emptied_) {
-    keep_unreserved(nodes, tag.cluster->reservations, tag.ticket.reservation, tag.origin + window.start, window.end - window.start);
+    keep_unreserved(nodes, tag.cluster->reservations, tag.ticket.reservation,
+                    tag.origin + window.start, window.end - window.start);
   }
   for (const Bid& bid : tag.ticket.bids) {
-    if (const std::optional<Allocation> allocation = select_nodes(*bid.demand, nodes, room, *config_)) {
+    if (const std::optional<Allocation> allocation =
+            select_nodes(*bid.demand, nodes, room, *config_)) {
       return {engine_.placement_of(claims_for(*allocation, window))};
     }
   }
@@ -249,7 +282,8 @@ Referee::Ruling NodeReferee::place(const Request& request, Window window, std::s
 
 Time NodeReferee::next_opening(const Request& request, Time after) const {
   const TicketTag& tag = *ticket_of(request);
-  return std::min(next_change(tag.cluster->reservations, tag.origin + after) - tag.origin, kHorizon);
+  return std::min(next_change(tag.cluster->reservations, tag.origin + after) - tag.origin,
+                  kHorizon);
 }
 
 Engine* NodeReferee::emptied(const Request& request) {

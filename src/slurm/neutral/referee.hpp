@@ -30,7 +30,9 @@ class NodeReferee final : public Referee {
   void tag(const Request& /*request*/, Placement& /*placement*/) const override {}
   Engine* emptied(const Request& request) override;
   Request frozen(const Request& request) override;
-  Stance stance(const Request& /*request*/, const Booking& /*job*/) override { return Stance::kNeutral; }
+  Stance stance(const Request& /*request*/, const Booking& /*job*/) override {
+    return Stance::kNeutral;
+  }
   void add_doubts(const Request& /*request*/, Warnings& /*doubts*/) override {}
   void forget() override {}
   void notice(JobId id, const Booking& booking, int sign) override;

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-
-
 #include "base/spelling.hpp"
 #include "base/split.hpp"
 #include "slurm/read/config_reader.hpp"
@@ -57,9 +55,9 @@ void read_limits(const Record& record, Limits& limits) {
       limits.doubts.push_back(not_followed(record, key, scope));
     }
   };
-  note(Doubt::kStart, {"GrpTRESMins", "GrpTRESRunMins", "GrpWall", "MaxTRESMins", "MaxTRESMinsPerJob",
-                       "MaxTRESRunMins", "MaxTRESRunMinsPU", "MaxTRESRunMinsPA", "UsageThres",
-                       "LimitFactor"});
+  note(Doubt::kStart,
+       {"GrpTRESMins", "GrpTRESRunMins", "GrpWall", "MaxTRESMins", "MaxTRESMinsPerJob",
+        "MaxTRESRunMins", "MaxTRESRunMinsPU", "MaxTRESRunMinsPA", "UsageThres", "LimitFactor"});
   note(Doubt::kOrder, {"GrpJobsAccrue", "MaxJobsAccrue", "MaxJobsAccruePU", "MaxJobsAccruePA",
                        "MinPrioThresh", "MinPrioThreshold"});
 }
@@ -157,21 +155,24 @@ std::vector<Record> table_records(const Input& input, std::string_view word) {
     }
     const std::vector<std::string_view> cells = cells_of(line, dashes);
     if (cells.size() > names.size() || cells.size() + 1 < names.size()) {
-      throw Error(input.name, number,
-                  fmt::format("the row has {} cells, and the header {}", cells.size(), names.size()));
+      throw Error(
+          input.name, number,
+          fmt::format("the row has {} cells, and the header {}", cells.size(), names.size()));
     }
     Record& record = records.emplace_back(Record{input.name});
     for (std::size_t i = 0; i < cells.size(); ++i) {
       const std::string key(trim(names[i], " \t"));
       const std::string_view value = trim(cells[i], " \t");
       if (value.ends_with('+') && key != "TRESRunMins") {
-        throw Error(input.name, number,
-                    fmt::format("{} is cut short; the option -P prints it whole", quote_briefly(value)));
+        throw Error(
+            input.name, number,
+            fmt::format("{} is cut short; the option -P prints it whole", quote_briefly(value)));
       }
       record.fields.push_back({key, std::string(value), number});
     }
     record.fields.push_back(
-        {"Indent", std::to_string(std::min(cells[0].find_first_not_of(' '), cells[0].size())), number});
+        {"Indent", std::to_string(std::min(cells[0].find_first_not_of(' '), cells[0].size())),
+         number});
   }
   return records;
 }
@@ -179,7 +180,8 @@ std::vector<Record> table_records(const Input& input, std::string_view word) {
 void read_qos_flags(const Record& record, Qos& qos) {
   for (const std::string& flag : parse_list(lower_case(record.text("Flags")))) {
     const std::pair<std::string_view, bool*> flags[] = {
-        {"denyonlimit", &qos.denies_on_limit}, {"overpartqos", &qos.overrides_partition_qos},
+        {"denyonlimit", &qos.denies_on_limit},
+        {"overpartqos", &qos.overrides_partition_qos},
         {"partitiontimelimit", &qos.overrides_max_time},
         {"partitionminnodes", &qos.overrides_min_nodes},
         {"partitionmaxnodes", &qos.overrides_max_nodes},
@@ -234,7 +236,8 @@ void read_qos_table(const Input& input, Accounting& accounting) {
   accounting.lists_qos = true;
   for (const Record& record : table_records(input, "priority")) {
     if (!record.has("Name")) record.fail("", "the row has no Name");
-    if (accounting.qos.size() > kMaxQos) record.fail("", fmt::format("there may be {} QOS", kMaxQos));
+    if (accounting.qos.size() > kMaxQos)
+      record.fail("", fmt::format("there may be {} QOS", kMaxQos));
     Qos& qos = accounting.qos[accounting.add_qos(lower_case(record.text("Name")))];
     record.read_count("Priority", qos.priority);
     record.read("UsageFactor", qos.usage_factor, parse_factor);

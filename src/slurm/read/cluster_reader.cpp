@@ -50,7 +50,8 @@ void Listings::add(const Input& input) {
     for (const std::string_view head : kHeads) {
       if (line.starts_with(lower_case(head) + "=")) return add(read_scontrol_records(input, head));
     }
-    if (line.starts_with("cluster -") || line.starts_with("parent -")) return dumps.push_back(&input);
+    if (line.starts_with("cluster -") || line.starts_with("parent -"))
+      return dumps.push_back(&input);
     if (has("account") && has("rawusage")) return shares.push_back(&input);
     if (line.starts_with("name") && has("priority")) return qos_tables.push_back(&input);
   }
@@ -73,7 +74,8 @@ Allocation update_nodes(std::span<const Record> records, Cluster& cluster) {
     if (record.has("Weight")) node.weight = listed.weight;
     if (record.has("AvailableFeatures")) node.features = listed.features;
     if (record.has("Gres")) node.gres = listed.gres;
-    const bool sleeps = record.lists("State", "POWERED_DOWN") || record.text("State").ends_with('~');
+    const bool sleeps =
+        record.lists("State", "POWERED_DOWN") || record.text("State").ends_with('~');
     if (sleeps && !node.is_down && !std::exchange(has_sleepers, true)) {
       config.doubts.push_back(not_followed(record, "State", Doubt::kStart));
     }
@@ -104,7 +106,8 @@ Allocation update_nodes(std::span<const Record> records, Cluster& cluster) {
 Access access_from(std::string_view text) {
   Access access;
   for (const std::string& name : parse_list(text)) {
-    (name[0] == '-' ? access.denied : access.allowed).push_back(name.substr(name[0] == '-' ? 1 : 0));
+    (name[0] == '-' ? access.denied : access.allowed)
+        .push_back(name.substr(name[0] == '-' ? 1 : 0));
   }
   return access;
 }
@@ -120,15 +123,19 @@ Reservation read_reservation(const Record& record, Config& config) {
   reservation.users = access_from(record.text("Users"));
   reservation.accounts = access_from(lower_case(record.text("Accounts")));
   reservation.is_maintenance = record.lists("Flags", "MAINT");
-  if (record.has("Groups")) reservation.doubts.push_back(not_followed(record, "Groups", Doubt::kSubmission));
+  if (record.has("Groups"))
+    reservation.doubts.push_back(not_followed(record, "Groups", Doubt::kSubmission));
 
-  const Record known{"", {{"", "MAINT,IGNORE_JOBS,SPEC_NODES,ALL_NODES,PART_NODES,OVERLAP,STATIC,"
-                               "NO_HOLD_JOBS_AFTER_END,USER_DELETE"}}};
+  const Record known{"",
+                     {{"",
+                       "MAINT,IGNORE_JOBS,SPEC_NODES,ALL_NODES,PART_NODES,OVERLAP,STATIC,"
+                       "NO_HOLD_JOBS_AFTER_END,USER_DELETE"}}};
   const Record recurring{"", {{"", "HOURLY,DAILY,WEEKLY,WEEKDAY,WEEKEND,REPLACE_DOWN"}}};
   for (const std::string& flag : parse_list(record.text("Flags"))) {
     if (known.lists("", flag)) continue;
-    const Doubt doubt{recurring.lists("", flag) || flag.starts_with("PURGE") ? Doubt::kWait : Doubt::kStart,
-                      record.located("Flags", fmt::format("Flags={} is not followed", flag))};
+    const Doubt doubt{
+        recurring.lists("", flag) || flag.starts_with("PURGE") ? Doubt::kWait : Doubt::kStart,
+        record.located("Flags", fmt::format("Flags={} is not followed", flag))};
     (flag == "FLEX" || flag == "ANY_NODES" ? reservation.doubts : config.doubts).push_back(doubt);
   }
   // It is taken to hold its nodes whole, which can only keep a job waiting that would start.
@@ -136,7 +143,8 @@ Reservation read_reservation(const Record& record, Config& config) {
   record.read_count("CoreCnt", cores);
   for_each_node(reservation.nodes, [&](std::size_t n) { cores -= config.nodes[n].cores; });
   if (cores < 0) config.doubts.push_back(not_followed(record, "CoreCnt", Doubt::kStart));
-  if (record.has("Licenses")) config.doubts.push_back(not_followed(record, "Licenses", Doubt::kStart));
+  if (record.has("Licenses"))
+    config.doubts.push_back(not_followed(record, "Licenses", Doubt::kStart));
   return reservation;
 }
 
@@ -146,7 +154,10 @@ void name_doubts(const Cluster& cluster, Warnings& warnings) {
     for (const Doubt& doubt : doubts) {
       // Many associations may have the same limit, each with a value of its own.
       const std::string setting = doubt.text.substr(doubt.text.find(": ") + 1);
-      if (named.insert(&doubts == &cluster.config.doubts ? setting : setting.substr(0, setting.find('='))).second) {
+      if (named
+              .insert(&doubts == &cluster.config.doubts ? setting
+                                                        : setting.substr(0, setting.find('=')))
+              .second) {
         warnings.push_back(doubt.text + "; answers that depend on it are unknown");
       }
     }

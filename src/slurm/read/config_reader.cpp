@@ -74,8 +74,8 @@ void read_files_beside(const Input& input, const Record& settings, Config& confi
     read_gres_conf(*gres, config);
   }
   if (file_beside(input, "topology.yaml")) {
-    config.doubts.push_back({Doubt::kStart, path_beside(input.name, "topology.yaml") +
-                                                ": the file is not followed"});
+    config.doubts.push_back(
+        {Doubt::kStart, path_beside(input.name, "topology.yaml") + ": the file is not followed"});
   }
   if (!settings.lists("TopologyPlugin", "topology/tree")) return;
   if (const std::optional<Input> topology = file_beside(input, "topology.conf")) {

@@ -6,7 +6,6 @@
 
 namespace rq::slurm {
 
-
 /// From slurm.conf, with gres.conf and topology.conf beside it; or from a listing of nodes, whose
 /// records then go to `listed`.
 Config read_config(const Input& input, std::vector<Record>& listed, Warnings& warnings);

@@ -47,7 +47,8 @@ void read_gpu_options(const Record& record, JobOptions& options) {
   shape.cpus_per_gpu = std::min(shape.cpus_per_gpu, kMaxCpusOfNode);
   Amount memory = 0;
   read_gpus("MemPerTres", memory);
-  if (memory > 0) shape.memory = {Memory::kGpu, memory};
+  // Beside another amount it is the partition's default, which then applies again.
+  if (memory > 0) shape.memory = shape.memory.mib > 0 ? Memory() : Memory{Memory::kGpu, memory};
 }
 
 void read_shape(const Record& record, JobOptions& options) {
@@ -66,8 +67,10 @@ void read_shape(const Record& record, JobOptions& options) {
   record.read_count("CPUs/Task", shape.cpus_per_task, kMaxCpusOfNode);
   record.read_count("NumTasks", shape.tasks);
   if (shape.cpus_per_task == 1) shape.cpus_per_task = 0;
-  record.read("NtasksPerN:B:S:C", shape.tasks_per_node, [](auto text) { return nth_count(text, 0); });
-  record.read("NtasksPerN:B:S:C", shape.tasks_per_core, [](auto text) { return nth_count(text, 3); });
+  record.read("NtasksPerN:B:S:C", shape.tasks_per_node,
+              [](auto text) { return nth_count(text, 0); });
+  record.read("NtasksPerN:B:S:C", shape.tasks_per_core,
+              [](auto text) { return nth_count(text, 3); });
   record.read("ReqB:S:C:T", shape.threads_per_core, [](auto text) { return nth_count(text, 3); });
   record.read_count("NtasksPerNode", shape.tasks_per_node);
   record.read_count("NtasksPerCore", shape.tasks_per_core);
@@ -76,7 +79,8 @@ void read_shape(const Record& record, JobOptions& options) {
   record.read_mib("MinTmpDiskNode", shape.tmp_disk);
   if (record.has("MinMemoryCPU") || record.has("MinMemoryNode")) {
     shape.memory.per = record.has("MinMemoryCPU") ? Memory::kCpu : Memory::kNode;
-    record.read_mib(record.has("MinMemoryCPU") ? "MinMemoryCPU" : "MinMemoryNode", shape.memory.mib);
+    record.read_mib(record.has("MinMemoryCPU") ? "MinMemoryCPU" : "MinMemoryNode",
+                    shape.memory.mib);
   }
   read_gpu_options(record, options);
   // One task is also what is listed for a job that gave no count.
@@ -87,7 +91,8 @@ void read_shape(const Record& record, JobOptions& options) {
   shape.prefer = record.text("Prefer");
   shape.nodelist = record.text("ReqNodeList");
   shape.exclude = record.text("ExcNodeList");
-  shape.is_exclusive = record.lists("OverSubscribe", "NO") || record.text("OverSubscribe") == "none";
+  shape.is_exclusive =
+      record.lists("OverSubscribe", "NO") || record.text("OverSubscribe") == "none";
   record.read("Contiguous", shape.is_contiguous, parse_yes_or_no);
 }
 
@@ -130,11 +135,13 @@ Allocation detailed_allocation(const Record& record, const Config& config) {
     for (NodeShare& share : std::span(allocation).subspan(first)) {
       const Node& node = config.nodes[share.node];
       one.read("CPU_IDs", share.cores, [&](std::string_view ids) {
-        return std::min(divide_rounding_up(Idset::parse(ids).size(), node.hardware_threads), node.cores);
+        return std::min(divide_rounding_up(Idset::parse(ids).size(), node.hardware_threads),
+                        node.cores);
       });
       one.read_count("Cores", share.cores, kMaxCpusOfNode);
       one.read_mib("Mem", share.memory);
-      one.read("GRES", share.gres, [&](std::string_view text) { return read_gres_held(text, node); });
+      one.read("GRES", share.gres,
+               [&](std::string_view text) { return read_gres_held(text, node); });
     }
   }
   std::ranges::sort(allocation, {}, &NodeShare::node);
@@ -223,12 +230,14 @@ Allocation unexplained(Allocation in_use, const Room& room, const Config& config
   for (NodeShare& share : in_use) {
     const Node& node = config.nodes[share.node];
     share.cores = beyond(share.cores, node.cores, room.cores(share.node));
-    share.memory = beyond(config.tracks_memory ? share.memory : 0, node.memory, room.memory(share.node));
+    share.memory =
+        beyond(config.tracks_memory ? share.memory : 0, node.memory, room.memory(share.node));
     for (std::size_t g = 0; g < share.gres.size(); ++g) {
       share.gres[g] = beyond(share.gres[g], node.gres[g].count, room.gres(share.node, g));
     }
   }
-  std::erase_if(in_use, [](const NodeShare& share) { return share.cores == 0 && share.memory == 0; });
+  std::erase_if(in_use,
+                [](const NodeShare& share) { return share.cores == 0 && share.memory == 0; });
   return in_use;
 }
 
@@ -261,7 +270,8 @@ void read_jobs(std::span<const Record> records, const std::optional<Allocation>&
   for (const Record& record : records) {
     ListedJob job;
     record.read("JobId", job.id, [](std::string_view text) { return parse_count(text, 1); });
-    if (job.id == 0 || !record.has("JobState")) record.fail("", "a job needs a JobId and a JobState");
+    if (job.id == 0 || !record.has("JobState"))
+      record.fail("", "a job needs a JobId and a JobState");
     if (!ids.insert(job.id).second) record.fail("", fmt::format("job {} is listed twice", job.id));
     cluster.last_id = std::max(cluster.last_id, job.id);
     const auto is = [&](std::string_view state) { return record.lists("JobState", state); };
@@ -271,6 +281,7 @@ void read_jobs(std::span<const Record> records, const std::optional<Allocation>&
 
     job.user = record.text("UserId").substr(0, record.text("UserId").find('('));
     job.options = listed_options(record);
+    record.read_count("Priority", job.priority);
     read_times(record, job, cluster.latest);
     read_array(record, job);
     if (job.is_running) {
@@ -278,12 +289,14 @@ void read_jobs(std::span<const Record> records, const std::optional<Allocation>&
       if (job.allocation.empty()) {
         job.allocation = even_allocation(record, config);
         if (job.allocation.size() > 1) {
-          doubt(record, Doubt::kStart, "only `scontrol -d show jobs` has a job's share of each node");
+          doubt(record, Doubt::kStart,
+                "only `scontrol -d show jobs` has a job's share of each node");
         }
       }
       for (NodeShare& share : job.allocation) {
         if (!config.tracks_memory) share.memory = 0;
-        if (!fit_into(room, share)) doubt(record, Doubt::kWait, "its jobs hold more than a node has");
+        if (!fit_into(room, share))
+          doubt(record, Doubt::kWait, "its jobs hold more than a node has");
       }
     }
     cluster.jobs.push_back(std::move(job));
@@ -293,10 +306,14 @@ void read_jobs(std::span<const Record> records, const std::optional<Allocation>&
   Allocation rest = in_use ? unexplained(*in_use, room, config) : Allocation();
   if (rest.empty()) return;
   config.doubts.push_back(
-      {Doubt::kWait, fmt::format("no listed job accounts for all that is in use on {}, so it has no end",
-                                 hosts_text(config.names_of(nodes_of(rest, config))))});
-  cluster.jobs.push_back({.id = ++cluster.last_id, .options = {.name = "unlisted jobs"},
-                          .end = kForever, .allocation = std::move(rest), .is_running = true});
+      {Doubt::kWait,
+       fmt::format("no listed job accounts for all that is in use on {}, so it has no end",
+                   hosts_text(config.names_of(nodes_of(rest, config))))});
+  cluster.jobs.push_back({.id = ++cluster.last_id,
+                          .options = {.name = "unlisted jobs"},
+                          .end = kForever,
+                          .allocation = std::move(rest),
+                          .is_running = true});
 }
 
 }  // namespace rq::slurm

@@ -52,7 +52,7 @@ Node read_node(const Record& record) {
   Amount kept = 0;
   record.read_count("RealMemory", node.memory, kMaxSize);
   record.read_count("MemSpecLimit", kept, node.memory);
-  node.memory -= kept;
+  node.real_memory = std::exchange(node.memory, node.memory - kept);
   record.read_count("TmpDisk", node.tmp_disk);
   record.read_count("Weight", node.weight);
   for (const Field& field : record.fields) {
@@ -73,8 +73,10 @@ Node read_node(const Record& record) {
 }
 
 bool is_closed_to_jobs(const Record& node) {
-  constexpr std::string_view kClosed[] = {"DOWN", "DRAIN", "DRAINED", "DRAINING", "FAIL", "FAILING",
-      "FUTURE", "NOT_RESPONDING", "INVALID_REG", "INVAL", "ERROR", "POWERING_DOWN", "REBOOT_ISSUED"};
+  constexpr std::string_view kClosed[] = {"DOWN",         "DRAIN",   "DRAINED", "DRAINING",
+                                          "FAIL",         "FAILING", "FUTURE",  "NOT_RESPONDING",
+                                          "INVALID_REG",  "INVAL",   "ERROR",   "POWERING_DOWN",
+                                          "REBOOT_ISSUED"};
   return node.text("State").find('*') != std::string_view::npos ||
          std::ranges::any_of(kClosed, [&](std::string_view state) {
            return node.lists("State", state) || node.lists("StateFlags", state);

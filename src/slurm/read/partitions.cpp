@@ -39,7 +39,10 @@ void read_sharing(const Record& record, Partition& partition) {
     constexpr Amount kForced = 0x8000;
     Amount shares = 1;
     record.read_count("Shares", shares);
-    mode = shares == 0 ? "exclusive" : shares % kForced == 1 ? "no" : shares > kForced ? "force" : "yes";
+    mode = shares == 0             ? "exclusive"
+           : shares % kForced == 1 ? "no"
+           : shares > kForced      ? "force"
+                                   : "yes";
   }
   if (mode.empty()) return;
   constexpr std::string_view kModes[] = {"no", "exclusive", "yes", "force"};
@@ -56,15 +59,23 @@ void read_sharing(const Record& record, Partition& partition) {
 void note_what_is_not_followed(const Record& record, Doubts& doubts) {
   // Each with the value at which it does nothing.
   constexpr std::pair<std::string_view, std::string_view> kKeys[] = {
-      {"AllowGroups", "ALL"}, {"AllocNodes", "ALL"}, {"ExclusiveUser", "NO"},
-      {"ExclusiveTopo", "NO"}, {"MaxCPUsPerNode", "UNLIMITED"}, {"MaxCPUsPerSocket", "UNLIMITED"},
-      {"SelectTypeParameters", "NONE"}, {"Topology", ""}, {"Alternate", ""}, {"Exclusive", "NO"}};
+      {"AllowGroups", "ALL"},
+      {"AllocNodes", "ALL"},
+      {"ExclusiveUser", "NO"},
+      {"ExclusiveTopo", "NO"},
+      {"MaxCPUsPerNode", "UNLIMITED"},
+      {"MaxCPUsPerSocket", "UNLIMITED"},
+      {"SelectTypeParameters", "NONE"},
+      {"Topology", ""},
+      {"Alternate", ""},
+      {"Exclusive", "NO"}};
   for (const auto& [key, idle] : kKeys) {
     const std::string_view value = record.text(key);
     if (value.empty() || equal_ignoring_case(value, idle) || means_unlimited(value)) continue;
     if (key == "Alternate" && (!record.has("State") || record.lists("State", "UP"))) continue;
     const bool is_at_submission = key == "Alternate" || key.starts_with("All");
-    doubts.push_back(not_followed(record, key, is_at_submission ? Doubt::kSubmission : Doubt::kStart));
+    doubts.push_back(
+        not_followed(record, key, is_at_submission ? Doubt::kSubmission : Doubt::kStart));
   }
 }
 
@@ -119,7 +130,6 @@ void read_partition(const Record& record, const std::map<std::string, NodeSet>& 
   bool is_default = record.lists("Flags", "DEFAULT");
   record.read("Default", is_default, parse_yes_or_no);
   if (is_default) config.default_partition = name;
-  
 }
 
 }  // namespace rq::slurm

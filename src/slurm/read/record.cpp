@@ -93,9 +93,10 @@ class ConfReader {
     if (paths.empty() && path.find('*') == std::string::npos) paths = {path};
     for (const std::string& one : paths) {
       if (depth == kMaxIncludeDepth || ++files_ > kMaxIncludedFiles) {
-        throw Error(input.name, line,
-                    fmt::format("Include goes over {} deep or {} files; does a file include itself?",
-                                kMaxIncludeDepth, kMaxIncludedFiles));
+        throw Error(
+            input.name, line,
+            fmt::format("Include goes over {} deep or {} files; does a file include itself?",
+                        kMaxIncludeDepth, kMaxIncludedFiles));
       }
       std::error_code absent;
       if (!std::filesystem::is_regular_file(one, absent)) {
@@ -177,7 +178,8 @@ std::vector<Record> read_scontrol_records(const Input& input, std::string_view h
       const std::size_t equals = word.find('=');
       const std::string_view key = word.substr(0, equals);
       // With -o a record is one line, and no line end shows where a text stops.
-      const bool goes_on = is_in_text && (!begins || (fields.back().key == "JobName" && key != "UserId"));
+      const bool goes_on =
+          is_in_text && (!begins || (fields.back().key == "JobName" && key != "UserId"));
       if (equals != std::string_view::npos && !goes_on) {
         fields.push_back(
             {std::string(key), std::string(trim(word.substr(equals + 1), "\"")), number});

@@ -108,31 +108,43 @@ using enum SbatchOption::Takes;
 constexpr SbatchOption kSbatchOptions[] = {
     {"account", 'A', kValue, [](JobOptions& o, Text v) { o.account = lower_case(v); }},
     {"array", 'a', kValue, [](JobOptions& o, Text v) { o.array = checked<parse_array>(v); }},
-    {"begin", 'b', kValue, [](JobOptions& o, Text v) { parse_begin(v, 0); o.begin = v; }},
+    {"begin", 'b', kValue,
+     [](JobOptions& o, Text v) {
+       parse_begin(v, 0);
+       o.begin = v;
+     }},
     {"constraint", 'C', kValue, [](JobOptions& o, Text v) { o.shape.constraint = v; }},
     {"contiguous", 0, kNothing, set_flag<&JobShape::is_contiguous>},
     {"cpus-per-gpu", 0, kValue, set_count<&JobShape::cpus_per_gpu>},
     {"cpus-per-task", 'c', kValue, set_count<&JobShape::cpus_per_task>},
-    {"dependency", 'd', kValue, [](JobOptions& o, Text v) { o.dependency = checked<parse_dependency>(v); }},
-    {"distribution", 'm', kValue, [](JobOptions&, Text v) {
+    {"dependency", 'd', kValue,
+     [](JobOptions& o, Text v) { o.dependency = checked<parse_dependency>(v); }},
+    {"distribution", 'm', kValue,
+     [](JobOptions&, Text v) {
        if (v.starts_with("arbitrary") || v.starts_with("plane")) throw NotFollowed();
      }},
-    {"exclude", 'x', kValue, [](JobOptions& o, Text v) { o.shape.exclude = checked<expand_hosts>(v); }},
+    {"exclude", 'x', kValue,
+     [](JobOptions& o, Text v) { o.shape.exclude = checked<expand_hosts>(v); }},
     {"exclusive", 0, kMaybe, set_exclusive},
     {"gpus", 'G', kValue, set_gpus<&JobShape::gpus>},
     {"gpus-per-node", 0, kValue, set_gpus_per_node},
     {"gpus-per-task", 0, kValue, set_gpus<&JobShape::gpus_per_task>},
-    {"gres", 0, kValue, [](JobOptions& o, Text v) {
+    {"gres", 0, kValue,
+     [](JobOptions& o, Text v) {
        const std::vector<Gres> earlier = std::exchange(o.shape.gres_per_node, parse_gres(v));
        if (std::ranges::count(o.shape.gres_per_node, "gpu", &Gres::name) > 0) return;
        std::ranges::copy_if(earlier, std::back_inserter(o.shape.gres_per_node),
                             [](const Gres& gres) { return gres.name == "gpu"; });
      }},
-    {"gres-flags", 0, kValue, [](JobOptions&, Text v) { if (v != "disable-binding") throw NotFollowed(); }},
+    {"gres-flags", 0, kValue,
+     [](JobOptions&, Text v) {
+       if (v != "disable-binding") throw NotFollowed();
+     }},
     {"hint", 0, kValue, set_hint},
     {"hold", 'H', kNothing, [](JobOptions& o, Text) { o.is_held = true; }},
     {"job-name", 'J', kValue, [](JobOptions& o, Text v) { o.name = v; }},
-    {"licenses", 'L', kValue, [](JobOptions& o, Text v) {
+    {"licenses", 'L', kValue,
+     [](JobOptions& o, Text v) {
        if (v.find_first_of("@|") != Text::npos) throw NotFollowed();
        o.licenses = parse_licenses(v);
      }},
@@ -140,9 +152,13 @@ constexpr SbatchOption kSbatchOptions[] = {
     {"mem-per-cpu", 0, kValue, set_memory<Memory::kCpu>},
     {"mem-per-gpu", 0, kValue, set_memory<Memory::kGpu>},
     {"mincpus", 0, kValue, set_count<&JobShape::min_cpus_per_node>},
-    {"nice", 0, kMaybe, [](JobOptions& o, Text v) { o.nice = v.empty() ? 100 : parse_count(v, -kMaxCount / 2, kMaxCount / 2); }},
+    {"nice", 0, kMaybe,
+     [](JobOptions& o, Text v) {
+       o.nice = v.empty() ? 100 : parse_count(v, -kMaxCount / 2, kMaxCount / 2);
+     }},
     {"no-requeue", 0, kNothing, [](JobOptions& o, Text) { o.requeues = false; }},
-    {"nodelist", 'w', kValue, [](JobOptions& o, Text v) {
+    {"nodelist", 'w', kValue,
+     [](JobOptions& o, Text v) {
        if (v.find('/') != Text::npos) throw NotFollowed();
        o.shape.nodelist = checked<expand_hosts>(v);
      }},
@@ -156,12 +172,14 @@ constexpr SbatchOption kSbatchOptions[] = {
     {"oversubscribe", 's', kNothing, [](JobOptions& o, Text) { o.oversubscribes = true; }},
     {"partition", 'p', kValue, [](JobOptions& o, Text v) { o.partitions = parse_list(v); }},
     {"prefer", 0, kValue, [](JobOptions& o, Text v) { o.shape.prefer = v; }},
-    {"qos", 'q', kValue, [](JobOptions& o, Text v) {
+    {"qos", 'q', kValue,
+     [](JobOptions& o, Text v) {
        if (v.find(',') != Text::npos) throw NotFollowed();
        o.qos = lower_case(v);
      }},
     {"requeue", 0, kNothing, [](JobOptions& o, Text) { o.requeues = true; }},
-    {"reservation", 0, kValue, [](JobOptions& o, Text v) {
+    {"reservation", 0, kValue,
+     [](JobOptions& o, Text v) {
        if (v.find(',') != Text::npos) throw NotFollowed();
        o.reservation = v;
      }},
@@ -173,31 +191,70 @@ constexpr SbatchOption kSbatchOptions[] = {
     {"tmp", 0, kValue, [](JobOptions& o, Text v) { o.shape.tmp_disk = parse_mib(v); }},
     {"use-min-nodes", 0, kNothing, set_flag<&JobShape::uses_min_nodes>},
 
-    {"batch", 0, kValue, unfollowed}, {"bb", 0, kValue, unfollowed}, {"bbf", 0, kValue, unfollowed},
-    {"cluster", 0, kValue, unfollowed}, {"cluster-constraint", 0, kValue, unfollowed},
-    {"clusters", 'M', kValue, unfollowed}, {"core-spec", 'S', kValue, unfollowed},
-    {"cores-per-socket", 0, kValue, unfollowed}, {"deadline", 0, kValue, unfollowed},
-    {"extra-node-info", 'B', kValue, unfollowed}, {"gid", 0, kValue, unfollowed},
-    {"gpus-per-socket", 0, kValue, unfollowed}, {"mcs-label", 0, kValue, unfollowed},
-    {"nodefile", 'F', kValue, unfollowed}, {"ntasks-per-socket", 0, kValue, unfollowed},
-    {"priority", 0, kValue, unfollowed}, {"reboot", 0, kNothing, unfollowed},
-    {"segment", 0, kValue, unfollowed}, {"sockets-per-node", 0, kValue, unfollowed},
-    {"switches", 0, kValue, unfollowed}, {"thread-spec", 0, kValue, unfollowed},
-    {"tres-per-task", 0, kValue, unfollowed}, {"uid", 0, kValue, unfollowed},
+    {"batch", 0, kValue, unfollowed},
+    {"bb", 0, kValue, unfollowed},
+    {"bbf", 0, kValue, unfollowed},
+    {"cluster", 0, kValue, unfollowed},
+    {"cluster-constraint", 0, kValue, unfollowed},
+    {"clusters", 'M', kValue, unfollowed},
+    {"core-spec", 'S', kValue, unfollowed},
+    {"cores-per-socket", 0, kValue, unfollowed},
+    {"deadline", 0, kValue, unfollowed},
+    {"extra-node-info", 'B', kValue, unfollowed},
+    {"gid", 0, kValue, unfollowed},
+    {"gpus-per-socket", 0, kValue, unfollowed},
+    {"mcs-label", 0, kValue, unfollowed},
+    {"nodefile", 'F', kValue, unfollowed},
+    {"ntasks-per-socket", 0, kValue, unfollowed},
+    {"priority", 0, kValue, unfollowed},
+    {"reboot", 0, kNothing, unfollowed},
+    {"segment", 0, kValue, unfollowed},
+    {"sockets-per-node", 0, kValue, unfollowed},
+    {"switches", 0, kValue, unfollowed},
+    {"thread-spec", 0, kValue, unfollowed},
+    {"tres-per-task", 0, kValue, unfollowed},
+    {"uid", 0, kValue, unfollowed},
 
-    {"acctg-freq", 0, kValue}, {"chdir", 'D', kValue}, {"comment", 0, kValue},
-    {"container", 0, kValue}, {"container-id", 0, kValue}, {"cpu-freq", 0, kValue},
-    {"delay-boot", 0, kValue}, {"error", 'e', kValue}, {"export", 0, kValue},
-    {"export-file", 0, kValue}, {"extra", 0, kValue}, {"get-user-env", 0, kMaybe},
-    {"gpu-bind", 0, kValue}, {"gpu-freq", 0, kValue}, {"ignore-pbs", 0, kNothing},
-    {"input", 'i', kValue}, {"kill-on-invalid-dep", 0, kValue}, {"mail-type", 0, kValue},
-    {"mail-user", 0, kValue}, {"mem-bind", 0, kValue}, {"network", 0, kValue},
-    {"no-kill", 'k', kMaybe}, {"oom-kill-step", 0, kMaybe}, {"open-mode", 0, kValue},
-    {"output", 'o', kValue}, {"parsable", 0, kNothing}, {"power", 0, kValue}, {"profile", 0, kValue},
-    {"propagate", 0, kMaybe}, {"quiet", 'Q', kNothing}, {"resv-ports", 0, kMaybe},
-    {"signal", 0, kValue}, {"stepmgr", 0, kNothing}, {"test-only", 0, kNothing},
-    {"tres-bind", 0, kValue}, {"verbose", 'v', kNothing}, {"wait", 'W', kNothing},
-    {"wait-all-nodes", 0, kValue}, {"wckey", 0, kValue}, {"wrap", 0, kValue},
+    {"acctg-freq", 0, kValue},
+    {"chdir", 'D', kValue},
+    {"comment", 0, kValue},
+    {"container", 0, kValue},
+    {"container-id", 0, kValue},
+    {"cpu-freq", 0, kValue},
+    {"delay-boot", 0, kValue},
+    {"error", 'e', kValue},
+    {"export", 0, kValue},
+    {"export-file", 0, kValue},
+    {"extra", 0, kValue},
+    {"get-user-env", 0, kMaybe},
+    {"gpu-bind", 0, kValue},
+    {"gpu-freq", 0, kValue},
+    {"ignore-pbs", 0, kNothing},
+    {"input", 'i', kValue},
+    {"kill-on-invalid-dep", 0, kValue},
+    {"mail-type", 0, kValue},
+    {"mail-user", 0, kValue},
+    {"mem-bind", 0, kValue},
+    {"network", 0, kValue},
+    {"no-kill", 'k', kMaybe},
+    {"oom-kill-step", 0, kMaybe},
+    {"open-mode", 0, kValue},
+    {"output", 'o', kValue},
+    {"parsable", 0, kNothing},
+    {"power", 0, kValue},
+    {"profile", 0, kValue},
+    {"propagate", 0, kMaybe},
+    {"quiet", 'Q', kNothing},
+    {"resv-ports", 0, kMaybe},
+    {"signal", 0, kValue},
+    {"stepmgr", 0, kNothing},
+    {"test-only", 0, kNothing},
+    {"tres-bind", 0, kValue},
+    {"verbose", 'v', kNothing},
+    {"wait", 'W', kNothing},
+    {"wait-all-nodes", 0, kValue},
+    {"wckey", 0, kValue},
+    {"wrap", 0, kValue},
 };
 
 /// A name may be cut short for as long as it is the start of only one.
@@ -274,7 +331,8 @@ class OptionReader {
 
   void read_letters(Text letters) {
     while (!letters.empty()) {
-      const auto* const option = std::ranges::find(kSbatchOptions, letters[0], &SbatchOption::letter);
+      const auto* const option =
+          std::ranges::find(kSbatchOptions, letters[0], &SbatchOption::letter);
       if (option == std::end(kSbatchOptions) || letters[0] == 0) {
         throw Error("sbatch has no option " + quote_briefly(std::string{'-', letters[0]}));
       }
@@ -320,8 +378,10 @@ void read_directives(const Input& script, JobOptions& options) {
     if (!text.empty() && !text.starts_with('#')) return;
     if (line.starts_with("#SBATCH")) reader.read(line.substr(7), script.name, number);
     if ((line.starts_with("#PBS ") || line.starts_with("#BSUB ")) && options.doubts.empty()) {
-      options.doubts.push_back({Doubt::kEverything, Error::located(script.name, number,
-                                "the directives of other schedulers are not followed")});
+      options.doubts.push_back(
+          {Doubt::kEverything,
+           Error::located(script.name, number,
+                          "the directives of other schedulers are not followed")});
     }
   }
 }

@@ -10,8 +10,11 @@ namespace {
 
 /// "90minutes"
 Time offset_in(std::string_view text) {
-  constexpr std::pair<std::string_view, Time> kUnits[] = {
-      {"seconds", 1}, {"minutes", kMinute}, {"hours", 60 * kMinute}, {"days", kDay}, {"weeks", 7 * kDay}};
+  constexpr std::pair<std::string_view, Time> kUnits[] = {{"seconds", 1},
+                                                          {"minutes", kMinute},
+                                                          {"hours", 60 * kMinute},
+                                                          {"days", kDay},
+                                                          {"weeks", 7 * kDay}};
   const std::size_t digits = std::min(text.find_first_not_of("0123456789"), text.size());
   for (const auto& [name, seconds] : kUnits) {
     if (name.starts_with(text.substr(digits))) {
@@ -72,10 +75,12 @@ Dependency parse_dependency(std::string_view text) {
     const bool has_failed = item.ends_with("(failed)");
     item = item.substr(0, item.find('('));
     std::size_t index = Dependency::kAfterAny;
-    if (!parse_integer(item)) index = check_choice("dependency", lower_case(take_until(item, ':')), kKinds);
+    if (!parse_integer(item))
+      index = check_choice("dependency", lower_case(take_until(item, ':')), kKinds);
     const Dependency::Kind kind = has_failed ? Dependency::kFailed
-                                  : index > Dependency::kSingleton ? Dependency::kAfterAny
-                                                                   : static_cast<Dependency::Kind>(index);
+                                  : index > Dependency::kSingleton
+                                      ? Dependency::kAfterAny
+                                      : static_cast<Dependency::Kind>(index);
     if (index == Dependency::kSingleton) {
       dependency.conditions.push_back({kind});
       continue;
@@ -84,7 +89,8 @@ Dependency parse_dependency(std::string_view text) {
     for (std::string_view delay : split(item, ":")) {
       std::string_view task = take_until(delay, '+');
       const Amount job = parse_count(take_until(task, '_'));
-      dependency.conditions.push_back({kind, job, task.empty() || task == "*" ? -1 : parse_count(task),
+      dependency.conditions.push_back({kind, job,
+                                       task.empty() || task == "*" ? -1 : parse_count(task),
                                        delay.empty() ? 0 : parse_count(delay) * kMinute});
     }
   }

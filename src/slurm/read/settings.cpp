@@ -42,14 +42,38 @@ constexpr Unfollowed kUnfollowed[] = {
 };
 
 /// A slip in one of these would leave a default in force without a word.
-constexpr std::string_view kFollowedKeys[] = {
-    "AccountingStorageEnforce", "DefCpuPerGPU", "DefMemPerCPU", "DefMemPerGPU", "DefMemPerNode",
-    "EnforcePartLimits", "FairShareDampeningFactor", "MaxArraySize", "MaxMemPerCPU",
-    "MaxMemPerNode", "NodeName", "PartitionName", "PreemptMode", "PreemptType", "PriorityCalcPeriod",
-    "PriorityDecayHalfLife", "PriorityFavorSmall", "PriorityFlags", "PriorityMaxAge", "PriorityType",
-    "PriorityWeightAge", "PriorityWeightAssoc", "PriorityWeightFairshare", "PriorityWeightJobSize",
-    "PriorityWeightPartition", "PriorityWeightQOS", "PriorityWeightTRES", "SchedulerParameters",
-    "SchedulerType", "SelectType", "SelectTypeParameters", "TopologyPlugin"};
+constexpr std::string_view kFollowedKeys[] = {"AccountingStorageEnforce",
+                                              "DefCpuPerGPU",
+                                              "DefMemPerCPU",
+                                              "DefMemPerGPU",
+                                              "DefMemPerNode",
+                                              "EnforcePartLimits",
+                                              "FairShareDampeningFactor",
+                                              "MaxArraySize",
+                                              "MaxMemPerCPU",
+                                              "MaxMemPerNode",
+                                              "NodeName",
+                                              "PartitionName",
+                                              "PreemptMode",
+                                              "PreemptType",
+                                              "PriorityCalcPeriod",
+                                              "PriorityDecayHalfLife",
+                                              "PriorityFavorSmall",
+                                              "PriorityFlags",
+                                              "PriorityMaxAge",
+                                              "PriorityType",
+                                              "PriorityWeightAge",
+                                              "PriorityWeightAssoc",
+                                              "PriorityWeightFairshare",
+                                              "PriorityWeightJobSize",
+                                              "PriorityWeightPartition",
+                                              "PriorityWeightQOS",
+                                              "PriorityWeightTRES",
+                                              "SchedulerParameters",
+                                              "SchedulerType",
+                                              "SelectType",
+                                              "SelectTypeParameters",
+                                              "TopologyPlugin"};
 
 void warn_of_slips(const Record& settings, Warnings& warnings) {
   for (const Field& field : settings.fields) {
@@ -60,12 +84,13 @@ void warn_of_slips(const Record& settings, Warnings& warnings) {
       const std::string lower = lower_case(known);
       const auto head = std::ranges::mismatch(key, lower).in1 - key.begin();
       const auto tail =
-          std::mismatch(key.rbegin(), key.rend(), lower.rbegin(), lower.rend()).first - key.rbegin();
+          std::mismatch(key.rbegin(), key.rend(), lower.rbegin(), lower.rend()).first -
+          key.rbegin();
       const bool is_swap = std::ranges::is_permutation(key, lower);
       if (std::max(std::ssize(key), std::ssize(lower)) - head - tail > (is_swap ? 2 : 1)) continue;
-      warnings.push_back(settings.located(
-          field.key, fmt::format("Slurm has no setting {}; did you mean '{}'?",
-                                 quote_briefly(field.key), known)));
+      warnings.push_back(
+          settings.located(field.key, fmt::format("Slurm has no setting {}; did you mean '{}'?",
+                                                  quote_briefly(field.key), known)));
       break;
     }
   }
@@ -138,36 +163,44 @@ void read_scheduler(const Record& settings, Config& config) {
       {"bf_min_age_reserve", &S::bf_min_age_reserve},
       {"bf_min_prio_reserve", &S::bf_min_prio_reserve}};
   // These are about the controller's own load, or about jobs that have doubts of their own.
-  const Record harmless{"", {{"",
-      "defer,defer_batch,assoc_limit_stop,assoc_limit_continue,bf_one_resv_per_job,"
-      "preempt_youngest_first,batch_sched_delay,bf_continue,bf_max_time,bf_yield_interval,"
-      "bf_yield_sleep,bf_yield_rpc_cnt,bf_running_job_reserve,bf_hetjob_immediate,bf_hetjob_prio,"
-      "build_queue_timeout,max_rpc_cnt,max_sched_time,max_script_size,max_submit_line_size,"
-      "max_switch_wait,max_depend_depth,sched_min_interval,kill_invalid_depend,nohold_on_prolog_fail,"
-      "no_env_cache,salloc_wait_nodes,sbatch_wait_nodes,step_retry_count,step_retry_time,"
-      "requeue_setup_env_fail,enable_user_top,disable_user_top,disable_hetjob_steps,"
-      "reduce_completing_frag,allow_zero_lic,delay_boot,Ignore_NUMA,bb_array_stage_cnt"}}};
+  const Record harmless{
+      "",
+      {{"",
+        "defer,defer_batch,assoc_limit_stop,assoc_limit_continue,bf_one_resv_per_job,"
+        "preempt_youngest_first,batch_sched_delay,bf_continue,bf_max_time,bf_yield_interval,"
+        "bf_yield_sleep,bf_yield_rpc_cnt,bf_running_job_reserve,bf_hetjob_immediate,bf_hetjob_prio,"
+        "build_queue_timeout,max_rpc_cnt,max_sched_time,max_script_size,max_submit_line_size,"
+        "max_switch_wait,max_depend_depth,sched_min_interval,kill_invalid_depend,nohold_on_prolog_"
+        "fail,"
+        "no_env_cache,salloc_wait_nodes,sbatch_wait_nodes,step_retry_count,step_retry_time,"
+        "requeue_setup_env_fail,enable_user_top,disable_user_top,disable_hetjob_steps,"
+        "reduce_completing_frag,allow_zero_lic,delay_boot,Ignore_NUMA,bb_array_stage_cnt"}}};
 
   SchedulerSettings& scheduler = config.scheduler;
   for (std::string_view value : split(settings.text(kKey), ", ")) {
     const std::string name = lower_case(take_until(value, '='));
-    const auto* const number = std::ranges::find(kNumbers, name, [](auto& one) { return one.first; });
+    const auto* const number =
+        std::ranges::find(kNumbers, name, [](auto& one) { return one.first; });
     if (number != std::end(kNumbers)) {
       settings.read(kKey, scheduler.*number->second,
                     [&](std::string_view) { return parse_count(value, -1); });
     } else if (!harmless.lists("", name)) {
       const bool is_on_order = name.starts_with("bf_") && name != "bf_busy_nodes";
       config.doubts.push_back(
-          {name.starts_with("preempt_") ? Doubt::kWait : is_on_order ? Doubt::kOrder : Doubt::kStart,
+          {name.starts_with("preempt_") ? Doubt::kWait
+           : is_on_order                ? Doubt::kOrder
+                                        : Doubt::kStart,
            settings.located(kKey, fmt::format("{}={} is not followed", kKey, name))});
     }
   }
-  scheduler.backfills = !settings.lists("SchedulerType", "sched/builtin") && scheduler.bf_interval >= 0;
+  scheduler.backfills =
+      !settings.lists("SchedulerType", "sched/builtin") && scheduler.bf_interval >= 0;
   scheduler.defer = settings.lists(kKey, "defer") || settings.lists(kKey, "defer_batch");
   scheduler.assoc_limit_stop = settings.lists(kKey, "assoc_limit_stop");
   scheduler.bf_one_resv_per_job = settings.lists(kKey, "bf_one_resv_per_job");
   if (scheduler.sched_interval < 0) {
-    config.doubts.push_back({Doubt::kStart, settings.located(kKey, "sched_interval=-1 is not followed")});
+    config.doubts.push_back(
+        {Doubt::kStart, settings.located(kKey, "sched_interval=-1 is not followed")});
   }
   // Slurm falls back on its default for a value that is out of range.
   for (Amount S::*const member : {&S::sched_interval, &S::bf_interval, &S::bf_window,
@@ -249,6 +282,7 @@ void read_settings(const Record& settings, Config& config, Warnings& warnings) {
   settings.read_count("MaxArraySize", config.max_array_size);
   read_job_defaults(settings, config.defaults);
   const std::string selection = lower_case(settings.text("SelectTypeParameters"));
+  config.is_cons_res = settings.lists("SelectType", "select/cons_res");
   config.tracks_memory = selection.empty() || selection.find("memory") != std::string::npos;
   config.takes_least_loaded = settings.lists("SelectTypeParameters", "CR_LLN");
   read_enforcement(settings, config);

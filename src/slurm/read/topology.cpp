@@ -19,7 +19,8 @@ void gather_nodes(std::span<const Record> records, const Links& children,
     for (std::size_t s = 0; s < switches.size(); ++s) {
       for (const std::size_t child : children[s]) {
         const Switch& below = switches[child];
-        if (below.level < switches[s].level && below.nodes.is_subset_of(switches[s].nodes)) continue;
+        if (below.level < switches[s].level && below.nodes.is_subset_of(switches[s].nodes))
+          continue;
         switches[s].level = std::max(switches[s].level, below.level + 1);
         switches[s].nodes |= below.nodes;
         has_changed = true;
@@ -96,9 +97,10 @@ void read_topology(const Input& input, Config& config, Warnings& warnings) {
     unreached -= switches[s].nodes;
   }
   if (unreached.none() || switches.empty()) return;
-  warnings.push_back(Error::located(input.name, 0,
-                                    "these nodes are under no switch, so Slurm gives them no job: " +
-                                        hosts_text(config.names_of(unreached))));
+  warnings.push_back(
+      Error::located(input.name, 0,
+                     "these nodes are under no switch, so Slurm gives them no job: " +
+                         hosts_text(config.names_of(unreached))));
 }
 
 }  // namespace rq::slurm

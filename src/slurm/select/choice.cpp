@@ -90,7 +90,8 @@ std::vector<Offer> Choice::taken() const {
 
 void choose_neighbours(Choice& choice, bool is_contiguous) {
   std::vector<Neighbours> runs = runs_of(choice, is_contiguous);
-  const auto anchors = std::ranges::count_if(runs, [](const Neighbours& run) { return run.anchor.has_value(); });
+  const auto anchors =
+      std::ranges::count_if(runs, [](const Neighbours& run) { return run.anchor.has_value(); });
   std::erase_if(runs, [&](const Neighbours& run) {
     return run.supply.nodes == 0 ||
            (is_contiguous && (anchors != (run.anchor ? 1 : 0) || !choice.would_do(run.supply)));
@@ -106,7 +107,8 @@ void choose_neighbours(Choice& choice, bool is_contiguous) {
   }
 }
 
-void choose_in_order(Choice& choice, const std::function<bool(const Offer&, const Offer&)>& before) {
+void choose_in_order(Choice& choice,
+                     const std::function<bool(const Offer&, const Offer&)>& before) {
   const std::span<const Offer> offers = choice.offers();
   std::vector<std::size_t> order(offers.size());
   std::iota(order.begin(), order.end(), 0);

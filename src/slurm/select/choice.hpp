@@ -70,6 +70,8 @@ class Choice {
 void choose_neighbours(Choice& choice, bool is_contiguous);
 /// As few and as near leaf switches as it can find.
 void choose_by_switches(Choice& choice, const Config& config);
+/// The same under cons_res.
+void choose_by_best_fit(Choice& choice, const Config& config);
 /// By weight, and then by `before` or else in order.
 void choose_in_order(Choice& choice, const std::function<bool(const Offer&, const Offer&)>& before);
 

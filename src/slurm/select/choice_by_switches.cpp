@@ -52,7 +52,9 @@ class SwitchChooser {
     }
     std::optional<std::size_t> top;
     for (std::size_t s = 0; s < switches_.size(); ++s) {
-      if (below[s].nodes < std::max<Amount>(choice_.left().min_nodes, 1) || below[s].required < required) continue;
+      if (below[s].nodes < std::max<Amount>(choice_.left().min_nodes, 1) ||
+          below[s].required < required)
+        continue;
       if (!top || (switches_[s].level >= switches_[*top].level &&
                    (required > 0 || below[s].weight <= below[*top].weight))) {
         top = s;
@@ -70,7 +72,8 @@ class SwitchChooser {
       }
       if (next == kUnbounded) return std::nullopt;
       for (std::size_t i = 0; i < offers_.size(); ++i) {
-        if (offers_[i].weight == next && !choice_.has(i) && is_under(i, top)) supply.add(offers_[i]);
+        if (offers_[i].weight == next && !choice_.has(i) && is_under(i, top))
+          supply.add(offers_[i]);
       }
       if (choice_.would_do(supply)) return next;
       last = next;
@@ -118,7 +121,9 @@ class SwitchChooser {
   /// Positive if the first is better: the smaller of two with enough nodes. If neither has, their
   /// parents decide, and in the end the larger wins.
   int compare(std::size_t a, std::size_t b) const {
-    const auto sign = [](Amount difference) { return difference > 0 ? 1 : difference < 0 ? -1 : 0; };
+    const auto sign = [](Amount difference) {
+      return difference > 0 ? 1 : difference < 0 ? -1 : 0;
+    };
     for (;;) {
       const bool a_fits = counts_[a] >= choice_.left().nodes;
       const bool b_fits = counts_[b] >= choice_.left().nodes;
@@ -130,7 +135,8 @@ class SwitchChooser {
       a = above_a;
       b = above_b;
     }
-    return sign(counts_[a] != counts_[b] ? counts_[a] - counts_[b] : switches_[b].level - switches_[a].level);
+    return sign(counts_[a] != counts_[b] ? counts_[a] - counts_[b]
+                                         : switches_[b].level - switches_[a].level);
   }
 
   Choice& choice_;

@@ -15,7 +15,8 @@ void complete_nodes(JobShape& shape) {
   const Amount named = std::unique(hosts.begin(), hosts.end()) - hosts.begin();
   if (shape.max_nodes > 0 && named > shape.max_nodes) {
     throw Rejection("invalid number of nodes",
-                    fmt::format("it names {}, and asks for at most {}", counted(named, "node"), shape.max_nodes));
+                    fmt::format("it names {}, and asks for at most {}", counted(named, "node"),
+                                shape.max_nodes));
   }
   shape.min_nodes = std::max<Amount>({shape.min_nodes, named, 1});
   if (shape.tasks > 0) {
@@ -74,22 +75,17 @@ JobDefaults defaults_in(const Partition& partition, const Config& config) {
 }
 
 void apply_job_defaults(JobShape& shape, const JobDefaults& defaults) {
-  const bool has_gpus = gpus_per_node(shape) > 0;
-  if (!has_gpus) {
+  if (gpus_per_node(shape) == 0) {
     shape.cpus_per_gpu = 0;
     if (shape.memory.per == Memory::kGpu) shape.memory = {};
   } else if (shape.cpus_per_gpu == 0 && shape.cpus_per_task == 0) {
     shape.cpus_per_gpu = defaults.cpus_per_gpu;
   }
   shape.cpus_per_task = std::max<Amount>(shape.cpus_per_task, 1);
-  if (shape.memory.per != Memory::kUnset) return;
-  if (has_gpus && defaults.memory_per_gpu > 0) {
-    shape.memory = {Memory::kGpu, defaults.memory_per_gpu};
-  } else if (defaults.memory.per != Memory::kUnset) {
-    shape.memory = defaults.memory;
-  } else {
-    shape.memory = defaults.max_memory.per == Memory::kUnset ? Memory{Memory::kNode, 0} : defaults.max_memory;
+  for (const Memory& memory : {defaults.memory, defaults.max_memory, Memory{Memory::kNode, 0}}) {
+    if (shape.memory.per == Memory::kUnset) shape.memory = memory;
   }
+}
 }
 
 /// Over MaxMemPerCPU a job gets more CPUs. Returns false if it is over MaxMemPerNode.
@@ -103,15 +99,18 @@ bool obey_max_memory(JobShape& shape, const Memory& most, Amount memory_of_node)
     return true;
   }
   if (memory.per == Memory::kCpu) {
-    const Amount tasks = std::max({shape.tasks_per_node, Amount{1},
-                                   shape.max_nodes > 0 ? divide_rounding_up(shape.tasks, shape.max_nodes) : 0});
-    return saturating_multiply(memory.mib, saturating_multiply(tasks, shape.cpus_per_task)) <= most.mib;
+    const Amount tasks =
+        std::max({shape.tasks_per_node, Amount{1},
+                  shape.max_nodes > 0 ? divide_rounding_up(shape.tasks, shape.max_nodes) : 0});
+    return saturating_multiply(memory.mib, saturating_multiply(tasks, shape.cpus_per_task)) <=
+           most.mib;
   }
   const Amount mib = memory.mib > 0 ? memory.mib : memory_of_node;
   if (most.per == Memory::kNode) return mib <= most.mib;
   const Amount cpus = divide_rounding_up(mib, most.mib);
   if (shape.tasks_per_node > 0) {
-    shape.cpus_per_task = std::max(shape.cpus_per_task, divide_rounding_up(cpus, shape.tasks_per_node));
+    shape.cpus_per_task =
+        std::max(shape.cpus_per_task, divide_rounding_up(cpus, shape.tasks_per_node));
   }
   shape.min_cpus_per_node = std::max(shape.min_cpus_per_node, cpus);
   return true;
@@ -120,7 +119,8 @@ bool obey_max_memory(JobShape& shape, const Memory& most, Amount memory_of_node)
 void count_nodes(Demand& demand, const Partition& partition) {
   JobShape& shape = demand.shape;
   if (shape.tasks_per_node > 0) {
-    shape.min_nodes = std::max(shape.min_nodes, divide_rounding_up(shape.tasks, shape.tasks_per_node));
+    shape.min_nodes =
+        std::max(shape.min_nodes, divide_rounding_up(shape.tasks, shape.tasks_per_node));
   }
   Amount in_quotas = 0;
   for (const Constraint::Quota& quota : demand.constraint.quotas) in_quotas += quota.count;
@@ -134,10 +134,13 @@ void count_nodes(Demand& demand, const Partition& partition) {
     shape.min_nodes = std::max(shape.min_nodes, partition.min_nodes);
     shape.max_nodes = std::min(partition.max_nodes, kMaxNodes);
   }
-  if (shape.tasks > 0) shape.max_nodes = std::min(shape.max_nodes, std::max(shape.tasks, shape.min_nodes));
-  if (shape.gpus > 0) shape.max_nodes = std::min(shape.max_nodes, std::max(shape.gpus, shape.min_nodes));
+  if (shape.tasks > 0)
+    shape.max_nodes = std::min(shape.max_nodes, std::max(shape.tasks, shape.min_nodes));
+  if (shape.gpus > 0)
+    shape.max_nodes = std::min(shape.max_nodes, std::max(shape.gpus, shape.min_nodes));
   const bool is_bounded = shape.tasks > 0 || demand.asked_max_nodes > 0;
-  demand.wanted_nodes = takes_most && is_bounded ? std::max(shape.max_nodes, shape.min_nodes) : shape.min_nodes;
+  demand.wanted_nodes =
+      takes_most && is_bounded ? std::max(shape.max_nodes, shape.min_nodes) : shape.min_nodes;
 }
 
 void choose_eligible(Demand& demand, const Partition& partition, const Config& config) {
@@ -171,13 +174,15 @@ Tres tres_asked(const Demand& demand, const Partition& partition, const Config& 
   const JobShape& shape = demand.shape;
   const Amount nodes = demand.asked_min_nodes;
   Tres tres = {{"cpu", demand.cpus}, {"node", nodes}};
-  for (const Gres& gres : shape.gres_per_node) add_gres(tres, gres, saturating_multiply(gres.count, nodes));
+  for (const Gres& gres : shape.gres_per_node)
+    add_gres(tres, gres, saturating_multiply(gres.count, nodes));
   add_gres(tres, {"gpu", shape.gpu_type, 0}, shape.gpus);
   const Amount gpus = tres.contains("gres/gpu") ? tres["gres/gpu"] : 0;
-  // A default for each gpu is applied only when nodes are chosen.
+
   const Memory& memory = shape.memory;
-  tres["mem"] = saturating_multiply(
-      memory.mib, memory.per == Memory::kCpu ? demand.cpus : memory.per == Memory::kGpu ? gpus : nodes);
+  tres["mem"] = saturating_multiply(memory.mib, memory.per == Memory::kCpu   ? demand.cpus
+                                                : memory.per == Memory::kGpu ? gpus
+                                                                             : nodes);
   tres["billing"] = partition.billing_for(tres, config.priority.bills_largest);
   return tres;
 }
@@ -214,19 +219,29 @@ Demand demand_in(const Partition& partition, const JobShape& asked, const Config
 
   const JobDefaults defaults = defaults_in(partition, config);
   apply_job_defaults(shape, defaults);
+  demand.asked_cpus = saturating_multiply(
+      shape.overcommits ? shape.min_nodes : std::max(shape.tasks, shape.min_nodes),
+      shape.cpus_per_task);
   const std::size_t first = partition.nodes.find_first();
-  demand.exceeds_max_memory = !obey_max_memory(shape, defaults.max_memory,
-                                               first == NodeSet::npos ? 0 : config.nodes[first].memory);
+  demand.exceeds_max_memory = !obey_max_memory(
+      shape, defaults.max_memory, first == NodeSet::npos ? 0 : config.nodes[first].memory);
   shape.is_exclusive |= partition.is_exclusive;
   demand.takes_least_loaded = partition.takes_least_loaded || config.takes_least_loaded;
   count_nodes(demand, partition);
 
   const Amount tasks_on_each = shape.overcommits ? 1 : std::max<Amount>(shape.tasks_per_node, 1);
-  shape.min_cpus_per_node = std::max(shape.min_cpus_per_node, saturating_multiply(tasks_on_each, shape.cpus_per_task));
+  shape.min_cpus_per_node =
+      std::max(shape.min_cpus_per_node, saturating_multiply(tasks_on_each, shape.cpus_per_task));
   shape.min_cpus_per_node = std::min(shape.min_cpus_per_node, kMaxCount / 2);
-  demand.cpus = std::max(saturating_multiply(shape.overcommits ? 0 : shape.tasks, shape.cpus_per_task),
-                         saturating_multiply(demand.asked_min_nodes, shape.min_cpus_per_node));
+  demand.cpus =
+      std::max(saturating_multiply(shape.overcommits ? 0 : shape.tasks, shape.cpus_per_task),
+               saturating_multiply(demand.asked_min_nodes, shape.min_cpus_per_node));
   demand.tres = tres_asked(demand, partition, config);
+  // This default applies only when nodes are chosen, so limits and priorities do not see it.
+  if (asked.memory.per == Memory::kUnset && gpus_per_node(shape) > 0 &&
+      defaults.memory_per_gpu > 0) {
+    shape.memory = {Memory::kGpu, defaults.memory_per_gpu};
+  }
   return demand;
 }
 

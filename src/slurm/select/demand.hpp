@@ -6,8 +6,6 @@
 
 namespace rq::slurm {
 
-
-
 inline constexpr const char* kNoSuchNodes = "Requested node configuration is not available";
 
 /// Fills in what sbatch works out before it submits. Throws Rejection.
@@ -19,6 +17,7 @@ struct Demand {
   /// As the job gave them, for the partition's limits and for its priority.
   Amount asked_min_nodes = 1;
   Amount asked_max_nodes = 0;
+  Amount asked_cpus = 1;
   /// From `min_nodes` to `max_nodes`: as many as it takes if it can.
   Amount wanted_nodes = 1;
   Amount cpus = 1;

@@ -18,7 +18,8 @@ Amount free_gres(std::size_t n, std::string_view name, std::string_view type, co
 
 Amount threads_used(const JobShape& shape, const Node& node) {
   Amount threads = node.threads;
-  if (shape.tasks_per_core > 0) threads = std::min(threads, shape.tasks_per_core * shape.cpus_per_task);
+  if (shape.tasks_per_core > 0)
+    threads = std::min(threads, shape.tasks_per_core * shape.cpus_per_task);
   return shape.threads_per_core > 0 ? std::min(threads, shape.threads_per_core) : threads;
 }
 
@@ -32,7 +33,8 @@ void limit_by_memory(Offer& offer, const JobShape& shape, const Node& node, Amou
   const Memory& memory = shape.memory;
   if (memory.per == Memory::kCpu && memory.mib > 0) {
     const Amount cores = free / (memory.mib * threads_charged(shape, node));
-    offer.cpus = shape.is_exclusive && cores < node.cores ? 0 : std::min(offer.cpus, cores * offer.threads);
+    offer.cpus =
+        shape.is_exclusive && cores < node.cores ? 0 : std::min(offer.cpus, cores * offer.threads);
   } else if (memory.per == Memory::kNode && free < (memory.mib > 0 ? memory.mib : node.memory)) {
     offer.cpus = 0;
   }
@@ -46,7 +48,8 @@ bool limit_by_gres(Offer& offer, const JobShape& shape, const Room& room, const 
   }
   const Amount least = gpus_per_node(shape);
   if (least == 0) return true;
-  const Amount free = free_gres(offer.node, "gpu", shape.gpus > 0 ? shape.gpu_type : "", room, node);
+  const Amount free =
+      free_gres(offer.node, "gpu", shape.gpus > 0 ? shape.gpu_type : "", room, node);
   Amount gpus = free;
   if (shape.memory.per == Memory::kGpu) gpus = std::min(gpus, memory / shape.memory.mib);
   if (shape.is_exclusive && gpus < free) return false;
@@ -54,7 +57,8 @@ bool limit_by_gres(Offer& offer, const JobShape& shape, const Room& room, const 
   if (gpus < least || (shape.max_nodes == 1 && gpus < shape.gpus)) return false;
 
   constexpr Amount kMostCounted = 255;
-  const Amount of_use = shape.is_exclusive ? gpus : std::min(gpus, shape.gpus > 0 ? shape.gpus : least);
+  const Amount of_use =
+      shape.is_exclusive ? gpus : std::min(gpus, shape.gpus > 0 ? shape.gpus : least);
   offer.weight -= std::min(of_use, kMostCounted);
   if (shape.gpus_per_task > 0) {
     Amount tasks = std::min(gpus / shape.gpus_per_task, offer.cpus / shape.cpus_per_task);
@@ -74,7 +78,8 @@ std::vector<Amount> spread_tasks(std::span<const Offer> chosen, const Demand& de
     return std::vector<Amount>(nodes, shape.overcommits ? 1 : shape.tasks_per_node);
   }
   std::vector<Amount> tasks(nodes, 1);
-  Amount left = std::max(demand.cpus, nodes * shape.min_cpus_per_node) / shape.cpus_per_task - nodes;
+  Amount left =
+      std::max(demand.cpus, nodes * shape.min_cpus_per_node) / shape.cpus_per_task - nodes;
   const auto add = [&](std::size_t i, Amount wanted) {
     Amount most = chosen[i].cpus / shape.cpus_per_task;
     if (shape.gpus_per_task > 0) most = std::min(most, chosen[i].gpus / shape.gpus_per_task);
@@ -129,14 +134,18 @@ Offer offer_of(std::size_t n, const Demand& demand, const Room& room, const Conf
   const Amount least = shape.max_nodes == 1 ? demand.cpus : shape.min_cpus_per_node;
 
   offer.cpus = room.cores(n) * offer.threads;
-  if (offer.cpus < least || shape.threads_per_core > node.hardware_threads) return lacking(Offer::kCpus);
+  if (offer.cpus < least || shape.threads_per_core > node.hardware_threads)
+    return lacking(Offer::kCpus);
   if (shape.is_exclusive && room.cores(n) < node.cores) return lacking(Offer::kIdleness);
   if (shape.tmp_disk > node.tmp_disk) return lacking(Offer::kTmpDisk);
   const Amount memory = config.tracks_memory ? room.memory(n) : node.memory;
-  if (config.tracks_memory || shape.memory.per == Memory::kNode) limit_by_memory(offer, shape, node, memory);
+  if (config.tracks_memory || shape.memory.per == Memory::kNode)
+    limit_by_memory(offer, shape, node, memory);
   if (shape.cpus_per_task > 1) offer.cpus -= offer.cpus % shape.cpus_per_task;
-  if (offer.cpus < std::max<Amount>(least - least % shape.cpus_per_task, 1)) return lacking(Offer::kMemory);
-  if ((shape.gpus > 0 || !shape.gres_per_node.empty()) && !limit_by_gres(offer, shape, room, node, memory)) {
+  if (offer.cpus < std::max<Amount>(least - least % shape.cpus_per_task, 1))
+    return lacking(Offer::kMemory);
+  if ((shape.gpus > 0 || !shape.gres_per_node.empty()) &&
+      !limit_by_gres(offer, shape, room, node, memory)) {
     return lacking(Offer::kGres);
   }
   return offer;
@@ -168,7 +177,8 @@ Allocation lay_out(std::span<const Offer> chosen, const Demand& demand, const Ro
                       : divide_rounding_up(cpus, chosen[i].threads);
     share.cores = shape.is_exclusive ? node.cores : std::min(share.cores, room.cores(share.node));
     const Memory& memory = shape.memory;
-    const Amount mib = memory.per == Memory::kCpu   ? memory.mib * share.cores * threads_charged(shape, node)
+    const Amount mib = memory.per == Memory::kCpu
+                           ? memory.mib * share.cores * threads_charged(shape, node)
                        : memory.per == Memory::kGpu ? memory.mib * held_gpus
                        : memory.mib > 0             ? memory.mib
                                                     : node.memory;

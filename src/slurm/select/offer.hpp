@@ -8,7 +8,7 @@ namespace rq::slurm {
 
 struct Offer {
   /// Why a node offers nothing.
-  enum Lack { kNothing, kCpus, kMemory, kGres, kTmpDisk, kIdleness };
+  enum Lack { kNoLack, kCpus, kMemory, kGres, kTmpDisk, kIdleness };
 
   std::size_t node = 0;
   Amount cpus = 0;
@@ -18,7 +18,7 @@ struct Offer {
   Amount weight = 0;
   /// The CPUs of a core that the job would use.
   Amount threads = 1;
-  Lack lack = kNothing;
+  Lack lack = kNoLack;
 };
 
 Offer offer_of(std::size_t node, const Demand& demand, const Room& room, const Config& config);

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 #include "base/spelling.hpp"
 #include "slurm/select/choice.hpp"
 
@@ -25,9 +27,10 @@ class Selector {
       if (!meet(quota, offers)) return std::nullopt;
     }
     // With gpus to find, it takes no more nodes than those need.
-    const std::vector<Offer> chosen =
-        search(std::move(offers), {demand_.cpus, shape_.gpus, shape_.min_nodes,
-                                   shape_.gpus > 0 ? shape_.min_nodes : demand_.wanted_nodes, shape_.max_nodes});
+    const std::vector<Offer> chosen = search_by_weight(
+        std::move(offers),
+        {demand_.cpus, shape_.gpus, shape_.min_nodes,
+         shape_.gpus > 0 ? shape_.min_nodes : demand_.wanted_nodes, shape_.max_nodes});
     if (chosen.empty()) return std::nullopt;
     return lay_out(chosen, demand_, room_, config_);
   }
@@ -43,12 +46,34 @@ class Selector {
     const Amount count = quota.count - static_cast<Amount>((all & quota.nodes).count());
     std::erase_if(offers, [&](const Offer& offer) { return all[offer.node]; });
     if (count > 0) {
-      const std::vector<Offer> chosen = search(std::move(offers), {count, 0, count, count, count});
+      const std::vector<Offer> chosen =
+          search_by_weight(std::move(offers), {count, 0, count, count, count});
       if (chosen.empty()) return false;
       for (const Offer& offer : chosen) all.set(offer.node);
     }
     required_ = std::move(all);
     return true;
+  }
+
+  /// cons_res knows nothing of weights. It is shown the lightest nodes, and then more and more.
+  std::vector<Offer> search_by_weight(std::vector<Offer> offers, const Wanted& wanted) const {
+    if (!config_.is_cons_res) return search(std::move(offers), wanted);
+    const auto weight_of = [&](const Offer& offer) { return config_.nodes[offer.node].weight; };
+    std::set<Amount> weights;
+    for (Offer& offer : offers) {
+      weights.insert(weight_of(offer));
+      offer.weight = 0;
+    }
+    for (const Amount heaviest : weights) {
+      std::vector<Offer> shown = offers;
+      std::erase_if(shown, [&](const Offer& offer) {
+        return weight_of(offer) > heaviest && !is_required(offer);
+      });
+      if (std::ssize(shown) < wanted.nodes && heaviest != *weights.rbegin()) continue;
+      if (std::vector<Offer> chosen = search(std::move(shown), wanted); !chosen.empty())
+        return chosen;
+    }
+    return {};
   }
 
   /// Each time that it fails, it tries again without the nodes that offer least.
@@ -95,10 +120,11 @@ class Selector {
       choose_in_order(choice, {});
     } else if (demand_.takes_least_loaded) {
       choose_in_order(choice, [&](const Offer& a, const Offer& b) {
-        return room_.cores(a.node) * config_.nodes[b.node].cores > room_.cores(b.node) * config_.nodes[a.node].cores;
+        return room_.cores(a.node) * config_.nodes[b.node].cores >
+               room_.cores(b.node) * config_.nodes[a.node].cores;
       });
     } else if (!config_.switches.empty() && !shape_.is_contiguous) {
-      choose_by_switches(choice, config_);
+      (config_.is_cons_res ? choose_by_best_fit : choose_by_switches)(choice, config_);
     } else {
       choose_neighbours(choice, shape_.is_contiguous);
     }
@@ -114,8 +140,8 @@ class Selector {
 
 }  // namespace
 
-std::optional<Allocation> select_nodes(const Demand& demand, const NodeSet& usable, const Room& room,
-                                       const Config& config) {
+std::optional<Allocation> select_nodes(const Demand& demand, const NodeSet& usable,
+                                       const Room& room, const Config& config) {
   for (const NodeSet& choice : demand.constraint.choices) {
     NodeSet nodes = choice;
     nodes &= usable;
@@ -127,7 +153,8 @@ std::optional<Allocation> select_nodes(const Demand& demand, const NodeSet& usab
 
 NodeSet nodes_that_offer(const Demand& demand, const Room& room, const Config& config) {
   NodeSet nodes = demand.eligible;
-  for_each_node(demand.eligible, [&](std::size_t n) { nodes[n] = offer_of(n, demand, room, config).cpus > 0; });
+  for_each_node(demand.eligible,
+                [&](std::size_t n) { nodes[n] = offer_of(n, demand, room, config).cpus > 0; });
   return nodes;
 }
 
@@ -135,15 +162,21 @@ std::string why_no_nodes(const Demand& demand, const Partition& partition, const
                          const Room& room, const Config& config) {
   const JobShape& shape = demand.shape;
   // In the order of Offer::Lack.
-  constexpr std::string_view kLacks[] = {"could take a part", "with too few CPUs", "with too little memory",
-      "without the gpus or other generic resources", "with too little temporary disk", "not idle"};
+  constexpr std::string_view kLacks[] = {"could take a part",
+                                         "with too few CPUs",
+                                         "with too little memory",
+                                         "without the gpus or other generic resources",
+                                         "with too little temporary disk",
+                                         "not idle"};
   std::map<std::string_view, Amount> causes;
   Supply supply;
   NodeSet offering = config.no_nodes();
   for_each_node(partition.nodes, [&](std::size_t n) {
     const Offer offer = offer_of(n, demand, room, config);
     const bool is_offered = demand.eligible[n] && usable[n] && offer.cpus > 0;
-    ++causes[!demand.eligible[n] ? "excluded or without its features" : !usable[n] ? "down or reserved" : kLacks[offer.lack]];
+    ++causes[!demand.eligible[n] ? "excluded or without its features"
+             : !usable[n]        ? "down or reserved"
+                                 : kLacks[offer.lack]];
     if (is_offered) supply.add(offer);
     offering[n] = is_offered;
   });
@@ -154,10 +187,12 @@ std::string why_no_nodes(const Demand& demand, const Partition& partition, const
   if (!demand.required.empty() && !demand.required.is_subset_of(offering)) {
     need = hosts_text(config.names_of(demand.required - offering));
   } else if (shape.min_nodes > shape.max_nodes) {
-    need = fmt::format("{} for its tasks, and may have {}", counted(shape.min_nodes, "node"), shape.max_nodes);
+    need = fmt::format("{} for its tasks, and may have {}", counted(shape.min_nodes, "node"),
+                       shape.max_nodes);
   } else if (supply.nodes < shape.min_nodes) {
-    need = fmt::format("{} with {}", counted(shape.min_nodes, "node"),
-                       counted(shape.max_nodes == 1 ? demand.cpus : shape.min_cpus_per_node, "CPU"));
+    need =
+        fmt::format("{} with {}", counted(shape.min_nodes, "node"),
+                    counted(shape.max_nodes == 1 ? demand.cpus : shape.min_cpus_per_node, "CPU"));
     if (shape.memory.mib > 0) {
       constexpr std::string_view kPer[] = {"", "", " a CPU", " a gpu"};
       need += fmt::format(", {}{}", mib_text(shape.memory.mib), kPer[shape.memory.per]);
@@ -170,10 +205,12 @@ std::string why_no_nodes(const Demand& demand, const Partition& partition, const
     need = fmt::format("{}, and {} can be had", counted(demand.cpus, "CPU"), supply.cpus);
   } else {
     need = fmt::format("{} on at most {}, and Slurm's search finds no such set",
-                       counted(demand.cpus, "CPU"), counted(std::min(shape.max_nodes, supply.nodes), "node"));
+                       counted(demand.cpus, "CPU"),
+                       counted(std::min(shape.max_nodes, supply.nodes), "node"));
   }
   return fmt::format("it needs {}; {} has {}: {}", need, partition.name,
-                     counted(static_cast<Amount>(partition.nodes.count()), "node"), fmt::join(census, ", "));
+                     counted(static_cast<Amount>(partition.nodes.count()), "node"),
+                     fmt::join(census, ", "));
 }
 
 }  // namespace rq::slurm

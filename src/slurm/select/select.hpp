@@ -7,8 +7,8 @@
 namespace rq::slurm {
 
 /// Of the `usable` nodes, with the room as it is.
-std::optional<Allocation> select_nodes(const Demand& demand, const NodeSet& usable, const Room& room,
-                                       const Config& config);
+std::optional<Allocation> select_nodes(const Demand& demand, const NodeSet& usable,
+                                       const Room& room, const Config& config);
 
 /// Those that could take a part of it.
 NodeSet nodes_that_offer(const Demand& demand, const Room& room, const Config& config);
