@@ -92,7 +92,7 @@ class Accounting {
   Doubts preemption_doubts;
   /// What was given. What was not cannot refuse a job.
   bool lists_associations = false;
-  bool lists_allowed_qos = false;
+  bool has_dump = false;
   bool lists_qos = false;
   bool lists_usage = false;
 

@@ -40,6 +40,9 @@ struct Cluster {
   JobId last_id = 0;
   /// The latest moment that the files show to have come, or 0.
   Time latest = 0;
+
+  /// Of the configuration, the partitions, the reservations and the limits.
+  Doubts all_doubts() const;
 };
 
 /// Whether the text is a slurm.conf, or a listing of nodes.

@@ -358,6 +358,14 @@ Scenario scenario_of(const Cluster& cluster, const LoadOptions& options) {
                     .settings = {},
                     .reserve = Reserve::kResources};
   for (const Node& node : empty->config.nodes) scenario.cores += node.cpus();
+  Doubts doubts = cluster.all_doubts();
+  // The jobs of a trace are as they were after their submission.
+  std::erase_if(doubts, [](const Doubt& doubt) { return doubt.scope == Doubt::kSubmission; });
+  if (!doubts.empty()) {
+    scenario.warnings.push_back(
+        fmt::format("it is unknown how far the replay is off for {}, first {}",
+                    counted(std::ssize(doubts), "setting"), doubts[0].text));
+  }
   scenario.system = {
       "as Slurm would with " + cluster.config.source.substr(cluster.config.source.rfind('/') + 1),
       [empty, graph](const Workload& workload, const ReplayOptions& replay) {

@@ -33,7 +33,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   for (int use = 0; use < 4; ++use) {
     try {
       Warnings warnings;
-      slurm::Cluster cluster = slurm::read_cluster(use == 0 ? input : conf, std::span(&input, use == 1 ? 1 : 0), warnings);
+      slurm::Cluster cluster = slurm::read_cluster(use == 0 ? input : conf,
+                                                   std::span(&input, use == 1 ? 1 : 0), warnings);
       if (use == 2) slurm::read_topology(input, cluster.config, warnings);
       if (use == 3) slurm::read_gres_conf(input, cluster.config);
       ask(std::move(cluster));

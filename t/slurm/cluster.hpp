@@ -25,14 +25,19 @@ class SlurmSession {
                         const std::string& topology = "", const std::string& gres = "") {
     scratch_file("topology.conf", topology);
     scratch_file("gres.conf", gres);
-    SiteOptions options{.load_file = scratch_file("slurm.conf", conf), .now = slurm::parse_date(kNoon), .user = "ann"};
+    SiteOptions options{.load_file = scratch_file("slurm.conf", conf),
+                        .now = slurm::parse_date(kNoon),
+                        .user = "ann"};
     for (const std::string& text : state) {
-      options.state_files.push_back(scratch_file("state" + std::to_string(options.state_files.size()), text));
+      options.state_files.push_back(
+          scratch_file("state" + std::to_string(options.state_files.size()), text));
     }
     site = Site::open(options, nullptr, warnings);
   }
 
-  Jobspec typed(const std::string& options) const { return {.name = no_script_, .sbatch = options}; }
+  Jobspec typed(const std::string& options) const {
+    return {.name = no_script_, .sbatch = options};
+  }
   slurm::Advice advice(const std::string& options, const std::string& user = "") {
     return *site->explain(typed(options), {.user = user}).slurm;
   }

@@ -21,7 +21,8 @@ JobOptions options_of(const std::string& script) {
 }
 
 TEST(SlurmValues, TimesAreRoundedUpToMinutes) {
-  const std::pair<const char*, Time> cases[] = {{"90", 5400}, {"0:01", 60}, {"1:00:01", 3660}, {"2-12", 216'000},
+  const std::pair<const char*, Time> cases[] = {
+      {"90", 5400},      {"0:01", 60},        {"1:00:01", 3660},     {"2-12", 216'000},
       {"1-2:3", 93'780}, {"1-2:3:4", 93'840}, {"infinite", kForever}};
   for (const auto& [text, seconds] : cases) EXPECT_EQ(parse_minutes(text), seconds) << text;
   for (const char* const text : {"", "90m", "1:2:3:4", "-5", "1-", "1::2"}) {
@@ -33,13 +34,16 @@ TEST(SlurmValues, SizesAreInMebibytes) {
   EXPECT_EQ(parse_mib("2gb"), 2048);
   EXPECT_EQ(parse_mib("1500K"), 2);
   EXPECT_EQ(parse_mib("187.50G", Fractions::kAllowed), 192'000);
-  for (const char* const text : {"1.5G", "G", "-1", "nan", "1e3", "99999999P"}) EXPECT_THROW(parse_mib(text), Error) << text;
+  for (const char* const text : {"1.5G", "G", "-1", "nan", "1e3", "99999999P"})
+    EXPECT_THROW(parse_mib(text), Error) << text;
 }
 
 TEST(SlurmValues, BracketsMultiplyAndNamesSortByNumber) {
-  EXPECT_EQ(expand_hosts("r[1-2]-n[08,10],x"), (std::vector<std::string>{"r1-n08", "r1-n10", "r2-n08", "r2-n10", "x"}));
+  EXPECT_EQ(expand_hosts("r[1-2]-n[08,10],x"),
+            (std::vector<std::string>{"r1-n08", "r1-n10", "r2-n08", "r2-n10", "x"}));
   EXPECT_THROW(expand_hosts("a[1-1000]b[1-1000]"), Error);
-  EXPECT_EQ(cluster_of("NodeName=n10,n9,m2,n1b").config.names_of(NodeSet(4, 15)), (std::vector<std::string>{"m2", "n1b", "n9", "n10"}));
+  EXPECT_EQ(cluster_of("NodeName=n10,n9,m2,n1b").config.names_of(NodeSet(4, 15)),
+            (std::vector<std::string>{"m2", "n1b", "n9", "n10"}));
 }
 
 TEST(SlurmValues, BeginCountsFromNow) {
@@ -51,10 +55,13 @@ TEST(SlurmValues, BeginCountsFromNow) {
 }
 
 TEST(SlurmConf, DefaultsAccumulateAndKeysIgnoreCase) {
-  const Config config = cluster_of(
-      "nodename=DEFAULT sockets=2 RealMemory=900 # small\nNodeName=default CoresPerSocket=3 \\\n ThreadsPerCore=2\n"
-      "NodeName=a MemSpecLimit=100 CoreSpecCount=1\nNodeName=b CPUs=6 Feature=\"x,y\"\n"
-      "NodeSet=set Feature=y\nPartitionName=p Nodes=set Priority=7\n").config;
+  const Config config =
+      cluster_of(
+          "nodename=DEFAULT sockets=2 RealMemory=900 # small\nNodeName=default CoresPerSocket=3 "
+          "\\\n ThreadsPerCore=2\n"
+          "NodeName=a MemSpecLimit=100 CoreSpecCount=1\nNodeName=b CPUs=6 Feature=\"x,y\"\n"
+          "NodeSet=set Feature=y\nPartitionName=p Nodes=set Priority=7\n")
+          .config;
   EXPECT_EQ(config.nodes[0].cpus(), 10);
   EXPECT_EQ(config.nodes[0].memory, 800);
   EXPECT_EQ(config.nodes[1].cpus(), 6);
@@ -64,7 +71,8 @@ TEST(SlurmConf, DefaultsAccumulateAndKeysIgnoreCase) {
 
 TEST(SlurmConf, FaultsHaveFileLineAndCause) {
   const std::pair<const char*, const char*> cases[] = {
-      {"NodeName=a\nNodeName=b CPUs=many", "slurm.conf:2: CPUs: 'many' is not a whole number from 0 to 65533"},
+      {"NodeName=a\nNodeName=b CPUs=many",
+       "slurm.conf:2: CPUs: 'many' is not a whole number from 0 to 65533"},
       {"NodeName=a\n\nNodeName=a", "slurm.conf:3: there is already a node named 'a'"},
       {"NodeName=a\nPartitionName=p Nodes=b", "slurm.conf:2: Nodes: there is no node 'b'"},
       {"NodeName=a\njust words", "slurm.conf:2: expected KEY=VALUE, not 'just words'"},
@@ -75,28 +83,42 @@ TEST(SlurmConf, FaultsHaveFileLineAndCause) {
 
 TEST(SlurmConf, IncludedFilesAreFoundBesideItAndKeepTheirNames) {
   scratch_file("more.conf", "\nPriorityWeightAge=lots\n");
-  EXPECT_TRUE(error_of([] { SlurmSession(four_nodes("Include /etc/slurm/more.conf")); }).starts_with("more.conf:2: PriorityWeightAge"));
-  EXPECT_TRUE(error_of([] { SlurmSession(four_nodes("Include slurm.conf")); }).ends_with("does a file include itself?"));
-  EXPECT_TRUE(error_of([] { SlurmSession(four_nodes("Include absent.conf")); }).starts_with("slurm.conf:1: Include: there is no file"));
+  EXPECT_TRUE(error_of([] {
+                SlurmSession(four_nodes("Include /etc/slurm/more.conf"));
+              }).starts_with("more.conf:2: PriorityWeightAge"));
+  EXPECT_TRUE(error_of([] {
+                SlurmSession(four_nodes("Include slurm.conf"));
+              }).ends_with("does a file include itself?"));
+  EXPECT_TRUE(error_of([] {
+                SlurmSession(four_nodes("Include absent.conf"));
+              }).starts_with("slurm.conf:1: Include: there is no file"));
 }
 
 TEST(SlurmConf, SwitchesMayNotFormALoop) {
-  EXPECT_EQ(error_of([] { SlurmSession(four_nodes("TopologyPlugin=topology/tree"), {}, "SwitchName=a Switches=b\nSwitchName=b Switches=a"); }),
+  EXPECT_EQ(error_of([] {
+              SlurmSession(four_nodes("TopologyPlugin=topology/tree"), {},
+                           "SwitchName=a Switches=b\nSwitchName=b Switches=a");
+            }),
             "topology.conf:2: the switches form a loop, or over 30 levels");
 }
 
 TEST(SlurmConf, GresConfGivesTypes) {
-  SlurmSession session("NodeName=g[1-2] CPUs=4 Gres=gpu:2\nPartitionName=p Nodes=ALL Default=YES", {}, "",
-                       "NodeName=g2 Name=gpu Type=old File=/dev/a0\nNodeName=g2 Name=gpu Type=new Count=1");
+  SlurmSession session(
+      "NodeName=g[1-2] CPUs=4 Gres=gpu:2\nPartitionName=p Nodes=ALL Default=YES", {}, "",
+      "NodeName=g2 Name=gpu Type=old File=/dev/a0\nNodeName=g2 Name=gpu Type=new Count=1");
   EXPECT_EQ(session.ask("--gres=gpu:new"), "now g2 1");
   EXPECT_TRUE(session.ask("--gres=gpu:new:2").starts_with("never"));
 }
 
 TEST(SlurmConf, WhatIsNotFollowedIsNamedOnceAndMakesItsAnswersUnknown) {
-  EXPECT_EQ(SlurmSession(four_nodes("CacheGroups=0\nFastSchedule=1\nSchedulerParameters=bf_continue")).warnings, Warnings());
+  EXPECT_EQ(
+      SlurmSession(four_nodes("CacheGroups=0\nFastSchedule=1\nSchedulerParameters=bf_continue"))
+          .warnings,
+      Warnings());
   SlurmSession plugin(four_nodes("JobSubmitPlugins=lua"));
   ASSERT_EQ(plugin.warnings.size(), 1U);
-  EXPECT_NE(plugin.warnings[0].find("slurm.conf:1: JobSubmitPlugins=lua is not followed"), std::string::npos);
+  EXPECT_NE(plugin.warnings[0].find("slurm.conf:1: JobSubmitPlugins=lua is not followed"),
+            std::string::npos);
   EXPECT_EQ(plugin.ask("-n 1"), "unknown");
   EXPECT_EQ(plugin.ask("-c 9"), "unknown");
 
@@ -119,7 +141,8 @@ TEST(SlurmConf, ASlipInAKeyThatMattersIsPointedOut) {
 
 TEST(SlurmScript, DirectivesEndAtTheFirstCommand) {
   const JobOptions options = options_of(
-      "#!/bin/sh\n#SBATCH -n2 -J 'a b' # why\n\n##SBATCH -n 3\n #SBATCH -n 4\n#SBATCH --cpus-per-t 5 -HO\nls\n#SBATCH -n 6\n");
+      "#!/bin/sh\n#SBATCH -n2 -J 'a b' # why\n\n##SBATCH -n 3\n #SBATCH -n 4\n#SBATCH --cpus-per-t "
+      "5 -HO\nls\n#SBATCH -n 6\n");
   EXPECT_EQ(options.shape.tasks, 2);
   EXPECT_EQ(options.shape.cpus_per_task, 5);
   EXPECT_EQ(options.name, "a b");
@@ -138,22 +161,28 @@ TEST(SlurmScript, FaultsHaveFileLineAndCause) {
   const std::pair<const char*, const char*> cases[] = {
       {"--tiem=5", "sbatch has no option '--tiem'; did you mean 'time'?"},
       {"-t", "--time needs a value"},
-      {"--mem=1G --mem-per-cpu=1G", "--mem-per-cpu: --mem, --mem-per-cpu and --mem-per-gpu exclude each other"},
+      {"--mem=1G --mem-per-cpu=1G",
+       "--mem-per-cpu: --mem, --mem-per-cpu and --mem-per-gpu exclude each other"},
       {"-N 4-2", "--nodes: the range of nodes runs backwards"},
       {"-a 1-9999999", "--array: an array may have at most 2000000 tasks"},
       {"-J 'open", "a quote is not closed"}};
   for (const auto& one : cases) {
-    EXPECT_EQ(refusal([&] { options_of(fmt::format("#!/bin/sh\n#SBATCH {}\n", one.first)); }), std::string("job.sh:2: ") + one.second);
+    EXPECT_EQ(refusal([&] { options_of(fmt::format("#!/bin/sh\n#SBATCH {}\n", one.first)); }),
+              std::string("job.sh:2: ") + one.second);
   }
 }
 
 constexpr const char* kRunningText =
     "JobId=7 JobName=a Nodes=n4\n UserId=bob(5) JobState=RUNNING TimeLimit=02:00:00 Partition=all\n"
-    " StartTime=2025-03-10T11:00:00 EndTime=2025-03-10T13:00:00 NodeList=n[1-2] NumNodes=2 NumCPUs=5\n"
-    " Comment=Nodes=n3 CPU_IDs=0-3\n  Nodes=n1 CPU_IDs=0-3 Mem=100 GRES=\n  Nodes=n2 CPU_IDs=2 Mem=100 GRES=\n";
+    " StartTime=2025-03-10T11:00:00 EndTime=2025-03-10T13:00:00 NodeList=n[1-2] NumNodes=2 "
+    "NumCPUs=5\n"
+    " Comment=Nodes=n3 CPU_IDs=0-3\n  Nodes=n1 CPU_IDs=0-3 Mem=100 GRES=\n  Nodes=n2 CPU_IDs=2 "
+    "Mem=100 GRES=\n";
 
 TEST(SlurmState, RunningJobsHoldTheirSharesUntilTheirLimits) {
-  SlurmSession session(four_nodes(), {kRunningText, "NodeName=n3 CPUTot=4 State=IDLE+DRAIN Reason=bad State=IDLE\n"});
+  SlurmSession session(
+      four_nodes(),
+      {kRunningText, "NodeName=n3 CPUTot=4 State=IDLE+DRAIN Reason=bad State=IDLE\n"});
   EXPECT_EQ(session.ask("-c 3"), "now n2 3");
   EXPECT_EQ(session.ask("-N 2 -c 4"), "3600 n[1-2] 8 Resources");
   EXPECT_EQ(session.ask("-w n3"), "blocked ReqNodeNotAvail, UnavailableNodes:n3");
@@ -170,9 +199,12 @@ TEST(SlurmState, JsonSaysWhatTheTextSays) {
             {{"name": "n1", "memory": {{"allocated": 100}}, "sockets": [{{"cores": [{{"status": ["ALLOCATED"]}},
               {{"status": ["ALLOCATED"]}}, {{"status": ["ALLOCATED"]}}, {{"status": ["ALLOCATED", "IN_USE"]}}]}}]}},
             {{"name": "n2", "memory": {{"allocated": 100}}, "sockets": [{{"cores": [{{"status": ["UNALLOCATED"]}},
-              {{"status": ["ALLOCATED"]}}]}}]}}]}}}}}}]}})", unix_start);
-  SlurmSession session(four_nodes(), {jobs, R"({"nodes": [{"name": "n3", "cpus": 4, "state": ["IDLE", "DRAIN"]}]})",
-      R"({"partitions": [{"name": "all", "maximums": {"time": {"set": true, "infinite": false, "number": 90}}}]})"});
+              {{"status": ["ALLOCATED"]}}]}}]}}]}}}}}}]}})",
+      unix_start);
+  SlurmSession session(
+      four_nodes(),
+      {jobs, R"({"nodes": [{"name": "n3", "cpus": 4, "state": ["IDLE", "DRAIN"]}]})",
+       R"({"partitions": [{"name": "all", "maximums": {"time": {"set": true, "infinite": false, "number": 90}}}]})"});
   EXPECT_EQ(session.ask("-c 3"), "now n2 3");
   EXPECT_EQ(session.ask("-N 2 -c 4"), "3600 n[1-2] 8 Resources");
   EXPECT_EQ(session.ask("-t 91"), "blocked PartitionTimeLimit");
@@ -186,9 +218,12 @@ TEST(SlurmState, AListingOfNodesIsAMachine) {
 }
 
 TEST(SlurmState, TheDumpKeepsColonsThatAreNoSeparators) {
-  const Accounting accounting = cluster_of("NodeName=a", {{"dump",
-      "Cluster - 'c':QOS='a,b'\nParent - 'root'\nAccount - 'x':Description='p: q':GrpTRES=cpu=4,gres/gpu:v100=2:"
-      "MaxWallDurationPerJob=1:30:00:QOS='+c,-a':Fairshare=parent\n"}}).accounting;
+  const Accounting accounting =
+      cluster_of("NodeName=a", {{"dump",
+                                 "Cluster - 'c':QOS='a,b'\nParent - 'root'\nAccount - "
+                                 "'x':Description='p: q':GrpTRES=cpu=4,gres/gpu:v100=2:"
+                                 "MaxWallDurationPerJob=1:30:00:QOS='+c,-a':Fairshare=parent\n"}})
+          .accounting;
   const Association& account = accounting.associations[1];
   EXPECT_EQ(account.limits.group, (Tres{{"cpu", 4}, {"gres/gpu:v100", 2}}));
   EXPECT_EQ(account.limits.per_job, (Tres{{"wall", 5400}}));
@@ -198,12 +233,18 @@ TEST(SlurmState, TheDumpKeepsColonsThatAreNoSeparators) {
 
 TEST(SlurmState, FaultsHaveFileLineAndCause) {
   const std::pair<const char*, const char*> cases[] = {
-      {"JobId=1\n JobState=PENDING TimeLimit=soon", "s:2: TimeLimit: 'soon' is not a time such as 90, 1:30:00 or 2-12"},
+      {"JobId=1\n JobState=PENDING TimeLimit=soon",
+       "s:2: TimeLimit: 'soon' is not a time such as 90, 1:30:00 or 2-12"},
       {"NodeName=b CPUTot=1", "s:1: the configuration has no node 'b'"},
+      {"Name|Priority|Preempt\nx|1|y\ny|1|x", "s: Preempt leads from the QOS 'x' into a loop"},
       {"Parent - 'nobody'", "s:1: no earlier line has the account 'nobody'"},
-      {"  Name Priority\n------ --------\nlongn+        1", "s:3: 'longn+' is cut short; the option -P prints it whole"}};
-  for (const auto& one : cases) EXPECT_EQ(refusal([&] { cluster_of("NodeName=a", {{"s", one.first}}); }), one.second);
-  EXPECT_TRUE(refusal([] { cluster_of("NodeName=a", {{"s", "hello"}}); }).starts_with("s: expected the output of"));
+      {"  Name Priority\n------ --------\nlongn+        1",
+       "s:3: 'longn+' is cut short; the option -P prints it whole"}};
+  for (const auto& one : cases)
+    EXPECT_EQ(refusal([&] { cluster_of("NodeName=a", {{"s", one.first}}); }), one.second);
+  EXPECT_TRUE(refusal([] {
+                cluster_of("NodeName=a", {{"s", "hello"}});
+              }).starts_with("s: expected the output of"));
 }
 
 }  // namespace

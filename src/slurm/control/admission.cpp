@@ -113,9 +113,10 @@ class Controller::Admission {
     }
     if (is_checked && user.empty()) {
       doubt(Doubt::kEverything, "its limits depend on who submits it; give --user");
-    } else if (is_checked && account.empty() && accounting_.default_accounts.contains(user)) {
-      doubt(Doubt::kEverything,
-            "the user's default account is not known; give --account, or sacctmgr's dump");
+    } else if (is_checked && !accounting_.has_dump) {
+      doubt(
+          Doubt::kEverything,
+          "sshare does not show which account it would go to; give --account, or sacctmgr's dump");
     } else if (is_checked) {
       throw Rejection(kBadAccount, account.empty() ? "there is no user " + quote_briefly(user)
                                                    : fmt::format("{} is not in the account {}",
@@ -137,7 +138,7 @@ class Controller::Admission {
                              : !association.default_qos.empty() ? association.default_qos
                              : allowed.size() == 1              ? allowed.front()
                                                                 : "normal";
-    has_qos_ = !options_.qos.empty() || accounting_.lists_allowed_qos;
+    has_qos_ = !options_.qos.empty() || accounting_.has_dump;
     if (config_.enforces_qos && !ticket_.was_listed) {
       if (accounting_.lists_qos && !accounting_.find_qos(name)) {
         throw Rejection(kBadQos, "there is no QOS " + quote_briefly(name) +

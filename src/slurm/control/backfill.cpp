@@ -3,6 +3,7 @@
 // Slurm plans for every job. Here a plan is made only if a job behind it could start now, since
 // nothing else can depend on it.
 #include "slurm/control/controller.hpp"
+#include "slurm/select/select.hpp"
 
 namespace rq::slurm {
 
@@ -163,40 +164,54 @@ class Controller::Backfill {
   std::optional<Start> will_run(const Place& place, const NodeSet& nodes, Time latest) {
     const Bid& bid = *place.bid;
     if (static_cast<Amount>(nodes.count()) < bid.demand->shape.min_nodes) return std::nullopt;
-    if (auto allocation = controller_.select(bid, nodes, controller_.room_))
-      return Start{now_, std::move(*allocation)};
-    std::vector<std::size_t> gone;
     room_ = controller_.room_;
+    offering_ = controller_.config().no_nodes();
+    changed_ = nodes;
+    if (std::optional<Start> start = try_at(now_, bid)) return start;
+    std::vector<std::size_t> gone;
     if (controller_.may_preempt_any(job_at(place), bid)) {
       gone = controller_.preemptable_by(job_at(place), bid, nodes);
       std::ranges::sort(gone);
       room_ = room_without_preemptable(place, nodes);
-      if (auto allocation = controller_.select(bid, nodes, *room_))
-        return Start{now_, std::move(*allocation)};
+      changed_ = nodes;
+      if (std::optional<Start> start = try_at(now_, bid)) return start;
     }
     if (releases_.empty()) list_releases();
 
     Time span = 30;
     Time base = 0;
     Time last = 0;
-    const auto try_now = [&]() -> std::optional<Start> {
-      auto allocation = last > 0 ? controller_.select(bid, nodes, *room_) : std::nullopt;
-      return allocation ? std::optional(Start{last, std::move(*allocation)}) : std::nullopt;
-    };
+
     for (const Release& release : releases_) {
       if (!nodes[release.node] || std::ranges::binary_search(gone, release.job)) continue;
       if (base == 0) base = release.time + span - release.time % span;
       if (release.time > base + span) {
-        if (std::optional<Start> start = try_now()) return start;
+        if (std::optional<Start> start = try_at(last, bid)) return start;
         const Time step = settings_.bf_window_linear;
-        while (release.time > base + span && release.time <= latest) span += step > 0 ? step : span;
+        if (step > 0) span += divide_rounding_up(release.time - base - span, step) * step;
+        while (release.time > base + span) span *= 2;
       }
       if (release.time > latest) return std::nullopt;
       room_->add(*release.share, 1);
+      changed_.set(release.node);
       last = release.time;
       ++controller_.work_;
     }
-    return try_now();
+    return try_at(last, bid);
+  }
+
+  /// Room only grows as jobs end, so only the nodes that have changed need be asked again.
+  std::optional<Start> try_at(Time time, const Bid& bid) {
+    if (changed_.none()) return std::nullopt;
+    changed_ -= offering_;
+    changed_ &= room_->open();
+    controller_.work_ += changed_.count();
+    offering_ |= nodes_that_offer(*bid.demand, changed_, *room_, controller_.config());
+    changed_.reset();
+    if (static_cast<Amount>(offering_.count()) < bid.demand->shape.min_nodes) return std::nullopt;
+    std::optional<Allocation> allocation = controller_.select(bid, offering_, *room_);
+    if (!allocation) return std::nullopt;
+    return Start{time, std::move(*allocation)};
   }
 
   void list_releases() {
@@ -284,6 +299,10 @@ class Controller::Backfill {
   /// Kept so as not to allocate them for each test.
   NodeSet nodes_;
   NodeSet gained_;
+  /// For `will_run`: the room then, the nodes that could take a part, and those that have more
+  /// room.
+  NodeSet offering_;
+  NodeSet changed_;
   std::optional<Room> room_;
 };
 

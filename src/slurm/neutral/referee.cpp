@@ -82,7 +82,8 @@ Request request_on(Controller& controller, const JobOptions& options, const std:
 
   NodeSet nodes = config.no_nodes();
   const Room empty(config);
-  for (const Bid& bid : ticket.bids) nodes |= nodes_that_offer(*bid.demand, empty, config);
+  for (const Bid& bid : ticket.bids)
+    nodes |= nodes_that_offer(*bid.demand, bid.demand->eligible, empty, config);
   Amount threads = picks_nodes ? 1 : kUnbounded;
   for_each_node(nodes, [&](std::size_t n) {
     threads = picks_nodes ? std::max(threads, config.nodes[n].threads)

@@ -197,10 +197,26 @@ void read_qos_flags(const Record& record, Qos& qos) {
   }
 }
 
+/// Slurm allows no loop, in which jobs would preempt each other for ever.
+void check_for_loops(const Input& input, const Accounting& accounting) {
+  std::map<std::string_view, const Qos*> left;
+  for (const Qos& qos : accounting.qos) left[qos.name] = &qos;
+  const auto is_innocent = [&](const auto& one) {
+    return std::ranges::none_of(one.second->preempts, [&](const std::string& name) {
+      return name != one.first && left.contains(name);
+    });
+  };
+  while (std::erase_if(left, is_innocent) > 0) {
+  }
+  if (left.empty()) return;
+  throw Error(input.name, 0,
+              "Preempt leads from the QOS " + quote_briefly(left.begin()->first) + " into a loop");
+}
+
 }  // namespace
 
 void read_account_dump(const Input& input, Accounting& accounting) {
-  accounting.lists_associations = accounting.lists_allowed_qos = true;
+  accounting.lists_associations = accounting.has_dump = true;
   std::size_t parent = Accounting::kRoot;
   int number = 0;
   for (std::string_view rest = input.text; !rest.empty();) {
@@ -252,10 +268,10 @@ void read_qos_table(const Input& input, Accounting& accounting) {
     }
     read_preempt_mode(record, PreemptMode::kOff, accounting.preemption_doubts);
   }
+  check_for_loops(input, accounting);
 }
 
 void read_shares(const Input& input, Accounting& accounting) {
-  const bool has_dump = accounting.lists_associations;
   accounting.lists_usage = true;
   std::vector<std::size_t> path;
   std::map<std::size_t, double> totals;
@@ -273,9 +289,9 @@ void read_shares(const Input& input, Accounting& accounting) {
       path.push_back(index);
     } else {
       index = accounting.add_user(user, index, std::string(record.text("Partition")));
-      // Without -a, sshare lists only the one who asks, but there is no telling that from this.
+
       accounting.lists_associations = true;
-      if (!has_dump) {
+      if (!accounting.has_dump) {
         const auto [only, is_first] = accounting.default_accounts.try_emplace(user, account);
         if (!is_first && only->second != account) only->second.clear();
       }

@@ -64,7 +64,7 @@ void Listings::add(const Input& input) {
 Allocation update_nodes(std::span<const Record> records, Cluster& cluster) {
   Config& config = cluster.config;
   std::map<std::size_t, NodeShare> in_use;
-  bool has_sleepers = false;
+  bool has_doubt = false;
   for (const Record& record : records) {
     const std::optional<std::size_t> n = config.find_node(record.head().value);
     if (!n) record.fail("", "the configuration has no node " + quote_briefly(record.head().value));
@@ -76,8 +76,12 @@ Allocation update_nodes(std::span<const Record> records, Cluster& cluster) {
     if (record.has("Gres")) node.gres = listed.gres;
     const bool sleeps =
         record.lists("State", "POWERED_DOWN") || record.text("State").ends_with('~');
-    if (sleeps && !node.is_down && !std::exchange(has_sleepers, true)) {
+    const bool is_reserved = !cluster.lists_reservations &&
+                             (record.lists("State", "MAINT") || record.lists("State", "RESERVED") ||
+                              record.lists("State", "MAINTENANCE"));
+    if ((sleeps || is_reserved) && !node.is_down && !std::exchange(has_doubt, true)) {
       config.doubts.push_back(not_followed(record, "State", Doubt::kStart));
+      if (!sleeps) config.doubts.back().text += " without `scontrol show reservations`";
     }
     Time busy = 0;
     record.read("LastBusyTime", busy, parse_date);
@@ -148,29 +152,30 @@ Reservation read_reservation(const Record& record, Config& config) {
   return reservation;
 }
 
-void name_doubts(const Cluster& cluster, Warnings& warnings) {
+/// Many associations may have the same limit, each with a value of its own.
+void name_once(const Doubts& doubts, Warnings& warnings) {
   std::set<std::string> named;
-  const auto name = [&](const Doubts& doubts) {
-    for (const Doubt& doubt : doubts) {
-      // Many associations may have the same limit, each with a value of its own.
-      const std::string setting = doubt.text.substr(doubt.text.find(": ") + 1);
-      if (named
-              .insert(&doubts == &cluster.config.doubts ? setting
-                                                        : setting.substr(0, setting.find('=')))
-              .second) {
-        warnings.push_back(doubt.text + "; answers that depend on it are unknown");
-      }
+  for (const Doubt& doubt : doubts) {
+    const std::string setting = doubt.text.substr(doubt.text.find(": ") + 1);
+    const bool is_limit = setting.starts_with(" Grp") || setting.starts_with(" Max");
+    if (named.insert(is_limit ? setting.substr(0, setting.find('=')) : setting).second) {
+      warnings.push_back(doubt.text + "; answers that depend on it are unknown");
     }
-  };
-  name(cluster.config.doubts);
-  for (const Partition& partition : cluster.config.partitions) name(partition.doubts);
-  for (const Reservation& reservation : cluster.reservations) name(reservation.doubts);
-  if (!cluster.config.enforces_limits) return;
-  for (const Qos& qos : cluster.accounting.qos) name(qos.limits.doubts);
-  for (const Association& one : cluster.accounting.associations) name(one.limits.doubts);
+  }
 }
 
 }  // namespace
+
+Doubts Cluster::all_doubts() const {
+  Doubts all = config.doubts;
+  const auto add = [&](const Doubts& more) { all.insert(all.end(), more.begin(), more.end()); };
+  for (const Partition& partition : config.partitions) add(partition.doubts);
+  for (const Reservation& reservation : reservations) add(reservation.doubts);
+  if (!config.enforces_limits) return all;
+  for (const Qos& qos : accounting.qos) add(qos.limits.doubts);
+  for (const Association& one : accounting.associations) add(one.limits.doubts);
+  return all;
+}
 
 Cluster read_cluster(const Input& machine, std::span<const Input> state, Warnings& warnings) {
   std::vector<Record> listed_nodes;
@@ -180,6 +185,7 @@ Cluster read_cluster(const Input& machine, std::span<const Input> state, Warning
   listings.add(std::move(listed_nodes));
   for (const Input& input : state) listings.add(input);
 
+  cluster.lists_reservations = listings.lists_reservations;
   std::optional<Allocation> in_use;
   if (listings.records.contains("NodeName")) {
     in_use = update_nodes(listings.records["NodeName"], cluster);
@@ -192,12 +198,12 @@ Cluster read_cluster(const Input& machine, std::span<const Input> state, Warning
   if (config.preempt_type != Config::PreemptType::kNone) {
     std::ranges::copy(cluster.accounting.preemption_doubts, std::back_inserter(config.doubts));
   }
-  cluster.lists_reservations = listings.lists_reservations;
+
   for (const Record& record : listings.records["ReservationName"]) {
     cluster.reservations.push_back(read_reservation(record, config));
   }
   read_jobs(listings.records["JobId"], in_use, cluster);
-  name_doubts(cluster, warnings);
+  name_once(cluster.all_doubts(), warnings);
   return cluster;
 }
 

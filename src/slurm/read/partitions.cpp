@@ -101,6 +101,7 @@ void read_partition(const Record& record, const std::map<std::string, NodeSet>& 
   record.read("DefaultTime", partition.default_time, [](std::string_view text) {
     return equal_ignoring_case(text, "NONE") ? 0 : parse_minutes(text);
   });
+  if (partition.default_time > partition.max_time) partition.default_time = 0;
   record.read_count("MinNodes", partition.min_nodes);
   record.read("MaxNodes", partition.max_nodes, parse_limit_count);
   record.read_count("Priority", partition.tier);

@@ -203,9 +203,13 @@ void read_scheduler(const Record& settings, Config& config) {
         {Doubt::kStart, settings.located(kKey, "sched_interval=-1 is not followed")});
   }
   // Slurm falls back on its default for a value that is out of range.
-  for (Amount S::*const member : {&S::sched_interval, &S::bf_interval, &S::bf_window,
-                                  &S::bf_resolution, &S::bf_max_job_test}) {
-    if (scheduler.*member < 1) scheduler.*member = S().*member;
+  constexpr std::pair<Amount S::*, Amount> kMost[] = {{&S::sched_interval, kMaxCount},
+                                                      {&S::bf_interval, 10'800},
+                                                      {&S::bf_window, 43'200},
+                                                      {&S::bf_resolution, 3600},
+                                                      {&S::bf_max_job_test, 1'000'000}};
+  for (const auto& [member, most] : kMost) {
+    if (scheduler.*member < 1 || scheduler.*member > most) scheduler.*member = S().*member;
   }
 }
 

@@ -86,7 +86,6 @@ void apply_job_defaults(JobShape& shape, const JobDefaults& defaults) {
     if (shape.memory.per == Memory::kUnset) shape.memory = memory;
   }
 }
-}
 
 /// Over MaxMemPerCPU a job gets more CPUs. Returns false if it is over MaxMemPerNode.
 bool obey_max_memory(JobShape& shape, const Memory& most, Amount memory_of_node) {

@@ -97,6 +97,12 @@ std::vector<Amount> spread_tasks(std::span<const Offer> chosen, const Demand& de
       added += add(i, std::max<Amount>(chosen[i].threads / shape.cpus_per_task, 1));
     }
   }
+  // Those for which no node has room still take what was left over.
+  for (std::size_t i = 0; i < tasks.size() && left > 0 && shape.gpus_per_task == 0; ++i) {
+    if (chosen[i].cpus <= tasks[i] * shape.cpus_per_task) continue;
+    ++tasks[i];
+    --left;
+  }
   return tasks;
 }
 
@@ -141,7 +147,9 @@ Offer offer_of(std::size_t n, const Demand& demand, const Room& room, const Conf
   const Amount memory = config.tracks_memory ? room.memory(n) : node.memory;
   if (config.tracks_memory || shape.memory.per == Memory::kNode)
     limit_by_memory(offer, shape, node, memory);
-  if (shape.cpus_per_task > 1) offer.cpus -= offer.cpus % shape.cpus_per_task;
+  // Only where memory goes by the CPU does Slurm round down to whole tasks.
+  if (shape.cpus_per_task > 1 && shape.memory.per == Memory::kCpu && config.tracks_memory)
+    offer.cpus -= offer.cpus % shape.cpus_per_task;
   if (offer.cpus < std::max<Amount>(least - least % shape.cpus_per_task, 1))
     return lacking(Offer::kMemory);
   if ((shape.gpus > 0 || !shape.gres_per_node.empty()) &&
@@ -171,7 +179,8 @@ Allocation lay_out(std::span<const Offer> chosen, const Demand& demand, const Ro
       held_gpus += node.gres[g].name == "gpu" ? share.gres[g] : 0;
     }
 
-    const Amount cpus = std::max(tasks[i] * shape.cpus_per_task, held_gpus * shape.cpus_per_gpu);
+    const Amount cpus = std::max(std::min(tasks[i] * shape.cpus_per_task, chosen[i].cpus),
+                                 held_gpus * shape.cpus_per_gpu);
     share.cores = shape.tasks_per_core == 1
                       ? tasks[i] * divide_rounding_up(shape.cpus_per_task, chosen[i].threads)
                       : divide_rounding_up(cpus, chosen[i].threads);

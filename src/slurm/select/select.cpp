@@ -17,6 +17,7 @@ class Selector {
 
   std::optional<Allocation> select(const NodeSet& nodes) {
     std::vector<Offer> offers;
+    offers.reserve(nodes.count());
     for_each_node(nodes, [&](std::size_t n) {
       const Offer offer = offer_of(n, demand_, room_, config_);
       if (offer.cpus > 0) offers.push_back(offer);
@@ -151,9 +152,9 @@ std::optional<Allocation> select_nodes(const Demand& demand, const NodeSet& usab
   return std::nullopt;
 }
 
-NodeSet nodes_that_offer(const Demand& demand, const Room& room, const Config& config) {
-  NodeSet nodes = demand.eligible;
-  for_each_node(demand.eligible,
+NodeSet nodes_that_offer(const Demand& demand, NodeSet nodes, const Room& room,
+                         const Config& config) {
+  for_each_node(nodes,
                 [&](std::size_t n) { nodes[n] = offer_of(n, demand, room, config).cpus > 0; });
   return nodes;
 }

@@ -11,7 +11,8 @@ std::optional<Allocation> select_nodes(const Demand& demand, const NodeSet& usab
                                        const Room& room, const Config& config);
 
 /// Those that could take a part of it.
-NodeSet nodes_that_offer(const Demand& demand, const Room& room, const Config& config);
+NodeSet nodes_that_offer(const Demand& demand, NodeSet nodes, const Room& room,
+                         const Config& config);
 
 /// For a demand that `select_nodes` fails: what the nodes of its partition lack, in plain words.
 std::string why_no_nodes(const Demand& demand, const Partition& partition, const NodeSet& usable,
