@@ -65,7 +65,7 @@ MatchResult Site::match(Operation operation, const Jobspec& jobspec) {
   const double load = engine_.load();
   const Stopwatch stopwatch;
   const Instant since = std::max(jobspec.asked_at, stopwatch.start() - kLongestWithoutALook);
-  result.query = jobspecs_.get({jobspec.name, jobspec.text, since}).query.get();
+  result.query = jobspecs_.get({jobspec.name, jobspec.text, since, jobspec.sbatch}).query.get();
   const Request& request = result.query->request();
   if (is_unknown(result)) return result;
   // Not every format can express every placement, so it is written before it is booked.

@@ -16,10 +16,9 @@ namespace {
 
 constexpr std::string_view kRecorded = "recorded";
 
-ReplayBasis basis_for(const ReplayOrder& order, const Engine& engine, const SiteOptions& options) {
+ReplayBasis basis_for(const ReplayOrder& order, const Graph& graph, const SiteOptions& options) {
   for (const std::string& by : order.options.by) check_choice("grouping", by, grouping_names());
-  return {options.load_file.empty() ? nullptr : &engine.graph(), order.cores, order.reserve,
-          options};
+  return {options.load_file.empty() ? nullptr : &graph, order.cores, order.reserve, options};
 }
 
 /// Scenarios have no say in which rows count, so that each sees the same jobs, alone or compared.
@@ -75,13 +74,16 @@ bool leaves_scheduling(const ReplayOrder& order) {
   return order.cores == 0 && !order.reserve && !order.queue_order;
 }
 
+/// Its graph, which counts CPUs and has every node up, also serves other queues on that cluster.
+std::optional<Scenario> loaded_scenario(const SlurmSite* site, const SiteOptions& options) {
+  if (site == nullptr) return std::nullopt;
+  return slurm::scenario_of(site->cluster(), options.load);
+}
+
 /// The loaded cluster for "slurm"; or that of a slurm.conf, with the loaded accounts and QOS.
 std::optional<Scenario> slurm_scenario(const std::string& name, const SlurmSite* site,
                                        const SiteOptions& options, Warnings& warnings) {
-  if (!names_a_file(name)) {
-    if (name != "slurm" || site == nullptr) return std::nullopt;
-    return slurm::scenario_of(site->cluster(), options.load);
-  }
+  if (!names_a_file(name)) return loaded_scenario(name == "slurm" ? site : nullptr, options);
   // A pipe can be read only once, and is left to the reader of queue files.
   if (!FileVersion::of(name)) return std::nullopt;
   const Input input = read_input(name, options.max_file_bytes);
@@ -107,25 +109,22 @@ Scenario recorded_scenario(const ReplayBasis& basis, const Trace& trace) {
 
 }  // namespace
 
-const SlurmSite* Site::slurm_for_replays() const {
-  return options_.picks_as_slurm.value_or(true) ? slurm_.get() : nullptr;
-}
-
 Replayed Site::replay(const ReplayOrder& order, const std::optional<std::string>& queue_file,
                       const std::optional<std::string>& policy) {
   Replayed result;
   SetUp set_up{"", queue_file ? queues_in(*queue_file, options_, result.warnings) : root().queues_};
   if (policy) set_key(set_up, "policy", *policy);
   if (order.queue_order) set_key(set_up, "order", *order.queue_order);
-  const ReplayBasis basis = basis_for(order, whole_engine(), options_);
+  const std::optional<Scenario> loaded = loaded_scenario(slurm_.get(), options_);
+  const ReplayBasis basis =
+      basis_for(order, loaded ? *loaded->graph : whole_engine().graph(), options_);
   Trace& trace = result.trace = trace_for(order, basis, result.warnings);
   scale_load(trace, order.load);
-  const bool is_slurm =
-      slurm_for_replays() != nullptr && !queue_file && !policy && leaves_scheduling(order);
+  const bool is_slurm = loaded && options_.picks_as_slurm.value_or(true) && !queue_file &&
+                        !policy && leaves_scheduling(order);
   if (is_slurm) slurm::drop_remarks_on_priority(trace);
   Scenario& scenario = result.scenario =
-      is_slurm ? slurm::scenario_of(slurm_->cluster(), options_.load)
-               : make_scenario("", std::move(set_up.config), basis, trace);
+      is_slurm ? *loaded : make_scenario("", std::move(set_up.config), basis, trace);
   scenario.outages = outages_for(order, basis, trace, result.warnings);
   result.run = run_scenario(trace, scenario, order.options.first_seed, order.options.replay);
   result.summary = summarize(trace, result.run, order.options.by);
@@ -167,6 +166,11 @@ Comparison Site::compare(const ReplayOrder& order, std::span<const std::string> 
           {scenario_name(name, scenarios), queues_named(name, options_, result.warnings)});
     }
   }
+  if (slurm_ && set_ups.empty() && !variations.empty()) {
+    result.warnings.emplace_back(
+        "--vary runs the built-in queues, not Slurm's; compare changed copies of slurm.conf for "
+        "that");
+  }
   if (set_ups.empty() && !variations.empty()) set_ups.push_back({"", root().queues_});
   if (set_ups.size() == 1 && !variations.empty()) set_ups[0].name.clear();
   for (SetUp& set_up : set_ups) {
@@ -175,7 +179,9 @@ Comparison Site::compare(const ReplayOrder& order, std::span<const std::string> 
   const std::size_t bases = std::max<std::size_t>(set_ups.size(), 1);
   set_ups = vary(std::move(set_ups), variations);
 
-  const ReplayBasis basis = basis_for(order, whole_engine(), options_);
+  const std::optional<Scenario> loaded = loaded_scenario(slurm_.get(), options_);
+  const ReplayBasis basis =
+      basis_for(order, loaded ? *loaded->graph : whole_engine().graph(), options_);
   result.trace = trace_for(order, basis, result.warnings);
   const auto outages = outages_for(order, basis, result.trace, result.warnings);
   std::vector<Scenario> made;

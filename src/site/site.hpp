@@ -186,8 +186,7 @@ class Site {
   Input read(const std::string& path);
   static std::unique_ptr<Site> open_slurm(const SiteOptions& options, const Input& machine,
                                           Warnings& warnings);
-  /// Null unless Slurm's own rules are to schedule replays.
-  const SlurmSite* slurm_for_replays() const;
+
   /// Notes them in `catalog`.
   void book_pods(std::vector<kube::FoundPod> pods, const std::string& file, kube::Catalog& catalog,
                  Warnings& warnings);

@@ -37,6 +37,7 @@ struct Node {
   std::vector<std::size_t> switches = {};
 
   Amount cpus() const { return cores * threads; }
+  Amount gpus() const { return count_gpus(gres); }
 };
 
 struct Switch {

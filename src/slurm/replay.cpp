@@ -184,7 +184,7 @@ class TraceFeed final : public EventSource {
     for (const Node& node : config_.nodes) {
       cpus += node.cpus();
       memory += node.memory;
-      for (const Gres& gres : node.gres) gpus += gres.name == "gpu" ? gres.count : 0;
+      gpus += node.gpus();
     }
     result_.capacity = {{"core", "", cpus, cpus}, {"memory", "MiB", memory}};
     if (gpus > 0) result_.capacity.push_back({"gpu", "", gpus});

@@ -78,6 +78,12 @@ std::vector<std::string> expand_product(std::string_view rest, Amount room) {
 
 }  // namespace
 
+Amount count_gpus(std::span<const Gres> list) {
+  Amount count = 0;
+  for (const Gres& gres : list) count = saturating_add(count, gres.name == "gpu" ? gres.count : 0);
+  return count;
+}
+
 bool equal_ignoring_case(std::string_view a, std::string_view b) {
   return a.size() == b.size() && strncasecmp(a.data(), b.data(), a.size()) == 0;
 }

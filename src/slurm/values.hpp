@@ -35,6 +35,8 @@ struct Gres {
   auto operator<=>(const Gres&) const = default;
 };
 
+Amount count_gpus(std::span<const Gres> list);
+
 bool equal_ignoring_case(std::string_view a, std::string_view b);
 /// "UNLIMITED", "INFINITE" or "-1".
 bool means_unlimited(std::string_view text);

@@ -99,7 +99,7 @@ TEST(SlurmConf, SwitchesMayNotFormALoop) {
               SlurmSession(four_nodes("TopologyPlugin=topology/tree"), {},
                            "SwitchName=a Switches=b\nSwitchName=b Switches=a");
             }),
-            "topology.conf:2: the switches form a loop, or over 30 levels");
+            "topology.conf:1: the switches form a loop, or over 30 levels");
 }
 
 TEST(SlurmConf, GresConfGivesTypes) {

@@ -430,7 +430,7 @@ void Controller::adopt(const ListedJob& listed) {
           .submit = listed.submit,
           .begin = listed.begin,
           .accrue = listed.accrue,
-          .start = listed.start,
+          .start = listed.start > 0 ? listed.start : now_,
           .allocation = listed.allocation};
   if (listed.is_running) {
     job.state = Job::kRunning;

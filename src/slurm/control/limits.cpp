@@ -70,8 +70,10 @@ Reason reason_for(const Bound& bound, Amount wanted, Amount used) {
                                                                 : "allows";
   return {
       code_of(bound),
-      fmt::format("it counts as {}, and {} {} {}{}{}", tres_text(bound.resource, wanted),
-                  bound.holder, verb, tres_text(bound.resource, bound.amount), kScopes[bound.kind],
+      fmt::format("{} {}, and {} {} {}{}{}",
+                  bound.resource == kWallTime ? "its time limit is" : "it counts as",
+                  tres_text(bound.resource, wanted), bound.holder, verb,
+                  tres_text(bound.resource, bound.amount), kScopes[bound.kind],
                   used > 0 ? fmt::format(", with {} now", tres_text(bound.resource, used)) : "")};
 }
 

@@ -64,12 +64,13 @@ Reason Controller::why_waiting(const Job& job) const {
   keep_unreserved(nodes, ticket, now_, ticket.least_limit());
   if (!fits_when_empty(bid, nodes)) {
     if (ticket.reservation) return {"Reservation", "its reservation is not open, or is too small"};
-    const Reservation* first = nullptr;
-    for (const Reservation& one : reservations_) {
-      if (one.end > now_ && one.nodes.intersects(bid.demand->eligible) &&
-          (first == nullptr || one.start < first->start))
-        first = &one;
-    }
+    // Maintenance comes before any other, and then the earliest.
+    const Reservation* const first =
+        &*std::ranges::min_element(reservations_, {}, [&](const Reservation& one) {
+          const bool is_in_the_way = one.end > now_ && one.start < now_ + ticket.least_limit() &&
+                                     one.nodes.intersects(bid.demand->eligible);
+          return std::tuple(!is_in_the_way, !one.is_maintenance, one.start);
+        });
     return {first->is_maintenance ? "ReqNodeNotAvail, Reserved for maintenance"
                                   : "ReqNodeNotAvail, May be reserved for other job",
             fmt::format("its time limit of {} reaches into the reservation {}, from {} to {}",

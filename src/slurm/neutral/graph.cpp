@@ -44,6 +44,21 @@ class GraphBuilder {
                id, -1);
   }
 
+  /// Cores and gpus are shared out evenly, and numbered across the node.
+  void add_sockets(VertexId v, const Node& node, std::int32_t rank) {
+    const Amount cores = counts_cpus_ ? node.cpus() : node.cores;
+    const Amount sockets = std::min(node.sockets, cores);
+    const std::pair<KindId, Amount> leaves[] = {{graph_.add_kind({kCore, "core"}), cores},
+                                                {graph_.add_kind({kGpu, "gpu"}), node.gpus()}};
+    for (Amount s = 0; s < sockets; ++s) {
+      const VertexId socket = add(v, graph_.add_kind({kSocket, "socket"}), s, rank);
+      for (const auto& [kind, count] : leaves) {
+        for (Amount id = count * s / sockets; id < count * (s + 1) / sockets; ++id)
+          add(socket, kind, id, rank);
+      }
+    }
+  }
+
   void add_node(std::size_t n) {
     const Node& node = config_.nodes[n];
     const auto rank = static_cast<std::int32_t>(n);
@@ -60,14 +75,7 @@ class GraphBuilder {
       if (partition.nodes[n]) graph_.set_property(v, "partition-" + partition.name, "");
     }
 
-    const KindId core = graph_.add_kind({kCore, "core"});
-    const Amount cores = counts_cpus_ ? node.cpus() : node.cores;
-    const Amount sockets = std::min(node.sockets, cores);
-    for (Amount s = 0; s < sockets; ++s) {
-      const VertexId socket = add(v, graph_.add_kind({kSocket, "socket"}), s, rank);
-      for (Amount id = cores * s / sockets; id < cores * (s + 1) / sockets; ++id)
-        add(socket, core, id, rank);
-    }
+    add_sockets(v, node, rank);
     const auto add_pool = [&](const std::string& type, Amount size, const char* unit,
                               std::int64_t id) {
       add(v,
@@ -81,13 +89,8 @@ class GraphBuilder {
     if (node.memory > 0) add_pool("memory", node.memory, "MiB", 0);
     std::map<std::string, std::int64_t> ids;
     for (const Gres& gres : node.gres) {
-      if (gres.name != "gpu") {
-        add_pool("gres/" + gres.name, gres.count, "", ids[gres.name]++);
-        continue;
-      }
-      for (Amount i = 0; i < gres.count; ++i)
-        add(v, graph_.add_kind({kGpu, "gpu"}), ids["gpu"]++, rank);
-      if (gres.type.empty()) continue;
+      if (gres.name != "gpu") add_pool("gres/" + gres.name, gres.count, "", ids[gres.name]++);
+      if (gres.name != "gpu" || gres.type.empty()) continue;
       graph_.set_property(v, gres.type, "");
       graph_.set_property(v, std::string(kGpuModelProperty), gres.type);
     }

@@ -62,9 +62,7 @@ Node read_node(const Record& record) {
   }
   record.read("Gres", node.gres, parse_gres);
   std::erase_if(node.gres, [](const Gres& gres) { return gres.count == 0; });
-  if (node.gres.size() > kMaxGresOfNode || std::ranges::any_of(node.gres, [](const Gres& gres) {
-        return gres.name == "gpu" && gres.count > kMaxGpusOfNode;
-      })) {
+  if (node.gres.size() > kMaxGresOfNode || node.gpus() > kMaxGpusOfNode) {
     record.fail("Gres", fmt::format("a node may have {} kinds of generic resource, and {} gpus",
                                     kMaxGresOfNode, kMaxGpusOfNode));
   }

@@ -178,8 +178,8 @@ std::vector<Record> read_scontrol_records(const Input& input, std::string_view h
       const std::size_t equals = word.find('=');
       const std::string_view key = word.substr(0, equals);
       // With -o a record is one line, and no line end shows where a text stops.
-      const bool goes_on =
-          is_in_text && (!begins || (fields.back().key == "JobName" && key != "UserId"));
+      const bool goes_on = is_in_text && (!begins || records.back().find(key) != nullptr ||
+                                          (fields.back().key == "JobName" && key != "UserId"));
       if (equals != std::string_view::npos && !goes_on) {
         fields.push_back(
             {std::string(key), std::string(trim(word.substr(equals + 1), "\"")), number});

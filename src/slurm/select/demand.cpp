@@ -41,8 +41,7 @@ void complete_gpus(JobShape& shape) {
   if (shape.tasks_per_gpu > 0 && shape.gpus_per_task > 0) {
     throw Rejection(kBadGres, "--ntasks-per-gpu and --gpus-per-task exclude each other");
   }
-  Amount on_each = 0;
-  for (const Gres& gres : shape.gres_per_node) on_each += gres.name == "gpu" ? gres.count : 0;
+  const Amount on_each = count_gpus(shape.gres_per_node);
   if (shape.gpus > 0 && on_each > 0) {
     if (shape.gpus % on_each != 0 || shape.gpus / on_each < shape.min_nodes ||
         (shape.max_nodes > 0 && shape.gpus / on_each > shape.max_nodes)) {
@@ -189,8 +188,7 @@ Tres tres_asked(const Demand& demand, const Partition& partition, const Config& 
 }  // namespace
 
 Amount gpus_per_node(const JobShape& shape) {
-  Amount gpus = 0;
-  for (const Gres& gres : shape.gres_per_node) gpus += gres.name == "gpu" ? gres.count : 0;
+  const Amount gpus = count_gpus(shape.gres_per_node);
   if (gpus > 0 || shape.gpus == 0) return gpus;
   return std::max<Amount>(shape.gpus_per_task * std::max<Amount>(shape.tasks_per_node, 1), 1);
 }
