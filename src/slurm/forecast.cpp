@@ -82,8 +82,9 @@ class Adviser {
 
     std::ranges::stable_sort(found_, {}, [](const auto& one) { return one.first; });
     std::vector<Suggestion> best;
-    for (auto& one : std::span(found_).first(std::min(found_.size(), kMostSuggestions)))
+    for (auto& one : std::span(found_).first(std::min(found_.size(), kMostSuggestions))) {
       best.push_back(std::move(one.second));
+    }
     return best;
   }
 
@@ -95,15 +96,19 @@ class Adviser {
     const auto attempt = [&](std::string change, const auto& apply) {
       JobOptions changed = options_;
       apply(changed);
-      if (const auto start = start_of(changed))
+      if (const auto start = start_of(changed)) {
         found_.push_back({kOtherChange, {std::move(change), *start}});
+      }
     };
-    if (options_.shape.is_exclusive)
+    if (options_.shape.is_exclusive) {
       attempt("no --exclusive", [](JobOptions& o) { o.shape.is_exclusive = false; });
-    if (!options_.shape.nodelist.empty())
+    }
+    if (!options_.shape.nodelist.empty()) {
       attempt("no --nodelist", [](JobOptions& o) { o.shape.nodelist.clear(); });
-    if (!options_.shape.constraint.empty())
+    }
+    if (!options_.shape.constraint.empty()) {
       attempt("no --constraint", [](JobOptions& o) { o.shape.constraint.clear(); });
+    }
     if (!options_.qos.empty()) attempt("no --qos", [](JobOptions& o) { o.qos.clear(); });
     for (const Partition& partition : controller_.config().partitions) {
       if (!partition.doubts.empty()) continue;
@@ -123,8 +128,9 @@ class Adviser {
     // With the others as they are the least may be refused, as one node for many tasks is.
     Amount good = asked / 2;
     std::optional<Time> start;
-    while (good > 0 && !(start = start_with(good)))
+    while (good > 0 && !(start = start_with(good))) {
       good = good > 1 ? std::max<Amount>(good / 16, 1) : 0;
+    }
     if (!start) return;
     for (Amount bad = asked; bad - good > 1;) {
       const Amount middle = good + (bad - good) / 2;
@@ -179,8 +185,9 @@ QueueRow row_of(const Job& job, const Bid* bid, const Controller& controller) {
       state_name(job),
       job.submit};
   if (job.state == Job::kPending && bid != nullptr) row.factors = controller.factors_of(job, *bid);
-  if (job.state != Job::kPending && !job.allocation.empty())
+  if (job.state != Job::kPending && !job.allocation.empty()) {
     note_start(row.outlook, job, controller.config(), controller.now());
+  }
   if (job.state != Job::kPending && job.end < kForever) row.end = job.end;
   return row;
 }
@@ -274,8 +281,9 @@ Advice advise(const Controller& controller, const JobOptions& options, const std
     }
     advice.doubts =
         copy.doubts_about(*job.ticket, advice.preempts.empty() ? advice.likely : Verdict::kLater);
-    if (advice.start && copy.was_contested())
+    if (advice.start && copy.was_contested()) {
       std::ranges::copy(order_doubts, std::back_inserter(advice.doubts));
+    }
   } catch (const Rejection& rejection) {
     advice.likely = Verdict::kNever;
     advice.reason = rejection.reason();
@@ -292,8 +300,9 @@ QueueView view_queue(const Controller& controller, std::span<const JobId> ids, b
   std::vector<const Job*> jobs;
   for (const JobId id : ids) jobs.push_back(controller.find(id));
   for (const Job& job : controller.jobs()) {
-    if (ids.empty() && !job.ticket->is_foreign && (!is_forecast || job.state == Job::kPending))
+    if (ids.empty() && !job.ticket->is_foreign && (!is_forecast || job.state == Job::kPending)) {
       jobs.push_back(&job);
+    }
   }
   const std::map<JobId, Outlook> outlooks = outlooks_of(jobs, controller, is_forecast);
   QueueView view{.now = controller.now(), .is_forecast = is_forecast};

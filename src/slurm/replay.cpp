@@ -35,8 +35,9 @@ JobShape shape_of(const JobDemand& demand) {
     shape.gpus = std::max(gpus, nodes);
     shape.gpu_type = type;
   }
-  if (!demand.features.empty())
+  if (!demand.features.empty()) {
     shape.constraint = fmt::format("({})", fmt::join(split(demand.features, "|"), ")|("));
+  }
   return shape;
 }
 
@@ -58,15 +59,17 @@ Accounting accounting_for(const Trace& trace, const Cluster& cluster, Warnings& 
   for (const TraceJob& job : trace.jobs) {
     const std::string user = user_of(trace, job);
     const bool takes_default = job.account == 0 && accounting.default_accounts.contains(user);
-    if (takes_default || accounting.find(user, account_of(trace, job), trace.queues[job.queue]))
+    if (takes_default || accounting.find(user, account_of(trace, job), trace.queues[job.queue])) {
       continue;
+    }
     accounting.add_user(user, accounting.add_account(account_of(trace, job), Accounting::kRoot));
     accounting.default_accounts.try_emplace(user, account_of(trace, job));
     ++added;
   }
   const std::size_t known_qos = accounting.qos.size();
-  for (const std::string& name : std::span(trace.qos_names).subspan(1))
+  for (const std::string& name : std::span(trace.qos_names).subspan(1)) {
     accounting.add_qos(lower_case(name));
+  }
   if (!had_accounts) {
     warnings.emplace_back(
         "no account dump was given, so the trace's accounts and users have equal shares and no "
@@ -164,8 +167,9 @@ class TraceFeed final : public EventSource {
       controller_.set_up(up_ = step.opens ? up_ | step.nodes : up_ - step.nodes);
       for (const Job& job : controller_.jobs()) {
         if (step.evicts && job.state == Job::kRunning &&
-            nodes_of(job.allocation, config_).intersects(step.nodes))
+            nodes_of(job.allocation, config_).intersects(step.nodes)) {
           controller_.evict(job);
+        }
       }
     }
   }
@@ -206,8 +210,9 @@ class TraceFeed final : public EventSource {
     }
     outages_.emplace(closure.window.start, Step{nodes, false, closure.kind == Outage::Kind::kDown});
     // Before whatever closes them again at that instant.
-    if (end < kForever)
+    if (end < kForever) {
       outages_.emplace_hint(outages_.lower_bound(end), end, Step{nodes, true, false});
+    }
   }
 
   double next_arrival() const {
@@ -285,9 +290,10 @@ class TraceFeed final : public EventSource {
       outcome.end = job.end;
       return note_end(index);
     }
-    if (options_.finds_causes)
+    if (options_.finds_causes) {
       result_.causes.of(index)[WaitCauses::kEvicted] +=
           static_cast<double>(controller_.now() - outcome.start);
+    }
     result_.lost_runs.push_back({index, std::exchange(outcome.start, -1), controller_.now(),
                                  std::exchange(outcome.units, {}),
                                  std::exchange(outcome.leaves, {})});
@@ -318,8 +324,9 @@ class TraceFeed final : public EventSource {
       const Node& node = config_.nodes[n];
       lacking[0] -= room.cores(n) * node.threads;
       lacking[1] -= room.memory(n);
-      for (std::size_t g = 0; g < node.gres.size(); ++g)
+      for (std::size_t g = 0; g < node.gres.size(); ++g) {
         lacking[2] -= node.gres[g].name == "gpu" ? room.gres(n, g) : 0;
+      }
     });
     for (std::size_t type = 0; type < result_.capacity.size(); ++type) {
       if (lacking[type] > 0) return WaitCauses::kShortage + type;

@@ -25,6 +25,7 @@ bool lets_in(const Access& access, std::string_view name) {
 template <typename Items>
 std::string suggestion_among(const Items& items, std::string_view typed) {
   std::vector<std::string_view> names;
+  names.reserve(items.size());
   for (const auto& item : items) names.push_back(item.name);
   return did_you_mean(typed, names);
 }
@@ -54,8 +55,9 @@ class Controller::Admission {
     find_reservation();
     for (const auto& license : options_.licenses) {
       const auto own = config_.licenses.find(license.first);
-      if (ticket_.was_listed || (own != config_.licenses.end() && own->second >= license.second))
+      if (ticket_.was_listed || (own != config_.licenses.end() && own->second >= license.second)) {
         continue;
+      }
       throw Rejection(
           "Invalid license specification",
           fmt::format("the cluster does not have {} of {}", license.second, license.first));
@@ -68,8 +70,9 @@ class Controller::Admission {
 
  private:
   void doubt(Doubt::Scope scope, std::string_view cause) {
-    if (!ticket_.was_listed)
+    if (!ticket_.was_listed) {
       options_.doubts.push_back({scope, Error::located(options_.source, 0, cause)});
+    }
   }
 
   void find_partitions() {
@@ -177,11 +180,13 @@ class Controller::Admission {
     }
     ticket_.reservation = found - all.begin();
     std::ranges::copy(found->doubts, std::back_inserter(options_.doubts));
-    if (ticket_.user.empty())
+    if (ticket_.user.empty()) {
       return doubt(Doubt::kStart, "its reservation is for certain users; give --user");
+    }
     if (ticket_.was_listed ||
-        (lets_in(found->users, ticket_.user) && lets_account_in(found->accounts)))
+        (lets_in(found->users, ticket_.user) && lets_account_in(found->accounts))) {
       return;
+    }
     throw Rejection("Access denied to requested reservation",
                     fmt::format("the reservation {} is not for {}", name, ticket_.user));
   }
@@ -221,11 +226,13 @@ class Controller::Admission {
             known->second->tres};
     bid.tres.insert(options_.licenses.begin(), options_.licenses.end());
     bid.tres.emplace(kRunningJobs, 1);
-    if (options_.oversubscribes && partition.may_oversubscribe)
+    if (options_.oversubscribes && partition.may_oversubscribe) {
       doubt(Doubt::kStart, "--oversubscribe is not followed");
+    }
     for (const Gres& gres : options_.shape.gres_per_node) {
-      if (gres.name == "mps" || gres.name == "shard")
+      if (gres.name == "mps" || gres.name == "shard") {
         doubt(Doubt::kStart, "shares of a gpu are not followed");
+      }
     }
     return bid;
   }
@@ -237,8 +244,9 @@ class Controller::Admission {
     if (ticket_.limit > 0) return;
     ticket_.limit = first.max_time;
     for (const Bound& bound : ticket_.bids[0].standing->of_each_job) {
-      if (bound.resource == kWallTime)
+      if (bound.resource == kWallTime) {
         ticket_.limit = std::clamp(bound.amount, kMinute, ticket_.limit);
+      }
     }
     ticket_.limit = std::max(ticket_.limit, kMinute);
   }
@@ -264,8 +272,9 @@ class Controller::Admission {
                                           name, partition.total.at("cpu"))},
           "More processors requested than permitted"};
     }
-    if (demand.asked_min_nodes > partition.total.at("node"))
+    if (demand.asked_min_nodes > partition.total.at("node")) {
       return node_limit("has only", partition.total.at("node"));
+    }
     if (demand.asked_max_nodes > 0 && demand.asked_min_nodes < partition.min_nodes &&
         !qos.overrides_min_nodes) {
       return node_limit("gives a job at least", partition.min_nodes);
@@ -289,9 +298,10 @@ class Controller::Admission {
       }
     }
     if (lets_in(partition.qos_names, qos.name)) return std::nullopt;
-    if (has_qos_)
+    if (has_qos_) {
       return Breach{{"QOSNotAllowed", fmt::format("{} is not for the QOS {}", name, qos.name)},
                     kBadQos};
+    }
     doubt(Doubt::kStart, "only some QOS may run there; give --qos, or sacctmgr's dump");
     return std::nullopt;
   }
@@ -318,17 +328,20 @@ class Controller::Admission {
       bid.obstacle = breach->reason;
       if (config_.partition_limits == Config::Enforcement::kNo) return std::nullopt;
       Reason reason{breach->error, breach->reason.text};
-      if (config_.partition_limits == Config::Enforcement::kAll && !ticket_.was_listed)
+      if (config_.partition_limits == Config::Enforcement::kAll && !ticket_.was_listed) {
         throw Rejection(reason.slurm, reason.text);
+      }
       return reason;
     }
     if (!demand.misfit.empty()) return refusal("BadConstraints", {kNoSuchNodes, demand.misfit});
     bid.obstacle =
         controller_.limits_.lasting_objection(*bid.standing, bid.tres, ticket_.least_limit());
-    if (bid.obstacle && bid.standing->denies_on_limit)
+    if (bid.obstacle && bid.standing->denies_on_limit) {
       return Reason{bid.obstacle->slurm + ": " + kOverLimit, bid.obstacle->text};
-    if (partition.state == Partition::kDown)
+    }
+    if (partition.state == Partition::kDown) {
       bid.obstacle = {"PartitionDown", partition.name + " is down"};
+    }
     return std::nullopt;
   }
 
@@ -343,10 +356,12 @@ class Controller::Admission {
       bid.factors.nice = options_.nice;
     }
     if (ticket_.was_listed) return;
-    if (refusals.size() == ticket_.bids.size())
+    if (refusals.size() == ticket_.bids.size()) {
       throw Rejection(refusals[0].slurm, refusals[0].text);
-    if (options_.nice < 0 && ticket_.user != "root")
+    }
+    if (options_.nice < 0 && ticket_.user != "root") {
       doubt(Doubt::kStart, "only an operator may give a negative --nice");
+    }
   }
 
   Controller& controller_;
@@ -401,9 +416,10 @@ const Job& Controller::submit(Ticket ticket, Time runtime) {
 void Controller::adopt(const ListedJob& listed) {
   Ticket ticket{.options = listed.options, .user = listed.user, .was_listed = true};
   // What it holds is known, so that what it asked for need not be possible any more.
-  if (listed.is_running)
+  if (listed.is_running) {
     ticket.options.shape.constraint = ticket.options.shape.nodelist = ticket.options.shape.exclude =
         ticket.options.dependency = "";
+  }
   try {
     if (!listed.options.partitions.empty()) Admission(*this, ticket).run();
   } catch (const Error& error) {
@@ -439,9 +455,10 @@ void Controller::adopt(const ListedJob& listed) {
   }
   const std::string& tasks = listed.options.array;
   for (const Amount task : tasks.empty() ? std::vector{listed.task} : parse_array(tasks).tasks) {
-    if (std::ssize(jobs_) >= kMaxJobs)
+    if (std::ssize(jobs_) >= kMaxJobs) {
       throw Error(
           fmt::format("{}: a cluster may have at most {} jobs", listed.options.source, kMaxJobs));
+    }
     job.task = task;
     add_job(job);
     job.id = last_id_ + 1;

@@ -27,14 +27,16 @@ class Controller::Backfill {
       if (!has_room_now(place)) continue;
       // Each plan may take its room, and then the rest need not be made for it.
       bool has_room = true;
-      while (has_room && planned < next)
+      while (has_room && planned < next) {
         has_room = !plan(*places[planned++]) || has_room_now(place);
+      }
       if (std::ssize(slices_) > settings_.bf_max_job_test + 1) break;
       Job& job = controller_.jobs_[place.job];
       controller_.is_contended_ |= !has_room;
       if (!has_room ||
-          !controller_.try_to_start(job, *place.bid, nodes_from(place, now_), limit_of(place)))
+          !controller_.try_to_start(job, *place.bid, nodes_from(place, now_), limit_of(place))) {
         continue;
+      }
       releases_.clear();
       for (Lesson& lesson : lessons_) lesson.planned_limit = kForever + 1;
       if (++started == settings_.bf_max_job_start) break;

@@ -56,8 +56,9 @@ Job& Controller::add_job(Job job) {
   ids_.emplace(added.id, added.index);
   continue_ids_after(added.id);
   if (added.array != 0) arrays_[added.array].tasks.push_back(added.index);
-  if (!added.ticket->bids.empty())
+  if (!added.ticket->bids.empty()) {
     limits_.count(*added.ticket->bids[0].standing, one_submitted_job(), 1);
+  }
   if (added.state == Job::kPending) parked_.push_back(added.index);
   note_change();
   tell(JobEvent::kSubmitted, added);
@@ -137,8 +138,9 @@ double Controller::next_event() const {
   if (!line_.empty() || !parked_.empty()) {
     next = std::min({next, next_release_, next_change(reservations_, acted_at_)});
     // Priorities change for ever, but start nothing on a machine where nothing else will.
-    if (is_contended_ && next < kForever)
+    if (is_contended_ && next < kForever) {
       next = std::min(next, reviewed_at_ + config().priority.period);
+    }
     next = std::min(next, wants_main_ ? now_ : next_full_pass_);
     if (wants_backfill_ && config().scheduler.backfills) {
       next = std::min(next, last_backfill_ + config().scheduler.bf_interval);
@@ -154,8 +156,9 @@ void Controller::act(double /*now*/) {
     finish(job, job.runtime < kForever && job.start + job.runtime > job.deadline ? Job::kTimedOut
                                                                                  : Job::kCompleted);
   }
-  if (next_change(reservations_, std::exchange(acted_at_, now_)) <= now_ || next_release_ <= now_)
+  if (next_change(reservations_, std::exchange(acted_at_, now_)) <= now_ || next_release_ <= now_) {
     note_change();
+  }
   const auto ask_for_full_pass = [&] {
     next_full_pass_ = std::min(next_full_pass_, divide_rounding_up(now_, scheduler.sched_interval) *
                                                     scheduler.sched_interval);
@@ -212,8 +215,9 @@ void Controller::run_main_pass(bool is_full) {
       continue;
     }
     if (scheduler.partition_job_depth > 0 &&
-        ++tried_in[bid.partition] > scheduler.partition_job_depth)
+        ++tried_in[bid.partition] > scheduler.partition_job_depth) {
       continue;
+    }
     was_cut_short = (!is_full && tried++ > scheduler.default_queue_depth) ||
                     (scheduler.sched_max_job_start > 0 && started == scheduler.sched_max_job_start);
     if (was_cut_short) break;
@@ -223,11 +227,13 @@ void Controller::run_main_pass(bool is_full) {
     nodes = open;
     keep_unreserved(nodes, ticket, now_, ticket.limit);
     // One that is within the partition's time only by --time-min is left to backfill.
-    if (ticket.limit > partition.max_time && !accounting_.qos[ticket.qos].overrides_max_time)
+    if (ticket.limit > partition.max_time && !accounting_.qos[ticket.qos].overrides_max_time) {
       continue;
+    }
     const bool starts = try_to_start(job, bid, nodes, ticket.limit);
-    if (!starts && job.wait == Job::kResources && !fits_when_empty(bid, nodes))
+    if (!starts && job.wait == Job::kResources && !fits_when_empty(bid, nodes)) {
       job.wait = open == up_ ? Job::kNodesAway : Job::kPriority;
+    }
     if (starts || job.wait == Job::kResources || job.wait == Job::kPriority) note_rival(job);
     if (starts) {
       ++started;
@@ -236,8 +242,9 @@ void Controller::run_main_pass(bool is_full) {
     const bool blocks =
         job.wait == Job::kResources || (job.wait == Job::kLimit && scheduler.assoc_limit_stop);
     if (!blocks || place.priority < scheduler.bf_min_prio_reserve ||
-        now_ - job.accrue < scheduler.bf_min_age_reserve)
+        now_ - job.accrue < scheduler.bf_min_age_reserve) {
       continue;
+    }
     if (!bid.demand->required.empty()) {
       open -= bid.demand->required;
     } else if (ticket.reservation) {
@@ -247,8 +254,9 @@ void Controller::run_main_pass(bool is_full) {
       open -= partition.nodes;
     }
   }
-  if (was_cut_short)
+  if (was_cut_short) {
     next_full_pass_ = now_ - now_ % scheduler.sched_interval + scheduler.sched_interval;
+  }
   if (started > 0) {
     std::erase_if(line_, [&](const Place& place) {
       return jobs_[place.job].state != Job::kPending || jobs_[place.job].begin > now_;
@@ -286,8 +294,9 @@ bool Controller::try_to_start(Job& job, const Bid& bid, const NodeSet& nodes, Ti
   if (!is_within_limits(job, bid)) return false;
   std::vector<std::size_t> victims;
   std::optional<Allocation> allocation = select(bid, nodes, room_);
-  if (!allocation && may_preempt_any(job, bid))
+  if (!allocation && may_preempt_any(job, bid)) {
     allocation = select_by_preempting(job, bid, nodes, victims);
+  }
   if (!allocation) {
     job.wait = Job::kResources;
     return false;
@@ -371,8 +380,9 @@ void Controller::finish(Job& job, Job::State how) {
     std::erase(parked_, job.index);
     std::erase_if(line_, [&](const Place& place) { return place.job == job.index; });
   }
-  if (!job.ticket->bids.empty())
+  if (!job.ticket->bids.empty()) {
     limits_.count(*job.ticket->bids[0].standing, one_submitted_job(), -1);
+  }
   job.state = how;
   job.end = now_;
   note_change();

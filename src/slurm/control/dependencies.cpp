@@ -68,8 +68,9 @@ void Controller::release_parked() {
     wake_at(job.begin);
     for (const Dependency::Condition& condition : job.ticket->dependency.conditions) {
       const Job* const other = condition.delay > 0 ? find(condition.job) : nullptr;
-      if (other != nullptr && other->state != Job::kPending)
+      if (other != nullptr && other->state != Job::kPending) {
         wake_at(other->start + condition.delay);
+      }
     }
     return false;
   });

@@ -54,8 +54,9 @@ std::string code_of(const Bound& bound) {
 std::string tres_text(std::string_view resource, Amount amount) {
   if (resource == kWallTime) return limit_text(amount);
   if (resource == "mem") return mib_text(amount) + " of memory";
-  if (resource == "cpu" || resource == "node")
+  if (resource == "cpu" || resource == "node") {
     return counted(amount, resource == "cpu" ? "CPU" : "node");
+  }
   if (resource == kRunningJobs) return counted(amount, "running job");
   if (resource == kSubmittedJobs) return counted(amount, "submitted job");
   return fmt::format("{} of {}", amount, resource);
@@ -143,8 +144,9 @@ std::shared_ptr<const Standing> LimitBook::standing_of(std::size_t association, 
     std::ranges::copy(limits.doubts, std::back_inserter(standing.doubts));
   };
   add(Bound::kLicense, config_->licenses, "the cluster", false, "licenses");
-  if (!config_->enforces_limits)
+  if (!config_->enforces_limits) {
     return known = std::make_shared<const Standing>(std::move(standing));
+  }
 
   const Association& own = accounting.associations[association];
   std::vector<std::size_t> in_order = {qos};

@@ -49,8 +49,9 @@ Reason Controller::why_waiting(const Job& job) const {
   if (job.wait == Job::kLimit) {
     if (const auto objection = limits_.objection(*bid.standing, job.tres)) return *objection;
     if (const auto objection =
-            limits_.lasting_objection(*bid.standing, job.tres, ticket.least_limit()))
+            limits_.lasting_objection(*bid.standing, job.tres, ticket.least_limit())) {
       return *objection;
+    }
   }
 
   const Partition& partition = config().partitions[bid.partition];
@@ -104,8 +105,10 @@ Warnings Controller::doubts_about_order(const Ticket& ticket) const {
                  other.bids, [&](const Bid& theirs) { return could_compete(own, theirs); });
            });
   };
-  if (std::ranges::none_of(line_, is_rival, &Place::job) && std::ranges::none_of(parked_, is_rival))
+  if (std::ranges::none_of(line_, is_rival, &Place::job) &&
+      std::ranges::none_of(parked_, is_rival)) {
     return {};
+  }
   Warnings texts = order_doubts_;
   for_each_doubt(ticket, config(), [&](const Doubt& doubt) {
     if (doubt.scope == Doubt::kOrder) add_new(texts, doubt.text);

@@ -53,8 +53,9 @@ class GraphBuilder {
     for (Amount s = 0; s < sockets; ++s) {
       const VertexId socket = add(v, graph_.add_kind({kSocket, "socket"}), s, rank);
       for (const auto& [kind, count] : leaves) {
-        for (Amount id = count * s / sockets; id < count * (s + 1) / sockets; ++id)
+        for (Amount id = count * s / sockets; id < count * (s + 1) / sockets; ++id) {
           add(socket, kind, id, rank);
+        }
       }
     }
   }

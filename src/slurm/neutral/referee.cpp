@@ -82,8 +82,9 @@ Request request_on(Controller& controller, const JobOptions& options, const std:
 
   NodeSet nodes = config.no_nodes();
   const Room empty(config);
-  for (const Bid& bid : ticket.bids)
+  for (const Bid& bid : ticket.bids) {
     nodes |= nodes_that_offer(*bid.demand, bid.demand->eligible, empty, config);
+  }
   Amount threads = picks_nodes ? 1 : kUnbounded;
   for_each_node(nodes, [&](std::size_t n) {
     threads = picks_nodes ? std::max(threads, config.nodes[n].threads)
@@ -167,8 +168,9 @@ void NodeReferee::find_parts() {
     const Node& node = config_->nodes[n];
     bool is_whole =
         size_of(parts_[n].cores) >= node.cores && size_of(parts_[n].memory) >= node.memory;
-    for (std::size_t g = 0; is_whole && g < node.gres.size(); ++g)
+    for (std::size_t g = 0; is_whole && g < node.gres.size(); ++g) {
       is_whole = size_of(parts_[n].gres[g]) >= node.gres[g].count;
+    }
     whole_.push_back(is_whole);
   }
 }
@@ -184,8 +186,10 @@ NodeSet NodeReferee::nodes_up() const {
       continue;
     }
     for (const auto& [vertex, n] : nodes_) {
-      if (engine_.tree().is_within(engine_.tree().place_of(vertex), engine_.tree().place_of(down)))
+      if (engine_.tree().is_within(engine_.tree().place_of(vertex),
+                                   engine_.tree().place_of(down))) {
         up.reset(n);
+      }
     }
   }
   return up;
@@ -209,8 +213,9 @@ Allocation NodeReferee::allocation_of(const Placement& placement) const {
     const std::size_t n = nodes_.at(v);
     const Node& node = config_->nodes[n];
     NodeShare share{n, held(parts_[n].cores, node.cores), held(parts_[n].memory, node.memory)};
-    for (std::size_t g = 0; g < node.gres.size(); ++g)
+    for (std::size_t g = 0; g < node.gres.size(); ++g) {
       share.gres.push_back(held(parts_[n].gres[g], node.gres[g].count));
+    }
     allocation.push_back(std::move(share));
   }
   std::ranges::sort(allocation, {}, &NodeShare::node);
@@ -231,8 +236,9 @@ std::vector<Claim> NodeReferee::claims_for(const Allocation& allocation, Window 
   for (const NodeShare& share : allocation) {
     std::vector<const Placement*> others;
     for (const Hold& hold : holds_[share.node]) {
-      if (hold.window.overlaps(window))
+      if (hold.window.overlaps(window)) {
         others.push_back(&engine_.ledger().find(hold.job)->placement);
+      }
     }
     const auto claim = [&](const std::vector<VertexId>& vertices, Amount left) {
       for (auto v = vertices.begin(); v != vertices.end() && left > 0; ++v) {
@@ -265,8 +271,9 @@ Referee::Ruling NodeReferee::place(const Request& request, Window window,
   }
   NodeSet nodes = nodes_up();
   for (const Place place : avoid) {
-    if (const auto found = nodes_.find(engine_.tree().vertex_at(place)); found != nodes_.end())
+    if (const auto found = nodes_.find(engine_.tree().vertex_at(place)); found != nodes_.end()) {
       nodes.reset(found->second);
+    }
   }
   if (!is_emptied_) {
     keep_unreserved(nodes, tag.cluster->reservations, tag.ticket.reservation,

@@ -94,24 +94,28 @@ Request plain_request(const JobOptions& options) {
   if (is_plain && !features.empty()) request.constraint = std::make_shared<FeatureFilter>(features);
   std::string model = shape.gpu_type;
   for (const Gres& gres : shape.gres_per_node) model = gres.name == "gpu" ? gres.type : model;
-  if (!model.empty())
+  if (!model.empty()) {
     request.constraint = both(request.constraint, std::make_shared<GpuModelFilter>(model));
+  }
   const std::pair<bool, std::string_view> others[] = {
       {!is_plain, "such a --constraint"},        {!shape.nodelist.empty(), "--nodelist"},
       {!shape.exclude.empty(), "--exclude"},     {!options.dependency.empty(), "--dependency"},
       {!options.begin.empty(), "--begin"},       {options.is_held, "--hold"},
       {!options.licenses.empty(), "--licenses"}, {!options.reservation.empty(), "--reservation"}};
   for (const auto& [is_given, what] : others) {
-    if (is_given)
+    if (is_given) {
       request.doubts.push_back(
           Error::located(options.source, 0, fmt::format("only a Slurm cluster follows {}", what)));
+    }
   }
-  if (options.partitions.size() > 1)
+  if (options.partitions.size() > 1) {
     request.warnings.push_back(
         Error::located(options.source, 0, "only its first partition is taken, as its queue"));
-  if (!options.array.empty())
+  }
+  if (!options.array.empty()) {
     request.warnings.push_back(
         Error::located(options.source, 0, "only one task of its array is taken"));
+  }
   return request;
 }
 

@@ -252,8 +252,9 @@ void read_qos_table(const Input& input, Accounting& accounting) {
   accounting.lists_qos = true;
   for (const Record& record : table_records(input, "priority")) {
     if (!record.has("Name")) record.fail("", "the row has no Name");
-    if (accounting.qos.size() > kMaxQos)
+    if (accounting.qos.size() > kMaxQos) {
       record.fail("", fmt::format("there may be {} QOS", kMaxQos));
+    }
     Qos& qos = accounting.qos[accounting.add_qos(lower_case(record.text("Name")))];
     record.read_count("Priority", qos.priority);
     record.read("UsageFactor", qos.usage_factor, parse_factor);

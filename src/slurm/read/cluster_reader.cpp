@@ -50,8 +50,9 @@ void Listings::add(const Input& input) {
     for (const std::string_view head : kHeads) {
       if (line.starts_with(lower_case(head) + "=")) return add(read_scontrol_records(input, head));
     }
-    if (line.starts_with("cluster -") || line.starts_with("parent -"))
+    if (line.starts_with("cluster -") || line.starts_with("parent -")) {
       return dumps.push_back(&input);
+    }
     if (has("account") && has("rawusage")) return shares.push_back(&input);
     if (line.starts_with("name") && has("priority")) return qos_tables.push_back(&input);
   }
@@ -127,8 +128,9 @@ Reservation read_reservation(const Record& record, Config& config) {
   reservation.users = access_from(record.text("Users"));
   reservation.accounts = access_from(lower_case(record.text("Accounts")));
   reservation.is_maintenance = record.lists("Flags", "MAINT");
-  if (record.has("Groups"))
+  if (record.has("Groups")) {
     reservation.doubts.push_back(not_followed(record, "Groups", Doubt::kSubmission));
+  }
 
   const Record known{"",
                      {{"",
@@ -147,8 +149,9 @@ Reservation read_reservation(const Record& record, Config& config) {
   record.read_count("CoreCnt", cores);
   for_each_node(reservation.nodes, [&](std::size_t n) { cores -= config.nodes[n].cores; });
   if (cores < 0) config.doubts.push_back(not_followed(record, "CoreCnt", Doubt::kStart));
-  if (record.has("Licenses"))
+  if (record.has("Licenses")) {
     config.doubts.push_back(not_followed(record, "Licenses", Doubt::kStart));
+  }
   return reservation;
 }
 

@@ -270,8 +270,9 @@ void read_jobs(std::span<const Record> records, const std::optional<Allocation>&
   for (const Record& record : records) {
     ListedJob job;
     record.read("JobId", job.id, [](std::string_view text) { return parse_count(text, 1); });
-    if (job.id == 0 || !record.has("JobState"))
+    if (job.id == 0 || !record.has("JobState")) {
       record.fail("", "a job needs a JobId and a JobState");
+    }
     if (!ids.insert(job.id).second) record.fail("", fmt::format("job {} is listed twice", job.id));
     cluster.last_id = std::max(cluster.last_id, job.id);
     const auto is = [&](std::string_view state) { return record.lists("JobState", state); };
@@ -295,8 +296,9 @@ void read_jobs(std::span<const Record> records, const std::optional<Allocation>&
       }
       for (NodeShare& share : job.allocation) {
         if (!config.tracks_memory) share.memory = 0;
-        if (!fit_into(room, share))
+        if (!fit_into(room, share)) {
           doubt(record, Doubt::kWait, "its jobs hold more than a node has");
+        }
       }
     }
     cluster.jobs.push_back(std::move(job));

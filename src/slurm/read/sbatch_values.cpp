@@ -75,8 +75,9 @@ Dependency parse_dependency(std::string_view text) {
     const bool has_failed = item.ends_with("(failed)");
     item = item.substr(0, item.find('('));
     std::size_t index = Dependency::kAfterAny;
-    if (!parse_integer(item))
+    if (!parse_integer(item)) {
       index = check_choice("dependency", lower_case(take_until(item, ':')), kKinds);
+    }
     const Dependency::Kind kind = has_failed ? Dependency::kFailed
                                   : index > Dependency::kSingleton
                                       ? Dependency::kAfterAny

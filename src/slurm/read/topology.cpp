@@ -19,8 +19,9 @@ void gather_nodes(std::span<const Record> records, const Links& children,
     for (std::size_t s = 0; s < switches.size(); ++s) {
       for (const std::size_t child : children[s]) {
         const Switch& below = switches[child];
-        if (below.level < switches[s].level && below.nodes.is_subset_of(switches[s].nodes))
+        if (below.level < switches[s].level && below.nodes.is_subset_of(switches[s].nodes)) {
           continue;
+        }
         switches[s].level = std::max(switches[s].level, below.level + 1);
         switches[s].nodes |= below.nodes;
         has_changed = true;

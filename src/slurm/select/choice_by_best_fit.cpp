@@ -14,8 +14,9 @@ struct Candidate {
 /// The smallest that suffices, or else the largest.
 void keep_better(std::optional<Candidate>& best, const Candidate& other) {
   if (!best ||
-      (other.suffices ? !best->suffices || other.cpus < best->cpus : other.cpus > best->cpus))
+      (other.suffices ? !best->suffices || other.cpus < best->cpus : other.cpus > best->cpus)) {
     best = other;
+  }
 }
 
 void fill_by_best_fit(Choice& choice, const NodeSet& nodes) {
@@ -52,8 +53,9 @@ void choose_by_best_fit(Choice& choice, const Config& config) {
   std::optional<std::size_t> top;
   for (std::size_t s = 0; s < switches.size(); ++s) {
     if (required[s] == all_required && choice.would_do(below[s]) &&
-        (!top || rank_of(s) < rank_of(*top)))
+        (!top || rank_of(s) < rank_of(*top))) {
       top = s;
+    }
   }
   if (!top) return choice.give_up();
 

@@ -53,8 +53,9 @@ class SwitchChooser {
     std::optional<std::size_t> top;
     for (std::size_t s = 0; s < switches_.size(); ++s) {
       if (below[s].nodes < std::max<Amount>(choice_.left().min_nodes, 1) ||
-          below[s].required < required)
+          below[s].required < required) {
         continue;
+      }
       if (!top || (switches_[s].level >= switches_[*top].level &&
                    (required > 0 || below[s].weight <= below[*top].weight))) {
         top = s;
@@ -72,8 +73,9 @@ class SwitchChooser {
       }
       if (next == kUnbounded) return std::nullopt;
       for (std::size_t i = 0; i < offers_.size(); ++i) {
-        if (offers_[i].weight == next && !choice_.has(i) && is_under(i, top))
+        if (offers_[i].weight == next && !choice_.has(i) && is_under(i, top)) {
           supply.add(offers_[i]);
+        }
       }
       if (choice_.would_do(supply)) return next;
       last = next;

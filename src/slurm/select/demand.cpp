@@ -132,10 +132,12 @@ void count_nodes(Demand& demand, const Partition& partition) {
     shape.min_nodes = std::max(shape.min_nodes, partition.min_nodes);
     shape.max_nodes = std::min(partition.max_nodes, kMaxNodes);
   }
-  if (shape.tasks > 0)
+  if (shape.tasks > 0) {
     shape.max_nodes = std::min(shape.max_nodes, std::max(shape.tasks, shape.min_nodes));
-  if (shape.gpus > 0)
+  }
+  if (shape.gpus > 0) {
     shape.max_nodes = std::min(shape.max_nodes, std::max(shape.gpus, shape.min_nodes));
+  }
   const bool is_bounded = shape.tasks > 0 || demand.asked_max_nodes > 0;
   demand.wanted_nodes =
       takes_most && is_bounded ? std::max(shape.max_nodes, shape.min_nodes) : shape.min_nodes;
@@ -172,8 +174,9 @@ Tres tres_asked(const Demand& demand, const Partition& partition, const Config& 
   const JobShape& shape = demand.shape;
   const Amount nodes = demand.asked_min_nodes;
   Tres tres = {{"cpu", demand.cpus}, {"node", nodes}};
-  for (const Gres& gres : shape.gres_per_node)
+  for (const Gres& gres : shape.gres_per_node) {
     add_gres(tres, gres, saturating_multiply(gres.count, nodes));
+  }
   add_gres(tres, {"gpu", shape.gpu_type, 0}, shape.gpus);
   const Amount gpus = tres.contains("gres/gpu") ? tres["gres/gpu"] : 0;
 

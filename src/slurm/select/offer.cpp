@@ -18,8 +18,9 @@ Amount free_gres(std::size_t n, std::string_view name, std::string_view type, co
 
 Amount threads_used(const JobShape& shape, const Node& node) {
   Amount threads = node.threads;
-  if (shape.tasks_per_core > 0)
+  if (shape.tasks_per_core > 0) {
     threads = std::min(threads, shape.tasks_per_core * shape.cpus_per_task);
+  }
   return shape.threads_per_core > 0 ? std::min(threads, shape.threads_per_core) : threads;
 }
 
@@ -140,18 +141,22 @@ Offer offer_of(std::size_t n, const Demand& demand, const Room& room, const Conf
   const Amount least = shape.max_nodes == 1 ? demand.cpus : shape.min_cpus_per_node;
 
   offer.cpus = room.cores(n) * offer.threads;
-  if (offer.cpus < least || shape.threads_per_core > node.hardware_threads)
+  if (offer.cpus < least || shape.threads_per_core > node.hardware_threads) {
     return lacking(Offer::kCpus);
+  }
   if (shape.is_exclusive && room.cores(n) < node.cores) return lacking(Offer::kIdleness);
   if (shape.tmp_disk > node.tmp_disk) return lacking(Offer::kTmpDisk);
   const Amount memory = config.tracks_memory ? room.memory(n) : node.memory;
-  if (config.tracks_memory || shape.memory.per == Memory::kNode)
+  if (config.tracks_memory || shape.memory.per == Memory::kNode) {
     limit_by_memory(offer, shape, node, memory);
+  }
   // Only where memory goes by the CPU does Slurm round down to whole tasks.
-  if (shape.cpus_per_task > 1 && shape.memory.per == Memory::kCpu && config.tracks_memory)
+  if (shape.cpus_per_task > 1 && shape.memory.per == Memory::kCpu && config.tracks_memory) {
     offer.cpus -= offer.cpus % shape.cpus_per_task;
-  if (offer.cpus < std::max<Amount>(least - least % shape.cpus_per_task, 1))
+  }
+  if (offer.cpus < std::max<Amount>(least - least % shape.cpus_per_task, 1)) {
     return lacking(Offer::kMemory);
+  }
   if ((shape.gpus > 0 || !shape.gres_per_node.empty()) &&
       !limit_by_gres(offer, shape, room, node, memory)) {
     return lacking(Offer::kGres);

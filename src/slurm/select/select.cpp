@@ -71,8 +71,9 @@ class Selector {
         return weight_of(offer) > heaviest && !is_required(offer);
       });
       if (std::ssize(shown) < wanted.nodes && heaviest != *weights.rbegin()) continue;
-      if (std::vector<Offer> chosen = search(std::move(shown), wanted); !chosen.empty())
+      if (std::vector<Offer> chosen = search(std::move(shown), wanted); !chosen.empty()) {
         return chosen;
+      }
     }
     return {};
   }
@@ -182,6 +183,7 @@ std::string why_no_nodes(const Demand& demand, const Partition& partition, const
     offering[n] = is_offered;
   });
   std::vector<std::string> census;
+  census.reserve(causes.size());
   for (const auto& [cause, count] : causes) census.push_back(fmt::format("{} {}", count, cause));
 
   std::string need;
