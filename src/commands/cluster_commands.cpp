@@ -1,8 +1,8 @@
 // The what-ifs on a Kubernetes cluster.
 #include <algorithm>
 
-#include "report/fleet_tables.hpp"
 #include "commands/commands.hpp"
+#include "report/fleet_tables.hpp"
 
 namespace rq {
 namespace {

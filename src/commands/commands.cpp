@@ -45,8 +45,8 @@ void run_command(Session& session, std::vector<std::string> words, bool as_json)
   const Command& command = command_named(words.front());
   // A gate that fails must not look like one that has passed.
   if (command.name == "check" || command.name == "drain" || command.name == "plan") {
-session.verdict_status = kFailedGate;
-}
+    session.verdict_status = kFailedGate;
+  }
   words.erase(words.begin());
   try {
     Arguments arguments(std::move(words));

@@ -14,7 +14,9 @@ constexpr Wanted as_text(std::string_view key) { return {key, {}, true}; }
 constexpr Wanted kAnnotations[] = {{kKueueWorkloadAnnotation},
                                    {kVolcanoQueueAnnotation},
                                    {kVolcanoGroupAnnotation},
-                                   {kVolcanoPreemptable}, {kSafeToEvict}, {kSafeLocalVolumes}};
+                                   {kVolcanoPreemptable},
+                                   {kSafeToEvict},
+                                   {kSafeLocalVolumes}};
 constexpr Wanted kOwnMetadata[] = {{"name"},
                                    {"namespace"},
                                    as_text("labels"),

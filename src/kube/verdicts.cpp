@@ -138,7 +138,7 @@ std::vector<CheckedWorkload> book_workloads(Engine& engine, std::vector<Workload
     checked.doubts = request.doubts;
     checked.warnings = request.warnings;
     if (!request.resources.empty() && !(ask_queue && ask_queue(request, all))) {
- check_one(engine, std::move(request), names_victims, checked);
+      check_one(engine, std::move(request), names_victims, checked);
     }
     if (checked.fits == Fit::kYes && !checked.doubts.empty()) checked.fits = Fit::kUnknown;
     if (workload.runs_in_waves && checked.placed > 0 && checked.placed < checked.wanted) {

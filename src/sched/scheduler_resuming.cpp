@@ -17,7 +17,6 @@ void expect_of(const QueuedJob& job, bool holds, std::string_view otherwise) {
 bool is_negative(Amount count) { return count < 0; }
 
 void expect_counts(const QueuedJob& job, const Request& request) {
-  
   expect_of(job,
             job.counts.size() == entries_of(request).size() &&
                 std::ranges::none_of(job.counts, is_negative),
@@ -27,7 +26,10 @@ void expect_counts(const QueuedJob& job, const Request& request) {
 }  // namespace
 
 Scheduler::Progress Scheduler::progress() const {
-  return {turns_, dispatcher_.counters(), dispatcher_.orders().history(), {dispatcher_.departed.begin(), dispatcher_.departed.end()}};
+  return {turns_,
+          dispatcher_.counters(),
+          dispatcher_.orders().history(),
+          {dispatcher_.departed.begin(), dispatcher_.departed.end()}};
 }
 
 std::optional<AwardRecord> Scheduler::award_of(const QueuedJob& job) const {
@@ -56,7 +58,8 @@ void Scheduler::resume(QueuedJob job, const std::optional<AwardRecord>& award) {
   take_up(jobs_.emplace_back(std::move(job)), award);
 }
 
-void Scheduler::resume_growth(QueuedJob growth, Amount cores, const std::optional<AwardRecord>& award) {
+void Scheduler::resume_growth(QueuedJob growth, Amount cores,
+                              const std::optional<AwardRecord>& award) {
   QueuedJob* const job = jobs_.empty() ? nullptr : &jobs_.back();
   expect_of(growth,
             job != nullptr && growth.id == -job->id && job->state == JobState::kRunning &&

@@ -38,10 +38,11 @@ std::string Scenario::description() const {
   if (const Amount nodes = graph ? std::ssize(holdings_by_node(*graph)) : 0) {
     text += " on " + counted(nodes, "node");
   }
+  if (system) text += ", " + system->description;
   std::vector<std::string_view> policies;
   for (const QueueSpec& queue : config.queues) {
     const std::string& policy = queue.system.empty() ? queue.policy : queue.system;
-    if (queue.pool || std::ranges::count(policies, policy) > 0) continue;
+    if (system || queue.pool || std::ranges::count(policies, policy) > 0) continue;
     text += (policies.empty() ? ", " : " and ") + policy;
     policies.push_back(policy);
   }

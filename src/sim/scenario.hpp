@@ -11,6 +11,13 @@ namespace rq {
 /// What holds and reservations are of: a count of cores, or particular resources.
 enum class Reserve { kCount, kResources };
 
+/// An outside system's own scheduler, which takes the place of the queues.
+struct SystemScheduler {
+  /// Follows the machine in a description.
+  std::string description;
+  std::function<ReplayResult(const Workload& workload, const ReplayOptions& options)> replay;
+};
+
 /// A way to set a cluster up: queues, and the machine that they share.
 struct Scenario {
   std::string name;
@@ -31,6 +38,7 @@ struct Scenario {
   bool is_recorded = false;
   /// Null without node groups or a timeline, and by count.
   std::shared_ptr<const Fleet> fleet = {};
+  std::optional<SystemScheduler> system = {};
 
   /// Whether the seed matters.
   bool is_random() const;

@@ -179,8 +179,8 @@ CheckResult Site::checked(const std::vector<Document>& documents, CheckResult re
     }
     return applies;
   };
-  result.workloads = kube::check_workloads(asks_any ? queues.start_rehearsal() : engine_,
-                                           workloads, ask);
+  result.workloads =
+      kube::check_workloads(asks_any ? queues.start_rehearsal() : engine_, workloads, ask);
   if (result.workloads.empty()) result.warnings.emplace_back("none of the objects makes pods");
   add_growths(std::move(workloads), result);
   return result;

@@ -65,7 +65,7 @@ MatchResult Site::match(Operation operation, const Jobspec& jobspec) {
   const double load = engine_.load();
   const Stopwatch stopwatch;
   const Instant since = std::max(jobspec.asked_at, stopwatch.start() - kLongestWithoutALook);
-  result.query = jobspecs_.get({jobspec.name, jobspec.text, since}).query.get();
+  result.query = jobspecs_.get({jobspec.name, jobspec.text, since, jobspec.sbatch}).query.get();
   const Request& request = result.query->request();
   if (is_unknown(result)) return result;
   // Not every format can express every placement, so it is written before it is booked.
@@ -127,7 +127,8 @@ MatchResult Site::update(JobId id, std::string_view reader, const std::string& f
     throw Error(
         fmt::format("ids up to {} are taken by submitted jobs", scheduler_->jobs().back().id));
   }
-  if (engine_.ledger().find(id) != nullptr) throw Error(fmt::format("job {} exists already", id));
+  if (engine_.ledger().find(id) != nullptr || is_submitted(id))
+    throw Error(fmt::format("job {} exists already", id));
   MatchResult result;
   Answer& answer = result.answer = {.id = id, .is_booked = true};
   const Stopwatch stopwatch;

@@ -5,6 +5,7 @@
 
 #include "site/growth.hpp"
 #include "site/queues.hpp"
+#include "site/slurm_site.hpp"
 
 namespace rq {
 namespace {
@@ -42,8 +43,7 @@ std::string only_the_machine_is_asked(const Request& request) {
 }
 
 bool Site::has_declared(const QueueConfig& config) {
-  return config.queues.size() > 1 ||
-         !config.queues.front().source.empty();
+  return config.queues.size() > 1 || !config.queues.front().source.empty();
 }
 
 std::unique_ptr<Rehearsal> Site::rehearsal_with(const QueueConfig& config) {
@@ -150,7 +150,10 @@ Admission Site::rehearse(const Route& route, const Request& request, Explanation
 ExplainResult Site::explain(const Jobspec& jobspec, const QueueChoice& choice) {
   engine_.purge();
   const JobspecCache::Parsed& parsed = jobspecs_.get(jobspec);
-  ExplainResult result{{}, jobspec.name, {}, {}, &jobs_};
+  if (slurm_ && parsed.script && options_.picks_as_slurm.value_or(true))
+    return slurm_->explain(*parsed.script, choice);
+  ExplainResult result{
+      {}, jobspec.name.empty() ? parsed.query->request().source : jobspec.name, {}, {}, &jobs_};
   const std::optional<Route> to = route(parsed, choice, result);
   const auto query = within(to, parsed.query);
   result.explanation = rq::explain(engine_, *query);

@@ -8,9 +8,10 @@
 #include "sim/trace_edits.hpp"
 #include "site/node_groups.hpp"
 #include "site/queue_file.hpp"
-#include "site/site.hpp"
+#include "site/slurm_site.hpp"
 #include "site/timeline_file.hpp"
 #include "site/variations.hpp"
+#include "slurm/replay.hpp"
 #include "traces/trace.hpp"
 
 namespace rq {
@@ -20,21 +21,27 @@ constexpr std::string_view kRecorded = "recorded";
 constexpr std::size_t kMaxScenarioBytes = std::size_t{64} << 20;
 
 ReplayBasis basis_for(const ReplayOrder& order, const Engine& engine, const SiteOptions& options,
-                      kube::CatalogPtr catalog) {
+                      kube::CatalogPtr catalog, const SlurmSite* slurm) {
   for (const std::string& by : order.options.by) check_choice("grouping", by, grouping_names());
-  return {options.load_file.empty() ? nullptr : &engine.graph(),
-          order.cores,
-          order.reserve,
-          options,
-          &engine,
-          std::move(catalog)};
+  ReplayBasis basis{options.load_file.empty() ? nullptr : &engine.graph(),
+                    order.cores,
+                    order.reserve,
+                    options,
+                    &engine,
+                    std::move(catalog)};
+  if (slurm == nullptr) return basis;
+  // Its graph, which counts CPUs and has every node up, also serves other queues on that cluster.
+  basis.own_graph = slurm::scenario_of(slurm->cluster(), options.load).graph;
+  basis.graph = basis.own_graph.get();
+  basis.engine = nullptr;
+  return basis;
 }
 
 Trace timeline_for(const Input& input, const ReplayOrder& order, ReplayBasis& basis) {
   if (order.from || order.to) {
     throw Error(input.name, 0, "--from and --to do not apply to a timeline");
   }
-  if (!kube::is_cluster(basis.engine->graph())) {
+  if (basis.engine == nullptr || !kube::is_cluster(basis.engine->graph())) {
     return read_timeline(input, empty_machine(true), basis.catalog);
   }
   basis.graph = &basis.engine->graph();
@@ -103,6 +110,27 @@ QueueConfig queues_named(const std::string& name, const SiteOptions& options, Wa
   throw Error(unknown_choice("scenario", name, known) + "; or give a queue file");
 }
 
+/// Whether the order leaves everything to the system's own scheduler.
+bool leaves_scheduling(const ReplayOrder& order) {
+  return order.cores == 0 && !order.reserve && !order.queue_order;
+}
+
+/// The loaded cluster for "slurm"; or that of a slurm.conf, with the loaded accounts and QOS.
+std::optional<Scenario> slurm_scenario(const std::string& name, const SlurmSite* site,
+                                       const SiteOptions& options, Warnings& warnings) {
+  if (!names_a_file(name)) {
+    if (name != "slurm" || site == nullptr) return std::nullopt;
+    return slurm::scenario_of(site->cluster(), options.load);
+  }
+  // A pipe can be read only once, and is left to the reader of queue files.
+  if (!FileVersion::of(name)) return std::nullopt;
+  const Input input = read_input(name, options.max_file_bytes);
+  if (!slurm::describes_a_cluster(input)) return std::nullopt;
+  slurm::Cluster cluster = slurm::read_cluster(input, {}, warnings);
+  if (site != nullptr) cluster.accounting = site->cluster().accounting;
+  return slurm::scenario_of(cluster, options.load);
+}
+
 /// Its use is a share of the machine that a scenario without one of its own would have, if any.
 Scenario recorded_scenario(const ReplayBasis& basis, const Trace& trace) {
   if (!trace.has_record()) {
@@ -126,12 +154,16 @@ ReplaySetUp Site::set_up_replay(const ReplayOrder& order,
   SetUp set_up{"", queue_file ? queues_in(*queue_file, options_, warnings) : root().queues_};
   if (policy) set_key(set_up, "policy", *policy);
   if (order.queue_order) set_key(set_up, "order", *order.queue_order);
-  ReplayBasis basis = basis_for(order, whole_engine(), options_, jobspecs_.catalog());
+  ReplayBasis basis = basis_for(order, whole_engine(), options_, jobspecs_.catalog(), slurm_.get());
   Trace trace = trace_for(order, basis, warnings, for_any_machine);
   if (!policy) suit_queue_to(trace, set_up.config);
   scale_load(trace, order.load);
   std::shared_ptr<const Outages> outages = outages_for(order, basis, trace, warnings);
-  return {std::move(set_up.config), std::move(basis), std::move(trace), std::move(outages)};
+  const bool is_slurm = slurm_ && options_.picks_as_slurm.value_or(true) && !queue_file &&
+                        !policy && leaves_scheduling(order) && !trace.script;
+  if (is_slurm) slurm::drop_remarks_on_priority(trace);
+  return {std::move(set_up.config), std::move(basis), std::move(trace), std::move(outages),
+          is_slurm ? &slurm_->cluster() : nullptr};
 }
 
 Replayed Site::replay(const ReplayOrder& order, const std::optional<std::string>& queue_file,
@@ -140,7 +172,8 @@ Replayed Site::replay(const ReplayOrder& order, const std::optional<std::string>
   ReplaySetUp set_up = set_up_replay(order, queue_file, policy, false, result.warnings);
   const Trace& trace = result.trace = std::move(set_up.trace);
   Scenario& scenario = result.scenario =
-      make_scenario("", std::move(set_up.config), set_up.basis, trace);
+      set_up.slurm != nullptr ? slurm::scenario_of(*set_up.slurm, options_.load)
+                              : make_scenario("", std::move(set_up.config), set_up.basis, trace);
   scenario.outages = set_up.outages;
   result.run = run_scenario(trace, scenario, order.options.first_seed, order.options.replay);
   result.summary = summarize(trace, result.run, order.options.by);
@@ -165,20 +198,34 @@ Comparison Site::compare(const ReplayOrder& order, std::span<const std::string> 
   result.first_seed = order.options.first_seed;
   std::vector<SetUp> set_ups;
   std::optional<std::size_t> before_recorded;
+  std::map<std::size_t, Scenario> of_slurm;
   for (const std::string& name : scenarios) {
     if (name == kRecorded && !names_a_file(name)) {
       before_recorded = set_ups.size();
+    } else if (auto scenario = slurm_scenario(name, slurm_.get(), options_, result.warnings)) {
+      if (!variations.empty() || !leaves_scheduling(order)) {
+        throw Error(name, 0,
+                    "--vary, --order, --cores and --reserve do not apply to Slurm; change a copy "
+                    "of its configuration");
+      }
+      of_slurm.emplace(set_ups.size(), std::move(*scenario));
+      set_ups.push_back({scenario_name(name, scenarios), QueueConfig::single()});
     } else {
       set_ups.push_back(
           {scenario_name(name, scenarios), queues_named(name, options_, result.warnings)});
     }
+  }
+  if (slurm_ && set_ups.empty() && !variations.empty()) {
+    result.warnings.emplace_back(
+        "--vary runs the built-in queues, not Slurm's; compare changed copies of slurm.conf for "
+        "that");
   }
   if (set_ups.empty() && !variations.empty()) set_ups.push_back({"", root().queues_});
   if (set_ups.size() == 1 && !variations.empty()) set_ups[0].name.clear();
   for (SetUp& set_up : set_ups) {
     if (order.queue_order) set_key(set_up, "order", *order.queue_order);
   }
-  ReplayBasis basis = basis_for(order, whole_engine(), options_, jobspecs_.catalog());
+  ReplayBasis basis = basis_for(order, whole_engine(), options_, jobspecs_.catalog(), slurm_.get());
   result.trace = trace_for(order, basis, result.warnings);
   for (SetUp& set_up : set_ups) {
     if (scenarios.empty() || !set_up.config.machine.groups.empty()) {
@@ -193,13 +240,21 @@ Comparison Site::compare(const ReplayOrder& order, std::span<const std::string> 
   for (SetUp& set_up : set_ups) {
     ReplayBasis own = basis;
     if (set_up.cores > 0) own.cores = set_up.cores;
-    made.push_back(make_scenario(set_up.name, std::move(set_up.config), own, result.trace));
+    made.push_back(of_slurm.contains(made.size())
+                       ? of_slurm.at(made.size())
+                       : make_scenario(set_up.name, std::move(set_up.config), own, result.trace));
+    made.back().name = set_up.name;
     made.back().outages = outages;
     made.back().load = set_up.load > 0 ? set_up.load : order.load;
   }
+  if (!of_slurm.empty() && of_slurm.size() == made.size())
+    slurm::drop_remarks_on_priority(result.trace);
   if (before_recorded) {
     const auto place = static_cast<std::ptrdiff_t>(*before_recorded * made.size() / bases);
-    made.insert(made.begin() + place, recorded_scenario(basis, result.trace));
+    made.insert(made.begin() + place,
+                recorded_scenario(
+                    of_slurm.empty() ? basis : ReplayBasis{of_slurm.begin()->second.graph.get()},
+                    result.trace));
   }
   result.scenarios = rq::compare(result.trace, made, order.options);
   if (result.scenarios.empty()) result.warnings.emplace_back("unfinished runs cannot be compared");

@@ -9,6 +9,7 @@
 #include "sim/forecast.hpp"
 #include "site/job_table.hpp"
 #include "site/statistics.hpp"
+#include "slurm/answers.hpp"
 
 namespace rq {
 
@@ -134,6 +135,8 @@ struct ExplainResult : Notes {
   std::vector<kube::Victim> victims = {};
   /// Empty if the machine has room for it, or no node groups.
   std::optional<Growth> growth = {};
+  /// For a batch script on a Slurm cluster.
+  std::optional<slurm::Advice> slurm = {};
 };
 
 struct NodeList : Notes {
@@ -184,6 +187,9 @@ struct Released : Notes {
 /// Of `submit` and `resize`.
 struct QueueResult : Notes {
   Time now = 0;
+  JobId id = 0;
+  std::string_view state = {};
+  /// Null on a Slurm cluster.
   const QueuedJob* job = nullptr;
   /// The count that it waits to grow to, if it does.
   std::optional<Amount> growing_to = {};
@@ -195,6 +201,8 @@ struct QueueList : Notes {
   Prospects prospects = {};
   const QueueConfig* config = nullptr;
   const JobTable* table = nullptr;
+  /// On a Slurm cluster, in place of all the above.
+  std::optional<slurm::QueueView> slurm = {};
 };
 
 struct QuotaList : Notes {

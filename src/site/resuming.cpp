@@ -1,8 +1,6 @@
 // Builds a new site from a saved state, so that a file which is refused changes nothing.
 #include <fmt/core.h>
 
-
-
 #include "site/queue_file.hpp"
 #include "site/queues.hpp"
 #include "site/site.hpp"
@@ -33,13 +31,8 @@ SiteOptions resumed_options(const saved::State& state, const SiteOptions& given)
 }
 
 Job restored_row(saved::Job job, bool is_submitted) {
-  
-  return {job.start,
-          std::move(job.source),
-          std::move(job.name),
-          job.match_seconds,
-          std::move(job.state),
-          is_submitted,
+  return {job.start,         std::move(job.source), std::move(job.name),
+          job.match_seconds, std::move(job.state),  is_submitted,
           job.has_ended};
 }
 

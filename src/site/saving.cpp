@@ -26,8 +26,8 @@ saved::Instance Site::saved_instance(saved::ClusterWriter& cluster) {
   saved::save_engine(whole_engine(), cluster, instance);
   instance.jobs.reserve(jobs_.all().size());
   for (const auto& [id, job] : jobs_.all()) {
-    instance.jobs.push_back({id, job.start, job.source, job.name, job.match_seconds,
-                             job.state, job.has_ended});
+    instance.jobs.push_back(
+        {id, job.start, job.source, job.name, job.match_seconds, job.state, job.has_ended});
   }
   instance.ended.assign(jobs_.ended().begin(), jobs_.ended().end());
   instance.forgotten = jobs_.forgotten();

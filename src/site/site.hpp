@@ -76,11 +76,14 @@ class NotBooked : public Error {
   using Error::Error;
 };
 
+class SlurmSite;
+
 class Site {
  public:
   /// Reads no file.
   explicit Site(Graph graph, SiteOptions options = {},
                 std::shared_ptr<const kube::Catalog> catalog = {});
+  ~Site();
   /// Reads the files that the options name. The machine is `machine` if that is not null.
   static std::unique_ptr<Site> open(const SiteOptions& options, const Input* machine,
                                     Warnings& warnings);
@@ -145,6 +148,8 @@ class Site {
   QueueList queue(std::span<const JobId> ids);
   /// The accounts of all the queues that have quotas.
   QuotaList quota();
+  /// The same for the jobs that wait, with their expected starts.
+  QueueList forecast(std::span<const JobId> ids);
   /// Without a duration, until nothing more will happen.
   ClockResult advance(std::optional<Time> duration, const std::atomic<bool>& interrupted);
 
@@ -209,6 +214,7 @@ class Site {
   class QueueCheck;
 
   Site(const Site& original, Snapshot snapshot);
+  friend class SlurmSite;
 
   Engine& whole_engine() {
     engine_.purge();
@@ -216,6 +222,9 @@ class Site {
   }
   Input read(const std::string& path);
   void declare_objects(std::span<const Input> files, Warnings& warnings);
+  static std::unique_ptr<Site> open_slurm(const SiteOptions& options, const Input& machine,
+                                          Warnings& warnings);
+
   /// Notes them in `catalog`.
   void book_pods(std::vector<kube::FoundPod> pods, const std::string& file, kube::Catalog& catalog,
                  Warnings& warnings);
@@ -236,9 +245,7 @@ class Site {
   std::string_view format(const Booking& booking, const Request* request = nullptr);
   std::size_t fill_here(const FillOrder& order);
   JobInfo info(JobId id, const Job& job) const;
-  bool is_submitted(JobId id) const {
-    return scheduler_ && scheduler_->find(std::abs(id)) != nullptr;
-  }
+  bool is_submitted(JobId id) const;
 
   Scheduler& scheduler();
   void declare_queues(QueueConfig config);
@@ -303,6 +310,8 @@ class Site {
   /// The table's row for the job that is being submitted.
   Job arriving_ = {};
   bool has_warned_of_depth_ = false;
+  /// Null unless the machine is a Slurm cluster, whose queue is then the only one.
+  std::unique_ptr<SlurmSite> slurm_;
 
   std::string name_;
   Site* parent_ = nullptr;

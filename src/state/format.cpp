@@ -136,7 +136,13 @@ inline constexpr auto kMembers<Owner> =
 template <>
 inline constexpr auto kMembers<AwardRecord> = [] {
   using T = AwardRecord;
-  return std::tuple{Named{"flavors", &T::flavors}, Named{"borrows", &T::borrows}, Named{"stamp", &T::stamp}, Named{"counts", &T::counts}, Named{"flavors_by_set", &T::flavors_by_set}, Named{"seats", &T::seats}, Named{"resized", &T::is_resized}};
+  return std::tuple{Named{"flavors", &T::flavors},
+                    Named{"borrows", &T::borrows},
+                    Named{"stamp", &T::stamp},
+                    Named{"counts", &T::counts},
+                    Named{"flavors_by_set", &T::flavors_by_set},
+                    Named{"seats", &T::seats},
+                    Named{"resized", &T::is_resized}};
 }();
 
 template <>
@@ -160,7 +166,8 @@ inline constexpr auto kMembers<saved::SubmittedJob> = [] {
                     Named{"end", &T::end},
                     Named{"stamp", &T::stamp},
                     Named{"planned_at", &T::planned_at},
-                    Named{"counts", &T::counts}, Named{"admission", &T::award}};
+                    Named{"counts", &T::counts},
+                    Named{"admission", &T::award}};
 }();
 
 template <>

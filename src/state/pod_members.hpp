@@ -129,7 +129,12 @@ inline constexpr auto kNames<kube::QueueFacts::Topology> =
 template <>
 inline constexpr auto kMembers<kube::QueueFacts> = [] {
   using T = kube::QueueFacts;
-  return std::tuple{Named{"topology", &T::topology}, Named{"level", &T::level}, Named{"podSetGroup", &T::set_group}, Named{"admitted", &T::is_admitted}, Named{"preemptable", &T::is_preemptable}, Named{"awaitsEnqueue", &T::awaits_enqueue}, Named{"workload", &T::workload}, Named{"podGroup", &T::pod_group}, Named{"volcanoQueue", &T::volcano_queue}, Named{"owner", &T::owner}};
+  return std::tuple{
+      Named{"topology", &T::topology},          Named{"level", &T::level},
+      Named{"podSetGroup", &T::set_group},      Named{"admitted", &T::is_admitted},
+      Named{"preemptable", &T::is_preemptable}, Named{"awaitsEnqueue", &T::awaits_enqueue},
+      Named{"workload", &T::workload},          Named{"podGroup", &T::pod_group},
+      Named{"volcanoQueue", &T::volcano_queue}, Named{"owner", &T::owner}};
 }();
 
 template <>
@@ -145,11 +150,14 @@ inline constexpr auto kMembers<kube::Pod> = [] {
                     Named{"topologySpreadConstraints", &T::spread},
                     Named{"volumes", &T::volumes},
                     Named{"resourceClaims", &T::devices},
-                    Named{"quota", &T::quota}, Named{"queueing", &T::queueing},
+                    Named{"quota", &T::quota},
+                    Named{"queueing", &T::queueing},
                     Named{"priority", &T::priority},
                     Named{"mayPreempt", &T::may_preempt},
                     Named{"daemonSet", &T::daemon_set},
-                    Named{"exists", &T::exists}, Named{"safeToEvict", &T::is_safe_to_evict}, Named{"localStorage", &T::has_local_storage},
+                    Named{"exists", &T::exists},
+                    Named{"safeToEvict", &T::is_safe_to_evict},
+                    Named{"localStorage", &T::has_local_storage},
                     Named{"deleted", &T::is_terminating},
                     Named{"hasController", &T::has_controller},
                     Named{"gated", &T::is_gated},

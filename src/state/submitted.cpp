@@ -26,7 +26,7 @@ SubmittedJob saved_job(const QueuedJob& job, Index source, const Scheduler& sche
           .stamp = job.stamp,
           .planned_at = job.planned_at,
           .counts = job.counts,
-.award = scheduler.award_of(job)};
+          .award = scheduler.award_of(job)};
 }
 
 QueuedJob restored_job(const SubmittedJob& job, std::size_t queue, const Need* need) {
