@@ -103,6 +103,8 @@ paths:
                 properties:
                   fits: {type: string, enum: [now, later, blocked, never, unknown]}
                   start: {type: integer}
+                  wanted: {type: integer, description: The pods of a manifest that fits now.}
+                  placed: {type: integer, description: Those of them that have room.}
                   unknown: {$ref: "#/components/schemas/Doubts"}
                   evicts: {$ref: "#/components/schemas/Evicted"}
                   growth:

@@ -32,7 +32,7 @@ class Progress {
   }
 
   void watch(SearchOptions& options) {
-    options.interrupted = &session.interrupted();
+    options.interrupted = &session_.interrupted();
     if (!session_.has_terminal()) return;
     options.progress = [this](std::size_t trials, const Candidate* best) {
       if (!is_due()) return;

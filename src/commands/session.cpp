@@ -31,8 +31,8 @@ Session::Session(SessionOptions options, Output& out, Output& err, std::atomic<b
 }
 
 void Session::resume(const std::string& file) {
-  SiteOptions limits = options_.site;
-  limits.named.clear();
+  const SiteOptions limits{.load = options_.site.load,
+                           .max_file_bytes = options_.site.max_file_bytes};
   root_ = Site::resume(file, limits);
   use(root_->instance_at(root_->resumed_at()));
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <map>
+#include <vector>
 
 #include "io/input.hpp"
 
@@ -14,7 +15,8 @@ class GivenFiles {
  public:
   using Texts = std::map<std::string, Input>;
 
-  explicit GivenFiles(const Texts& texts);
+  /// If they `are_all`, no other file exists.
+  explicit GivenFiles(const Texts& texts, bool are_all = false);
   ~GivenFiles();
   GivenFiles(const GivenFiles&) = delete;
   GivenFiles& operator=(const GivenFiles&) = delete;
@@ -22,8 +24,30 @@ class GivenFiles {
   /// Null if the path is to be read as usual.
   static const Input* find(const std::string& path);
 
+  /// Whether there is a plain file of that name, and those that match a pattern of the shell's.
+  static bool exists(const std::string& path);
+  static std::vector<std::string> matching(const std::string& pattern);
+
  private:
-  const Texts* outer_;
+  const Texts& texts_;
+  bool are_all_;
+  const GivenFiles* outer_;
+};
+
+/// While it lives, it gets a copy of each file that `read_input` reads on this thread.
+class ReadFiles {
+ public:
+  ReadFiles();
+  ~ReadFiles();
+  ReadFiles(const ReadFiles&) = delete;
+  ReadFiles& operator=(const ReadFiles&) = delete;
+
+  static void note(const std::string& path, const Input& input);
+
+  GivenFiles::Texts texts;
+
+ private:
+  ReadFiles* outer_;
 };
 
 }  // namespace rq

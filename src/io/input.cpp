@@ -134,7 +134,9 @@ Input read_input(const std::string& path, std::size_t max_bytes, Guarded guarded
     return decode_copy(given->name, given->text, max_bytes);
   }
   if (path == "-") return read_open(STDIN_FILENO, "standard input", max_bytes, guarded);
-  return read_open(OpenFile(path).fd(), path, max_bytes, guarded);
+  Input input = read_open(OpenFile(path).fd(), path, max_bytes, guarded);
+  ReadFiles::note(path, input);
+  return input;
 }
 
 Input decode_input(std::string name, std::string bytes, std::size_t max_bytes) {

@@ -42,6 +42,12 @@ std::string verdict_text(const Explanation& explanation, bool queue_decides) {
   return "";
 }
 
+std::string shortfall_text(const ExplainResult& result) {
+  const auto [wanted, placed] = result.pods;
+  if (result.explanation.verdict != Explanation::Verdict::kNow || placed == wanted) return "";
+  return fmt::format(" only in part, with {} of its {} pods", placed, wanted);
+}
+
 std::string census_text(const Explanation& explanation) {
   std::vector<std::string> parts;
   if (explanation.fitting_nodes > 0) {
@@ -118,8 +124,8 @@ std::string text_of(const ExplainResult& result) {
   if (result.slurm) return text_of(*result.slurm, result.jobspec);
   const Explanation& explanation = result.explanation;
   const std::optional<Admission>& admission = result.admission;
-  std::string text = fmt::format("{}: {}\n", result.jobspec,
-                                 verdict_text(explanation, admission && admission->decides));
+  std::string text = fmt::format("{}: {}{}\n", result.jobspec,
+   verdict_text(explanation, admission && admission->decides), shortfall_text(result));
   for (const std::string& doubt : explanation.doubts) text += fmt::format("  {}\n", doubt);
   if (admission) text += admission_text(*admission, *result.jobs);
   if (result.growth) text += fmt::format("  {}\n", growth_text(*result.growth));
@@ -150,6 +156,9 @@ void write_members(JsonWriter& json, const ExplainResult& result) {
   if (explanation.verdict == Explanation::Verdict::kNow ||
       explanation.verdict == Explanation::Verdict::kLater) {
     json.member("start", explanation.start);
+  }
+  if (result.pods.wanted > 0) {
+    json.member("wanted", result.pods.wanted).member("placed", result.pods.placed);
   }
   if (const std::optional<Admission>& admission = result.admission) {
     constexpr std::string_view kOutcomes[] = {"starts", "waits", "refused"};

@@ -25,8 +25,8 @@ const JobspecCache::Parsed& JobspecCache::get(const Jobspec& jobspec) {
   if (jobspec.sbatch) {
     if (jobspec.text != nullptr || jobspec.name.empty())
       return last_text_ = parse_script(jobspec.text, *jobspec.sbatch);
-    const Input script = read_input(jobspec.name, kMaxJobspecBytes);
-    return last_text_ = parse_script(&script, *jobspec.sbatch);
+    last_file_ = read_input(jobspec.name, kMaxJobspecBytes);
+    return last_text_ = parse_script(&last_file_, *jobspec.sbatch);
   }
   if (jobspec.text != nullptr) return last_text_ = parse(*jobspec.text);
   const std::string& path = jobspec.name;
@@ -61,10 +61,13 @@ JobspecCache::File& JobspecCache::read(const std::string& path, File* known) {
   return *known;
 }
 
-Input JobspecCache::text_of(const Jobspec& jobspec) const {
-  if (jobspec.text != nullptr) return *jobspec.text;
-  const File& file = files_.at(jobspec.name);
-  return {file.query->request().source, file.text};
+const Input* JobspecCache::text_of(const Jobspec& jobspec) {
+  if (jobspec.text != nullptr || jobspec.name.empty()) return jobspec.text;
+  if (!jobspec.sbatch) {
+    const File& file = files_.at(jobspec.name);
+    last_file_ = {file.query->request().source, file.text};
+  }
+  return &last_file_;
 }
 
 void JobspecCache::use_catalog(std::shared_ptr<const kube::Catalog> catalog) {

@@ -40,8 +40,8 @@ class JobspecCache {
 
   /// Valid until the next call. Throws if it cannot be read or parsed.
   const Parsed& get(const Jobspec& jobspec);
-  /// What `get` has just parsed, or had parsed before.
-  Input text_of(const Jobspec& jobspec) const;
+  /// What `get` has just parsed, or had parsed before; null for options without a script.
+  const Input* text_of(const Jobspec& jobspec);
   /// Whoever feeds a pipe may change other files while we wait for it.
   void note_wait() { waited_until_ = this_instant(); }
   /// What a manifest means depends on the graph.
@@ -74,6 +74,7 @@ class JobspecCache {
   DocumentCache manifests_{kMaxJobspecValues};
   std::unordered_map<std::string, File> files_;
   Parsed last_text_;
+  Input last_file_;
   std::size_t bytes_ = 0;
   Instant waited_until_ = 0;
 };

@@ -8,6 +8,7 @@
 #include "sim/trace_edits.hpp"
 #include "site/offers.hpp"
 #include "site/replays.hpp"
+#include "site/slurm_purchase.hpp"
 
 namespace rq {
 namespace {
@@ -50,6 +51,7 @@ class TracePlanner {
         basis_(std::move(set_up.basis)),
         trace_(plan.trace.emplace(std::move(set_up.trace))),
         outages_(std::move(set_up.outages)),
+        slurm_(set_up.slurm),
         plan_(plan) {
     for (const std::string& text : order.targets) plan.targets.push_back(Target::parse(text));
     settle_machine();
@@ -139,7 +141,10 @@ class TracePlanner {
     } else {
       basis.cores = counts.front();
     }
-    Scenario scenario = make_scenario("", std::move(config), basis, trace_);
+    Scenario scenario =
+        slurm_ != nullptr
+            ? slurm_scenario_with(*slurm_, *basis.graph, config.machine.groups, basis.options.load)
+            : make_scenario("", std::move(config), basis, trace_);
     scenario.outages = outages_;
     return scenario;
   }
@@ -311,6 +316,7 @@ class TracePlanner {
   ReplayBasis basis_;
   const Trace& trace_;
   std::shared_ptr<const Outages> outages_;
+  const slurm::Cluster* slurm_;
   Planned& plan_;
   std::optional<Graph> graph_;
   /// Empty if only cores are on offer.

@@ -29,7 +29,7 @@ void qualify(Engine& engine, const Query& query, ExplainResult& result) {
   if (explanation.task_sets.empty()) return;
   if (explanation.verdict == Verdict::kNow) {
     const auto placement = engine.place(query, Window::from(engine.now(), request.duration));
-    if (placement) kube::count_pods(engine, request, *placement, result.warnings);
+    if (placement) result.pods = kube::count_pods(engine, request, *placement, result.warnings);
   } else if (explanation.verdict != Verdict::kNever) {
     result.victims = kube::victims_of(engine, request, result.warnings);
   }

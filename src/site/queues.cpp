@@ -170,7 +170,8 @@ QueueResult Site::submit(const Jobspec& jobspec, const QueueChoice& choice, Time
   if (slurm_ && !parsed.script)
     throw Error(jobspec.name, 0,
                 "Slurm's queue takes only batch scripts; `match` takes any jobspec");
-  if (slurm_) return slurm_->submit(*parsed.script, choice, runtime);
+  const auto source = [&] { return request_source(jobspecs_.text_of(jobspec), jobspec.sbatch); };
+  if (slurm_) return slurm_->submit(*parsed.script, source(), choice, runtime);
   const Request& request = parsed.query->request();
   Notes notes;
   Route route(queues_with(parsed.catalog.get(), {&request.source, 1}, notes.warnings), request,
@@ -187,7 +188,7 @@ QueueResult Site::submit(const Jobspec& jobspec, const QueueChoice& choice, Time
   if (parsed.catalog) {
     // As applying the manifest would, even if its workload is then refused.
     declare_queues(*route.config);
-    sources_->add(saved::Source::Role::kRequest, jobspecs_.text_of(jobspec));
+    sources_->add(source());
     jobspecs_.use_catalog(parsed.catalog);
   }
 
@@ -202,7 +203,7 @@ QueueResult Site::submit(const Jobspec& jobspec, const QueueChoice& choice, Time
                             refusal.what()));
   }
   if (!sources_->of_needs.contains(submission.need)) {
-    if (!parsed.catalog) sources_->add(saved::Source::Role::kRequest, jobspecs_.text_of(jobspec));
+    if (!parsed.catalog) sources_->add(source());
     sources_->of_needs[submission.need] = sources_->last();
   }
   arriving_ = {.start = 0, .source = jobspec.name, .name = request.name, .is_submitted = true};

@@ -135,6 +135,8 @@ struct ExplainResult : Notes {
   std::vector<kube::Victim> victims = {};
   /// Empty if the machine has room for it, or no node groups.
   std::optional<Growth> growth = {};
+  /// Of a manifest that fits now.
+  kube::PodCount pods = {};
   /// For a batch script on a Slurm cluster.
   std::optional<slurm::Advice> slurm = {};
 };

@@ -4,6 +4,7 @@
 #include "site/queue_file.hpp"
 #include "site/queues.hpp"
 #include "site/site.hpp"
+#include "site/slurm_site.hpp"
 #include "site/sources.hpp"
 #include "state/bookings.hpp"
 #include "state/format.hpp"
@@ -27,6 +28,12 @@ SiteOptions resumed_options(const saved::State& state, const SiteOptions& given)
   set_option(options, "match-format", kept.match_format);
   if (given.names("match-format")) options.match_format = given.match_format;
   if (given.names("match-policy")) options.settings.policy = given.settings.policy;
+  if (state.slurm) {
+    options.user = given.names("user") ? given.user : state.slurm->user;
+    options.picks_as_slurm = given.picks_as_slurm.value_or(state.slurm->picks_nodes);
+  } else if (given.names("user") || given.picks_as_slurm == true) {
+    throw Error("--user and -P slurm need a Slurm cluster");
+  }
   return options;
 }
 
@@ -52,6 +59,7 @@ std::unique_ptr<Site> Site::resume(const Input& input, const SiteOptions& given)
       site->sources_->of_needs = saved::restore_queues(*state.queues, requests, site->scheduler());
       site->has_warned_of_depth_ = state.queues->has_warned_of_depth;
     }
+    if (state.slurm) site->use_slurm(std::make_unique<SlurmSite>(std::move(*state.slurm), *site));
     site->restore_jobs(state.root, cluster);
     site->resumed_at_ = site->instance_at(state.in_use).path();
     return site;
@@ -77,16 +85,17 @@ std::vector<std::shared_ptr<const Query>> Site::read_again(std::vector<saved::So
   std::vector<std::shared_ptr<const Query>> requests;
   Warnings heard_before;
   for (saved::Source& source : sources) {
-    std::vector<Input> files;
-    for (const auto& [name, text] : source.files) {
-      files.push_back(decode_copy(name, text, options_.max_file_bytes));
-    }
-    expect(source.role == kObjects || files.size() == 1, "a source has no file, or several");
+    const std::vector<Input> files = inputs_of(source.files, options_.max_file_bytes);
+    expect(source.role == kObjects || files.size() == 1 ||
+               (source.role == kRequest && source.sbatch && files.empty()),
+           "a source has no file, or several");
     std::shared_ptr<const Query>& request = requests.emplace_back();
     if (source.role == kQueues) queues_ = parse_queue_file(files[0]);
     if (source.role == kObjects) declare_objects(files, heard_before);
     if (source.role == kRequest) {
-      const JobspecCache::Parsed& parsed = jobspecs_.get({files[0].name, files.data()});
+      const std::string name = files.empty() ? "" : files[0].name;
+      const JobspecCache::Parsed& parsed = jobspecs_.get(
+          {.name = name, .text = files.empty() ? nullptr : files.data(), .sbatch = source.sbatch});
       request = parsed.query;
       if (const kube::CatalogPtr larger = parsed.catalog) {
         queues_ = *queues_with(larger.get(), {&request->request().source, 1}, heard_before);
@@ -104,7 +113,7 @@ void Site::restore_jobs(saved::Instance& instance, const saved::ClusterReader& c
     const JobId id = job.id;
     expect(job.has_ended || !job.state.empty() || ledger.find(id) != nullptr,
            "a job that is alive has no booking");
-    jobs_.add(id, restored_row(std::move(job), scheduler_ && scheduler_->find(id) != nullptr));
+    jobs_.add(id, restored_row(std::move(job), id > 0 && is_submitted(id)));
   }
   jobs_.resume_forgetting({instance.ended.begin(), instance.ended.end()}, instance.forgotten);
   for (const auto& [id, booking] : ledger.bookings()) {
@@ -113,6 +122,8 @@ void Site::restore_jobs(saved::Instance& instance, const saved::ClusterReader& c
   for (std::size_t i = 0; scheduler_ && i < scheduler_->jobs().size(); ++i) {
     expect(jobs_.all().contains(scheduler_->jobs()[i].id), "a submitted job is not listed");
   }
+
+  expect(!slurm_ || slurm_->has_rows_for_its_jobs(), "a job of Slurm's is not listed");
 
   const auto all_timings = statistics_.all();
   expect(instance.timings.size() == all_timings.size(), "its timings are incomplete");

@@ -1,7 +1,7 @@
 // Writes a site down as plain values. resuming.cpp is the way back.
 #include "io/gzip.hpp"
 #include "io/output_file.hpp"
-#include "site/site.hpp"
+#include "site/slurm_site.hpp"
 #include "site/sources.hpp"
 #include "state/bookings.hpp"
 #include "state/format.hpp"
@@ -51,6 +51,8 @@ saved::State Site::state() {
   state.now = first.engine_.now();
   state.in_use = path();
   state.sources = first.sources_->all();
+
+  if (first.slurm_) state.slurm = first.slurm_->state();
 
   saved::ClusterWriter cluster(catalog);
   state.root = first.saved_instance(cluster);

@@ -32,8 +32,8 @@ void warn_of_idle_prune_filters(const Engine& engine, Warnings& warnings) {
 }
 
 void check_resuming_alone(const SiteOptions& options, const Input* machine) {
-  constexpr std::string_view kAllowed[] = {"resume", "max-vertices", "max-file-size",
-                                           "match-policy", "match-format"};
+  constexpr std::string_view kAllowed[] = {"resume",       "max-vertices", "max-file-size",
+                                           "match-policy", "match-format", "user"};
   if (machine != nullptr || !options.load_file.empty() || options.read_cluster) {
     throw Error("--resume brings its own machine; give no other");
   }
@@ -100,12 +100,18 @@ std::unique_ptr<Site> Site::open_slurm(const SiteOptions& options, const Input& 
         "--pods, --objects and --queues do not apply to a Slurm cluster; `replay --queues` tries "
         "other queues on it");
   }
-  slurm::Cluster cluster = SlurmSite::read(machine, options, warnings);
+  saved::Slurm files;
+  slurm::Cluster cluster = SlurmSite::read(machine, options, files, warnings);
   auto site = std::make_unique<Site>(slurm::make_graph(cluster.config, options.load), options);
   warn_of_idle_prune_filters(site->engine_, warnings);
-  site->slurm_ = std::make_unique<SlurmSite>(std::move(cluster), *site, warnings);
-  site->jobspecs_.translate_script = std::bind_front(&SlurmSite::request_for, site->slurm_.get());
+  site->use_slurm(
+      std::make_unique<SlurmSite>(std::move(cluster), std::move(files), *site, warnings));
   return site;
+}
+
+void Site::use_slurm(std::unique_ptr<SlurmSite> slurm) {
+  slurm_ = std::move(slurm);
+  jobspecs_.translate_script = std::bind_front(&SlurmSite::request_for, slurm_.get());
 }
 
 std::unique_ptr<Site> Site::open(const SiteOptions& options, const Input* machine,
@@ -139,7 +145,7 @@ std::unique_ptr<Site> Site::open(const SiteOptions& options, const Input* machin
   if (!options.queue_file.empty()) {
     const Input queues = read_queue_text(options.queue_file, options.max_file_bytes);
     site->queues_ = parse_queue_file(queues);
-    site->sources_->add(saved::Source::Role::kQueues, queues);
+    site->sources_->add({saved::Source::Role::kQueues, {saved_file(queues)}});
     // Without a machine file, the queues may be meant for the machine of a trace.
     if (machine != nullptr || !options.load_file.empty() || options.read_cluster) site->scheduler();
   }
@@ -184,7 +190,7 @@ Site::Site(const Site& original, Snapshot snapshot)
 }
 
 std::unique_ptr<Site> Site::clone() {
-  if (scheduler_ || parent_ != nullptr || !children_.empty()) {
+  if (scheduler_ || slurm_ || parent_ != nullptr || !children_.empty()) {
     throw Error("a site whose queues or instances are in use cannot be copied");
   }
   return std::unique_ptr<Site>(new Site(*this, whole_engine().snapshot()));

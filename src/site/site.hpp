@@ -221,6 +221,7 @@ class Site {
     return engine_;
   }
   Input read(const std::string& path);
+  void use_slurm(std::unique_ptr<SlurmSite> slurm);
   void declare_objects(std::span<const Input> files, Warnings& warnings);
   static std::unique_ptr<Site> open_slurm(const SiteOptions& options, const Input& machine,
                                           Warnings& warnings);

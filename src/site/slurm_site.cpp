@@ -5,6 +5,8 @@
 #include <ctime>
 
 #include "base/spelling.hpp"
+#include "io/given_files.hpp"
+#include "site/sources.hpp"
 #include "slurm/forecast.hpp"
 #include "slurm/neutral/referee.hpp"
 #include "slurm/read/record.hpp"
@@ -33,6 +35,19 @@ slurm::Controller controller_for(slurm::Cluster cluster, Time now) {
   return controller;
 }
 
+slurm::Cluster cluster_in(const saved::Slurm& state, const SiteOptions& options) {
+  const std::size_t most = std::min(options.max_file_bytes, slurm::kMaxSlurmFileBytes);
+  GivenFiles::Texts beside;
+  for (Input& input : inputs_of(state.beside, most)) beside[input.name] = std::move(input);
+  const GivenFiles given(beside, true);
+  Input machine = inputs_of({&state.machine, 1}, most).front();
+  // Only a file has others beside it.
+  if (!beside.empty()) machine.version.emplace();
+  Warnings heard_before;
+  saved::expect(state.origin >= 0 && state.origin < slurm::kForever, "its date is out of range");
+  return slurm::read_cluster(machine, inputs_of(state.state, most), heard_before);
+}
+
 slurm::JobOptions with_choice(slurm::JobOptions options, const QueueChoice& choice) {
   if (choice.priority)
     throw Error("Slurm works priorities out itself; try --sbatch with --qos or --nice");
@@ -44,24 +59,83 @@ slurm::JobOptions with_choice(slurm::JobOptions options, const QueueChoice& choi
 }  // namespace
 
 slurm::Cluster SlurmSite::read(const Input& machine, const SiteOptions& options,
-                               Warnings& warnings) {
+                               saved::Slurm& files, Warnings& warnings) {
   std::vector<Input> state;
   for (const std::string& path : options.state_files) {
     state.push_back(read_input(path, std::min(options.max_file_bytes, slurm::kMaxSlurmFileBytes)));
   }
-  return slurm::read_cluster(machine, state, warnings);
+  ReadFiles beside;
+  slurm::Cluster cluster = slurm::read_cluster(machine, state, warnings);
+  files.machine = saved_file(machine);
+  for (const Input& input : state) files.state.push_back(saved_file(input));
+  for (const auto& [path, input] : beside.texts) files.beside.emplace_back(path, input.text);
+  return cluster;
 }
 
-SlurmSite::SlurmSite(slurm::Cluster cluster, Site& site, Warnings& warnings)
+SlurmSite::SlurmSite(slurm::Cluster cluster, saved::Slurm files, Site& site, Warnings& warnings)
     : site_(site),
       engine_(site.engine_),
       origin_(origin_for(cluster, site.options_, warnings)),
       controller_(controller_for(std::move(cluster), origin_)),
-      graph_size_(engine_.graph().size()) {
+      graph_size_(engine_.graph().size()),
+      given_(std::move(files)) {
   controller_.listen([this](JobEvent event, const slurm::Job& job) { mirror(event, job); });
   for (const slurm::ListedJob& job : this->cluster().jobs) controller_.adopt(job);
   engine_.continue_ids_after(controller_.last_id());
   site_.events_.clear();
+}
+
+SlurmSite::SlurmSite(saved::Slurm state, Site& site)
+    : site_(site),
+      engine_(site.engine_),
+      origin_(state.origin),
+      controller_(controller_for(cluster_in(state, site.options_), origin_)),
+      graph_size_(engine_.graph().size()),
+      given_(std::move(state)) {
+  saved::expect(slurm::is_cluster(engine_.graph()), "its machine is no Slurm cluster");
+  for (const slurm::ListedJob& job : cluster().jobs) controller_.adopt(job);
+  for (const saved::Script& script : given_.scripts) take_again(script);
+  controller_.set_clock(static_cast<double>(origin_ + engine_.now()));
+  catch_up();
+  controller_.resume(std::exchange(given_.progress, {}));
+  controller_.listen([this](JobEvent event, const slurm::Job& job) { mirror(event, job); });
+}
+
+void SlurmSite::take_again(const saved::Script& script) {
+  const std::vector<Input> files = inputs_of(script.source.files, kMaxJobspecBytes);
+  saved::expect(script.at >= 0 && script.at <= engine_.now() && script.runtime > 0 &&
+                    script.runtime <= slurm::kForever && script.id < kUnbounded / 2,
+                "a script's id or times are out of range");
+  controller_.set_clock(static_cast<double>(origin_ + script.at));
+  try {
+    const slurm::JobOptions options = slurm::read_job_options(
+        files.empty() ? nullptr : files.data(), script.source.sbatch.value_or(""));
+    slurm::Ticket ticket = controller_.admit(
+        with_choice(options, {.queue = script.partitions, .account = script.account}), script.user);
+    if (script.id == 0) return;
+    controller_.continue_ids_after(script.id - 1);
+    controller_.take(std::move(ticket), script.runtime);
+  } catch (const Error&) {
+    if (script.id != 0) throw;
+  }
+}
+
+saved::Slurm SlurmSite::state() {
+  catch_up();
+  saved::Slurm state = given_;
+  state.origin = origin_;
+  state.user = site_.options_.user;
+  state.picks_nodes = site_.options_.picks_as_slurm.value_or(true);
+  state.progress = controller_.progress();
+  return state;
+}
+
+bool SlurmSite::has_rows_for_its_jobs() const {
+  return std::ranges::all_of(controller_.jobs(), [&](const slurm::Job& job) {
+    return job.ticket->is_foreign ||
+           (site_.jobs_.all().contains(job.id) &&
+            (job.state == slurm::Job::kRunning) == (engine_.ledger().find(job.id) != nullptr));
+  });
 }
 
 void SlurmSite::mirror(JobEvent event, const slurm::Job& job) {
@@ -176,15 +250,19 @@ ExplainResult SlurmSite::explain(const slurm::JobOptions& options, const QueueCh
   return result;
 }
 
-QueueResult SlurmSite::submit(const slurm::JobOptions& options, const QueueChoice& choice,
-                              Time runtime) {
+QueueResult SlurmSite::submit(const slurm::JobOptions& options, saved::Source source,
+                              const QueueChoice& choice, Time runtime) {
   catch_up();
   try {
-    slurm::Ticket ticket = controller_.admit(with_choice(options, choice), user_of(choice));
+    const slurm::JobOptions chosen = with_choice(options, choice);
+    saved::Script& script = given_.scripts.emplace_back(saved::Script{
+        std::move(source), choice.queue, user_of(choice), choice.account,
+        runtime > 0 ? std::min(runtime, slurm::kForever) : slurm::kForever, engine_.now()});
+    slurm::Ticket ticket = controller_.admit(chosen, script.user);
     const Warnings doubts = controller_.doubts_about(ticket, Explanation::Verdict::kNow);
     if (!doubts.empty()) throw Error(doubts.front() + "; so it is unknown whether it fits");
-    const slurm::Job& job =
-        controller_.submit(std::move(ticket), runtime > 0 ? runtime : slurm::kForever);
+    const slurm::Job& job = controller_.submit(std::move(ticket), script.runtime);
+    script.id = job.id;
     controller_.settle();
     engine_.continue_ids_after(controller_.last_id());
     return {site_.with_events(), engine_.now(), job.id, slurm::state_name(job)};

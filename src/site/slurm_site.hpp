@@ -4,16 +4,22 @@
 
 #include "site/site.hpp"
 #include "slurm/control/controller.hpp"
+#include "state/saved.hpp"
 
 namespace rq {
 
 class SlurmSite final : public EventSource {
  public:
-  /// Reads the files of --state too.
-  static slurm::Cluster read(const Input& machine, const SiteOptions& options, Warnings& warnings);
+  /// Reads the files of --state too, and notes all in `files`.
+  static slurm::Cluster read(const Input& machine, const SiteOptions& options, saved::Slurm& files,
+                             Warnings& warnings);
 
   /// Books the jobs that the cluster lists. The site must outlive it.
-  SlurmSite(slurm::Cluster cluster, Site& site, Warnings& warnings);
+  SlurmSite(slurm::Cluster cluster, saved::Slurm files, Site& site, Warnings& warnings);
+  /// Goes on from `state()`, for a site whose engine has the bookings again.
+  SlurmSite(saved::Slurm state, Site& site);
+  saved::Slurm state();
+  bool has_rows_for_its_jobs() const;
 
   const slurm::Cluster& cluster() const { return *controller_.cluster(); }
   bool has_job(JobId id) const { return controller_.find(id) != nullptr; }
@@ -22,7 +28,8 @@ class SlurmSite final : public EventSource {
 
   Request request_for(const slurm::JobOptions& options);
   ExplainResult explain(const slurm::JobOptions& options, const QueueChoice& choice);
-  QueueResult submit(const slurm::JobOptions& options, const QueueChoice& choice, Time runtime);
+  QueueResult submit(const slurm::JobOptions& options, saved::Source source,
+                     const QueueChoice& choice, Time runtime);
   QueueList queue(std::span<const JobId> ids, bool is_forecast);
   void cancel(JobId id);
   /// Tells the controller of what was done to the engine behind its back.
@@ -38,6 +45,7 @@ class SlurmSite final : public EventSource {
   void act(double now) override { controller_.act(now + static_cast<double>(origin_)); }
 
  private:
+  void take_again(const saved::Script& script);
   void mirror(JobEvent event, const slurm::Job& job);
   const std::string& user_of(const QueueChoice& choice) const {
     return choice.user.empty() ? site_.options_.user : choice.user;
@@ -54,6 +62,8 @@ class SlurmSite final : public EventSource {
   std::map<JobId, Booking> foreign_;
   /// Of the engine, when the running jobs were last checked against it.
   VertexId graph_size_;
+  /// All that it has been given.
+  saved::Slurm given_;
 };
 
 }  // namespace rq

@@ -6,12 +6,26 @@
 
 namespace rq {
 
+inline saved::File saved_file(const Input& input) { return {input.name, input.text}; }
+
+inline saved::Source request_source(const Input* file, std::optional<std::string> sbatch) {
+  saved::Source source{saved::Source::Role::kRequest, {}, std::move(sbatch)};
+  if (file != nullptr) source.files.push_back(saved_file(*file));
+  return source;
+}
+
+/// Throws if it is larger than a file may be.
+inline std::vector<Input> inputs_of(std::span<const saved::File> files, std::size_t max_bytes) {
+  std::vector<Input> inputs;
+  inputs.reserve(files.size());
+  for (const auto& [name, text] : files) inputs.push_back(decode_copy(name, text, max_bytes));
+  return inputs;
+}
+
 class Sources {
  public:
   void add(saved::Source source) { items_.push_back({std::move(source)}); }
-  void add(saved::Source::Role role, const Input& input) {
-    add({role, {{input.name, input.text}}});
-  }
+
   /// The objects that the catalog has, from the one with that index on.
   void add_objects(kube::CatalogPtr catalog, std::size_t first) {
     items_.push_back({{}, std::move(catalog), first});

@@ -5,6 +5,7 @@
 
 #include "io/members.hpp"
 #include "state/pod_members.hpp"
+#include "state/slurm_members.hpp"
 
 namespace rq {
 
@@ -123,7 +124,8 @@ inline constexpr auto kNames<saved::Source::Role> =
     std::array{"queues"sv, "objects"sv, "request"sv};
 template <>
 inline constexpr auto kMembers<saved::Source> =
-    std::tuple{Named{"role", &saved::Source::role}, Named{"files", &saved::Source::files}};
+    std::tuple{Named{"role", &saved::Source::role}, Named{"files", &saved::Source::files},
+               Named{"sbatch", &saved::Source::sbatch}};
 
 template <>
 inline constexpr auto kNames<JobState> =
@@ -211,6 +213,27 @@ inline constexpr auto kMembers<saved::Queues> = [] {
 }();
 
 template <>
+inline constexpr auto kMembers<saved::Script> = [] {
+  using T = saved::Script;
+  return std::tuple{Named{"source", &T::source},
+                    Named{"partitions", &T::partitions},
+                    Named{"user", &T::user},
+                    Named{"account", &T::account},
+                    Named{"runtime", &T::runtime},
+                    Named{"at", &T::at},
+                    Named{"id", &T::id}};
+}();
+
+template <>
+inline constexpr auto kMembers<saved::Slurm> = [] {
+  using T = saved::Slurm;
+  return std::tuple{Named{"machine", &T::machine}, Named{"state", &T::state},
+                    Named{"beside", &T::beside},   Named{"origin", &T::origin},
+                    Named{"user", &T::user},       Named{"picks_nodes", &T::picks_nodes},
+                    Named{"scripts", &T::scripts}, Named{"progress", &T::progress}};
+}();
+
+template <>
 inline constexpr auto kMembers<saved::Options> = [] {
   using T = saved::Options;
   return std::tuple{Named{"load_file", &T::load_file},
@@ -224,10 +247,11 @@ inline constexpr auto kMembers<saved::Options> = [] {
 template <>
 inline constexpr auto kMembers<saved::State> = [] {
   using T = saved::State;
-  return std::tuple{
-      Named{"format", &T::format},   Named{"version", &T::version}, Named{"options", &T::options},
-      Named{"now", &T::now},         Named{"in_use", &T::in_use},   Named{"sources", &T::sources},
-      Named{"cluster", &T::cluster}, Named{"root", &T::root},       Named{"queues", &T::queues}};
+  return std::tuple{Named{"format", &T::format},   Named{"version", &T::version},
+                    Named{"options", &T::options}, Named{"now", &T::now},
+                    Named{"in_use", &T::in_use},   Named{"sources", &T::sources},
+                    Named{"cluster", &T::cluster}, Named{"root", &T::root},
+                    Named{"queues", &T::queues},   Named{"slurm", &T::slurm}};
 }();
 
 namespace saved {

@@ -7,6 +7,7 @@
 #include "engine/engine.hpp"
 #include "kube/pods.hpp"
 #include "sched/scheduler.hpp"
+#include "slurm/control/progress.hpp"
 
 namespace rq::saved {
 
@@ -117,13 +118,17 @@ struct Cluster {
   std::vector<std::string> forbidden;
 };
 
+/// Name and text.
+using File = std::pair<std::string, std::string>;
+
 /// Text in a format of its own, which is read again in its turn.
 struct Source {
   enum class Role { kQueues, kObjects, kRequest };
 
   Role role = Role::kQueues;
-  /// Name and text.
-  std::vector<std::pair<std::string, std::string>> files;
+  std::vector<File> files;
+  /// For a request: the options that were typed as for sbatch. With them it needs no file.
+  std::optional<std::string> sbatch = {};
 };
 
 struct SubmittedJob {
@@ -157,6 +162,31 @@ struct Queues {
   bool has_warned_of_depth = false;
 };
 
+/// A batch script that was given to Slurm.
+struct Script {
+  Source source;
+  std::optional<std::string> partitions;
+  std::string user;
+  std::string account;
+  Time runtime = 0;
+  Time at = 0;
+  /// Of its first job; 0 if it was refused, which can still have added an association.
+  JobId id = 0;
+};
+
+struct Slurm {
+  File machine;
+  /// Those of --state, and those that the machine's file led to.
+  std::vector<File> state;
+  std::vector<File> beside;
+  /// The date at which the clock shows 0.
+  Time origin = 0;
+  std::string user;
+  bool picks_nodes = false;
+  std::vector<Script> scripts;
+  slurm::Progress progress;
+};
+
 struct Options {
   std::string load_file;
   std::vector<std::string> allowlist;
@@ -177,6 +207,7 @@ struct State {
   Cluster cluster;
   Instance root;
   std::optional<Queues> queues;
+  std::optional<Slurm> slurm;
 };
 
 /// For whatever a file says that cannot be so.

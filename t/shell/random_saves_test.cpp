@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
+#include <filesystem>
+
 #include "base/split.hpp"
 #include "commands/arguments.hpp"
 #include "commands/embedded.hpp"
@@ -153,6 +155,19 @@ TEST(RandomSaves, Kubernetes) {
        {"submit {job} --runtime {300|2h}", "submit {job} --queue {experiments|production}",
         "check data/kubernetes/shop.yaml {job}", "drain {node}", "{pending|drain --each}",
         "add-nodes 1 --like {node}", "resize {#} {1|2|3}", "match allocate {job}"}});
+}
+
+TEST(RandomSaves, Slurm) {
+  std::string options = "machine=data/slurm/{slurm|largest-first}.conf user=bo";
+  for (const auto& file : std::filesystem::directory_iterator("data/slurm/state")) {
+    options += " state=" + file.path().string();
+  }
+  try_saves({options,
+             "data/slurm/train.sh|data/slurm/ocean.sh",
+             "NODES",
+             {"submit {job} --runtime {300|2h} --user {bo|USERS|stranger}",
+              "submit --sbatch '-n {1|8|64} -t {10|120} {-q urgent|--array=1-3%2|-N 1|--begin=now+1hour}'",
+              "advance {40|400|1h|5h}", "{queue|forecast|list}", "cancel {IDS}"}});
 }
 
 }  // namespace

@@ -36,6 +36,10 @@ struct Breach {
   std::string error;
 };
 
+JobArray array_of(const JobOptions& options) {
+  return options.array.empty() ? JobArray{{-1}} : parse_array(options.array);
+}
+
 }  // namespace
 
 class Controller::Admission {
@@ -383,7 +387,7 @@ Ticket Controller::admit(const JobOptions& options, const std::string& user) {
 
 const Job& Controller::submit(Ticket ticket, Time runtime) {
   const JobOptions& options = ticket.options;
-  const JobArray array = options.array.empty() ? JobArray{{-1}} : parse_array(options.array);
+  const JobArray array = array_of(options);
   if (array.tasks.back() >= config().max_array_size) {
     throw Rejection("Invalid job array specification",
                     fmt::format("the tasks of an array must be below {}", config().max_array_size));
@@ -395,6 +399,12 @@ const Job& Controller::submit(Ticket ticket, Time runtime) {
           *ticket.bids[0].standing, {{std::string(kSubmittedJobs), std::ssize(array.tasks)}})) {
     throw Rejection(objection->slurm + ": " + kOverLimit, objection->text);
   }
+  return take(std::move(ticket), runtime);
+}
+
+const Job& Controller::take(Ticket ticket, Time runtime) {
+  const JobOptions& options = ticket.options;
+  const JobArray array = array_of(options);
   Job job{.id = 0,
           .ticket = nullptr,
           .array = options.array.empty() ? 0 : last_id_ + 1,

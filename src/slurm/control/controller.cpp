@@ -56,9 +56,7 @@ Job& Controller::add_job(Job job) {
   ids_.emplace(added.id, added.index);
   continue_ids_after(added.id);
   if (added.array != 0) arrays_[added.array].tasks.push_back(added.index);
-  if (!added.ticket->bids.empty()) {
-    limits_.count(*added.ticket->bids[0].standing, one_submitted_job(), 1);
-  }
+  count_submitted(added, 1);
   if (added.state == Job::kPending) parked_.push_back(added.index);
   note_change();
   tell(JobEvent::kSubmitted, added);
@@ -342,6 +340,11 @@ void Controller::launch(Job& job, Time deadline) {
   tell(JobEvent::kStarted, job);
 }
 
+void Controller::count_submitted(const Job& job, Amount sign) {
+  if (job.ticket->bids.empty()) return;
+  limits_.count(*job.ticket->bids[0].standing, one_submitted_job(), sign);
+}
+
 void Controller::count_running(const Job& job, Amount sign) {
   const Ticket& ticket = *job.ticket;
   for (const NodeShare& share : job.allocation) room_.add(share, -sign);
@@ -380,9 +383,7 @@ void Controller::finish(Job& job, Job::State how) {
     std::erase(parked_, job.index);
     std::erase_if(line_, [&](const Place& place) { return place.job == job.index; });
   }
-  if (!job.ticket->bids.empty()) {
-    limits_.count(*job.ticket->bids[0].standing, one_submitted_job(), -1);
-  }
+  count_submitted(job, -1);
   job.state = how;
   job.end = now_;
   note_change();

@@ -11,6 +11,7 @@
 #include "slurm/control/fair_share.hpp"
 #include "slurm/control/job.hpp"
 #include "slurm/control/priority.hpp"
+#include "slurm/control/progress.hpp"
 
 namespace rq::slurm {
 
@@ -28,6 +29,8 @@ class Controller final : public EventSource {
   Ticket admit(const JobOptions& options, const std::string& user);
   /// Returns the job, or the first task of an array. Throws Rejection, and then changes nothing.
   const Job& submit(Ticket ticket, Time runtime = kForever);
+  /// The same for one that was taken before, whatever the limits now say.
+  const Job& take(Ticket ticket, Time runtime);
   /// Takes in a job as it was listed. If Slurm would not take it now, it waits with that reason.
   void adopt(const ListedJob& listed);
   /// Starts it now if it fits, whatever waits. Returns whether it did.
@@ -42,6 +45,11 @@ class Controller final : public EventSource {
   void set_foreign(std::span<const std::pair<Window, Allocation>> holds);
   void add_reservation(Reservation reservation);
   void continue_ids_after(JobId id) { last_id_ = std::max(last_id_, id); }
+
+  Progress progress() const;
+  /// For a controller that has taken in the same jobs as another, and has run no pass. Throws if
+  /// they do not agree.
+  void resume(const Progress& progress);
 
   /// Runs both passes now, whenever they were last run.
   void settle();
@@ -120,6 +128,8 @@ class Controller final : public EventSource {
 
   void launch(Job& job, Time deadline);
   void count_running(const Job& job, Amount sign);
+  void count_submitted(const Job& job, Amount sign);
+  void resume_job(Job& job, const JobProgress& kept);
   void stop(Job& job, bool may_requeue);
   void finish(Job& job, Job::State how);
   void note_change() { wants_main_ = wants_backfill_ = true; }

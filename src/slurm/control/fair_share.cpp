@@ -114,6 +114,19 @@ void FairShare::add_rate(std::size_t association, double billing, Time now) {
   meter.rate = meter.rate + billing < kRoundingError ? 0 : meter.rate + billing;
 }
 
+void FairShare::resume(std::vector<Meter> meters, std::vector<double> factors) {
+  const auto is_sound = [](const Meter& meter) {
+    return meter.usage >= 0 && meter.rate >= 0 && meter.read_at >= 0 && meter.read_at <= kForever;
+  };
+  const auto is_factor = [](double factor) { return factor >= 0 && factor <= 1; };
+  if (meters.size() != meters_.size() || factors.size() != factors_.size() ||
+      !std::ranges::all_of(meters, is_sound) || !std::ranges::all_of(factors, is_factor)) {
+    throw Error("its usage is not that of its associations");
+  }
+  meters_ = std::move(meters);
+  factors_ = std::move(factors);
+}
+
 void FairShare::review(const Accounting& accounting, Time now) {
   for (std::size_t i = meters_.size(); i < accounting.associations.size(); ++i) {
     meters_.push_back({accounting.associations[i].usage, 0, now});

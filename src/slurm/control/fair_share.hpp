@@ -8,6 +8,12 @@ namespace rq::slurm {
 
 class FairShare {
  public:
+  struct Meter {
+    double usage;
+    double rate;
+    Time read_at;
+  };
+
   FairShare(const PrioritySettings& settings, const Accounting& accounting, Time now)
       : settings_(&settings) {
     review(accounting, now);
@@ -21,13 +27,12 @@ class FairShare {
   double factor(std::size_t association) const { return factors_[association]; }
   std::size_t size() const { return factors_.size(); }
 
- private:
-  struct Meter {
-    double usage;
-    double rate;
-    Time read_at;
-  };
+  const std::vector<Meter>& meters() const { return meters_; }
+  const std::vector<double>& factors() const { return factors_; }
+  /// Throws unless each has one for every association that it knows.
+  void resume(std::vector<Meter> meters, std::vector<double> factors);
 
+ private:
   void bring_up_to_date(Meter& meter, Time now) const;
 
   const PrioritySettings* settings_;

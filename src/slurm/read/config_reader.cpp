@@ -4,6 +4,7 @@
 
 #include "base/spelling.hpp"
 #include "base/split.hpp"
+#include "io/given_files.hpp"
 #include "slurm/cluster.hpp"
 
 namespace rq::slurm {
@@ -64,7 +65,7 @@ NodeSet read_node_set(const Record& record, const Config& config) {
 
 std::optional<Input> file_beside(const Input& input, std::string_view name) {
   const std::string path = path_beside(input.name, name);
-  if (!input.version || !FileVersion::of(path)) return std::nullopt;
+  if (!input.version || !GivenFiles::exists(path)) return std::nullopt;
   return read_input(path, kMaxSlurmFileBytes);
 }
 

@@ -1,11 +1,11 @@
 #include "slurm/read/record.hpp"
 
 #include <fmt/core.h>
-#include <glob.h>
 
 #include <filesystem>
 
 #include "base/split.hpp"
+#include "io/given_files.hpp"
 
 namespace rq::slurm {
 namespace {
@@ -14,14 +14,6 @@ constexpr std::string_view kSpace = " \t";
 constexpr std::size_t kMaxIncludedFiles = 1000;
 constexpr int kMaxIncludeDepth = 20;
 constexpr std::size_t kMaxFieldsOfLine = 1000;
-
-std::vector<std::string> paths_matching(const std::string& pattern) {
-  glob_t found{};
-  glob(pattern.c_str(), 0, nullptr, &found);
-  std::vector<std::string> paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
-  globfree(&found);
-  return paths;
-}
 
 /// Without its comment. A backslash before '#' keeps that.
 std::string uncommented(std::string_view line) {
@@ -88,8 +80,8 @@ class ConfReader {
     }
     // The files are often a copy, and the path still that of the controller.
     const std::string copy = path_beside(input.name, path.substr(path.rfind('/') + 1));
-    std::vector<std::string> paths = paths_matching(name.starts_with('/') ? copy : path);
-    if (paths.empty()) paths = paths_matching(path);
+    std::vector<std::string> paths = GivenFiles::matching(name.starts_with('/') ? copy : path);
+    if (paths.empty()) paths = GivenFiles::matching(path);
     if (paths.empty() && path.find('*') == std::string::npos) paths = {path};
     for (const std::string& one : paths) {
       if (depth == kMaxIncludeDepth || ++files_ > kMaxIncludedFiles) {
@@ -98,8 +90,7 @@ class ConfReader {
             fmt::format("Include goes over {} deep or {} files; does a file include itself?",
                         kMaxIncludeDepth, kMaxIncludedFiles));
       }
-      std::error_code absent;
-      if (!std::filesystem::is_regular_file(one, absent)) {
+      if (!GivenFiles::exists(one)) {
         throw Error(input.name, line, "Include: there is no file " + quote_briefly(one));
       }
       read(read_input(one, kMaxSlurmFileBytes), depth + 1);
