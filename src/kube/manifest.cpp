@@ -293,10 +293,10 @@ Manifest read_manifest(const Document& document, const CatalogPtr& catalog, cons
 }
 
 std::vector<WorkloadRequest> read_each_workload(std::span<const Document> documents,
-                                                CatalogPtr& catalog, const Graph& graph,
-                                                Warnings& warnings) {
+                                                const CatalogPtr& catalog, const Graph& graph,
+                                                Warnings& warnings, CatalogPtr* larger) {
   Sorted sorted = sort_out(documents, catalog, graph);
-  catalog = sorted.catalog;
+  if (larger != nullptr) *larger = sorted.catalog;
   form_gangs(sorted.workloads, sorted.groups, sorted.catalog->classes, Merge::kThoseOfAGang,
              warnings);
   std::vector<WorkloadRequest> requests;

@@ -25,11 +25,11 @@ struct WorkloadRequest {
   Request request;
 };
 
-/// The same with a request for each workload. What any of the files declares holds for all, and
-/// is added to the catalog.
+/// The same with a request for each workload. What any of the files declares holds for all.
+/// `larger`, unless it is null, gets the catalog with that.
 std::vector<WorkloadRequest> read_each_workload(std::span<const Document> documents,
-                                                CatalogPtr& catalog, const Graph& graph,
-                                                Warnings& warnings);
+                                                const CatalogPtr& catalog, const Graph& graph,
+                                                Warnings& warnings, CatalogPtr* larger = nullptr);
 
 /// Makes a jobspec mean on a cluster what it does elsewhere. Cores without a unit are whole, and
 /// memory without one is in GB. Having no tolerations, it keeps off tainted and cordoned nodes.

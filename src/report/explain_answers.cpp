@@ -125,7 +125,8 @@ std::string text_of(const ExplainResult& result) {
   const Explanation& explanation = result.explanation;
   const std::optional<Admission>& admission = result.admission;
   std::string text = fmt::format("{}: {}{}\n", result.jobspec,
-   verdict_text(explanation, admission && admission->decides), shortfall_text(result));
+                                 verdict_text(explanation, admission && admission->decides),
+                                 shortfall_text(result));
   for (const std::string& doubt : explanation.doubts) text += fmt::format("  {}\n", doubt);
   if (admission) text += admission_text(*admission, *result.jobs);
   if (result.growth) text += fmt::format("  {}\n", growth_text(*result.growth));

@@ -158,9 +158,9 @@ CheckResult Site::check(const Input& manifests) {
 }
 
 CheckResult Site::checked(const std::vector<Document>& documents, CheckResult result) {
-  kube::CatalogPtr catalog = jobspecs_.catalog();
-  std::vector<kube::WorkloadRequest> workloads =
-      kube::read_each_workload(documents, catalog, engine_.graph(), result.warnings);
+  kube::CatalogPtr catalog;
+  std::vector<kube::WorkloadRequest> workloads = kube::read_each_workload(
+      documents, jobspecs_.catalog(), engine_.graph(), result.warnings, &catalog);
   std::vector<std::string> files;
   files.reserve(documents.size());
   for (const Document& document : documents) files.push_back(document.name());

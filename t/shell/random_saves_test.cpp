@@ -148,13 +148,30 @@ TEST(RandomSaves, Queues) {
 TEST(RandomSaves, Kubernetes) {
   try_saves(
       {"machine=data/kubernetes/nodes.yaml pods=data/kubernetes/pods.yaml "
-       "{objects=data/kubernetes/queues.yaml|match-policy=spread} "
+       "{objects=data/kubernetes/{queues|flavors}.yaml|match-policy=spread} "
        "{topology=topology.kubernetes.io/zone|match-policy=pack}",
        "data/kubernetes/job.yaml|data/kubernetes/pod.yaml|data/kubernetes/ray-cluster.yaml",
        "cpu-east-1|cpu-west-2|gpu-east-1",
        {"submit {job} --runtime {300|2h}", "submit {job} --queue {experiments|production}",
-        "check data/kubernetes/shop.yaml {job}", "drain {node}", "{pending|drain --each}",
-        "add-nodes 1 --like {node}", "resize {#} {1|2|3}", "match allocate {job}"}});
+        "check data/kubernetes/shop.yaml {job}", "drain {node}",
+        "{pending|drain --each|quota|queue --json}", "add-nodes 1 --like {node}",
+        "resize {#} {1|2|3}", "match allocate {job}"}});
+}
+
+TEST(RandomSaves, Volcano) {
+  const auto queue = [](std::string_view name, int weight) {
+    return fmt::format(
+        "---\napiVersion: scheduling.volcano.sh/v1beta1\nkind: Queue\nmetadata:\n  name: {}\n"
+        "spec:\n  weight: {}\n",
+        name, weight);
+  };
+  const std::string options = "machine=data/kubernetes/nodes.yaml objects=" +
+                              scratch_file("volcano.yaml", queue("a", 1) + queue("b", 3));
+  try_saves({options,
+             "data/kubernetes/job.yaml|data/kubernetes/pod.yaml|data/kubernetes/ray-cluster.yaml",
+             "cpu-east-1|gpu-east-1",
+             {"submit {job} --queue {a|b} --runtime {300|2h}", "submit {job} --queue {a|b}",
+              "resize {#} {1|2|3}", "{quota|queue --json}"}});
 }
 
 TEST(RandomSaves, Slurm) {
@@ -164,10 +181,11 @@ TEST(RandomSaves, Slurm) {
   }
   try_saves({options,
              "data/slurm/train.sh|data/slurm/ocean.sh",
-             "NODES",
-             {"submit {job} --runtime {300|2h} --user {bo|USERS|stranger}",
-              "submit --sbatch '-n {1|8|64} -t {10|120} {-q urgent|--array=1-3%2|-N 1|--begin=now+1hour}'",
-              "advance {40|400|1h|5h}", "{queue|forecast|list}", "cancel {IDS}"}});
+             "c01|c07|g1",
+             {"submit {job} --runtime {300|2h} --user {bo|cy|stranger}",
+              "submit --sbatch '-n {1|8|64} -t {10|120} {-q urgent|--array=1-3%2|-N "
+              "1|--begin=now+1hour}'",
+              "advance {40|400|1h|5h}", "{queue|forecast|list}", "cancel 70{1|2|3|4|5|6|7}"}});
 }
 
 }  // namespace
