@@ -161,6 +161,7 @@ void Dispatcher::note_new_queues() {
 void Dispatcher::note_new_room() {
   ++releases_;
   room_appeared_ = true;
+  calendar_.supply().notice_changes();
   for (const auto& [system, one] : controllers_) one->notice_changes();
 }
 

@@ -93,6 +93,7 @@ void Scheduler::reconfigure(QueueConfig config) {
 }
 
 void Scheduler::notice_new_machine() {
+  dispatcher_.calendar().supply().notice_changes();
   for (auto& [key, need] : needs_) bound_units(need);
   for (auto& [need, growth] : growths_) need.cheapest.reset();
   start_controllers();

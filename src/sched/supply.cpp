@@ -1,5 +1,6 @@
 #include "sched/supply.hpp"
 
+#include "sched/node_tally.hpp"
 #include "sched/quota/cheapest.hpp"
 
 namespace rq {
@@ -19,6 +20,7 @@ class EngineSupply final : public Supply {
 
   std::optional<Booking> fit(const Need& need, Window window) override {
     if (window.start == engine_.now() && is_short_of(need, window.start)) return std::nullopt;
+    if (!may_have_nodes(need, window)) return std::nullopt;
     std::optional<Placement> placement = engine_.place(*need.quorum, window);
     if (!placement) return std::nullopt;
     return Booking{window, std::move(*placement)};
@@ -30,6 +32,12 @@ class EngineSupply final : public Supply {
 
   bool may_fit_without(const Need& need, Window window,
                        std::span<const QueuedJob* const> jobs) override {
+    // Keeping the tally pays only where evictions are planned.
+    if (!tally_ && open_trials_ == 0) tally_.emplace(engine_.ledger());
+    std::vector<JobId> ids;
+    ids.reserve(jobs.size());
+    for (const QueuedJob* job : jobs) ids.push_back(job->id);
+    if (!may_have_nodes(need, window, ids)) return false;
     std::vector<const Booking*> bookings;
     bookings.reserve(jobs.size());
     for (const QueuedJob* job : jobs) bookings.push_back(engine_.ledger().find(job->id));
@@ -63,9 +71,11 @@ class EngineSupply final : public Supply {
   }
 
   void hold(const QueuedJob& job, Booking booking) override {
+    if (tally_ && open_trials_ == 0) tally_->add(job.id, booking, engine_.now());
     engine_.hold(job.id, std::move(booking));
   }
   void release(const QueuedJob& job) override {
+    if (tally_ && open_trials_ == 0) tally_->remove(job.id);
     if (engine_.ledger().find(job.id) != nullptr) engine_.cancel(job.id);
   }
   void hold_again(const QueuedJob& job) override { engine_.hold_again(job.id); }
@@ -74,8 +84,12 @@ class EngineSupply final : public Supply {
 
   void on_trial(const std::function<void()>& trial) override {
     const Engine::Trial undone(engine_);
+    ++open_trials_;
     trial();
+    --open_trials_;
   }
+
+  void notice_changes() override { tally_.reset(); }
 
   std::optional<Stock> find_stock(const std::string& name) const override {
     const std::optional<TypeId> type = engine_.graph().find_type(name);
@@ -96,7 +110,15 @@ class EngineSupply final : public Supply {
   }
 
  private:
+  bool may_have_nodes(const Need& need, Window window, std::span<const JobId> gone = {}) {
+    return !tally_ || open_trials_ > 0 || window.start != engine_.now() ||
+           tally_->may_fit(*engine_.shape_of(*need.quorum), window, gone);
+  }
+
   Engine& engine_;
+  /// It does not follow trials.
+  std::optional<NodeTally> tally_;
+  int open_trials_ = 0;
 };
 
 class CoreCount final : public Supply {

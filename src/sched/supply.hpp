@@ -46,6 +46,9 @@ class Supply {
   /// Undoes the holds and releases that `trial` makes.
   virtual void on_trial(const std::function<void()>& trial) = 0;
 
+  /// Something that was not held through this has been released, or the machine has changed.
+  virtual void notice_changes() {}
+
   /// A type as quotas count it.
   struct Stock {
     TypeId type;
