@@ -165,6 +165,7 @@ void Dispatcher::note_new_queues() {
 void Dispatcher::note_new_room() {
   ++counters_.releases;
   room_appeared_ = true;
+  calendar_.supply().notice_changes();
   for (const auto& [system, one] : controllers_) one->notice_changes();
 }
 
