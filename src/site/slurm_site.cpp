@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <ctime>
+#include <numeric>
 
 #include "base/spelling.hpp"
 #include "slurm/forecast.hpp"
@@ -31,6 +32,13 @@ slurm::Controller controller_for(slurm::Cluster cluster, Time now) {
     controller.add_reservation(one);
   controller.continue_ids_after(controller.cluster()->last_id);
   return controller;
+}
+
+bool is_same_size(const slurm::NodeShare& a, const slurm::NodeShare& b) {
+  const auto gres_of = [](const slurm::NodeShare& share) {
+    return std::reduce(share.gres.begin(), share.gres.end());
+  };
+  return a.cores == b.cores && a.memory == b.memory && gres_of(a) == gres_of(b);
 }
 
 slurm::JobOptions with_choice(slurm::JobOptions options, const QueueChoice& choice) {
@@ -113,9 +121,8 @@ void SlurmSite::catch_up() {
     if (!is_new_graph) break;
     if (job.state != slurm::Job::kRunning || job.ticket->is_foreign) continue;
     const Booking* const booking = engine_.ledger().find(job.id);
-    if (booking == nullptr ||
-        slurm::tres_of(referee.allocation_of(booking->placement), controller_.config()) !=
-            slurm::tres_of(job.allocation, controller_.config())) {
+    if (booking == nullptr || !std::ranges::equal(referee.allocation_of(booking->placement),
+                                                  job.allocation, is_same_size)) {
       controller_.evict(job);
     }
   }

@@ -171,6 +171,8 @@ struct Config {
 
   JobDefaults defaults = {};
   bool is_cons_res = false;
+  /// CR_CPU: a job still has its cores to itself, but counts as only the CPUs that it uses.
+  bool counts_used_cpus = false;
   bool tracks_memory = true;
   bool takes_least_loaded = false;
   Enforcement partition_limits = Enforcement::kNo;

@@ -31,6 +31,15 @@ TEST(SlurmSize, WholeCoresAreGiven) {
   EXPECT_EQ(session.ask("--exclusive --mem-per-cpu=1000"), kRefusedShape);
 }
 
+TEST(SlurmSize, UnderCrCpuAJobCountsAsTheThreadsThatItUses) {
+  SlurmSession session(
+      "SelectTypeParameters=CR_CPU_Memory\nDefMemPerCPU=100\nNodeName=t CoresPerSocket=2 "
+      "ThreadsPerCore=2 RealMemory=900\nPartitionName=p Nodes=t Default=YES DefaultTime=1");
+  EXPECT_EQ(session.advice("-c 3").placement->memory_mib, 300);
+  session.submit("-c 3");
+  EXPECT_EQ(session.ask("-c 1"), "60 t 1 Resources");
+}
+
 TEST(SlurmSize, CountsFollowFromEachOther) {
   SlurmSession session(four_nodes("", "MaxMemPerCPU=1500"));
   EXPECT_EQ(session.ask("-n 5 --ntasks-per-node=2"), "now n[1-3] 6");
@@ -87,6 +96,13 @@ TEST(SlurmAdmission, APartitionsLimitHoldsAJobUnlessItIsEnforced) {
   EXPECT_TRUE(SlurmSession(four_nodes("EnforcePartLimits=ALL", "MaxTime=90") + other)
                   .ask("-t 91 -p all,long")
                   .starts_with("never"));
+}
+
+TEST(SlurmAdmission, OnlyWhatWasAskedForIsHeldAgainstThePartitionsLimits) {
+  SlurmSession session(four_nodes("", "MaxNodes=2 MaxMemPerNode=5000"));
+  EXPECT_EQ(session.ask("--mem=5001"), "blocked MaxMemPerLimit");
+  EXPECT_EQ(session.ask("-N 3"), "blocked PartitionNodeLimit");
+  EXPECT_EQ(session.ask("-n 6 --ntasks-per-node=2"), kRefusedShape);
 }
 
 TEST(SlurmAdmission, ADefaultTimeBeyondTheLongestIsDropped) {

@@ -289,6 +289,11 @@ class Controller::Admission {
                                  limit_text(ticket_.limit), name, limit_text(partition.max_time))},
                     "Requested time limit is invalid (missing or exceeds some limit)"};
     }
+    if (demand.exceeds_max_memory) {
+      return Breach{
+          {"MaxMemPerLimit", "it asks for more memory than " + name + " gives a job on a node"},
+          "Memory specification can not be satisfied"};
+    }
     if (!ticket_.was_listed || has_account_) {
       if (!lets_account_in(partition.accounts)) {
         return Breach{{"AccountNotAllowed",
@@ -319,11 +324,7 @@ class Controller::Admission {
       return refusal("PartitionInactive", {"Required partition not available (inactive or drain)",
                                            partition.name + " takes no new jobs"});
     }
-    if (demand.exceeds_max_memory) {
-      return refusal("MaxMemPerLimit",
-                     {"Memory specification can not be satisfied",
-                      "it asks for more memory than " + partition.name + " gives a job on a node"});
-    }
+
     if (const std::optional<Breach> breach = breach_of(partition, demand)) {
       bid.obstacle = breach->reason;
       if (config_.partition_limits == Config::Enforcement::kNo) return std::nullopt;

@@ -287,6 +287,7 @@ void read_settings(const Record& settings, Config& config, Warnings& warnings) {
   read_job_defaults(settings, config.defaults);
   const std::string selection = lower_case(settings.text("SelectTypeParameters"));
   config.is_cons_res = settings.lists("SelectType", "select/cons_res");
+  config.counts_used_cpus = selection.find("cr_cpu") != std::string::npos;
   config.tracks_memory = selection.empty() || selection.find("memory") != std::string::npos;
   config.takes_least_loaded = settings.lists("SelectTypeParameters", "CR_LLN");
   read_enforcement(settings, config);

@@ -46,16 +46,13 @@ void choose_by_best_fit(Choice& choice, const Config& config) {
       choice.has(i) ? static_cast<void>(++required[s]) : below[s].add(offers[i]);
     }
   }
-  const auto rank_of = [&](std::size_t s) {
-    return std::tuple(std::max<Amount>(choice.left().nodes - below[s].nodes, 0), switches[s].level,
-                      below[s].nodes);
-  };
+  const auto rank_of = [&](std::size_t s) { return std::pair(switches[s].level, below[s].nodes); };
   std::optional<std::size_t> top;
   for (std::size_t s = 0; s < switches.size(); ++s) {
-    if (required[s] == all_required && choice.would_do(below[s]) &&
-        (!top || rank_of(s) < rank_of(*top))) {
-      top = s;
-    }
+    if (required[s] < all_required || !choice.would_do(below[s])) continue;
+    // For a range of nodes, a larger one replaces any that has fewer than the most.
+    const bool is_short = top && below[*top].nodes < std::min(choice.left().nodes, below[s].nodes);
+    if (!top || is_short || rank_of(s) < rank_of(*top)) top = s;
   }
   if (!top) return choice.give_up();
 

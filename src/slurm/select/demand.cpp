@@ -87,7 +87,7 @@ void apply_job_defaults(JobShape& shape, const JobDefaults& defaults) {
 }
 
 /// Over MaxMemPerCPU a job gets more CPUs. Returns false if it is over MaxMemPerNode.
-bool obey_max_memory(JobShape& shape, const Memory& most, Amount memory_of_node) {
+bool obey_max_memory(JobShape& shape, const Memory& most, const Node& node) {
   Memory& memory = shape.memory;
   if (most.per == Memory::kUnset || memory.per == Memory::kGpu) return true;
   if (memory.per == Memory::kCpu && most.per == Memory::kCpu) {
@@ -100,10 +100,11 @@ bool obey_max_memory(JobShape& shape, const Memory& most, Amount memory_of_node)
     const Amount tasks =
         std::max({shape.tasks_per_node, Amount{1},
                   shape.max_nodes > 0 ? divide_rounding_up(shape.tasks, shape.max_nodes) : 0});
-    return saturating_multiply(memory.mib, saturating_multiply(tasks, shape.cpus_per_task)) <=
-           most.mib;
+    const Amount cpus =
+        shape.is_exclusive ? node.cpus() : saturating_multiply(tasks, shape.cpus_per_task);
+    return saturating_multiply(memory.mib, cpus) <= most.mib;
   }
-  const Amount mib = memory.mib > 0 ? memory.mib : memory_of_node;
+  const Amount mib = memory.mib > 0 ? memory.mib : node.memory;
   if (most.per == Memory::kNode) return mib <= most.mib;
   const Amount cpus = divide_rounding_up(mib, most.mib);
   if (shape.tasks_per_node > 0) {
@@ -116,15 +117,15 @@ bool obey_max_memory(JobShape& shape, const Memory& most, Amount memory_of_node)
 
 void count_nodes(Demand& demand, const Partition& partition) {
   JobShape& shape = demand.shape;
-  if (shape.tasks_per_node > 0) {
-    shape.min_nodes =
-        std::max(shape.min_nodes, divide_rounding_up(shape.tasks, shape.tasks_per_node));
-  }
   Amount in_quotas = 0;
   for (const Constraint::Quota& quota : demand.constraint.quotas) in_quotas += quota.count;
   if (shape.max_nodes == 0) shape.min_nodes = std::max(shape.min_nodes, in_quotas);
   demand.asked_min_nodes = shape.min_nodes;
   demand.asked_max_nodes = shape.max_nodes;
+  if (shape.tasks_per_node > 0) {
+    shape.min_nodes =
+        std::max(shape.min_nodes, divide_rounding_up(shape.tasks, shape.tasks_per_node));
+  }
 
   const bool takes_most = (shape.max_nodes > 0 && !shape.uses_min_nodes) || shape.spreads;
   // A count that was given and is beyond the partition's holds the job, unless its QOS allows it.
@@ -222,10 +223,10 @@ Demand demand_in(const Partition& partition, const JobShape& asked, const Config
   demand.asked_cpus = saturating_multiply(
       shape.overcommits ? shape.min_nodes : std::max(shape.tasks, shape.min_nodes),
       shape.cpus_per_task);
-  const std::size_t first = partition.nodes.find_first();
-  demand.exceeds_max_memory = !obey_max_memory(
-      shape, defaults.max_memory, first == NodeSet::npos ? 0 : config.nodes[first].memory);
   shape.is_exclusive |= partition.is_exclusive;
+  const std::size_t first = partition.nodes.find_first();
+  demand.exceeds_max_memory = !obey_max_memory(shape, defaults.max_memory,
+                                               config.nodes[first == NodeSet::npos ? 0 : first]);
   demand.takes_least_loaded = partition.takes_least_loaded || config.takes_least_loaded;
   count_nodes(demand, partition);
 

@@ -30,12 +30,15 @@ Amount threads_charged(const JobShape& shape, const Node& node) {
 }
 
 /// Cuts the offer down to the CPUs that the free memory allows.
-void limit_by_memory(Offer& offer, const JobShape& shape, const Node& node, Amount free) {
+void limit_by_memory(Offer& offer, const JobShape& shape, const Node& node, Amount free,
+                     bool counts_used_cpus) {
   const Memory& memory = shape.memory;
   if (memory.per == Memory::kCpu && memory.mib > 0) {
     const Amount cores = free / (memory.mib * threads_charged(shape, node));
     offer.cpus =
-        shape.is_exclusive && cores < node.cores ? 0 : std::min(offer.cpus, cores * offer.threads);
+        shape.is_exclusive && cores < node.cores
+            ? 0
+            : std::min(offer.cpus, counts_used_cpus ? free / memory.mib : cores * offer.threads);
   } else if (memory.per == Memory::kNode && free < (memory.mib > 0 ? memory.mib : node.memory)) {
     offer.cpus = 0;
   }
@@ -76,7 +79,10 @@ std::vector<Amount> spread_tasks(std::span<const Offer> chosen, const Demand& de
   const JobShape& shape = demand.shape;
   const Amount nodes = std::ssize(chosen);
   if (shape.overcommits || shape.tasks_per_node > 0) {
-    return std::vector<Amount>(nodes, shape.overcommits ? 1 : shape.tasks_per_node);
+    return std::vector<Amount>(
+        nodes, shape.overcommits
+                   ? 1
+                   : std::max(shape.tasks_per_node, shape.min_cpus_per_node / shape.cpus_per_task));
   }
   std::vector<Amount> tasks(nodes, 1);
   Amount left =
@@ -98,9 +104,8 @@ std::vector<Amount> spread_tasks(std::span<const Offer> chosen, const Demand& de
       added += add(i, std::max<Amount>(chosen[i].threads / shape.cpus_per_task, 1));
     }
   }
-  // Those for which no node has room still take what was left over.
+  // Those for which no node has room are dealt out all the same, and get what CPUs are left there.
   for (std::size_t i = 0; i < tasks.size() && left > 0 && shape.gpus_per_task == 0; ++i) {
-    if (chosen[i].cpus <= tasks[i] * shape.cpus_per_task) continue;
     ++tasks[i];
     --left;
   }
@@ -148,7 +153,7 @@ Offer offer_of(std::size_t n, const Demand& demand, const Room& room, const Conf
   if (shape.tmp_disk > node.tmp_disk) return lacking(Offer::kTmpDisk);
   const Amount memory = config.tracks_memory ? room.memory(n) : node.memory;
   if (config.tracks_memory || shape.memory.per == Memory::kNode) {
-    limit_by_memory(offer, shape, node, memory);
+    limit_by_memory(offer, shape, node, memory, config.counts_used_cpus);
   }
   // Only where memory goes by the CPU does Slurm round down to whole tasks.
   if (shape.cpus_per_task > 1 && shape.memory.per == Memory::kCpu && config.tracks_memory) {
@@ -160,6 +165,13 @@ Offer offer_of(std::size_t n, const Demand& demand, const Room& room, const Conf
   if ((shape.gpus > 0 || !shape.gres_per_node.empty()) &&
       !limit_by_gres(offer, shape, room, node, memory)) {
     return lacking(Offer::kGres);
+  }
+  // Beside gpus, a node offers no more CPUs than the tasks that it may get, so that none fits best.
+  const bool has_fixed_tasks =
+      shape.tasks_per_node > 0 || (shape.tasks > 0 && shape.max_nodes == 1);
+  if (has_fixed_tasks && gpus_per_node(shape) > 0 && shape.cpus_per_gpu == 0 &&
+      !shape.is_exclusive) {
+    offer.cpus = std::min(offer.cpus, least);
   }
   return offer;
 }
@@ -190,12 +202,14 @@ Allocation lay_out(std::span<const Offer> chosen, const Demand& demand, const Ro
                       ? tasks[i] * divide_rounding_up(shape.cpus_per_task, chosen[i].threads)
                       : divide_rounding_up(cpus, chosen[i].threads);
     share.cores = shape.is_exclusive ? node.cores : std::min(share.cores, room.cores(share.node));
+    if (config.counts_used_cpus && !shape.is_exclusive) share.cpus = cpus;
     const Memory& memory = shape.memory;
-    const Amount mib = memory.per == Memory::kCpu
-                           ? memory.mib * share.cores * threads_charged(shape, node)
-                       : memory.per == Memory::kGpu ? memory.mib * held_gpus
-                       : memory.mib > 0             ? memory.mib
-                                                    : node.memory;
+    const Amount mib =
+        memory.per == Memory::kCpu
+            ? memory.mib * std::min(share.cpus, share.cores * threads_charged(shape, node))
+        : memory.per == Memory::kGpu ? memory.mib * held_gpus
+        : memory.mib > 0             ? memory.mib
+                                     : node.memory;
     if (config.tracks_memory) share.memory = std::min(mib, room.memory(share.node));
   }
   return allocation;

@@ -11,6 +11,8 @@ struct NodeShare {
   Amount memory = 0;
   /// Indexed as Node::gres, or empty for none.
   std::vector<Amount> gres = {};
+  /// What it counts as, if that is fewer than its cores have.
+  Amount cpus = kUnbounded;
 };
 
 /// By rising node.

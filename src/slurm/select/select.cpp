@@ -15,7 +15,9 @@ class Selector {
   Selector(const Demand& demand, const Room& room, const Config& config)
       : demand_(demand), shape_(demand.shape), room_(room), config_(config) {}
 
-  std::optional<Allocation> select(const NodeSet& nodes) {
+  std::optional<Allocation> select(NodeSet nodes) {
+    if (config_.is_cons_res) usable_ = nodes;
+    nodes &= room_.open();
     std::vector<Offer> offers;
     offers.reserve(nodes.count());
     for_each_node(nodes, [&](std::size_t n) {
@@ -70,7 +72,11 @@ class Selector {
       std::erase_if(shown, [&](const Offer& offer) {
         return weight_of(offer) > heaviest && !is_required(offer);
       });
-      if (std::ssize(shown) < wanted.nodes && heaviest != *weights.rbegin()) continue;
+      Amount busy_or_not = 0;
+      for_each_node(usable_, [&](std::size_t n) {
+        busy_or_not += config_.nodes[n].weight <= heaviest ? 1 : 0;
+      });
+      if (busy_or_not < wanted.nodes && heaviest != *weights.rbegin()) continue;
       if (std::vector<Offer> chosen = search(std::move(shown), wanted); !chosen.empty()) {
         return chosen;
       }
@@ -122,6 +128,7 @@ class Selector {
       choose_in_order(choice, {});
     } else if (demand_.takes_least_loaded) {
       choose_in_order(choice, [&](const Offer& a, const Offer& b) {
+        if (config_.is_cons_res) return a.cpus > b.cpus;
         return room_.cores(a.node) * config_.nodes[b.node].cores >
                room_.cores(b.node) * config_.nodes[a.node].cores;
       });
@@ -137,6 +144,7 @@ class Selector {
   const JobShape& shape_;
   const Room& room_;
   const Config& config_;
+  NodeSet usable_;
   NodeSet required_;
 };
 
@@ -145,10 +153,7 @@ class Selector {
 std::optional<Allocation> select_nodes(const Demand& demand, const NodeSet& usable,
                                        const Room& room, const Config& config) {
   for (const NodeSet& choice : demand.constraint.choices) {
-    NodeSet nodes = choice;
-    nodes &= usable;
-    nodes &= room.open();
-    if (auto allocation = Selector(demand, room, config).select(nodes)) return allocation;
+    if (auto allocation = Selector(demand, room, config).select(choice & usable)) return allocation;
   }
   return std::nullopt;
 }
