@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <ctime>
+#include <numeric>
 
 #include "base/spelling.hpp"
 #include "io/given_files.hpp"
@@ -46,6 +47,13 @@ slurm::Cluster cluster_in(const saved::Slurm& state, const SiteOptions& options)
   Warnings heard_before;
   saved::expect(state.origin >= 0 && state.origin < slurm::kForever, "its date is out of range");
   return slurm::read_cluster(machine, inputs_of(state.state, most), heard_before);
+}
+
+bool is_same_size(const slurm::NodeShare& a, const slurm::NodeShare& b) {
+  const auto gres_of = [](const slurm::NodeShare& share) {
+    return std::reduce(share.gres.begin(), share.gres.end());
+  };
+  return a.cores == b.cores && a.memory == b.memory && gres_of(a) == gres_of(b);
 }
 
 slurm::JobOptions with_choice(slurm::JobOptions options, const QueueChoice& choice) {
@@ -187,9 +195,8 @@ void SlurmSite::catch_up() {
     if (!is_new_graph) break;
     if (job.state != slurm::Job::kRunning || job.ticket->is_foreign) continue;
     const Booking* const booking = engine_.ledger().find(job.id);
-    if (booking == nullptr ||
-        slurm::tres_of(referee.allocation_of(booking->placement), controller_.config()) !=
-            slurm::tres_of(job.allocation, controller_.config())) {
+    if (booking == nullptr || !std::ranges::equal(referee.allocation_of(booking->placement),
+                                                  job.allocation, is_same_size)) {
       controller_.evict(job);
     }
   }

@@ -40,7 +40,7 @@ TEST(Json, EveryCommandAnswersWithOneObjectOnALine) {
                                              "resize 3 6",
                                              "queue",
                                              "quota",
-                                             "advance --idle",
+                                             "forecast", "advance --idle",
                                              "show",
                                              "find names=node0",
                                              "set-status node0 up",

@@ -31,7 +31,8 @@ _resource_query() {
 
   case $option in
   -f | --load-format)
-    _resource_query_offer grug jgf jgf_shorthand hwloc rv1exec rv1exec_force kubernetes openb
+    _resource_query_offer grug jgf jgf_shorthand hwloc rv1exec rv1exec_force kubernetes openb \
+      slurm
     ;;
   -P | --match-policy)
     _resource_query_offer first firstnodex low high lonode hinode lonodex hinodex locality \
@@ -46,14 +47,15 @@ _resource_query() {
   --enable-admission-plugins) _resource_query_offer ExtendedResourceToleration ;;
   -g | --graph-format) _resource_query_offer dot graphml ;;
   -G | --grug | -L | --load-file | --pods | --objects | --queues | --execute | -t | --test-output | \
-    -o | --graph-output | --kubeconfig | --tls-cert | --tls-key | --tls-client-ca)
+    -o | --graph-output | --kubeconfig | --tls-cert | --tls-key | --tls-client-ca | --resume | \
+    --state | --keep)
     _resource_query_files
     ;;
   # Numbers, and names that depend on the machine.
   -W | --load-allowlist | --divisible | -r | --reserve-vtx-vec | --max-vertices | \
     --max-file-size | --topology | --gang-within | -p | --prune-filters | --serve | \
     --schedule | --lease-namespace | --lease-duration | --request-timeout | --health | --writer | \
-    --booking-timeout | --max-body-size | --context | :) ;;
+    --booking-timeout | --max-body-size | --context | --now | --user | :) ;;
   *)
     [[ ${COMP_WORDS[COMP_CWORD]} == [:=] ]] ||
       _resource_query_offer --grug --load-file --load-format --load-allowlist --divisible \
@@ -64,7 +66,7 @@ _resource_query() {
         --in-cluster --booking-timeout --max-body-size --tls-cert --tls-key --tls-client-ca \
         --schedule --dry-run --lease-namespace --lease-duration --request-timeout --health \
         --read-only --writer \
-        --context --enable-admission-plugins
+        --context --enable-admission-plugins --resume --state --now --user --keep
     ;;
   esac
 }

@@ -54,6 +54,7 @@ class Controller final : public QueueController {
                                    .sets = demand_of(*job.need, scheduler_)};
     gang.quorum = quorum_of(gang.sets);
     update(gang);
+    has_adopted_ = true;
   }
 
   AwardRecord record_of(const QueuedJob& job) const override {
@@ -115,6 +116,8 @@ class Controller final : public QueueController {
   }
 
   std::string objection(std::size_t queue, const Need& need) override {
+    // No session need have run since.
+    if (std::exchange(has_adopted_, false)) shares_.divide();
     const AccountId account = account_of_[queue];
     const Amounts quorum = quorum_of(demand_of(need, scheduler_));
     const bool is_enqueued = std::ranges::any_of(hungry_[account], [&](const QueuedJob* job) {
@@ -403,6 +406,7 @@ class Controller final : public QueueController {
   std::vector<Jobs> hungry_;
   std::uint64_t vacancies_;
   bool has_changed_ = false;
+  bool has_adopted_ = false;
   /// The job whose size this is changing, which does not change what it wants.
   const QueuedJob* reshaped_ = nullptr;
   Time instant_ = 0;
