@@ -40,7 +40,10 @@ void LiveObjects::remove_budget(const kube::Object& object) {
 
 void LiveObjects::spend_budget(std::string_view name) {
   const std::string name_space(take_until(name, '/'));
-  --*latest_.budgets.at(name_space).at(std::string(name)).spare;
+  kube::ByName<kube::DisruptionBudget>& budgets = latest_.budgets[name_space];
+  if (const auto found = budgets.find(name); found != budgets.end()) {
+    found->second.spare = found->second.spare.value_or(0) - 1;
+  }
 }
 
 }  // namespace rq::service

@@ -100,6 +100,8 @@ class PodScheduler final : public Placer {
   void postpone(Group& group, Clock::time_point now);
 
   // pod_scheduler_writes.cpp: what goes out, and what comes of it.
+  /// `pod` may be null.
+  bool is_being_bound(const Pod* pod);
   std::optional<Write> next_binding();
   std::optional<Write> next_note();
 

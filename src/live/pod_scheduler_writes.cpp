@@ -26,14 +26,20 @@ bool is_still_unbound(const std::string& uid, const ApiReply& reply) {
 
 }  // namespace
 
+bool PodScheduler::is_being_bound(const Pod* pod) {
+  if (pod == nullptr || pod->state != PodState::kSteered) return false;
+  const Group* const group = find_group(pod->group());
+  return group != nullptr && group->pending.contains(std::string(pod->uid));
+}
+
 std::optional<Write> PodScheduler::next_binding() {
   if (bindings_.empty()) return std::nullopt;
   const Pod* const pod = cluster_.find(bindings_.front());
-  Group* const group = pod == nullptr ? nullptr : find_group(pod->group());
-  if (group == nullptr || pod->state != PodState::kSteered) {
+  if (!is_being_bound(pod)) {
     bindings_.pop_front();
     return std::nullopt;
   }
+  Group* const group = find_group(pod->group());
   // The API server binds a pod to any node, whether it fits or not.
   const std::uint64_t version = cluster_.intrusion_version();
   const auto has_lost_its_room = [&](const auto& each) {
@@ -86,7 +92,7 @@ bool PodScheduler::is_wanted(const Write& write) {
     return evictions_.is_awaited(write.group, write.uid);
   }
   const Pod* const pod = cluster_.find(write.uid);
-  if (write.kind == Write::kRead) return pod != nullptr && pod->state == PodState::kSteered;
+  if (write.kind == Write::kRead) return is_being_bound(pod);
   return write.kind == Write::kEvent || (pod != nullptr && pod->state < PodState::kSteered);
 }
 
@@ -110,7 +116,7 @@ void PodScheduler::finish_binding(const Write& write, const ApiReply& reply,
                   fmt::format("Successfully assigned {} to {}", write.name, write.node));
   }
   Pod* const pod = cluster_.find(write.uid);
-  if (pod == nullptr || pod->state != PodState::kSteered) return;
+  if (!is_being_bound(pod)) return;
   if (write.kind == Write::kRead) {
     // Otherwise it keeps its room until the watch shows what has become of it.
     if (is_still_unbound(write.uid, reply)) fail_binding(*pod, write.text, now);

@@ -3,6 +3,9 @@
 
 #include <fmt/core.h>
 
+// Asio's queues have locks, and ThreadSanitizer cannot follow the fences that it adds to those.
+#define BOOST_ASIO_DISABLE_FENCED_BLOCK
+
 // Boost 1.74 leaves this out.
 #include <utility>
 
