@@ -115,10 +115,6 @@ paths:
                       outcome: {type: string, enum: [starts, waits, refused]}
                       reason: {type: string}
                       evicts: {type: array, items: {type: integer}}
-                      evicts_workloads: {$ref: "#/components/schemas/Names"}
-                      admitted: {type: boolean}
-                      flavors: {$ref: "#/components/schemas/Names"}
-                      borrows: {type: boolean}
                       evicts_workloads: {type: array, items: {type: string}}
                       admitted: {type: boolean}
                       flavors: {type: array, items: {type: string}}

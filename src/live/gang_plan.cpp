@@ -247,8 +247,9 @@ struct Members {
 std::string doubt_among(std::span<Pod* const> pods) {
   for (const Pod* const pod : pods) {
     const std::string& doubt = pod->shape->doubt;
-    if (!doubt.empty())
+    if (!doubt.empty()) {
       return pod->gang.empty() ? doubt : fmt::format("for {}, {}", pod->name, doubt);
+    }
   }
   return "";
 }
@@ -362,8 +363,9 @@ std::set<std::string> book_plan(Cluster& cluster, const GangPlan& plan, PodState
     }
   }
   const Graph& graph = cluster.site().engine().graph();
-  for (const auto& [member, node] : plan.assignments)
+  for (const auto& [member, node] : plan.assignments) {
     cluster.move(*member, state, graph.name(node));
+  }
   return displaced;
 }
 

@@ -138,8 +138,9 @@ std::vector<Candidate> Gangs::preempt_for_gang(Pod& pod, Clock::time_point now) 
   }
   Candidate own{pod.node};
   for (const Pod* const victim : evictions_.awaited_by(pod.group())) {
-    if (victim->node == pod.node && !victim->facts().is_terminating)
+    if (victim->node == pod.node && !victim->facts().is_terminating) {
       own.victims.emplace(victim->uid);
+    }
   }
   if (own.victims.empty()) return {};
   pod.evicted_at = now;

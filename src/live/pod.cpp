@@ -41,8 +41,9 @@ std::string doubt_about(const kube::Field& object, PodReport& report) {
   kube::doubt_unmodelled(object["metadata"]["annotations"]["scheduling.k8s.io/group-name"],
                          "a PodGroup of Volcano's", doubts);
   const kube::Pod& facts = report.facts;
-  if (!facts.fault.empty())
+  if (!facts.fault.empty()) {
     return "its spec is beyond what is modelled: " + without_place(facts.fault);
+  }
   if (!facts.volumes.empty()) {
     return fmt::format("it claims the volume {}, and claims of volumes are not carried out",
                        facts.volumes.front().claim);

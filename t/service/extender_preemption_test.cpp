@@ -48,7 +48,8 @@ TEST(Preemption, AGangEvictsOnceAndWhereAllOfItThenFits) {
   Pods a = with_priority(9, gang_of("a", {4, 4}));
   a[1].annotations = kOneZone;
   rig.show(a);
-  EXPECT_EQ(rig.preempt(a[0], low) + rig.preempt(a[1], low), "n2 ");
+  EXPECT_EQ(rig.preempt(a[0], low), "n2 ");
+  EXPECT_EQ(rig.preempt(a[1], low), "");
   rig.show({low[2]}, "DELETED");
   EXPECT_EQ(rig.filter(a[0], "n2"), "n2");
   EXPECT_EQ(rig.filter(a[1]), "n3");

@@ -75,8 +75,9 @@ class MockApiServer {
   int count(std::string_view text) {
     const std::lock_guard lock(mutex_);
     int found = 0;
-    for (std::size_t at = 0; (at = state_.requests.find(text, at)) != std::string::npos; ++at)
+    for (std::size_t at = 0; (at = state_.requests.find(text, at)) != std::string::npos; ++at) {
       ++found;
+    }
     return found;
   }
 

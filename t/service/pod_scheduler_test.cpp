@@ -32,8 +32,9 @@ struct Scheduling : Rig {
       const std::string name = write->name.substr(std::strlen("ns/"));
       if (write->kind == Write::kBind) done += name + ':' + write->node + ' ';
       if (write->kind == Write::kDelete) done += '-' + name + ' ';
-      if (write->kind == Write::kRefuse)
+      if (write->kind == Write::kRefuse) {
         said[name] = fmt::format("{}: {}", write->reason, write->text);
+      }
       const bool is_denied = write->kind == Write::kBind && name == denied;
       mirror.finish(writes.emplace_back(*write),
                     {is_denied ? kForbidden : kOk, R"({"message": "no"})"}, now());
@@ -175,11 +176,13 @@ TEST(Scheduling, TakesBackAGangThatCannotBeFinishedButNotOneThatHadStarted) {
   Scheduling rig(
       {4, 4},
       {bound_with(a[0], "n0", a[1]), a[1], bound_with(b[0], "n1", b[1]), b[2], {"b3", 4, "b", 3}});
-  EXPECT_EQ(rig.run() + rig.run(30s), "");
+  EXPECT_EQ(rig.run(), "");
+  EXPECT_EQ(rig.run(30s), "");
   EXPECT_EQ(rig.run(31s), "-a0 ");
   EXPECT_TRUE(mentions(rig.said["a1"], "was bound in part, and is taken back")) << rig.said["a1"];
   rig.show({a[0].on("n0")}, "DELETED");
-  EXPECT_EQ(rig.run(1h) + rig.run(1h), "");
+  EXPECT_EQ(rig.run(1h), "");
+  EXPECT_EQ(rig.run(1h), "");
 }
 
 TEST(Scheduling, ABindingThatIsDeniedStopsItsGangAndInTheEndTakesItBack) {
@@ -207,7 +210,8 @@ TEST(Scheduling, EvictsOnceHoldsTheRoomAndBindsWhenAllVictimsHaveGone) {
   rig.show({low[0]}, "DELETED");
   low[1].metadata = R"("deletionTimestamp": "2026-01-01T00:00:00Z",)";
   rig.show({low[1], {"small", 1}});
-  EXPECT_EQ(rig.run(10s) + rig.run(1h), "");
+  EXPECT_EQ(rig.run(10s), "");
+  EXPECT_EQ(rig.run(1h), "");
   rig.show({low[1]}, "DELETED");
   EXPECT_EQ(rig.run(20s), "a0:n0 a1:n1 ");
 }

@@ -153,7 +153,8 @@ class ControlPlane:
 
     def etcdctl(self, *words: str) -> str:
         command = [find_server("etcdctl"), f"--endpoints={HOST}:{self.etcd_port}", *words]
-        return subprocess.run(command, check=True, capture_output=True, text=True, env={}).stdout
+        return subprocess.run(command, check=True, capture_output=True, text=True,
+                              env={"LANG": "C"}).stdout
 
     def apply(self, manifest: Path, is_trial: bool = False) -> None:
         for document in manifest.read_text().split("\n---\n"):
