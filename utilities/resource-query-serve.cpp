@@ -10,6 +10,7 @@
 #include "commands/session.hpp"
 #include "live/options.hpp"
 #include "live/read_once.hpp"
+#include "service/keep.hpp"
 #include "service/service.hpp"
 #include "shell/options.hpp"
 #include "shell/shell.hpp"
@@ -44,10 +45,18 @@ void serve(const Options& options, Output& out, Output& err) {
   if (options.service.follows_a_cluster()) {
     return service::serve_cluster(options.service, recipe_from(options.site, log), log);
   }
+  std::optional<service::Keep> keep;
+  if (!options.service.keep_folder.empty()) keep.emplace(options.service.keep_folder);
+  SessionOptions chosen = options;
+  if (const std::optional<std::string> state = keep ? keep->state_file() : std::nullopt) {
+    log.inform("Going on from " + *state + ", in place of the machine and its options");
+    chosen.site = {.load = options.site.load, .max_file_bytes = options.site.max_file_bytes};
+    chosen.site.resume_file = *state;
+  }
   std::atomic<bool> interrupted = false;
-  Session session(options, out, err, interrupted);
+  Session session(chosen, out, err, interrupted);
   session.flush();
-  service::serve_machine(options.service, session.site(), log);
+  service::serve_machine(options.service, session.site(), log, keep ? &*keep : nullptr);
 }
 
 }  // namespace

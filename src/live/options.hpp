@@ -18,6 +18,9 @@ struct Options {
   /// For a request to arrive, and again for its reply to be taken.
   std::size_t request_seconds = 30;
 
+  /// Where the bookings outlast the process, or "".
+  std::string keep_folder = {};
+
   bool is_read_only = false;
   /// The names in the certificates of the clients that may change things. Empty for all clients.
   std::vector<std::string> writers = {};

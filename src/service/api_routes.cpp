@@ -7,6 +7,7 @@
 
 #include "base/split.hpp"
 #include "report/answers.hpp"
+#include "service/keep.hpp"
 
 namespace rq::service {
 namespace {
@@ -125,10 +126,18 @@ HttpReply Service::cancel(HttpRequest& request) {
 }
 
 void Service::expire(Clock::time_point now) {
+  const std::lock_guard in_order(keeping_mutex_);
   const std::lock_guard lock(mutex_);
   if (expiries_.empty() || (mirror_ != nullptr && !mirror_->is_ready())) return;
   std::erase_if(expiries_, [&](const auto& expiry) {
     if (expiry.second > now) return false;
+    try {
+      if (keep_ != nullptr)
+        keep_->append({"POST", "/v1/cancel", {{"id", std::to_string(expiry.first)}}});
+    } catch (const Error& error) {
+      log_.warn(error.what());
+      return false;
+    }
     try {
       site().cancel(expiry.first);
       if (mirror_ != nullptr) mirror_->cluster().note_room();

@@ -59,11 +59,15 @@ void wait_for(const sigset_t& endings, Service& service, Log& log) {
 
 }  // namespace
 
-void serve_machine(const Options& options, Site& site, Log& log) {
+void serve_machine(const Options& options, Site& site, Log& log, Keep* keep) {
   Service service(site, log);
+  if (keep != nullptr) service.keep_in(*keep);
   const sigset_t endings = block_endings();
-  const Listeners listeners(options, service, log);
-  wait_for(endings, service, log);
+  {
+    const Listeners listeners(options, service, log);
+    wait_for(endings, service, log);
+  }
+  if (keep != nullptr) service.renew_keep();
 }
 
 void serve_cluster(const Options& options, MachineRecipe recipe, Log& log) {

@@ -72,7 +72,7 @@ HttpReply Service::answer(HttpRequest request) {
     } else {
       if (route->right == Route::kChange) check_may_change(request);
       check_parameters(request, *route);
-      reply = (this->*route->answer)(request);
+      reply = answer_and_keep(*route, request);
     }
   } catch (const HttpError& error) {
     reply = HttpReply::error(error.status(), error.what());

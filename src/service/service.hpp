@@ -7,6 +7,8 @@
 
 namespace rq::service {
 
+class Keep;
+
 /// Answers requests about one machine. Any thread may ask, and they take turns.
 class Service {
  public:
@@ -20,6 +22,10 @@ class Service {
   HttpReply answer_probe(HttpRequest request);
   /// Cancels the bookings whose time to live has passed.
   void expire(Clock::time_point now);
+  /// Before any request: carries out those of the journal, and notes all changes there from now on.
+  void keep_in(Keep& keep);
+  /// Saves the state there, so that the journal is short again. No change may be under way.
+  void renew_keep();
   /// Cuts short any run of the clock, now and from now on.
   void interrupt() { is_interrupted_ = true; }
 
@@ -60,6 +66,10 @@ class Service {
   HttpReply readiness(HttpRequest& request);
   HttpReply metrics(HttpRequest& request);
 
+  // keeping.cpp
+  static bool may_change_site(const Route& route, const HttpRequest& request);
+  HttpReply answer_and_keep(const Route& route, HttpRequest& request);
+
   /// Throws unless the client has that right.
   static void check_may_change(const HttpRequest& request);
   /// For the holder of the mutex. Throws unless the service is ready.
@@ -77,6 +87,9 @@ class Service {
   Mirror* mirror_ = nullptr;
   std::mutex own_mutex_;
   std::mutex& mutex_;
+  Keep* keep_ = nullptr;
+  /// Taken before the other, so that changes are made in the journal's order.
+  std::mutex keeping_mutex_;
   Traffic traffic_;
   std::map<JobId, Clock::time_point> expiries_;
   std::atomic<bool> is_interrupted_ = false;
@@ -84,7 +97,7 @@ class Service {
 
 /// Each serves until SIGTERM or SIGINT, and must be called before any thread is started. They throw
 /// if the service cannot start.
-void serve_machine(const Options& options, Site& site, Log& log);
+void serve_machine(const Options& options, Site& site, Log& log, Keep* keep);
 void serve_cluster(const Options& options, MachineRecipe recipe, Log& log);
 
 }  // namespace rq::service

@@ -97,6 +97,7 @@ po::options_description describe_service(service::Options& options) {
       fmt::format("seconds for a request to arrive ({})", options.request_seconds).c_str());
   add("health", text(options.health_address, "[ADDRESS:]PORT"),
       "also offer health and metrics alone there");
+  add("keep", text(options.keep_folder, "FOLDER"), "keep the bookings there across restarts");
   add("read-only", flag(options.is_read_only, true), "let no client change anything");
   add("writer", po::value<Words>(&options.writers)->value_name("NAME"),
       "let only clients certified by such a name change things");
@@ -120,7 +121,7 @@ void check_service(const service::Options& options, const po::variables_map& giv
     refuse({"serve"}, "needs a port");
     refuse({"in-cluster", "booking-timeout", "max-body-size", "tls-cert", "tls-key",
             "tls-client-ca", "request-timeout", "health", "read-only", "writer", "schedule",
-            "dry-run", "lease-namespace", "lease-duration"},
+            "dry-run", "lease-namespace", "lease-duration", "keep"},
            "needs --serve");
     if (options.follows_a_cluster()) {
       refuse({"grug", "load-file", "load-format", "pods"}, "does not go with --kubeconfig");
@@ -132,6 +133,7 @@ void check_service(const service::Options& options, const po::variables_map& giv
   if (options.tls_client_authority.empty()) refuse({"tls-client-ca"}, "needs a file");
   if (options.tls_client_authority.empty()) refuse({"writer"}, "needs --tls-client-ca");
   if (options.is_read_only) refuse({"writer"}, "does not go with --read-only");
+  if (options.keep_folder.empty()) refuse({"keep"}, "needs a folder");
   if (options.health_address.empty()) refuse({"health"}, "needs a port");
   if (options.lease_namespace.empty()) refuse({"lease-namespace"}, "needs a name");
   if (options.scheduler_name.empty()) {
@@ -140,7 +142,7 @@ void check_service(const service::Options& options, const po::variables_map& giv
   }
   if (options.is_in_cluster) refuse({"kubeconfig"}, "does not go with --in-cluster");
   if (options.follows_a_cluster()) {
-    refuse({"grug", "load-file", "load-format", "pods", "queues"},
+    refuse({"grug", "load-file", "load-format", "pods", "queues", "resume", "keep"},
            "does not go with a cluster that is followed");
   } else {
     refuse({"booking-timeout", "schedule"}, "needs --kubeconfig or --in-cluster");

@@ -1,0 +1,58 @@
+// With --keep, a request that may change the site is on the disk before it is carried out.
+#include <fmt/core.h>
+
+#include "service/keep.hpp"
+#include "service/service.hpp"
+
+namespace rq::service {
+
+void Service::keep_in(Keep& keep) {
+  const std::vector<HttpRequest> requests = keep.journal();
+  for (HttpRequest request : requests) {
+    const auto route = std::ranges::find(routes(), request.path, &Route::path);
+    try {
+      if (route != routes().end()) (this->*route->answer)(request);
+    } catch (const Error&) {
+      // It was refused the first time too.
+    }
+  }
+  keep_ = &keep;
+  renew_keep();
+}
+
+void Service::renew_keep() {
+  const std::lock_guard lock(mutex_);
+  std::vector<HttpRequest> renewals;
+  for (const auto& [id, expiry] : expiries_) {
+    const auto left = std::chrono::ceil<std::chrono::seconds>(expiry - Clock::now()).count();
+    renewals.push_back(
+        {"POST",
+         "/v1/renew",
+         {{"id", std::to_string(id)}, {"ttl", std::to_string(std::max<std::int64_t>(left, 1))}}});
+  }
+  keep_->renew(site(), renewals);
+}
+
+bool Service::may_change_site(const Route& route, const HttpRequest& request) {
+  if (route.answer != &Service::match) return route.right == Route::kChange;
+  // Under `first`, even a match that books nothing bears on where later ones go.
+  const std::string* const name = request.parameter("op");
+  const Operation operation = parse_operation(name == nullptr ? "allocate" : *name);
+  if (operation < Operation::kSatisfiability) check_may_change(request);
+  return operation != Operation::kSatisfiability;
+}
+
+HttpReply Service::answer_and_keep(const Route& route, HttpRequest& request) {
+  if (keep_ == nullptr || !may_change_site(route, request)) return (this->*route.answer)(request);
+  const std::lock_guard in_order(keeping_mutex_);
+  try {
+    if (keep_->is_due()) renew_keep();
+    keep_->append(request);
+  } catch (const Error& error) {
+    log_.warn(error.what());
+    throw HttpError(kUnavailable, fmt::format("nothing was changed: {}", error.what()));
+  }
+  return (this->*route.answer)(request);
+}
+
+}  // namespace rq::service
