@@ -93,8 +93,9 @@ Graph Dump::make_graph(const std::string& name, const LoadOptions& options,
   std::vector<Node> labelled;
   LoadOptions with_tiers = options;
   if (const auto& hyper_nodes = catalog.volcano.hyper_nodes; !hyper_nodes.empty()) {
-    if (options.topology.empty())
+    if (options.topology.empty()) {
       with_tiers.topology = volcano::label_with_tiers(hyper_nodes, labelled = nodes);
+    }
     if (!options.topology.empty() || with_tiers.topology.empty()) {
       warnings.push_back(hyper_nodes.begin()->second.origin.located(
           options.topology.empty() ? "no HyperNode has any of the nodes"

@@ -225,8 +225,9 @@ std::unique_ptr<const Document> file_in(const Object& object, std::string_view n
   if (!text) return nullptr;
   auto document = std::make_unique<const Document>(Document::parse(
       {fmt::format("{}:{}: {}", origin.file, text->line(), name), std::string(text.text())}));
-  if (document->roots().items().empty() || !root_of(*document))
+  if (document->roots().items().empty() || !root_of(*document)) {
     text->fail(fmt::format("{} is empty", name));
+  }
   return document;
 }
 

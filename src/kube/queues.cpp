@@ -24,11 +24,13 @@ class Adoption {
   }
 
   void carry_out() {
-    for (const auto& [name, value] : catalog_.classes.priorities())
+    for (const auto& [name, value] : catalog_.classes.priorities()) {
       config_.priority_classes[name] = value;
+    }
     for (const auto& [name, queue] : catalog_.kueue.cluster_queues) {
-      if (catalog_.volcano.queues.contains(name))
+      if (catalog_.volcano.queues.contains(name)) {
         queue.origin.fail("a Volcano Queue is named " + quote_briefly(name) + " too");
+      }
     }
     if (!catalog_.volcano.queues.empty()) add_volcano();
     if (!catalog_.kueue.cluster_queues.empty()) add_kueue();
@@ -143,8 +145,9 @@ class Adoption {
     }
     for (const auto& [name, queues] : by_short_name) {
       if (std::ranges::count(queues, queues.front()) == std::ssize(queues) &&
-          !indices_.contains(name))
+          !indices_.contains(name)) {
         add_alias(name, queues.front());
+      }
     }
   }
 
@@ -210,9 +213,10 @@ QueueConfig read_queues(const Document& document, Warnings& warnings) {
   for (const Object& object : objects_in(document)) catalog.add_listed(object, document.name());
   QueueConfig config;
   add_queues(catalog, config, warnings);
-  if (config.queues.empty())
+  if (config.queues.empty()) {
     throw Error(document.name(), 0,
                 "it holds no ClusterQueue of Kueue's, and no Queue of Volcano's");
+  }
   if (config.find_queue("default")) config.default_queue = "default";
   return config;
 }

@@ -54,8 +54,9 @@ void print(Output& out, const QuotaList& list) {
     std::string below = branches[i];
     if (!below.empty()) below.replace(below.size() - 3, 3, below.ends_with("|- ") ? "|  " : "   ");
     if (i + 1 < branches.size() && list.accounts[i + 1].depth > account.depth) below += '|';
-    if (account.lines.empty())
+    if (account.lines.empty()) {
       table.rows.push_back({name, "-", "-", "-", "-", "-", "-", "-", share});
+    }
     for (const QuotaLine& line : account.lines) {
       table.rows.push_back({std::exchange(name, below), line.flavor.empty() ? "-" : line.flavor,
                             line.resource, quantity_in(line, line.nominal),

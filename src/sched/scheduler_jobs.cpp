@@ -41,8 +41,9 @@ const Need* Scheduler::need_for(const Request& request, std::size_t queue) {
 }
 
 const Need* Scheduler::admitted_need(const Need& asked, const Request* request, std::size_t queue) {
-  if (engine_ != nullptr)
+  if (engine_ != nullptr) {
     return &known_need(request != nullptr ? *request : *asked.request, queue, true);
+  }
   Need& need = needs_[fmt::format("admitted {}", asked.cores)] = asked;
   need.is_admitted = true;
   return &need;

@@ -26,8 +26,9 @@ Amount pods_in(const Request& request, std::span<const Amount> counts = {}) {
 
 std::string shortfall_of(const QueuedJob& job, const kube::CheckedWorkload& checked) {
   const Amount missing = checked.wanted - checked.placed;
-  if (!job.need->is_admitted)
+  if (!job.need->is_admitted) {
     return fmt::format("its queue has no quota or no room for {} more", missing);
+  }
   const Amount admitted = pods_in(*job.need->request);
   return admitted == checked.placed ? fmt::format("its queue admits only {}", admitted)
                                     : fmt::format("{} are admitted, but {} fit no node", admitted,

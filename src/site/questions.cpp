@@ -112,8 +112,9 @@ std::optional<Site::Route> Site::route(const JobspecCache::Parsed& parsed,
     scheduler();
     return Route(std::move(config), request, choice);
   }
-  if (!config->find_queue(request.queue))
+  if (!config->find_queue(request.queue)) {
     notes.warnings.push_back(only_the_machine_is_asked(request));
+  }
   return std::nullopt;
 }
 
@@ -132,11 +133,13 @@ Admission Site::rehearse(const Route& route, const Request& request, Explanation
   const std::unique_ptr<Rehearsal> rehearsal = rehearsal_with(*route.config);
   const QueuedJob* const job = route.try_out(request, *rehearsal, admission);
   // A search that gave up has not shown that there is no room.
-  if (job == nullptr)
+  if (job == nullptr) {
     return conclude(explanation.verdict == Verdict::kUnknown ? Verdict::kUnknown : Verdict::kNever);
+  }
   if (!job->is_pending()) return conclude(Verdict::kNow, engine_.now());
-  if (admission.is_admitted && explanation.verdict == Verdict::kNever)
+  if (admission.is_admitted && explanation.verdict == Verdict::kNever) {
     return conclude(Verdict::kNever);
+  }
 
   Prospects prospects = {{job, {}}};
   rehearsal->find_starts(prospects);
@@ -160,8 +163,9 @@ ExplainResult Site::explain(const Jobspec& jobspec, const QueueChoice& choice) {
   Explanation& explanation = result.explanation;
   if (explanation.verdict <= Verdict::kLater || !result.victims.empty()) {
     explanation.doubts = engine_.doubts_about(*query);
-    if (to && to->fault.empty())
+    if (to && to->fault.empty()) {
       std::ranges::copy(to->queue().doubts, std::back_inserter(explanation.doubts));
+    }
   }
   if (!explanation.doubts.empty()) explanation.verdict = Verdict::kUnknown;
   return result;

@@ -65,8 +65,9 @@ Scenario make_scenario(std::string name, QueueConfig config, const ReplayBasis& 
     if (auto emptied = system->emptied()) system = std::move(emptied);
   }
   std::set<std::string_view> doubts;
-  for (const QueueSpec& queue : scenario.config.queues)
+  for (const QueueSpec& queue : scenario.config.queues) {
     doubts.insert(queue.doubts.begin(), queue.doubts.end());
+  }
   for (const std::string_view doubt : doubts) {
     scenario.warnings.push_back(
         fmt::format("{}; so it is unknown whether jobs would start this soon", doubt));

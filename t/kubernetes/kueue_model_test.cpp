@@ -41,8 +41,9 @@ class QuotaModel {
 
   Amount quota(int a, int f, int r) const {
     Amount sum = accounts[a].terms[f][r].nominal;
-    for (int c = 0; c < std::ssize(accounts); ++c)
+    for (int c = 0; c < std::ssize(accounts); ++c) {
       sum += accounts[c].parent == a ? quota(c, f, r) - kept(c, f, r) : 0;
+    }
     return sum;
   }
   Amount kept(int a, int f, int r) const {
@@ -62,8 +63,9 @@ class QuotaModel {
       for (int i = 0; i < kFlavors * kResources; ++i) {
         const auto [f, r] = std::div(i, kResources);
         if (used(a, f, r) - quota(a, f, r) >
-            (accounts[a].parent < 0 ? 0 : accounts[a].terms[f][r].borrow))
+            (accounts[a].parent < 0 ? 0 : accounts[a].terms[f][r].borrow)) {
           return false;
+        }
       }
     }
     return true;
@@ -73,8 +75,9 @@ class QuotaModel {
   bool borrows(JobId id) const {
     const ModelJob& job = jobs.at(id);
     for (int r = 0; r < kResources; ++r) {
-      if (job.asks[r] > 0 && used(job.queue, job.flavor, r) > quota(job.queue, job.flavor, r))
+      if (job.asks[r] > 0 && used(job.queue, job.flavor, r) > quota(job.queue, job.flavor, r)) {
         return true;
+      }
     }
     return false;
   }
@@ -109,8 +112,9 @@ std::string groups_of(const ModelAccount& account) {
 /// Fills in the model's accounts, and returns them as objects.
 std::string random_tree(Dice& dice, bool is_fair, std::vector<ModelAccount>& accounts) {
   std::string text = kueue("ResourceFlavor", "f0", "") + kueue("ResourceFlavor", "f1", "");
-  if (is_fair)
+  if (is_fair) {
     text += object("config.kueue.x-k8s.io/v1beta2", "Configuration", "", "fairSharing: {}");
+  }
   const int cohorts = dice.from(1, 3);
   const bool may_be_strict = dice.one_in(3);
   for (int a = 0; a < cohorts + 4; ++a) {
@@ -126,9 +130,10 @@ std::string random_tree(Dice& dice, bool is_fair, std::vector<ModelAccount>& acc
     }
     std::string spec =
         fmt::format("{}, fairSharing: {{weight: {}}}", groups_of(account), dice.from(0, 3));
-    if (a > 0)
+    if (a > 0) {
       spec +=
           fmt::format(", {}: a{}", account.is_queue ? "cohortName" : "parentName", account.parent);
+    }
     if (account.is_queue) {
       account.is_strict = may_be_strict && dice.one_in(2);
       account.within =
@@ -217,8 +222,9 @@ class RandomRun {
     const int flavor = job.award->flavors[0] == "f0" ? 0 : 1;
     std::map<JobId, int> held;
     for (const JobId victim : victims_) check_that_it_may_go(victim, job.id);
-    for (const JobId victim : std::exchange(victims_, {}))
+    for (const JobId victim : std::exchange(victims_, {})) {
       held[victim] = std::exchange(model_.jobs[victim].flavor, -1);
+    }
     ASSERT_TRUE(model_.would_fit(job.id, flavor)) << "job " << job.id;
     // It may have evicted more in order not to borrow.
     const bool borrows = !model_.would_fit(job.id, flavor, false);

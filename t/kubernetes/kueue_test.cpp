@@ -245,8 +245,9 @@ TEST(KueueTopology, KeepsEachSetToTheTightestDomain) {
   const auto where = [&](Text sets) {
     const std::string output = with_kueue(objects, "submit b; info 1 --json", {job_set(sets)});
     std::string nodes;
-    for (const char* const name : {"a1", "a2", "b1"})
+    for (const char* const name : {"a1", "a2", "b1"}) {
       nodes += output.find('"' + std::string(name) + '"') == std::string::npos ? "" : name;
+    }
     return nodes;
   };
 
@@ -369,8 +370,9 @@ TEST(KueueObjects, AreRefusedWithTheirPlaceIfTheyMakeNoSense) {
       {kAny + queue_of("q", {{"f", "1, borrowingLimit: 1"}}),
        "a:2: 'borrowingLimit' needs it to be in a cohort"},
   };
-  for (const auto& [objects, error] : cases)
+  for (const auto& [objects, error] : cases) {
     expect_has(with_kueue(objects, "quota", {}), "ERROR: " + error);
+  }
 }
 
 TEST(KueueScenarios, AreComparedOnOneTrace) {

@@ -250,10 +250,11 @@ TEST(VolcanoHyperNodes, KeepAGangWithinItsTier) {
 // The PodGroup gives the queue and the quorum of its running pods, of which one is to spare.
 TEST(VolcanoDump, HasPodsThatUseTheirQueueAndCanBeReclaimed) {
   std::string dump = volcano("PodGroup", "old", "queue: x, minMember: 2");
-  for (const std::string name : {"a1", "a2", "b1"}) {
-    dump += pod(cpus("4") + ", nodeName: " + name,
-                "name: on-" + name + ", annotations: {scheduling.k8s.io/group-name: old}");
-  }
+  const auto on = [](Text node) {
+    return pod(cpus("4") + ", nodeName: " + node,
+               "name: on-" + node + ", annotations: {scheduling.k8s.io/group-name: old}");
+  };
+  dump += on("a1") + on("a2") + on("b1");
   const std::string objects =
       kTwoQueues + scheduler_with("reclaim", kBasics + ", {name: proportion}", "");
   const std::string output =
@@ -282,8 +283,9 @@ TEST(VolcanoObjects, AreRefusedOrDoubted) {
        "b: unknown\n  a:3: volcano-scheduler.conf:1: the plugin 'sla' is not modelled"},
       {volcano("Queue", "x", "affinity: {nodeGroupAffinity: {}}"), "b: unknown\n"},
   };
-  for (const auto& [objects, answer] : cases)
+  for (const auto& [objects, answer] : cases) {
     expect_has(with_volcano(objects, "explain b", {gang("x", 1, 1)}), answer);
+  }
 }
 
 }  // namespace

@@ -47,13 +47,15 @@ std::shared_ptr<Admissions::Grant> Admissions::new_grant(const QueuedJob& job, c
     const std::string& flavor = *menu.choices[i].options[assignment.picks[i]].name;
     for (const std::size_t set : menu.choices[i].sets) {
       grant->flavors_by_set[set].push_back(flavor);
-      if (assignment.counts[set] > 0 && std::ranges::count(grant->flavors, flavor) == 0)
+      if (assignment.counts[set] > 0 && std::ranges::count(grant->flavors, flavor) == 0) {
         grant->flavors.push_back(flavor);
+      }
     }
   }
   std::optional<Request> request;
-  if (const Engine* const engine = scheduler_.engine())
+  if (const Engine* const engine = scheduler_.engine()) {
     request = with_flavors(*job.need->request, menu, assignment, engine->graph());
+  }
   grant->admitted = scheduler_.admitted_need(*job.need, request ? &*request : nullptr, job.queue);
   grant->request = grant->admitted->request;
   return grant;
@@ -81,8 +83,9 @@ void Admissions::admit(QueuedJob& job, AccountId queue, const Menu& menu,
 /// Pods have had their numbers admitted. A jobspec's ranges grow within what is left.
 bool Admissions::start(QueuedJob& job) {
   const auto& grant = static_cast<const Grant&>(*job.award);
-  if (!job.need->has_ranges || grant.sets.front().slot != nullptr)
+  if (!job.need->has_ranges || grant.sets.front().slot != nullptr) {
     return dispatcher_.start_within(job, {});
+  }
   const Holder& holder = holders_.at(job.id);
   tree_.charge(holder.uses, -1);
   const bool has_started = dispatcher_.start_within(job, [&](const Need& larger) {
@@ -156,8 +159,9 @@ void Admissions::drop_ended() {
   };
   for (auto next = running_.begin(); next != running_.end();) {
     const auto one = next++;
-    if (std::erase_if(one->stranger.bookings, has_ended) > 0 && one->stranger.bookings.empty())
+    if (std::erase_if(one->stranger.bookings, has_ended) > 0 && one->stranger.bookings.empty()) {
       drop(one);
+    }
   }
 }
 

@@ -155,8 +155,9 @@ class Controller final : public QueueController {
     if (job.parent != nullptr) {
       menus_.at(job.need).keep_to(Admissions::flavors_of(*job.parent, menu.sets.front().slot));
     }
-    if (!std::exchange(queues_[account].is_listed, true))
+    if (!std::exchange(queues_[account].is_listed, true)) {
       roots_[tree_.root(account)].queues.push_back(account);
+    }
     return queues_[account].pending.insert(job, menu);
   }
 
@@ -266,8 +267,9 @@ class Controller final : public QueueController {
         return admissions_.has_room(*job.need, *batch.menu, assignment, victims);
       };
       if (assignment.mode == Mode::kFit && has_room({})) return true;
-      for (const Use& use : assignment.uses)
+      for (const Use& use : assignment.uses) {
         assignment.lacking.push_back(tree_.accounts().resource(use.balance));
+      }
     } else if (assignment.mode == Mode::kFit) {
       return true;
     }
@@ -297,8 +299,9 @@ class Controller final : public QueueController {
           winners.try_emplace(accounts.parent(last.key()), entry, standing);
       const auto& [other, theirs] = rival->second;
       if (is_first || theirs < standing) continue;
-      if (standing < theirs || GoesBefore()(entry->batch->nominee, other->batch->nominee))
+      if (standing < theirs || GoesBefore()(entry->batch->nominee, other->batch->nominee)) {
         rival->second = {entry, standing};
+      }
     }
     return winners.begin()->second.first;
   }
@@ -322,8 +325,9 @@ class Controller final : public QueueController {
     QueuedJob& job = *batch.nominee;
     // An eviction may have changed its place in line, or made some of its victims needless.
     if (has_evicted_ &&
-        (!batch.victims.empty() || batch.jobs.empty() || *batch.jobs.begin() != &job))
+        (!batch.victims.empty() || batch.jobs.empty() || *batch.jobs.begin() != &job)) {
       return true;
+    }
     if (batch.assignment.mode == Mode::kNoVictims) {
       if (tree_.queue(entry.queue)->within_cohort != Evicts::kAny) reserve(batch.assignment);
       return has_evicted_ || fail(entry);

@@ -119,8 +119,9 @@ class FlavorSearch {
     const std::vector<BalanceId>& balances = choice.options[pick].balances;
     for (std::size_t i = 0; i < balances.size(); ++i) {
       add_use(assignment_.uses, {balances[i], choice.total(i, assignment_.counts)});
-      if (has(best.lacking, i))
+      if (has(best.lacking, i)) {
         assignment_.lacking.push_back(tree_.accounts().resource(balances[i]));
+      }
     }
     return true;
   }
@@ -259,8 +260,9 @@ Menu::Menu(const QuotaTree& tree, AccountId queue, const Need& need, Scheduler& 
         for (const std::size_t set : together) {
           if (option.objection.empty()) option.objection = objection(*option.flavor, sets[set]);
         }
-        for (const std::string* type : types)
+        for (const std::string* type : types) {
           option.balances.push_back(tree.balance(queue, quotas.name, *type));
+        }
         choice.options.push_back(std::move(option));
       }
       choices.push_back(std::move(choice));
@@ -273,8 +275,9 @@ void Menu::keep_to(std::span<const std::string> flavors) {
     return std::ranges::count(flavors, *option.name) > 0;
   };
   for (Choice& choice : choices) {
-    if (std::ranges::any_of(choice.options, is_held))
+    if (std::ranges::any_of(choice.options, is_held)) {
       std::erase_if(choice.options, std::not_fn(is_held));
+    }
   }
 }
 
@@ -300,8 +303,9 @@ std::vector<Use> hopes_of(const QuotaTree& tree, const Menu& menu, AccountId que
   const bool is_flat = tree.root(queue) == queue || tree.root(queue) == accounts.parent(queue);
   const bool evicts_while_borrowing =
       terms.evicts_while_borrowing || (tree.is_fair() && terms.within_cohort != Evicts::kNever);
-  if (!is_flat || evicts_while_borrowing || menu.choices.size() != 1 || menu.least != menu.most)
+  if (!is_flat || evicts_while_borrowing || menu.choices.size() != 1 || menu.least != menu.most) {
     return {};
+  }
   const auto evictable = [&](BalanceId balance) {
     Amount sum = 0;
     for (const Holder* const holder : tree.holders(queue)) {

@@ -87,8 +87,9 @@ Cohort read_cohort(const Field& spec, const Field& parent, const Origin& origin)
     list_of(item, "flavors", kMostFlavors).for_each_item([&](const Field& flavor) {
       const std::string& name =
           group.flavors.emplace_back(read_flavor_quotas(flavor, covered, cohort)).name;
-      if (!flavors.insert(name).second)
+      if (!flavors.insert(name).second) {
         flavor->fail("the flavor " + quote_briefly(name) + " is listed twice");
+      }
     });
     if (group.flavors.empty()) item->fail("a resource group needs a flavor");
   });
@@ -109,8 +110,9 @@ void read_policies(const Field& spec, ClusterQueue& queue) {
       evicts_by(preemption["reclaimWithinCohort"].choice({"Never", "LowerPriority", "Any"}));
   const Field borrowing = preemption["borrowWithinCohort"];
   if (borrowing["policy"].choice({"Never", "LowerPriority"}) != "Never") {
-    if (queue.within_cohort == Evicts::kNever)
+    if (queue.within_cohort == Evicts::kNever) {
       borrowing->fail("borrowWithinCohort needs reclaimWithinCohort");
+    }
     const Field threshold = borrowing["maxPriorityThreshold"];
     queue.evicts_while_borrowing = threshold ? threshold.integer() : kUnbounded;
   }
@@ -128,8 +130,9 @@ void read_policies(const Field& spec, ClusterQueue& queue) {
 
 ClusterQueue read_cluster_queue(const Field& spec, const Origin& origin) {
   ClusterQueue queue{read_cohort(spec, spec["cohortName"].otherwise(spec["cohort"]), origin)};
-  if (const Field selector = spec["namespaceSelector"])
+  if (const Field selector = spec["namespaceSelector"]) {
     queue.namespaces = Selector::read(selector).term;
+  }
   queue.is_strict =
       spec["queueingStrategy"].choice({"BestEffortFIFO", "StrictFIFO"}) == "StrictFIFO";
   queue.is_held = is_held(spec);
@@ -167,8 +170,9 @@ void add_usage(const Field& set, const Field& status, AdmittedWorkload& workload
   const Amount pods = std::max<Amount>(set["count"].count(1), 1);
   Amount left = pods;
   status["reclaimablePods"].for_each_item([&](const Field& ended) {
-    if (ended["name"].text() == set["name"].text())
+    if (ended["name"].text() == set["name"].text()) {
       left = std::max<Amount>(pods - ended["count"].count(0), 0);
+    }
   });
   for (Units& units : to_units(ResourceList::read(set["resourceUsage"]))) {
     if (left < pods) units.amount = units.amount / pods * left;
@@ -180,8 +184,9 @@ void add_usage(const Field& set, const Field& status, AdmittedWorkload& workload
 std::optional<AdmittedWorkload> read_admitted(const Object& object) {
   const Field status = object.root["status"];
   const Field admission = status["admission"];
-  if (!admission || condition_of(status, "Finished")["status"].text() == "True")
+  if (!admission || condition_of(status, "Finished")["status"].text() == "True") {
     return std::nullopt;
+  }
   const Field priority = object.spec()["priority"];
   AdmittedWorkload workload{
       std::string(admission.required("clusterQueue").text()), priority ? priority.integer() : 0,
@@ -207,8 +212,9 @@ Configuration read_configuration(const Field& root) {
       configuration.strategies.push_back(is_initial ? Strategy::kInitialShare
                                                     : Strategy::kFinalShare);
     });
-    if (configuration.strategies.empty())
+    if (configuration.strategies.empty()) {
       configuration.strategies = {Strategy::kFinalShare, Strategy::kInitialShare};
+    }
   }
   const Field resources = root["resources"];
   configuration.excluded = resources["excludeResourcePrefixes"].words();
@@ -289,8 +295,9 @@ void Objects::check() const {
       for (const FlavorQuotas& quotas : group.flavors) {
         check_given(flavors, "ResourceFlavor", quotas.name, quotas.origin);
         const ResourceFlavor& flavor = flavors.at(quotas.name);
-        if (!flavor.topology.empty())
+        if (!flavor.topology.empty()) {
           check_given(topologies, "Topology", flavor.topology, flavor.origin);
+        }
       }
     }
   };

@@ -9,8 +9,9 @@ namespace rq::kube::kueue {
 void add_use(std::vector<Use>& uses, Use more) {
   if (more.amount == 0) return;
   const auto known = std::ranges::find(uses, more.balance, &Use::balance);
-  if (known == uses.end())
+  if (known == uses.end()) {
     return uses.push_back({more.balance, std::min(more.amount, 2 * kMostCounted)});
+  }
   known->amount = std::min(saturating_add(known->amount, more.amount), 2 * kMostCounted);
 }
 

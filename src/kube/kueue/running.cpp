@@ -66,12 +66,14 @@ class Census {
     Holder holder{queue, workload.priority, 0, 0, {}};
     for (const auto& [flavor, units] : workload.usage) {
       const BalanceId balance = tree_.balance(queue, flavor, units.type);
-      if (balance != kNoBalance)
+      if (balance != kNoBalance) {
         add_use(holder.uses, {balance, std::min(units.amount, kMostOfAPod << 8)});
+      }
     }
     workloads_[name] = found_.size();
-    if (!workload.owner.empty())
+    if (!workload.owner.empty()) {
       workloads_[name.substr(0, name.find('/') + 1) + workload.owner] = found_.size();
+    }
     found_.push_back({{{name}, std::move(holder)}, workload.since});
   }
 
@@ -108,8 +110,9 @@ class Census {
       if (flavor == group.flavors.end()) flavor = group.flavors.begin();
       for (const Units& units : request) {
         const BalanceId balance = tree_.balance(holder.queue, flavor->name, units.type);
-        if (balance != kNoBalance)
+        if (balance != kNoBalance) {
           add_use(holder.uses, {balance, std::min(units.amount, kMostOfAPod)});
+        }
       }
     }
   }

@@ -121,8 +121,9 @@ class Seating {
     for (const Domain& domain : domains_of(leaves_, depth, sets_.front())) {
       if (domain.pods < sets_.front().pods) continue;
       if (std::ranges::all_of(
-              sets_, [&](const Set& set) { return seat(domain.leaves, depth, set, set.pods); }))
+              sets_, [&](const Set& set) { return seat(domain.leaves, depth, set, set.pods); })) {
         return true;
+      }
       room_ = before;
       for (const Set& set : sets_) set.seats->clear();
     }
@@ -166,8 +167,9 @@ Request with_flavors(const Request& request, const Menu& menu, const Assignment&
                      const Graph& graph) {
   std::vector<NodeRules> gains(menu.sets.size());
   for (std::size_t i = 0; i < menu.choices.size(); ++i) {
-    for (const std::size_t set : menu.choices[i].sets)
+    for (const std::size_t set : menu.choices[i].sets) {
       gains[set].add(picked(menu, assignment, i).rules);
+    }
   }
   Request admitted = request;
   for (std::size_t i = 0; i < menu.sets.size(); ++i) {
@@ -185,8 +187,9 @@ Request with_flavors(const Request& request, const Menu& menu, const Assignment&
     if (assignment.counts[i] == set.most) continue;
     if (!slot->resize_range) slot->resize_range = slot->count;
     slot->is_dormant = assignment.counts[i] == 0;
-    if (!slot->is_dormant)
+    if (!slot->is_dormant) {
       slot->count = Count::series(slot->count.min(), assignment.counts[i], '+', set.step);
+    }
   }
   return admitted;
 }

@@ -84,8 +84,9 @@ class ClassicalEviction : Eviction {
       candidates_.push_back({own, kOwn, preemptor_.queue});
     });
     const std::size_t own = candidates_.size();
-    if (queue_.within_cohort != Evicts::kNever)
+    if (queue_.within_cohort != Evicts::kNever) {
       gather_borrowers(queue_.evicts_while_borrowing || could_stay_within_nominal());
+    }
     if (candidates_.empty()) return {};
     const bool has_others = candidates_.size() > own;
     const bool has_outsiders = std::ranges::count(candidates_, kOutsider, &Candidate::kind) > 0;
@@ -114,8 +115,9 @@ class ClassicalEviction : Eviction {
   bool could_stay_within_nominal() const {
     return std::ranges::none_of(shortage_.uses, [&](Use use) {
       for (const Candidate& own : candidates_) {
-        for (const Use& held : own.holder->uses)
+        for (const Use& held : own.holder->uses) {
           use.amount -= held.balance == use.balance ? held.amount : 0;
+        }
       }
       return tree_.would_borrow(use);
     });
@@ -161,8 +163,9 @@ class ClassicalEviction : Eviction {
     const Holder& holder = *candidate.holder;
     if (candidate.kind == kNeighbour && may_borrow) {
       const std::optional<Priority>& highest = queue_.evicts_while_borrowing;
-      if (!highest || holder.priority > *highest || holder.priority >= preemptor_.priority)
+      if (!highest || holder.priority > *highest || holder.priority >= preemptor_.priority) {
         return false;
+      }
     }
     for (AccountId at = holder.queue; at != candidate.ancestor; at = accounts_.parent(at)) {
       if (!tree_.borrows(at, shortage_.lacking)) return false;
@@ -253,8 +256,10 @@ class FairEviction : Eviction {
       for (const AccountId child : accounts_.children(at)) {
         if (!has_candidates(child)) continue;
         const Share share = tree_.share(child);
-        if (best != kNoAccount && (share < highest || (share == highest && !wins_tie(child, best))))
+        if (best != kNoAccount &&
+            (share < highest || (share == highest && !wins_tie(child, best)))) {
           continue;
+        }
         best = child;
         highest = share;
       }
@@ -337,8 +342,9 @@ class FairEviction : Eviction {
 
 Victims find_victims(QuotaTree& tree, const Preemptor& preemptor, const Shortage& shortage) {
   const ClusterQueue& queue = *tree.queue(preemptor.queue);
-  if (!preemptor.may_evict || std::max(queue.within_queue, queue.within_cohort) == Evicts::kNever)
+  if (!preemptor.may_evict || std::max(queue.within_queue, queue.within_cohort) == Evicts::kNever) {
     return {};
+  }
   if (tree.is_fair()) return FairEviction(tree, preemptor, shortage).run();
   return ClassicalEviction(tree, preemptor, shortage).run();
 }

@@ -54,8 +54,9 @@ std::vector<Units> totals_of(const Query& query, Engine& engine) {
     const std::vector<Amount> taken = units_taken(engine.tree(), *placement);
     for (TypeId type = 0; type < taken.size(); ++type) {
       const std::string& name = graph.type_name(type);
-      if (is_counted(name))
+      if (is_counted(name)) {
         add_units(all, name, in_own_unit(name, taken[type], unit_on(graph, name)));
+      }
     }
   }
   return all;
@@ -71,8 +72,9 @@ std::vector<Units> as_a_pod(std::vector<Units> units) {
 }  // namespace
 
 std::vector<SetDemand> demand_of(const Need& need, Scheduler& scheduler) {
-  if (!need.quorum)
+  if (!need.quorum) {
     return {{as_a_pod({{"core", in_own_unit("core", need.cores, ""), kMilliCpuUnit}})}};
+  }
   Engine& engine = *scheduler.engine();
   std::vector<SetDemand> sets;
   const std::vector<const Entry*> entries =

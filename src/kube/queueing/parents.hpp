@@ -1,6 +1,8 @@
 // Cohorts and Volcano's queues name their parents.
 #pragma once
 
+#include <fmt/core.h>
+
 #include "kube/object.hpp"
 
 namespace rq::kube {
@@ -16,7 +18,9 @@ void check_parents(const ByName<Named>& objects, const std::string& kind) {
     for (const Named* at = &object;
          at != nullptr && !at->parent.empty() && ancestors <= kMostAncestors; ++ancestors) {
       way += " > " + quote_briefly(at->parent);
-      if (at->parent == name) object.origin.fail("the " + kind + "'s parents form a cycle: " + way);
+      if (at->parent == name) {
+        object.origin.fail(fmt::format("the {}'s parents form a cycle: {}", kind, way));
+      }
       at = find_named(objects, at->parent);
     }
   }
@@ -24,8 +28,8 @@ void check_parents(const ByName<Named>& objects, const std::string& kind) {
     int ancestors = 0;
     for (const Named* at = &object; at != nullptr; at = find_named(objects, at->parent)) {
       if (ancestors++ <= kMostAncestors) continue;
-      object.origin.fail("the " + kind + " " + quote_briefly(name) + " has more than " +
-                         std::to_string(kMostAncestors) + " ancestors");
+      object.origin.fail(fmt::format("the {} {} has more than {} ancestors", kind,
+                                     quote_briefly(name), kMostAncestors));
     }
   }
 }

@@ -32,8 +32,9 @@ std::string QueueFacts::key() const {
   std::string key = fmt::format("{} {} {} {} {} {}", static_cast<int>(topology), is_admitted,
                                 is_preemptable, awaits_enqueue, level, set_group);
   if (!declared) return key;
-  for (const auto& [resource, quantity] : declared->items())
+  for (const auto& [resource, quantity] : declared->items()) {
     key += fmt::format(" {} {}", resource, quantity.thousandths());
+  }
   return key + '.';
 }
 

@@ -29,10 +29,12 @@ class Controller final : public QueueController {
         shares_(system.objects, configuration_, capacity_of(scheduler)),
         hungry_(shares_.size()),
         vacancies_(dispatcher_.vacancies()) {
-    for (const QueueSpec& spec : scheduler.config().queues)
+    for (const QueueSpec& spec : scheduler.config().queues) {
       account_of_.push_back(shares_.queue_named(spec.name));
-    if (scheduler.engine() != nullptr)
+    }
+    if (scheduler.engine() != nullptr) {
       found_ = find_gangs(*scheduler.engine(), system.objects, shares_, system.priorities);
+    }
     for (Gang& gang : found_) update(gang);
   }
 
@@ -108,8 +110,9 @@ class Controller final : public QueueController {
                                           : shares_.short_to_enqueue(account, quorum);
     if (lacking != kNoBalance) return shares_.shortage_text(lacking, quorum, kAlways);
     if (is_enqueued ||
-        !dispatcher_.calendar().supply().has_room(need, Window::from(scheduler_.now(), 1)))
+        !dispatcher_.calendar().supply().has_room(need, Window::from(scheduler_.now(), 1))) {
       return "";
+    }
     const std::string* const type = overcommitted(quorum);
     return type == nullptr
                ? ""
@@ -156,17 +159,20 @@ class Controller final : public QueueController {
     const Ledger& ledger = scheduler_.engine()->ledger();
     if (std::erase_if(gang.pods, [&](const Gang::Found& pod) {
           return ledger.find(pod.booking) == nullptr;
-        }) > 0)
+        }) > 0) {
       update(gang);
+    }
   }
 
   const std::string* overcommitted(const Amounts& quorum) const {
     const Engine* const engine = scheduler_.engine();
-    if (engine == nullptr || !is_cluster(engine->graph()))
+    if (engine == nullptr || !is_cluster(engine->graph())) {
       return shares_.overcommitted(quorum, nullptr);
+    }
     Amounts used;
-    for (const std::string& type : shares_.types())
+    for (const std::string& type : shares_.types()) {
       used.push_back(engine->ledger().filters().used(*engine->graph().find_type(type)));
+    }
     return shares_.overcommitted(quorum, &used);
   }
 
@@ -254,8 +260,9 @@ class Controller final : public QueueController {
         std::ranges::push_heap(heap, goes_after);
       } else if (!has_moved && job->is_pending()) {
         failures.emplace(job->need, 0);
-        if (shares_.queue(queue).is_fifo)
+        if (shares_.queue(queue).is_fifo) {
           std::erase_if(heap, [](const Gang* other) { return !other->runs(); });
+        }
         if (shares_.queue(queue).is_fifo) std::ranges::make_heap(heap, goes_after);
       }
       if (heap.empty()) heaps.erase(first);
@@ -292,8 +299,9 @@ class Controller final : public QueueController {
   }
 
   bool grow_by(Gang& gang, const SetDemand& set, Amount pods) {
-    if (shares_.short_to_allocate(gang.queue, shares_.amounts_of(set.each, pods)) != kNoBalance)
+    if (shares_.short_to_allocate(gang.queue, shares_.amounts_of(set.each, pods)) != kNoBalance) {
       return false;
+    }
     QueuedJob& job = *gang.job;
     // A wish of its user's was made for the counts that it has.
     if (job.growth != nullptr) return false;

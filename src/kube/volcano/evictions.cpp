@@ -131,8 +131,9 @@ class EvictionPlan {
   /// Empty if the plugin has no say. `wanted` is what the gang is to have.
   std::optional<bool> gives_up(const Plugin& plugin, const Task& task,
                                const Amounts& wanted) const {
-    if (!is_by_gang_ && !(reclaims_ ? plugin.judges_reclaim : plugin.judges_preemption))
+    if (!is_by_gang_ && !(reclaims_ ? plugin.judges_reclaim : plugin.judges_preemption)) {
       return std::nullopt;
+    }
     const Pod* const pod = task.pod;
     switch (plugin.kind) {
       case Plugin::Kind::kPriority:

@@ -51,8 +51,9 @@ Shares::Load load_of(const Gang& gang, const Shares& shares, Scheduler& schedule
     if (gang.job->award) load.inqueue = gang.quorum;
     return load;
   }
-  for (const SetDemand& set : held_by(*gang.job, scheduler))
+  for (const SetDemand& set : held_by(*gang.job, scheduler)) {
     add(load.allocated, shares.amounts_of(set.each, set.most), 1);
+  }
   for (std::size_t r = 0; r < load.allocated.size(); ++r) {
     load.elastic[r] = std::max<Amount>(load.allocated[r] - gang.quorum[r], 0);
     load.requested[r] = std::max(load.requested[r], load.allocated[r]);

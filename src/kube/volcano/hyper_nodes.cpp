@@ -20,9 +20,10 @@ class MemberTest {
     }
     try {
       // It then never backtracks, as Go's does not.
-      if (!member.pattern.empty())
+      if (!member.pattern.empty()) {
         pattern_.emplace(member.pattern,
                          std::regex::ECMAScript | std::regex_constants::__polynomial);
+      }
     } catch (const std::regex_error&) {
       member.origin.fail("the pattern " + quote_briefly(member.pattern) +
                          " is no regular expression that we can read");
@@ -59,20 +60,23 @@ std::vector<std::string> label_with_tiers(const ByName<HyperNode>& hyper_nodes,
   std::map<Amount, std::string> tier_names;
   for (const Named& named : hyper_nodes) {
     const HyperNode& own = named.second;
-    if (own.tier < 1 || own.tier > kHighestTier)
+    if (own.tier < 1 || own.tier > kHighestTier) {
       own.origin.fail(fmt::format("its tier must be from 1 to {}", kHighestTier));
+    }
     if (tier_names[own.tier].empty()) tier_names[own.tier] = own.tier_name;
     for (const HyperNode::Member& member : own.members) {
       const MemberTest test(member);
       for (std::size_t i = 0; member.is_node && i < nodes.size(); ++i) {
-        if (test.selects(nodes[i].name, nodes[i].properties))
+        if (test.selects(nodes[i].name, nodes[i].properties)) {
           join(above_node[i], named, nodes[i].name);
+        }
       }
       for (const auto& [name, other] : hyper_nodes) {
         if (member.is_node) break;
         if (!test.selects(name, {})) continue;
-        if (other.tier >= own.tier)
+        if (other.tier >= own.tier) {
           member.origin.fail("its member " + quote_briefly(name) + " is of no lower tier");
+        }
         join(above[name], named, name);
       }
     }
@@ -85,15 +89,17 @@ std::vector<std::string> label_with_tiers(const ByName<HyperNode>& hyper_nodes,
     // A HyperNode stands for itself at each tier below its parent's.
     for (const Named* at = above_node[i]; at != nullptr; at = above[at->first]) {
       lowest = std::min(lowest, at->second.tier);
-      for (Amount tier = at->second.tier; tier <= top; ++tier)
+      for (Amount tier = at->second.tier; tier <= top; ++tier) {
         nodes[i].properties[label_of(tier)] = at->first;
+      }
     }
   }
   std::vector<std::string> levels;
   for (Amount tier = top; tier >= 1; --tier) {
     // Tiers are counted from the nodes, so one that has no HyperNode has each node by itself.
-    for (Node& node : nodes.first(tier < lowest ? nodes.size() : 0))
+    for (Node& node : nodes.first(tier < lowest ? nodes.size() : 0)) {
       node.properties[label_of(tier)] = node.name;
+    }
     levels.push_back(tier_names[tier].empty() ? label_of(tier)
                                               : tier_names[tier] + '=' + label_of(tier));
   }

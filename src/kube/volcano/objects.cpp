@@ -38,8 +38,9 @@ Queue read_queue(const Object& object, const Origin& origin) {
               .is_open = state != "Closed" && state != "Closing",
               .is_reclaimable = !spec["reclaimable"] || spec["reclaimable"].is_true(),
               .key = key_of(spec)};
-  if (object.name() == kRoot && !queue.parent.empty())
+  if (object.name() == kRoot && !queue.parent.empty()) {
     spec["parent"]->fail("the root queue can have no parent");
+  }
   doubt_unmodelled(spec["affinity"], "a Queue's affinity", queue.doubts);
   return queue;
 }
@@ -112,8 +113,9 @@ Configuration read_configuration(const Field& root) {
     configuration.tiers.emplace_back();
     tier["plugins"].for_each_item([&](const Field& item) { read_plugin(item, configuration); });
   });
-  if (!configuration.has(Action::kAllocate))
+  if (!configuration.has(Action::kAllocate)) {
     actions->fail("without the action allocate, nothing is scheduled");
+  }
   if (!configuration.has(Plugin::Kind::kGang) || !configuration.has(Plugin::Kind::kPriority)) {
     root.warn(configuration.doubts,
               "Volcano without its gang and priority plugins is not modelled");

@@ -77,8 +77,9 @@ void Shares::set_limits(AccountId id, const Amounts& most) {
     account.deserved.push_back(
         is_proportional_ ? 0 : static_cast<double>(std::max(own, account.guarantee[r])));
     for (const AccountId child : tree_.children(id)) {
-      if (is_ruled)
+      if (is_ruled) {
         unpromised[r] = std::max<Amount>(unpromised[r] - accounts_[child].guarantee[r], 0);
+      }
     }
   }
   for (const AccountId child : tree_.children(id)) {
@@ -98,8 +99,9 @@ Amounts Shares::amounts_of(std::span<const Units> each, Amount pods) const {
   for (const Units& units : each) {
     const std::size_t r = std::ranges::find(types_, units.type) - types_.begin();
     // Sums over jobs must not overflow, and more than the cluster has is as good as any more.
-    if (r < types_.size())
+    if (r < types_.size()) {
       amounts[r] = std::min(saturating_multiply(units.amount, pods), total_[r] + 1);
+    }
   }
   return amounts;
 }
@@ -107,8 +109,9 @@ Amounts Shares::amounts_of(std::span<const Units> each, Amount pods) const {
 Amounts Shares::amounts_of(const ResourceList& list) const { return amounts_of(to_units(list), 1); }
 
 void Shares::allocate(AccountId id, const Amounts& amounts, int sign) {
-  for (std::size_t r = 0; r < amounts.size(); ++r)
+  for (std::size_t r = 0; r < amounts.size(); ++r) {
     tree_.charge(accounts_[id].balances[r], sign * amounts[r]);
+  }
 }
 
 void Shares::count(AccountId id, const Load& load, int sign) {
@@ -127,8 +130,9 @@ void Shares::divide() {
   std::vector<Account*> hungry;
   for (Account& account : std::span(accounts_).subspan(1)) {
     std::ranges::fill(account.deserved, 0);
-    if (std::ranges::any_of(account.requested, [](Amount amount) { return amount > 0; }))
+    if (std::ranges::any_of(account.requested, [](Amount amount) { return amount > 0; })) {
       hungry.push_back(&account);
+    }
   }
   std::vector<double> left(total_.begin(), total_.end());
   for (int round = 0; round < kMostRounds && !hungry.empty(); ++round) {
@@ -199,8 +203,9 @@ std::string Shares::shortage_text(BalanceId lacking, const Amounts& wanted, Wind
   const Amount most = tree_.most(lacking);
   const Amount used = tree_.used(lacking, window);
   const auto deserved = static_cast<Amount>(accounts_[id].deserved[r]);
-  if (wanted[r] > most - used)
+  if (wanted[r] > most - used) {
     return "quota: " + shortage_of(types_[r], wanted[r], holder, most, used);
+  }
   if (wanted[r] + used + accounts_[id].inqueue[r] - accounts_[id].elastic[r] > most &&
       (!is_proportional_ || wanted[r] + used <= deserved || deserved == 0)) {
     return "quota: " +
@@ -226,8 +231,9 @@ bool Shares::borrows(AccountId id, const Amounts& of) const {
   for (std::size_t r = 0; r < of.size() && configuration_.has(Kind::kCapacity); ++r) {
     const double deserved = accounts_[id].deserved[r];
     if (of[r] > 0 && limits(r) && (deserved > 0 || !deserves_any(id)) &&
-        is_above(allocated(id, r), deserved))
+        is_above(allocated(id, r), deserved)) {
       return true;
+    }
   }
   return false;
 }
@@ -275,8 +281,9 @@ bool Shares::overlap(const Amounts& a, const Amounts& b) const {
 double Shares::dominant_share(const Amounts& amounts) const {
   double share = 0;
   for (std::size_t r = 0; r < amounts.size(); ++r) {
-    if (total_[r] > 0)
+    if (total_[r] > 0) {
       share = std::max(share, static_cast<double>(amounts[r]) / static_cast<double>(total_[r]));
+    }
   }
   return share;
 }
@@ -325,12 +332,14 @@ Statement Shares::statement() const {
     deserts.add_account(tree_.name(id), tree_.parent(id));
     for (ResourceId r = 0; r < types_.size(); ++r) {
       Amount own = id == kTop ? total_[r] : static_cast<Amount>(accounts_[id].deserved[r]);
-      for (const AccountId child : tree_.children(id))
+      for (const AccountId child : tree_.children(id)) {
         own -= static_cast<Amount>(accounts_[child].deserved[r]);
-      if (limits(r))
+      }
+      if (limits(r)) {
         deserts.set_terms(
             id, r,
             {.nominal = std::max<Amount>(own, 0), .cap = tree_.most(accounts_[id].balances[r])});
+      }
     }
   }
   for (AccountId id = 1; id < size(); ++id) {
