@@ -122,7 +122,7 @@ class Controller::Backfill {
     for (std::size_t s = slice_at(start); s < slices_.size() && slices_[s].start <= start + limit;
          ++s) {
       nodes_ &= slices_[s].free;
-      ++controller_.work_;
+      controller_.work_ += 1 + nodes_.num_blocks() / 8;
     }
     return nodes_;
   }
@@ -166,6 +166,7 @@ class Controller::Backfill {
   std::optional<Start> will_run(const Place& place, const NodeSet& nodes, Time latest) {
     const Bid& bid = *place.bid;
     if (static_cast<Amount>(nodes.count()) < bid.demand->shape.min_nodes) return std::nullopt;
+    controller_.work_ += nodes.size() / 4;
     room_ = controller_.room_;
     offering_ = controller_.config().no_nodes();
     changed_ = nodes;
@@ -185,6 +186,7 @@ class Controller::Backfill {
     Time last = 0;
 
     for (const Release& release : releases_) {
+      ++controller_.work_;
       if (!nodes[release.node] || std::ranges::binary_search(gone, release.job)) continue;
       if (base == 0) base = release.time + span - release.time % span;
       if (release.time > base + span) {
@@ -197,7 +199,6 @@ class Controller::Backfill {
       room_->add(*release.share, 1);
       changed_.set(release.node);
       last = release.time;
-      ++controller_.work_;
     }
     return try_at(last, bid);
   }

@@ -276,8 +276,7 @@ bool Controller::fits_when_empty(const Bid& bid, const NodeSet& nodes) const {
 
 std::optional<Allocation> Controller::select(const Bid& bid, const NodeSet& nodes,
                                              const Room& room) const {
-  work_ += 16 + nodes.num_blocks() + 2 * (nodes & room.open()).count();
-  return select_nodes(*bid.demand, nodes, room, config());
+  return select_nodes(*bid.demand, nodes, room, config(), &work_);
 }
 
 Tres Controller::tres_held(const Job& job, const Bid& bid, const Allocation& allocation) const {

@@ -96,7 +96,17 @@ void choose_neighbours(Choice& choice, bool is_contiguous) {
     return run.supply.nodes == 0 ||
            (is_contiguous && (anchors != (run.anchor ? 1 : 0) || !choice.would_do(run.supply)));
   });
-  while (!runs.empty() && !choice.is_over()) {
+  while (!choice.is_over()) {
+    // The last node must have all that is left, and most runs of a busy machine have none such.
+    if (choice.left().max_nodes == 1) {
+      std::erase_if(runs, [&](const Neighbours& run) {
+        return !run.anchor &&
+               std::ranges::none_of(
+                   choice.offers().subspan(run.first, run.end - run.first),
+                   [&](const Offer& offer) { return offer.cpus >= choice.left().cpus; });
+      });
+    }
+    if (runs.empty()) return;
     auto best = runs.begin();
     for (auto run = best + 1; run != runs.end(); ++run) {
       if (is_better_run(*run, *best, choice)) best = run;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <numeric>
 #include <set>
 
 #include "base/spelling.hpp"
@@ -12,14 +13,15 @@ namespace {
 
 class Selector {
  public:
-  Selector(const Demand& demand, const Room& room, const Config& config)
-      : demand_(demand), shape_(demand.shape), room_(room), config_(config) {}
+  Selector(const Demand& demand, const Room& room, const Config& config, std::uint64_t& work)
+      : demand_(demand), shape_(demand.shape), room_(room), config_(config), work_(work) {}
 
   std::optional<Allocation> select(NodeSet nodes) {
     if (config_.is_cons_res) usable_ = nodes;
     nodes &= room_.open();
     std::vector<Offer> offers;
     offers.reserve(nodes.count());
+    work_ += 16 + nodes.num_blocks() + 2 * offers.capacity();
     for_each_node(nodes, [&](std::size_t n) {
       const Offer offer = offer_of(n, demand_, room_, config_);
       if (offer.cpus > 0) offers.push_back(offer);
@@ -104,18 +106,23 @@ class Selector {
     return {};
   }
 
+  /// False only if no choice among them could do.
   static bool may_suffice(std::span<const Offer> offers, const Wanted& wanted) {
     Supply all;
-    Amount largest = 0;
-    for (const Offer& offer : offers) {
-      all.add(offer);
-      largest = std::max(largest, offer.cpus);
-    }
-    return all.nodes >= wanted.min_nodes && wanted.max_nodes >= wanted.min_nodes &&
-           all.gpus >= wanted.gpus && std::min(all.cpus, largest * wanted.max_nodes) >= wanted.cpus;
+    for (const Offer& offer : offers) all.add(offer);
+    if (all.nodes < wanted.min_nodes || wanted.max_nodes < wanted.min_nodes ||
+        all.gpus < wanted.gpus || all.cpus < wanted.cpus)
+      return false;
+    if (all.nodes <= wanted.max_nodes || wanted.max_nodes == 1) return true;
+    std::vector<Amount> cpus(offers.size());
+    std::ranges::transform(offers, cpus.begin(), &Offer::cpus);
+    const auto end = cpus.begin() + wanted.max_nodes;
+    std::ranges::nth_element(cpus, end, std::greater());
+    return std::reduce(cpus.begin(), end) >= wanted.cpus;
   }
 
   std::vector<Offer> attempt(std::span<const Offer> offers, const Wanted& wanted) const {
+    work_ += 4 * offers.size();
     Choice choice(offers, demand_, wanted);
     auto missing = static_cast<Amount>(required_.count());
     for (std::size_t i = 0; i < offers.size() && missing > 0; ++i) {
@@ -144,6 +151,7 @@ class Selector {
   const JobShape& shape_;
   const Room& room_;
   const Config& config_;
+  std::uint64_t& work_;
   NodeSet usable_;
   NodeSet required_;
 };
@@ -151,9 +159,13 @@ class Selector {
 }  // namespace
 
 std::optional<Allocation> select_nodes(const Demand& demand, const NodeSet& usable,
-                                       const Room& room, const Config& config) {
+                                       const Room& room, const Config& config,
+                                       std::uint64_t* work) {
+  std::uint64_t uncounted = 0;
   for (const NodeSet& choice : demand.constraint.choices) {
-    if (auto allocation = Selector(demand, room, config).select(choice & usable)) return allocation;
+    if (auto allocation = Selector(demand, room, config, work != nullptr ? *work : uncounted)
+                              .select(choice & usable))
+      return allocation;
   }
   return std::nullopt;
 }

@@ -6,9 +6,10 @@
 
 namespace rq::slurm {
 
-/// Of the `usable` nodes, with the room as it is.
+/// Of the `usable` nodes, with the room as it is. It adds the steps that it takes to `work`.
 std::optional<Allocation> select_nodes(const Demand& demand, const NodeSet& usable,
-                                       const Room& room, const Config& config);
+                                       const Room& room, const Config& config,
+                                       std::uint64_t* work = nullptr);
 
 /// Those that could take a part of it.
 NodeSet nodes_that_offer(const Demand& demand, NodeSet nodes, const Room& room,
