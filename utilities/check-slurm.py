@@ -20,8 +20,9 @@ COLUMNS = {"AGE": "age", "FAIRSHARE": "fair_share", "JOBSIZE": "job_size", "QOS"
 
 
 def ask(conf: Path, command: str, *options: str | Path) -> Any:
-    return json.loads(subprocess.run([PROGRAM, "--json", "-L", conf, *options, "-e", command], check=True,
-                                     capture_output=True, stdin=subprocess.DEVNULL).stdout)
+    done = subprocess.run([PROGRAM, "--json", "-L", conf, *options, "-e", command],
+                          check=True, capture_output=True, stdin=subprocess.DEVNULL)
+    return json.loads(done.stdout)
 
 
 def changed_site(folder: Path, line: str) -> Path:
@@ -47,15 +48,17 @@ def check_priorities(conf: Path, algorithm: str) -> bool:
     """sshare rounds usage to whole seconds, and Slurm's ages are up to a period old."""
     folder = SITE / "priority" / algorithm
     options: list[str | Path] = ["--now", (folder / "now.txt").read_text().strip()]
-    for file in (folder / "scontrol-show-jobs.txt", folder / "sshare-a-l-P.txt", *folder.parent.glob("sacctmgr-*")):
+    for file in (folder / "scontrol-show-jobs.txt", folder / "sshare-a-l-P.txt",
+                 *folder.parent.glob("sacctmgr-*")):
         options += ["--state", file]
     ours = {(job["label"], job["queue"]): job for job in ask(conf, "queue", *options)["jobs"]}
     header, *rows = csv.reader((folder / "sprio-wide.txt").open(), delimiter="|")
     worst = 0.0
     for row in rows:
         job, real = ours[row[0], row[1]], dict(zip(header, row))
-        worst = max(worst, abs(job["priority"] - int(real["PRIORITY"])),
-                    *(abs(job["factors"][name] - int(real[column])) for column, name in COLUMNS.items()))
+        worst = max(worst, abs(job["priority"] - int(real["PRIORITY"])))
+        for column, name in COLUMNS.items():
+            worst = max(worst, abs(job["factors"][name] - int(real[column])))
     print(f"{algorithm}: {len(rows)} priorities and their factors, at most {worst:.1f} points off")
     return len(rows) == len(ours) > 0 and worst <= (1 if algorithm == "fair-tree" else 10)
 
@@ -64,8 +67,10 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as scratch:
         root = Path(scratch)
         classic = changed_site(root / "classic", "PriorityFlags=NO_FAIR_TREE")
-        passed = [check_variant(changed_site(root / "flat", "TopologyPlugin=topology/none"), "no-topology"),
-                  check_variant(changed_site(root / "strict", "EnforcePartLimits=ALL"), "enforce-all"),
+        flat = changed_site(root / "flat", "TopologyPlugin=topology/none")
+        strict = changed_site(root / "strict", "EnforcePartLimits=ALL")
+        passed = [check_variant(flat, "no-topology"),
+                  check_variant(strict, "enforce-all"),
                   check_priorities(SITE / "etc/slurm.conf", "fair-tree"),
                   check_priorities(classic / "etc/slurm.conf", "classic")]
     answer = ask(DATA / "ub-hpc/slurm.conf", "explain --sbatch '-p debug --mem=100T'")

@@ -187,7 +187,7 @@ class Controller::Backfill {
 
     for (const Release& release : releases_) {
       ++controller_.work_;
-      if (!nodes[release.node] || std::ranges::binary_search(gone, release.job)) continue;
+      if (!nodes[release.share.node] || std::ranges::binary_search(gone, release.job)) continue;
       if (base == 0) base = release.time + span - release.time % span;
       if (release.time > base + span) {
         if (std::optional<Start> start = try_at(last, bid)) return start;
@@ -196,8 +196,8 @@ class Controller::Backfill {
         while (release.time > base + span) span *= 2;
       }
       if (release.time > latest) return std::nullopt;
-      room_->add(*release.share, 1);
-      changed_.set(release.node);
+      room_->add(release.share, 1);
+      changed_.set(release.share.node);
       last = release.time;
     }
     return try_at(last, bid);
@@ -220,7 +220,7 @@ class Controller::Backfill {
   void list_releases() {
     for (const auto& [deadline, index] : controller_.by_deadline_) {
       for (const NodeShare& share : controller_.jobs_[index].allocation) {
-        releases_.push_back({deadline, share.node, index, &share});
+        releases_.push_back({deadline, index, share});
       }
     }
     controller_.work_ += releases_.size();
@@ -283,9 +283,8 @@ class Controller::Backfill {
 
   struct Release {
     Time time;
-    std::size_t node;
     std::size_t job;
-    const NodeShare* share;
+    NodeShare share;
   };
 
   Controller& controller_;
