@@ -23,8 +23,9 @@ bool has_labels(const std::vector<Entry>& entries) {
 
 const JobspecCache::Parsed& JobspecCache::get(const Jobspec& jobspec) {
   if (jobspec.sbatch) {
-    if (jobspec.text != nullptr || jobspec.name.empty())
+    if (jobspec.text != nullptr || jobspec.name.empty()) {
       return last_text_ = parse_script(jobspec.text, *jobspec.sbatch);
+    }
     const Input script = read_input(jobspec.name, kMaxJobspecBytes);
     return last_text_ = parse_script(&script, *jobspec.sbatch);
   }

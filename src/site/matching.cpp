@@ -127,8 +127,9 @@ MatchResult Site::update(JobId id, std::string_view reader, const std::string& f
     throw Error(
         fmt::format("ids up to {} are taken by submitted jobs", scheduler_->jobs().back().id));
   }
-  if (engine_.ledger().find(id) != nullptr || is_submitted(id))
+  if (engine_.ledger().find(id) != nullptr || is_submitted(id)) {
     throw Error(fmt::format("job {} exists already", id));
+  }
   MatchResult result;
   Answer& answer = result.answer = {.id = id, .is_booked = true};
   const Stopwatch stopwatch;

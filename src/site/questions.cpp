@@ -102,8 +102,9 @@ Admission Site::rehearse(const Route& route, const Request& request, Explanation
 ExplainResult Site::explain(const Jobspec& jobspec, const QueueChoice& choice) {
   engine_.purge();
   const JobspecCache::Parsed& parsed = jobspecs_.get(jobspec);
-  if (slurm_ && parsed.script && options_.picks_as_slurm.value_or(true))
+  if (slurm_ && parsed.script && options_.picks_as_slurm.value_or(true)) {
     return slurm_->explain(*parsed.script, choice);
+  }
   ExplainResult result{
       {}, jobspec.name.empty() ? parsed.query->request().source : jobspec.name, {}, {}, &jobs_};
   const std::optional<Route> to = route(parsed, choice, result);

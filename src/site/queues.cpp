@@ -145,9 +145,10 @@ Notes Site::settled(Notes notes) {
 QueueResult Site::submit(const Jobspec& jobspec, const QueueChoice& choice, Time runtime) {
   Scheduler& queues = scheduler();
   const JobspecCache::Parsed parsed = jobspecs_.get(jobspec);
-  if (slurm_ && !parsed.script)
+  if (slurm_ && !parsed.script) {
     throw Error(jobspec.name, 0,
                 "Slurm's queue takes only batch scripts; `match` takes any jobspec");
+  }
   if (slurm_) return slurm_->submit(*parsed.script, choice, runtime);
   const Request& request = parsed.query->request();
   Notes notes;
@@ -203,8 +204,9 @@ QueueResult Site::resize(JobId id, Amount count, bool is_relative, std::string_v
 QueueList Site::forecast(std::span<const JobId> ids) {
   if (slurm_) return slurm_->queue(ids, true);
   QueueList list = queue(ids);
-  if (ids.empty())
+  if (ids.empty()) {
     std::erase_if(list.jobs, [](const QueuedJob* job) { return !job->is_pending(); });
+  }
   return list;
 }
 

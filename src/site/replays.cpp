@@ -195,8 +195,9 @@ Comparison Site::compare(const ReplayOrder& order, std::span<const std::string> 
     made.back().outages = outages;
     made.back().load = set_up.load > 0 ? set_up.load : order.load;
   }
-  if (!of_slurm.empty() && of_slurm.size() == made.size())
+  if (!of_slurm.empty() && of_slurm.size() == made.size()) {
     slurm::drop_remarks_on_priority(result.trace);
+  }
   if (before_recorded) {
     const auto place = static_cast<std::ptrdiff_t>(*before_recorded * made.size() / bases);
     made.insert(made.begin() + place,

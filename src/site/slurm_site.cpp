@@ -15,8 +15,9 @@ namespace {
 
 /// --now, or else the latest moment in the state files, or else the present.
 Time origin_for(const slurm::Cluster& cluster, const SiteOptions& options, Warnings& warnings) {
-  if (!options.now)
+  if (!options.now) {
     return cluster.latest > 0 ? cluster.latest : slurm::local_date(std::time(nullptr));
+  }
   if (*options.now < cluster.latest - slurm::kMinute) {
     warnings.push_back("--now is earlier than the state files, which reach to " +
                        slurm::date_text(cluster.latest));
@@ -28,8 +29,9 @@ slurm::Controller controller_for(slurm::Cluster cluster, Time now) {
   slurm::Accounting accounting = cluster.accounting;
   slurm::Controller controller(std::make_shared<const slurm::Cluster>(std::move(cluster)),
                                std::move(accounting), now);
-  for (const slurm::Reservation& one : controller.cluster()->reservations)
+  for (const slurm::Reservation& one : controller.cluster()->reservations) {
     controller.add_reservation(one);
+  }
   controller.continue_ids_after(controller.cluster()->last_id);
   return controller;
 }
@@ -42,8 +44,9 @@ bool is_same_size(const slurm::NodeShare& a, const slurm::NodeShare& b) {
 }
 
 slurm::JobOptions with_choice(slurm::JobOptions options, const QueueChoice& choice) {
-  if (choice.priority)
+  if (choice.priority) {
     throw Error("Slurm works priorities out itself; try --sbatch with --qos or --nice");
+  }
   if (choice.queue) options.partitions = slurm::parse_list(*choice.queue);
   if (!choice.account.empty()) options.account = lower_case(choice.account);
   return options;

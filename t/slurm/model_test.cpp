@@ -77,8 +77,9 @@ class LiteralSlurm {
   std::vector<Time> times_to_try(const NodeSet& nodes) const {
     std::set<Time> ends;
     for (const Job& job : jobs) {
-      if (runs(job) && nodes_of(job.allocation, config_).intersects(nodes))
+      if (runs(job) && nodes_of(job.allocation, config_).intersects(nodes)) {
         ends.insert(job.start + job.limit);
+      }
     }
     std::vector<Time> times = {now_};
     Time span = 30;
@@ -96,8 +97,9 @@ class LiteralSlurm {
     for (Time from = now_; from <= horizon;) {
       Time opening = from + kMinute;
       while (opening <= horizon &&
-             unplanned(opening, 0).is_subset_of(unplanned(opening - kMinute, 0)))
+             unplanned(opening, 0).is_subset_of(unplanned(opening - kMinute, 0))) {
         opening += kMinute;
+      }
       const NodeSet nodes = unplanned(from, job.limit);
       Time next = opening;
       for (const Time time : times_to_try(nodes)) {

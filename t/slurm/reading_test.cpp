@@ -34,8 +34,9 @@ TEST(SlurmValues, SizesAreInMebibytes) {
   EXPECT_EQ(parse_mib("2gb"), 2048);
   EXPECT_EQ(parse_mib("1500K"), 2);
   EXPECT_EQ(parse_mib("187.50G", Fractions::kAllowed), 192'000);
-  for (const char* const text : {"1.5G", "G", "-1", "nan", "1e3", "99999999P"})
+  for (const char* const text : {"1.5G", "G", "-1", "nan", "1e3", "99999999P"}) {
     EXPECT_THROW(parse_mib(text), Error) << text;
+  }
 }
 
 TEST(SlurmValues, BracketsMultiplyAndNamesSortByNumber) {
@@ -240,8 +241,9 @@ TEST(SlurmState, FaultsHaveFileLineAndCause) {
       {"Parent - 'nobody'", "s:1: no earlier line has the account 'nobody'"},
       {"  Name Priority\n------ --------\nlongn+        1",
        "s:3: 'longn+' is cut short; the option -P prints it whole"}};
-  for (const auto& one : cases)
+  for (const auto& one : cases) {
     EXPECT_EQ(refusal([&] { cluster_of("NodeName=a", {{"s", one.first}}); }), one.second);
+  }
   EXPECT_TRUE(refusal([] {
                 cluster_of("NodeName=a", {{"s", "hello"}});
               }).starts_with("s: expected the output of"));

@@ -111,8 +111,9 @@ class Selector {
     Supply all;
     for (const Offer& offer : offers) all.add(offer);
     if (all.nodes < wanted.min_nodes || wanted.max_nodes < wanted.min_nodes ||
-        all.gpus < wanted.gpus || all.cpus < wanted.cpus)
+        all.gpus < wanted.gpus || all.cpus < wanted.cpus) {
       return false;
+    }
     if (all.nodes <= wanted.max_nodes || wanted.max_nodes == 1) return true;
     std::vector<Amount> cpus(offers.size());
     std::ranges::transform(offers, cpus.begin(), &Offer::cpus);
@@ -164,8 +165,9 @@ std::optional<Allocation> select_nodes(const Demand& demand, const NodeSet& usab
   std::uint64_t uncounted = 0;
   for (const NodeSet& choice : demand.constraint.choices) {
     if (auto allocation = Selector(demand, room, config, work != nullptr ? *work : uncounted)
-                              .select(choice & usable))
+                              .select(choice & usable)) {
       return allocation;
+    }
   }
   return std::nullopt;
 }
