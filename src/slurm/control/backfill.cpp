@@ -122,7 +122,7 @@ class Controller::Backfill {
     for (std::size_t s = slice_at(start); s < slices_.size() && slices_[s].start <= start + limit;
          ++s) {
       nodes_ &= slices_[s].free;
-      ++controller_.work_;
+      controller_.work_ += 1 + nodes_.num_blocks() / 8;
     }
     return nodes_;
   }
@@ -166,6 +166,7 @@ class Controller::Backfill {
   std::optional<Start> will_run(const Place& place, const NodeSet& nodes, Time latest) {
     const Bid& bid = *place.bid;
     if (static_cast<Amount>(nodes.count()) < bid.demand->shape.min_nodes) return std::nullopt;
+    controller_.work_ += nodes.size() / 4;
     room_ = controller_.room_;
     offering_ = controller_.config().no_nodes();
     changed_ = nodes;
@@ -185,7 +186,8 @@ class Controller::Backfill {
     Time last = 0;
 
     for (const Release& release : releases_) {
-      if (!nodes[release.node] || std::ranges::binary_search(gone, release.job)) continue;
+      ++controller_.work_;
+      if (!nodes[release.share.node] || std::ranges::binary_search(gone, release.job)) continue;
       if (base == 0) base = release.time + span - release.time % span;
       if (release.time > base + span) {
         if (std::optional<Start> start = try_at(last, bid)) return start;
@@ -194,10 +196,9 @@ class Controller::Backfill {
         while (release.time > base + span) span *= 2;
       }
       if (release.time > latest) return std::nullopt;
-      room_->add(*release.share, 1);
-      changed_.set(release.node);
+      room_->add(release.share, 1);
+      changed_.set(release.share.node);
       last = release.time;
-      ++controller_.work_;
     }
     return try_at(last, bid);
   }
@@ -219,7 +220,7 @@ class Controller::Backfill {
   void list_releases() {
     for (const auto& [deadline, index] : controller_.by_deadline_) {
       for (const NodeShare& share : controller_.jobs_[index].allocation) {
-        releases_.push_back({deadline, share.node, index, &share});
+        releases_.push_back({deadline, index, share});
       }
     }
     controller_.work_ += releases_.size();
@@ -282,9 +283,8 @@ class Controller::Backfill {
 
   struct Release {
     Time time;
-    std::size_t node;
     std::size_t job;
-    const NodeShare* share;
+    NodeShare share;
   };
 
   Controller& controller_;
