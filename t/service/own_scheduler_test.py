@@ -267,7 +267,9 @@ class OwnSchedulerTest(unittest.TestCase):
         self.plane.create(PODS, [placed("leaves", 4, "n0")])
         service = self.leader("--lease-duration", "3600")
         service.process.send_signal(signal.SIGSTOP)
-        self.plane.api_server.kill()
+        # This ends each watch in good order, so that the service tries to go on from its version.
+        self.plane.api_server.process.terminate()
+        self.plane.api_server.process.wait(PATIENCE_SECONDS)
         # An API server keeps no history from before its start.
         self.plane.etcdctl("del", "/registry/pods/default/leaves")
         self.plane.api_server.start()

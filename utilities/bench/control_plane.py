@@ -101,6 +101,7 @@ class ControlPlane:
              f"--service-account-issuer=https://{HOST}", "--service-account-key-file=accounts.key",
              "--service-account-signing-key-file=accounts.key",
              "--service-cluster-ip-range=10.96.0.0/24", "--endpoint-reconciler-type=none",
+             "--shutdown-watch-termination-grace-period=5s",
              # Both wait for controllers, of which there are none.
              "--disable-admission-plugins=ServiceAccount,TaintNodesByCondition"],
             folder / "kube-apiserver.log"))
