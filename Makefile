@@ -73,9 +73,9 @@ $(BUILD)/obj/%.all.o: $(BUILD)/unity/%.cpp | $(AFTER_SETUP)
 	@echo "CXX $*/"
 	@$(CXX) $(ALL_FLAGS) -Wno-subobject-linkage -MMD -MP -c $< -o $@
 
-# A match is many small functions, of which g++ would otherwise inline only the first it meets.
+# Matches and replays are many small functions, of which g++ would inline only the first it meets.
 HOT_FLAGS ?= $(if $(SANITIZE),,-O3 --param=inline-unit-growth=300 --param=large-function-growth=400)
-$(patsubst %,$(BUILD)/obj/src/%.all.o,graph ledger match): ALL_FLAGS += $(HOT_FLAGS)
+$(patsubst %,$(BUILD)/obj/src/%.all.o,graph ledger match sched sim traces): ALL_FLAGS += $(HOT_FLAGS)
 
 # Tests are mostly macros, which are slow to optimise and gain nothing from it. The exhaustive
 # matcher does.

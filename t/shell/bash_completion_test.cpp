@@ -87,7 +87,8 @@ TEST(BashCompletion, OffersWhatEachOptionTakes) {
   EXPECT_TRUE(choices["--match-subsystems"].contains("C+PA"));
 
   for (const auto& [names, value] : options_in_help("resource-query")) {
-    const bool is_file = value == "FILE" || value == "BASE" || value == "SCRIPT";
+    const bool is_file =
+        value == "FOLDER" || value == "FILE" || value == "BASE" || value == "SCRIPT";
     const Offers expected = is_file         ? Offers{"default"}
                             : value.empty() ? Offers{"--version"}
                                             : choices[names.back()];
