@@ -83,7 +83,7 @@ TEST(Saving, ASaveThatFailsLeavesTheOldFile) {
 
 // These files are as version 1 wrote them, and must never be written anew.
 TEST(Saving, FilesOfVersion1GoOnAsTheyDid) {
-  for (const std::string name : {"flux", "kubernetes"}) {
+  for (const std::string name : {"flux", "kubernetes", "slurm"}) {
     const std::string base = "t/shell/saved/" + name;
     scratch_file("old.state", contents_of(base + ".state"));
     EXPECT_EQ(transcript("--resume old.state", contents_of(base + ".rq")),
