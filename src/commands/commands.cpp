@@ -6,13 +6,25 @@
 
 namespace rq {
 
+std::span<const CommandGroup> command_groups() {
+  static const CommandGroup groups[] = {
+      {"Ask where jobs would go", match_commands()},
+      {"Ask about a Kubernetes cluster", cluster_commands()},
+      {"Look at jobs, and release them", job_commands()},
+      {"Queue jobs on a virtual clock", queue_commands()},
+      {"Replay a workload, and plan a purchase", replay_commands()},
+      {"Look at the machine, and change it", graph_commands()},
+      {"Divide the machine", instance_commands()},
+      {"Stop work, and go on later", saving_commands()},
+      {"Run the program", program_commands()}};
+  return groups;
+}
+
 std::span<const Command* const> all_commands() {
   static const std::vector<const Command*> all = [] {
     std::vector<const Command*> commands;
-    for (const std::span<const Command> group :
-         {match_commands(), cluster_commands(), job_commands(), queue_commands(), replay_commands(),
-          graph_commands(), instance_commands(), saving_commands(), program_commands()}) {
-      for (const Command& command : group) commands.push_back(&command);
+    for (const CommandGroup& group : command_groups()) {
+      for (const Command& command : group.commands) commands.push_back(&command);
     }
     return commands;
   }();

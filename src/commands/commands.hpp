@@ -55,7 +55,14 @@ std::span<const Command> saving_commands();
 
 std::span<const Command> program_commands();
 
-/// In the order of `help`.
+struct CommandGroup {
+  /// What a user wants to do.
+  std::string_view task;
+  std::span<const Command> commands;
+};
+
+/// Both in the order of `help`.
+std::span<const CommandGroup> command_groups();
 std::span<const Command* const> all_commands();
 /// By either name. Null if there is none.
 const Command* find_command(std::string_view name);

@@ -72,10 +72,14 @@ void help(Session& session, Arguments& arguments) {
                        command.summary, command.example);
     if (command.example.find("data/") != std::string_view::npos) text += note_on_examples();
   } else {
-    for (const Command* command : all_commands()) {
-      text += fmt::format("{:<20} {}\n", both_names(*command), first_sentence(command->summary));
+    for (const CommandGroup& group : command_groups()) {
+      text += fmt::format("{}:\n", group.task);
+      for (const Command& command : group.commands) {
+        text += fmt::format("{:<20} {}\n", both_names(command), first_sentence(command.summary));
+      }
+      text += '\n';
     }
-    text += "\n`help COMMAND` gives its arguments and an example. Every command takes --json.\n";
+    text += "`help COMMAND` gives its arguments and an example. Every command takes --json.\n";
   }
   session.say(session.out(), "text", text);
 }

@@ -31,7 +31,8 @@ class Operations(unittest.TestCase):
         others = {"list": "jobs", "info": "job", "partial-cancel": "cancel_part",
                   "get-status": "resources", "get-property": "resources", "multi-match": "match"}
         of_the_prompt = {"cat", "help", "quit", "source"}
-        names = [line.split()[0] for line in Site().run("help").split("\n\n")[0].splitlines()]
+        groups = Site().run("help").split("\n\n")[:-1]
+        names = [line.split()[0] for group in groups for line in group.splitlines()[1:]]
         self.assertGreater(len(names), 20)
         for name in set(names) - of_the_prompt:
             self.assertTrue(getattr(Site, others.get(name, name.replace("-", "_"))).__doc__, name)

@@ -71,7 +71,7 @@ TEST(Json, EveryCommandAnswersWithOneObjectOnALine) {
     each += command + " --json\n";
   }
   for (const std::string& line : lines_of(transcript("", "help"))) {
-    if (line.front() != '`') {
+    if (!line.empty() && line.front() != '`' && line.back() != ':') {
       EXPECT_TRUE(tried.contains(line.substr(0, line.find(' ')))) << line;
     }
   }
