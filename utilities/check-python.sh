@@ -15,7 +15,8 @@ pip() { "$work/venv/bin/pip" --quiet --disable-pip-version-check --no-cache-dir 
 pip wheel --no-index --wheel-dir "$work" .
 for source in . "$work"/*.whl ${RQ_PIP_SOURCE-}; do
   pip install --no-index --force-reinstall "$source"
-  (cd "$work" && venv/bin/python -B -m doctest -o ELLIPSIS "$checkout/docs/python.md")
+  (cd "$work" && venv/bin/python -B -m doctest -o ELLIPSIS "$checkout/docs/python.md" \
+    "$checkout/docs/tutorial-python.md")
   echo "ok: pip install $source"
 done
 cd "$work"
