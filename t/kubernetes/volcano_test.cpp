@@ -34,7 +34,7 @@ std::string with_volcano(Text objects, Text script, std::vector<std::string> fil
 /// The pods that each job has in the end: "4, 0, 8".
 std::string pods_after(Text objects, Text script, const std::vector<std::string>& files,
                        Text dump = "") {
-  const std::string output = with_volcano(objects, script + "; queue --json", files, dump);
+  std::string output = with_volcano(objects, script + "; queue --json", files, dump);
   if (output.find("ERROR") != std::string::npos) return output;
   std::string pods;
   for (std::size_t at = output.find("\"state\""); at != std::string::npos;
