@@ -24,6 +24,8 @@ struct ModelAccount {
   bool is_strict = false;
   std::string within = "Never";
   std::string reclaim = "Never";
+  bool shuns_borrowing = false;
+  bool stops_to_preempt = false;
 };
 
 struct ModelJob {
@@ -146,9 +148,11 @@ std::string random_tree(Dice& dice, bool is_fair, std::vector<ModelAccount>& acc
           account.reclaim != "Never" && dice.one_in(3)
               ? ", borrowWithinCohort: {policy: LowerPriority}"
               : "");
+      account.shuns_borrowing = dice.one_in(3);
+      account.stops_to_preempt = dice.one_in(3);
       spec += fmt::format(", flavorFungibility: {{whenCanBorrow: {}, whenCanPreempt: {}}}",
-                          dice.one_in(3) ? "TryNextFlavor" : "MayStopSearch",
-                          dice.one_in(3) ? "MayStopSearch" : "TryNextFlavor");
+                          account.shuns_borrowing ? "TryNextFlavor" : "MayStopSearch",
+                          account.stops_to_preempt ? "MayStopSearch" : "TryNextFlavor");
     }
     text += kueue(account.is_queue ? "ClusterQueue" : "Cohort", account.name, spec);
   }
@@ -275,7 +279,9 @@ class RandomRun {
   void check_that_nothing_waits_in_vain() {
     if (std::ranges::any_of(model_.accounts, &ModelAccount::is_strict)) return;
     for (const auto& [id, job] : model_.jobs) {
-      if (job.flavor >= 0) continue;
+      const ModelAccount& queue = model_.accounts[job.queue];
+      // It may pass a flavor where it would borrow for one where each resource alone has victims.
+      if (job.flavor >= 0 || (queue.shuns_borrowing && queue.stops_to_preempt)) continue;
       EXPECT_FALSE(model_.would_fit(id, 0) || model_.would_fit(id, 1)) << "job " << id << " waits";
       ++tally_.left_waiting;
     }
