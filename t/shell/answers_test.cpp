@@ -38,6 +38,7 @@ TEST(Json, EveryCommandAnswersWithOneObjectOnALine) {
                                              "submit" + job,
                                              "resize 3 6",
                                              "queue",
+                                             "forecast",
                                              "advance --idle",
                                              "show",
                                              "find names=node0",

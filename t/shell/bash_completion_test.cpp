@@ -82,7 +82,7 @@ TEST(BashCompletion, OffersWhatEachOptionTakes) {
       {"--enable-admission-plugins", {"ExtendedResourceToleration"}},
   };
   ASSERT_EQ(choices["--match-policy"].erase("best:N"), 1U);
-  choices["--match-policy"].insert("best:");
+  choices["--match-policy"].insert({"best:", "slurm"});
   choices["--match-subsystems"] = bash_offers("resource-query -S ''");
   EXPECT_TRUE(choices["--match-subsystems"].contains("C+PA"));
 

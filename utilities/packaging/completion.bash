@@ -31,11 +31,11 @@ _resource_query() {
 
   case $option in
   -f | --load-format)
-    _resource_query_offer grug jgf jgf_shorthand hwloc rv1exec rv1exec_force kubernetes openb
+    _resource_query_offer grug jgf jgf_shorthand hwloc rv1exec rv1exec_force kubernetes openb slurm
     ;;
   -P | --match-policy)
     _resource_query_offer first firstnodex low high lonode hinode lonodex hinodex locality \
-      variation pack spread best:
+      variation pack spread slurm best:
     ;;
   -F | --match-format)
     _resource_query_offer simple pretty_simple jgf jgf_shorthand rlite rv1 rv1_nosched \
@@ -46,13 +46,13 @@ _resource_query() {
   --enable-admission-plugins) _resource_query_offer ExtendedResourceToleration ;;
   -g | --graph-format) _resource_query_offer dot graphml ;;
   -G | --grug | -L | --load-file | --pods | --objects | --queues | --execute | -t | --test-output | \
-    -o | --graph-output | --kubeconfig | --tls-cert | --tls-key | --tls-client-ca)
+    -o | --graph-output | --kubeconfig | --tls-cert | --tls-key | --tls-client-ca | --state)
     _resource_query_files
     ;;
   # Numbers, and names that depend on the machine.
   -W | --load-allowlist | --divisible | -r | --reserve-vtx-vec | --max-vertices | \
     --max-file-size | --topology | --gang-within | -p | --prune-filters | --serve | \
-    --booking-timeout | --max-body-size | --context | :) ;;
+    --booking-timeout | --max-body-size | --context | --now | --user | :) ;;
   *)
     [[ ${COMP_WORDS[COMP_CWORD]} == [:=] ]] ||
       _resource_query_offer --grug --load-file --load-format --load-allowlist --divisible \
@@ -61,7 +61,7 @@ _resource_query() {
         --queues --execute --elapse-time --match-format --test-output --graph-output \
         --graph-format --json --disable-prompt --help --version --serve --kubeconfig \
         --in-cluster --booking-timeout --max-body-size --tls-cert --tls-key --tls-client-ca \
-        --context --enable-admission-plugins
+        --context --enable-admission-plugins --state --now --user
     ;;
   esac
 }
