@@ -238,6 +238,8 @@ TEST(SlurmState, FaultsHaveFileLineAndCause) {
        "s:2: TimeLimit: 'soon' is not a time such as 90, 1:30:00 or 2-12"},
       {"NodeName=b CPUTot=1", "s:1: the configuration has no node 'b'"},
       {"Name|Priority|Preempt\nx|1|y\ny|1|x", "s: Preempt leads from the QOS 'x' into a loop"},
+      {"JobId=1 JobState=RUNNING StartTime=2025-01-01\n Nodes=a\n Nodes=a",
+       "s:3: a node is listed twice"},
       {"Parent - 'nobody'", "s:1: no earlier line has the account 'nobody'"},
       {"  Name Priority\n------ --------\nlongn+        1",
        "s:3: 'longn+' is cut short; the option -P prints it whole"}};

@@ -145,6 +145,9 @@ Allocation detailed_allocation(const Record& record, const Config& config) {
     }
   }
   std::ranges::sort(allocation, {}, &NodeShare::node);
+  if (std::ranges::adjacent_find(allocation, {}, &NodeShare::node) != allocation.end()) {
+    record.fail("Nodes", "a node is listed twice");
+  }
   return allocation;
 }
 

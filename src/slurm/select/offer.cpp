@@ -19,7 +19,7 @@ Amount free_gres(std::size_t n, std::string_view name, std::string_view type, co
 Amount threads_used(const JobShape& shape, const Node& node) {
   Amount threads = node.threads;
   if (shape.tasks_per_core > 0) {
-    threads = std::min(threads, shape.tasks_per_core * shape.cpus_per_task);
+    threads = std::min(threads, saturating_multiply(shape.tasks_per_core, shape.cpus_per_task));
   }
   return shape.threads_per_core > 0 ? std::min(threads, shape.threads_per_core) : threads;
 }
