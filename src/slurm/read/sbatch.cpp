@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "base/spelling.hpp"
 #include "base/split.hpp"
 
