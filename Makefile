@@ -74,8 +74,10 @@ $(BUILD)/obj/%.all.o: $(BUILD)/unity/%.cpp | $(AFTER_SETUP)
 	@$(CXX) $(ALL_FLAGS) -Wno-subobject-linkage -MMD -MP -c $< -o $@
 
 # Matches and replays are many small functions, of which g++ would inline only the first it meets.
-HOT_FLAGS ?= $(if $(SANITIZE),,-O3 --param=inline-unit-growth=300 --param=large-function-growth=400)
-$(patsubst %,$(BUILD)/obj/src/%.all.o,graph ledger match sched sim traces): ALL_FLAGS += $(HOT_FLAGS)
+INLINING ?= $(if $(SANITIZE),,--param=inline-unit-growth=300 --param=large-function-growth=400)
+HOT_FLAGS ?= $(if $(SANITIZE),,-O3 $(INLINING))
+$(patsubst %,$(BUILD)/obj/src/%.all.o,graph ledger match sched): ALL_FLAGS += $(HOT_FLAGS)
+$(patsubst %,$(BUILD)/obj/src/%.all.o,sim traces): ALL_FLAGS += $(INLINING)
 
 # Tests are mostly macros, which are slow to optimise and gain nothing from it. The exhaustive
 # matcher does.

@@ -61,8 +61,9 @@ class Session {
     };
     if (wants_json) {
       to.print("{}\n", json_of(result));
-      if (extras_ != nullptr && extras_->text != nullptr)
+      if (extras_ != nullptr && extras_->text != nullptr) {
         write_text(*extras_->text, *extras_->text);
+      }
     } else {
       write_text(results(), to);
     }

@@ -116,8 +116,9 @@ class Core {
         std::move(words), as_json, {}, {{}, &text, ranks_by(order, period), &replayed}};
     const Embedded::Reply reply = [&] {
       const py::gil_scoped_release released;
-      for (const auto& [name, bytes] : texts)
+      for (const auto& [name, bytes] : texts) {
         command.files[name] = decode_copy(name, bytes, max_file_bytes_);
+      }
       return session_->run(std::move(command));
     }();
     return py::make_tuple(text_from(reply.output), text_from(text.take()),

@@ -132,8 +132,9 @@ void Service::expire(Clock::time_point now) {
   std::erase_if(expiries_, [&](const auto& expiry) {
     if (expiry.second > now) return false;
     try {
-      if (keep_ != nullptr)
+      if (keep_ != nullptr) {
         keep_->append({"POST", "/v1/cancel", {{"id", std::to_string(expiry.first)}}});
+      }
     } catch (const Error& error) {
       log_.warn(error.what());
       return false;
