@@ -83,7 +83,8 @@ report quantities.tsv
 declare -A verdicts=(
   [kuberay-ray-cluster.autoscaler]="fits now,fits now"                    # 1500m, 2560Mi
   [kuberay-ray-cluster.complete]="fits now,fits now"                      # 2 x 500m, 3Gi in all
-  [kuberay-ray-cluster.tpu-v6e-16-multihost]="fits now,can never fit"     # 8 cpu, 40G; minReplicas is 0
+  # 8 cpu, 40G; minReplicas is 0
+  [kuberay-ray-cluster.tpu-v6e-16-multihost]="fits now only in part, with 1 of its 5 pods,can never fit"
   [kuberay-ray-cluster.volcano-scheduler-queue]="fits now,can never fit"  # 3 x 1 cpu
   [kuberay-ray-job.kueue-toy-sample]="fits now,can never fit"             # 2 x 1 cpu
   [kueue-sample-job]="fits now,can never fit"                             # 3 x 1 cpu

@@ -36,7 +36,7 @@ _resource_query() {
     ;;
   -P | --match-policy)
     _resource_query_offer first firstnodex low high lonode hinode lonodex hinodex locality \
-      variation pack spread best:
+      variation pack spread slurm best:
     ;;
   -F | --match-format)
     _resource_query_offer simple pretty_simple jgf jgf_shorthand rlite rv1 rv1_nosched \
