@@ -59,8 +59,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
       if (line[0] == 'm') post("/v1/match");
       mirror.review(now += std::chrono::seconds(1));
       while (mirror.has_work()) {
-        if (const auto write = mirror.next_write(now))
+        if (const auto write = mirror.next_write(now)) {
           mirror.finish(*write, {line.size() % 3 == 0 ? kForbidden : kOk}, now);
+        }
       }
     });
   }
