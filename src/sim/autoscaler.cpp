@@ -150,14 +150,24 @@ Packing Autoscaler::pack_waiting() {
   Dispatcher& dispatcher = scheduler_.dispatcher();
   Calendar& calendar = dispatcher.calendar();
   const std::optional<TypeId> memory = engine_.graph().find_type("memory");
+  // A controller's jobs are in no line. Those that it has admitted have pods that wait.
+  std::vector<std::vector<const QueuedJob*>> admitted(scheduler_.config().queues.size());
+  if (!dispatcher.controllers().empty()) {
+    for (const QueuedJob& job : scheduler_.jobs()) {
+      const bool waits_for_room = job.award && job.state == JobState::kWaiting;
+      if (waits_for_room && admitted[job.queue].size() < kMostJobsPacked)
+        admitted[job.queue].push_back(&job);
+    }
+  }
   std::optional<Packing> packing;
   calendar.on_trial([&] {
     for (const auto& [start, stamp, job] : dispatcher.reserved()) calendar.release(*job);
     Amount tasks = 0;
     std::unordered_set<const Need*> roomless;
     for (std::size_t queue = 0; queue < scheduler_.config().queues.size(); ++queue) {
-      const bool is_strict = !scheduler_.policy(queue).lets_jobs_pass();
-      std::vector<const QueuedJob*> jobs;
+      const bool is_strict =
+          dispatcher.controller(queue) == nullptr && !scheduler_.policy(queue).lets_jobs_pass();
+      std::vector<const QueuedJob*> jobs = std::move(admitted[queue]);
       for (const QueuedJob* const job : dispatcher.line(queue).in_order()) {
         if (jobs.size() == kMostJobsPacked) break;
         jobs.push_back(job);

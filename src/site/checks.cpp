@@ -166,8 +166,9 @@ CheckResult Site::checked(const std::vector<Document>& documents, CheckResult re
   files.reserve(documents.size());
   for (const Document& document : documents) files.push_back(document.name());
 
-  QueueCheck queues(*this, queues_with(catalog == jobspecs_.catalog() ? nullptr : catalog.get(),
-                                       files, result.warnings));
+  const std::shared_ptr<const QueueConfig> config =
+      queues_with(catalog == jobspecs_.catalog() ? nullptr : catalog.get(), files, result.warnings);
+  QueueCheck queues(*this, config);
   const bool asks_any = parent_ == nullptr && std::ranges::any_of(workloads, [&](const auto& one) {
                           return queues.applies_to(one.request);
                         });
@@ -183,7 +184,14 @@ CheckResult Site::checked(const std::vector<Document>& documents, CheckResult re
   result.workloads =
       kube::check_workloads(asks_any ? queues.start_rehearsal() : engine_, workloads, ask);
   if (result.workloads.empty()) result.warnings.emplace_back("none of the objects makes pods");
-  add_growths(std::move(workloads), result);
+  for (kube::WorkloadRequest& one : workloads)
+    doubt_growth(*config, one.request, one.request.doubts);
+  try {
+    add_growths(std::move(workloads), result);
+  } catch (const Error& error) {
+    // The verdicts stand, as when a member of a group has been removed.
+    result.warnings.push_back(fmt::format("more nodes were not tried: {}", error.what()));
+  }
   return result;
 }
 

@@ -58,7 +58,10 @@ InstanceList Site::create_instance(const std::string& name, const Jobspec& jobsp
   refuse_if_in_doubt(query);
   std::optional<Placement> placement = engine_.place(query, Window::from(engine_.now(), 0));
   if (!placement) {
-    throw Error(jobspec.name, 0, "does not fit: " + reason_for_refusal(engine_, query));
+    throw Error(
+        jobspec.name, 0,
+        "does not fit: " + reason_for_refusal(engine_, query) +
+            (slurm_ ? ". An instance has no end, so its nodes must be in no reservation" : ""));
   }
   if (placement->empty()) throw Error(jobspec.name, 0, "it books nothing to hand over");
   InstanceList list{{query.warnings()}};

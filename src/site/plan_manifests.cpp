@@ -8,6 +8,7 @@
 #include "site/load.hpp"
 #include "site/offers.hpp"
 #include "site/queue_file.hpp"
+#include "site/queues.hpp"
 
 namespace rq {
 namespace {
@@ -20,15 +21,17 @@ struct ManifestJudge {
   kube::CatalogPtr catalog;
   std::span<const Document> documents;
   std::span<const std::string> losses;
+  /// Those that hold on any machine.
+  Warnings doubts = {};
 
   /// What the first workload that is not placed in full lacks, or "". A DaemonSet has no pod on
   /// the nodes that are lost.
   static std::string fault_of(Engine& engine, const std::vector<kube::WorkloadRequest>& workloads,
-                              Amount lost, Warnings& doubts) {
+                              Amount lost, Warnings& found) {
     const Engine::Trial undone(engine);
     for (const kube::CheckedWorkload& one : kube::book_workloads(engine, workloads, false)) {
       for (const std::string& doubt : one.doubts) {
-        if (std::ranges::count(doubts, doubt) == 0) doubts.push_back(doubt);
+        if (std::ranges::count(found, doubt) == 0) found.push_back(doubt);
       }
       if (one.placed + (one.kind == "DaemonSet" ? lost : 0) >= one.wanted) continue;
       // The shortfall would count the lost nodes as full ones.
@@ -49,6 +52,7 @@ struct ManifestJudge {
       std::ranges::copy(workload.request.warnings, std::back_inserter(warnings));
     }
     Candidate candidate;
+    candidate.doubts = doubts;
     candidate.fault = fault_of(engine, workloads, 0, candidate.doubts);
     for (const std::string& level : losses) {
       if (!candidate.fault.empty()) break;
@@ -108,7 +112,16 @@ Planned Site::plan_for_manifests(const PlanOrder& order) {
   }
 
   Warnings repeated;
-  const Amount pods = pods_in(kube::read_each_workload(documents, judge.catalog, graph, repeated));
+  kube::CatalogPtr catalog;
+  const std::vector<kube::WorkloadRequest> workloads =
+      kube::read_each_workload(documents, judge.catalog, graph, repeated, &catalog);
+  const Amount pods = pods_in(workloads);
+  std::vector<std::string> files;
+  files.reserve(documents.size());
+  for (const Document& document : documents) files.push_back(document.name());
+  const auto queues = queues_with(catalog.get(), files, repeated);
+  for (const kube::WorkloadRequest& one : workloads)
+    doubt_growth(*queues, one.request, judge.doubts);
   // A node for each pod; and with losses as many again, and some for the pods that are moved.
   const Amount enough =
       order.losses.empty() ? pods : saturating_add(saturating_multiply(pods, 2), nodes);

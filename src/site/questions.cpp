@@ -170,6 +170,11 @@ ExplainResult Site::explain(const Jobspec& jobspec, const QueueChoice& choice) {
       for (const auto& set : result.explanation.task_sets) tasks = saturating_add(tasks, set.most);
       GrowingMachine machine(engine_, groups, queues_.machine.autoscaler, tasks, options_.load);
       result.growth = growth_for(machine, query->request());
+      if (to && to->fault.empty()) {
+        Request routed = query->request();
+        routed.queue = to->queue().name;
+        doubt_growth(*to->config, routed, result.growth->doubts);
+      }
     }
   }
   if (to) result.admission = rehearse(*to, parsed.query->request(), result.explanation);

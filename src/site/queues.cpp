@@ -39,6 +39,16 @@ QueueConfig with_interactive_depth(QueueConfig config) {
   return config;
 }
 
+void doubt_growth(const QueueConfig& config, const Request& request, Warnings& doubts) {
+  const std::optional<std::size_t> index = config.find_queue(request.queue);
+  if (!index) return;
+  const QueueSpec& queue = config.queues[*index];
+  if (queue.system.empty() && queue.quotas.empty() && !queue.nodes) return;
+  doubts.push_back(fmt::format(
+      "{}: the queue {} is not asked about other nodes; try `add-nodes` and then `check`",
+      request.source, quote_briefly(queue.name)));
+}
+
 std::string_view state_name(const QueuedJob& job) {
   // In the order of the enumeration.
   constexpr std::string_view kNames[] = {"WAITING", "BACKOFF", "RUNNING", "COMPLETED",
@@ -256,6 +266,9 @@ QueueList Site::queue(std::span<const JobId> ids) {
 }
 
 QuotaList Site::quota() {
+  if (slurm_) {
+    throw Error("it does not show Slurm's limits; `explain` and `queue` name any that holds a job");
+  }
   Dispatcher& dispatcher = scheduler().dispatcher();
   QuotaList list{{}, engine_.now(), dispatcher.calendar().quotas().statement(engine_.now())};
   for (const auto& [system, controller] : dispatcher.controllers()) {

@@ -21,7 +21,7 @@ constexpr std::string_view kRecorded = "recorded";
 constexpr std::size_t kMaxScenarioBytes = std::size_t{64} << 20;
 
 ReplayBasis basis_for(const ReplayOrder& order, const Engine& engine, const SiteOptions& options,
-                      kube::CatalogPtr catalog, const SlurmSite* slurm) {
+                      kube::CatalogPtr catalog, const SlurmSite* slurm, Warnings& warnings) {
   for (const std::string& by : order.options.by) check_choice("grouping", by, grouping_names());
   ReplayBasis basis{options.load_file.empty() ? nullptr : &engine.graph(),
                     order.cores,
@@ -30,6 +30,11 @@ ReplayBasis basis_for(const ReplayOrder& order, const Engine& engine, const Site
                     &engine,
                     std::move(catalog)};
   if (slurm == nullptr) return basis;
+  if (engine.tree().facts(kNode).vertices != std::ssize(slurm->cluster().config.nodes)) {
+    warnings.emplace_back(
+        "it runs on the nodes of the configuration, and not on those that were attached or "
+        "left by `remove`; change a copy of slurm.conf for that");
+  }
   // Its graph, which counts CPUs and has every node up, also serves other queues on that cluster.
   basis.own_graph = slurm::scenario_of(slurm->cluster(), options.load).graph;
   basis.graph = basis.own_graph.get();
@@ -154,7 +159,8 @@ ReplaySetUp Site::set_up_replay(const ReplayOrder& order,
   SetUp set_up{"", queue_file ? queues_in(*queue_file, options_, warnings) : root().queues_};
   if (policy) set_key(set_up, "policy", *policy);
   if (order.queue_order) set_key(set_up, "order", *order.queue_order);
-  ReplayBasis basis = basis_for(order, whole_engine(), options_, jobspecs_.catalog(), slurm_.get());
+  ReplayBasis basis =
+      basis_for(order, whole_engine(), options_, jobspecs_.catalog(), slurm_.get(), warnings);
   Trace trace = trace_for(order, basis, warnings, for_any_machine);
   if (!policy) suit_queue_to(trace, set_up.config);
   scale_load(trace, order.load);
@@ -225,7 +231,8 @@ Comparison Site::compare(const ReplayOrder& order, std::span<const std::string> 
   for (SetUp& set_up : set_ups) {
     if (order.queue_order) set_key(set_up, "order", *order.queue_order);
   }
-  ReplayBasis basis = basis_for(order, whole_engine(), options_, jobspecs_.catalog(), slurm_.get());
+  ReplayBasis basis = basis_for(order, whole_engine(), options_, jobspecs_.catalog(), slurm_.get(),
+                                result.warnings);
   result.trace = trace_for(order, basis, result.warnings);
   for (SetUp& set_up : set_ups) {
     if (scenarios.empty() || !set_up.config.machine.groups.empty()) {

@@ -305,11 +305,12 @@ TEST(KueueModel, PassesNoLimitAndEvictsNobodyWithoutNeed) {
     SCOPED_TRACE(seed);
     RandomRun(seed, tally).play();
   }
-  EXPECT_GT(tally.admissions, 1000);
-  EXPECT_GT(tally.borrowers, 300);
-  EXPECT_GT(tally.own_victims, 30);
-  EXPECT_GT(tally.other_victims, 30);
-  EXPECT_GT(tally.left_waiting, 300);
+  const int seeds = seed_count() / 2;
+  EXPECT_GT(tally.admissions, 20 * seeds);
+  EXPECT_GT(tally.borrowers, 6 * seeds);
+  EXPECT_GT(tally.own_victims, seeds / 2);
+  EXPECT_GT(tally.other_victims, seeds / 2);
+  EXPECT_GT(tally.left_waiting, 6 * seeds);
   EXPECT_GT(tally.refusals, 0);
 }
 

@@ -179,13 +179,13 @@ TEST(RandomSaves, Slurm) {
   for (const auto& file : std::filesystem::directory_iterator("data/slurm/state")) {
     options += " state=" + file.path().string();
   }
-  try_saves({options,
-             "data/slurm/train.sh|data/slurm/ocean.sh",
-             "c01|c07|g1",
-             {"submit {job} --runtime {300|2h} --user {bo|cy|stranger}",
-              "submit --sbatch '-n {1|8|64} -t {10|120} {-q urgent|--array=1-3%2|-N "
-              "1|--begin=now+1hour}'",
-              "advance {40|400|1h|5h}", "{queue|forecast|list}", "cancel 70{1|2|3|4|5|6|7}"}});
+  try_saves(
+      {options,
+       "data/slurm/train.sh|data/slurm/ocean.sh",
+       "c01|c07|g1",
+       {"submit {job} --runtime {300|2h} --user {bo|cy|stranger}",
+        "submit --sbatch '-n {1|8|64} -t {10|120} {-q urgent|--array=1-3%2|-N 1|-b now+1hour}'",
+        "advance {40|400|1h|5h}", "{queue|forecast|list}", "cancel 70{1|2|3|4|5|6|7}"}});
 }
 
 }  // namespace
