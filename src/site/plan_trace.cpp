@@ -258,6 +258,7 @@ class TracePlanner {
   std::size_t affordable_trials() const {
     // Making twenty vertices takes about as long as placing a job.
     const std::size_t work = trace_.jobs.size() + (graph_ ? graph_->size() / 20 : 0);
+    if (slurm_ != nullptr) return std::clamp<std::size_t>(500'000 / work, 30, 5000);
     return std::clamp<std::size_t>((is_by_count_ ? 30'000'000 : 1'000'000) / work, 60, 5000);
   }
 

@@ -265,6 +265,7 @@ class TraceFeed final : public EventSource {
   void note_end(std::size_t index) {
     ++ended_;
     counted_left_ -= trace_.jobs[index].is_counted() ? 1 : 0;
+    if (options_.on_end) options_.on_end(index, result_.jobs[index]);
   }
 
   void record(JobEvent event, const Job& job) {
