@@ -9,6 +9,7 @@
 #include "io/given_files.hpp"
 #include "site/sources.hpp"
 #include "slurm/forecast.hpp"
+#include "slurm/neutral/machine.hpp"
 #include "slurm/neutral/referee.hpp"
 #include "slurm/read/record.hpp"
 

@@ -3,6 +3,8 @@
 #include <cmath>
 #include <numbers>
 
+#include "base/error.hpp"
+
 namespace rq::slurm {
 namespace {
 
