@@ -155,8 +155,9 @@ Packing Autoscaler::pack_waiting() {
   if (!dispatcher.controllers().empty()) {
     for (const QueuedJob& job : scheduler_.jobs()) {
       const bool waits_for_room = job.award && job.state == JobState::kWaiting;
-      if (waits_for_room && admitted[job.queue].size() < kMostJobsPacked)
+      if (waits_for_room && admitted[job.queue].size() < kMostJobsPacked) {
         admitted[job.queue].push_back(&job);
+      }
     }
   }
   std::optional<Packing> packing;

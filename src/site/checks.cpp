@@ -184,8 +184,9 @@ CheckResult Site::checked(const std::vector<Document>& documents, CheckResult re
   result.workloads =
       kube::check_workloads(asks_any ? queues.start_rehearsal() : engine_, workloads, ask);
   if (result.workloads.empty()) result.warnings.emplace_back("none of the objects makes pods");
-  for (kube::WorkloadRequest& one : workloads)
+  for (kube::WorkloadRequest& one : workloads) {
     doubt_growth(*config, one.request, one.request.doubts);
+  }
   try {
     add_growths(std::move(workloads), result);
   } catch (const Error& error) {

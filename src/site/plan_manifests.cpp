@@ -120,8 +120,9 @@ Planned Site::plan_for_manifests(const PlanOrder& order) {
   files.reserve(documents.size());
   for (const Document& document : documents) files.push_back(document.name());
   const auto queues = queues_with(catalog.get(), files, repeated);
-  for (const kube::WorkloadRequest& one : workloads)
+  for (const kube::WorkloadRequest& one : workloads) {
     doubt_growth(*queues, one.request, judge.doubts);
+  }
   // A node for each pod; and with losses as many again, and some for the pods that are moved.
   const Amount enough =
       order.losses.empty() ? pods : saturating_add(saturating_multiply(pods, 2), nodes);

@@ -147,6 +147,8 @@ class Replays(unittest.TestCase):
         self.assertGreater(site.replay(TRACE).overall.jobs, 0)
 
     def test_ctrl_c_stops_a_replay(self):
+        # A shell starts its background jobs with that signal ignored.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
         ranked = []
         trace = "id,submit,run,cores\n" + "".join(f"{i},{i},1,1\n" for i in range(200_000))
 
