@@ -45,6 +45,11 @@ void Gangs::observe(PodReport report, Clock::time_point now) {
   pod.is_refused &= pod.is_unbound();
   note_change(pod.group());
   if (before.gang != pod.gang) note_change(before.gang);
+  // The scheduler would leave it aside for minutes.
+  if (pod.is_unbound() && asked_early_.contains(pod.gang) && is_all_seen(pod)) {
+    asked_early_.erase(pod.gang);
+    retry(pod);
+  }
 }
 
 void Gangs::forget(Pod& pod) {
@@ -52,6 +57,12 @@ void Gangs::forget(Pod& pod) {
   cluster_.remove(pod);
   note_change(group);
   abandon_unless_begun(group);
+  if (cluster_.members_of(group).empty()) asked_early_.erase(group);
+}
+
+bool Gangs::is_all_seen(const Pod& member) const {
+  const auto is_seen = [](const Pod* pod) { return pod->is_present && pod->is_watched(); };
+  return std::ranges::count_if(cluster_.members_of(member.group()), is_seen) >= member.gang_size;
 }
 
 Pod& Gangs::pod_in_call(PodReport report, Clock::time_point now) {
@@ -107,6 +118,7 @@ Verdict Gangs::steer(Pod& pod, std::span<const std::string_view> offered, Clock:
 std::vector<Candidate> Gangs::preempt(PodReport report, std::span<const Candidate> candidates,
                                       Clock::time_point now) {
   Pod& pod = pod_in_call(std::move(report), now);
+  if (pod.is_unbound() && !pod.gang.empty() && !is_all_seen(pod)) asked_early_.insert(pod.gang);
   if (!pod.is_unbound() || is_unconfirmed(pod)) return {};
   // Where we know less than the scheduler, it chooses the victims.
   const std::vector<Pod*> members = cluster_.members_of(pod.group());

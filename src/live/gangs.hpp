@@ -66,6 +66,7 @@ class Gangs final : public Placer {
   };
 
   /// Our record of a pod that the scheduler asks about.
+  bool is_all_seen(const Pod& member) const;
   Pod& pod_in_call(PodReport report, Clock::time_point now);
   Verdict steer(Pod& pod, std::span<const std::string_view> offered, Clock::time_point now);
   std::vector<Candidate> preempt_for_gang(Pod& pod, Clock::time_point now);
@@ -96,6 +97,8 @@ class Gangs final : public Placer {
   std::map<std::string, Clock::time_point, std::less<>> deadlines_;
   std::map<std::string, Refusal, std::less<>> refusals_;
   std::deque<std::string> retries_;
+  /// The gangs for which the scheduler wanted to evict before the watch had shown all of them.
+  std::set<std::string> asked_early_;
   std::size_t plans_among_offered_ = 0;
 };
 

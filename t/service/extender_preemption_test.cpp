@@ -24,6 +24,18 @@ TEST(Preemption, EvictsNothingForAGangThatWouldStillBeRefused) {
   EXPECT_EQ(rig.cpus_used(), 8);
 }
 
+TEST(Preemption, AGangThatAskedBeforeItWasSeenIsTriedAgain) {
+  const Pods low = fillers(2);
+  Rig rig({4, 4}, "low", low);
+  const Pods gang = with_priority(9, gang_of("a", {4, 4}));
+  for (const TestPod& pod : gang) EXPECT_EQ(rig.preempt(pod, low), "");
+  rig.show({gang[0]});
+  EXPECT_EQ(rig.retries(), "");
+  rig.show({gang[1]});
+  EXPECT_NE(rig.retries(), "");
+  EXPECT_NE(rig.preempt(gang[1], low), "");
+}
+
 TEST(Preemption, APodInNoGangEvictsOnlyWhereItWouldBeTaken) {
   const Pods low = {TestPod{"x", 2}.on("n0"), TestPod{"y", 4}.on("n1"), TestPod{"z", 4}.on("gone")};
   Rig rig({4, 4}, "low", low);

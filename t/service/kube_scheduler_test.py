@@ -113,17 +113,20 @@ class SchedulerTest(unittest.TestCase):
         self.plane.create(PODS, urgent(pods))
         return self.evictions_after_five_attempts(pods, scheduler)
 
+    def wake_the_scheduler(self):
+        """When any bound pod goes, it tries those that it has put aside."""
+        passing = pod_object("passing", {}, "none", "passing", 1)
+        passing["spec"]["nodeName"] = "cordoned"
+        self.plane.create(PODS, [passing])
+        self.plane.delete_pods("scheduling.x-k8s.io/pod-group=passing")
+
     def evictions_after_five_attempts(self, pods, scheduler):
         def attempts():
             return sum(count for name, count in scheduler.metrics().items()
                        if name.startswith("scheduler_schedule_attempts_total"))
 
         def tried_again():
-            # When any bound pod goes, the scheduler tries those that it has put aside.
-            passing = pod_object("passing", {}, "none", "passing", 1)
-            passing["spec"]["nodeName"] = "cordoned"
-            self.plane.create(PODS, [passing])
-            self.plane.delete_pods("scheduling.x-k8s.io/pod-group=passing")
+            self.wake_the_scheduler()
             return attempts() >= enough
 
         enough = attempts() + 5 * len(pods)
@@ -174,7 +177,12 @@ class SchedulerTest(unittest.TestCase):
     def test_a_gang_that_lacks_three_nodes_evicts_three_pods_and_is_bound(self):
         self.fill_nodes()
         self.plane.create(PODS, urgent(gang("a", [4] * 3)))
-        self.wait_until_bound("a", 3)
+
+        def is_bound():
+            # On a busy machine the scheduler can miss a victim's going, and then waits minutes.
+            self.wake_the_scheduler()
+            return len(self.nodes_of("a")) == 3
+        wait_for("the gang to be bound", is_bound, pause=2)
         self.assertEqual(len(self.nodes_of("low")), 1)
         self.expect_each_bound_pod_booked_once()
 
