@@ -12,7 +12,6 @@ fill.cpp         1  Instances.AreFilledOnThreads
 follower.cpp     1  Following.*
 http_server.cpp  4  Served.*
 json_list.cpp    1  BoundPods.*LongList*
-replays.cpp      1  ReplayCommand.SaysHowFarItIsFromTheRecord
 replica.cpp      1  Following.*
 serve.cpp        1  Program.ServesUntilSigterm
 threads.cpp      1  Compare.* PlanOnThreads.*

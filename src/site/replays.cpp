@@ -1,8 +1,6 @@
 // Replays a trace under one set of queues, or compares several.
 #include "site/replays.hpp"
 
-#include <future>
-
 #include "base/spelling.hpp"
 #include "kube/queues.hpp"
 #include "sched/backfill/policy.hpp"
@@ -183,23 +181,16 @@ Replayed Site::replay(const ReplayOrder& order, const std::optional<std::string>
       set_up.slurm != nullptr ? slurm::scenario_of(*set_up.slurm, options_.load)
                               : make_scenario("", std::move(set_up.config), set_up.basis, trace);
   scenario.outages = set_up.outages;
-  // Nobody asked for the record's figures, so they are not to make the replay take longer.
-  std::future<void> of_record;
-  if (trace.has_record()) {
-    of_record = std::async(std::launch::async, [&] {
-      result.recorded_run = recorded_run(trace, scenario);
-      result.recorded = summarize(trace, *result.recorded_run, order.options.by);
-    });
-  }
   result.run = run_scenario(trace, scenario, order.options.first_seed, order.options.replay);
   result.summary = summarize(trace, result.run, order.options.by);
   std::ranges::copy(result.run.warnings, std::back_inserter(result.warnings));
   if (result.run.was_interrupted) {
     result.warnings.emplace_back("the results cover only the jobs that had ended");
   }
-  if (!of_record.valid()) return result;
+  if (!trace.has_record()) return result;
 
-  of_record.get();
+  result.recorded_run = recorded_run(trace, scenario);
+  result.recorded = summarize(trace, *result.recorded_run, order.options.by);
   result.agreement = agreement_of(trace, result.run);
   if (result.agreement && result.agreement->is_far_off() && !result.run.was_interrupted) {
     result.warnings.push_back(far_off_warning(*result.agreement, trace, scenario, result.run));

@@ -2,13 +2,10 @@
 #include <fmt/core.h>
 
 #include <array>
-#include <bit>
 #include <cmath>
-#include <cstring>
 #include <utility>
 
 #include "base/split.hpp"
-#include "graph/bits.hpp"
 #include "traces/readers.hpp"
 #include "traces/trace_builder.hpp"
 
@@ -33,23 +30,6 @@ enum Field {
 };
 constexpr std::size_t kFieldCount = 18;
 constexpr std::size_t kMaxLineBytes = 4096;
-
-/// A bit for each of up to 64 characters that is neither blank nor the separator, eight at a time.
-Mask field_characters(std::string_view text, char separator) {
-  static_assert(std::endian::native == std::endian::little);
-  constexpr Mask kEach = 0x0101010101010101;
-  constexpr Mask kHigh = 0x80 * kEach;
-  std::array<Mask, 8> words = {};
-  std::memcpy(words.data(), text.data(), text.size());
-  Mask mask = 0;
-  for (std::size_t i = 0; i * 8 < text.size(); ++i) {
-    const Mask other = words[i] ^ (kEach * separator);
-    const Mask above_blank = ((words[i] | kHigh) - kEach * (' ' + 1)) | words[i];
-    const Mask not_separator = ((other | kHigh) - kEach) | other;
-    mask |= ((above_blank & not_separator & kHigh) * 0x0002040810204081 >> 56) << (8 * i);
-  }
-  return mask;
-}
 
 class SwfReader {
  public:
@@ -171,18 +151,19 @@ class SwfReader {
     if (line.size() > kMaxLineBytes) fail(line, "the line is too long for an SWF job");
     if (edges_.empty()) {
       edges_.resize(kMaxLineBytes + 1);
-      separator_ = swf_separator(line);
+      for (int c = 0; c <= ' '; ++c) is_gap_[c] = true;
+      is_gap_[static_cast<unsigned char>(swf_separator(line))] = true;
     }
-    // A field starts or ends wherever a character differs from the one before in being a gap.
+    // Where each field starts and ends, found without a branch, which could not be predicted.
+
     const char** edge = edges_.data();
-    Mask was_in_field = 0;
-    for (std::size_t at = 0; at <= line.size(); at += 64) {
-      const Mask in_field = field_characters(line.substr(at, 64), separator_);
-      for (const unsigned bit : Bits{in_field ^ (in_field << 1 | was_in_field)}) {
-        *edge++ = line.data() + at + bit;
-      }
-      was_in_field = in_field >> 63;
+    bool was_gap = true;
+    for (const char& c : line) {
+      const bool is_gap = is_gap_[static_cast<unsigned char>(c)];
+      *edge = &c;
+      edge += static_cast<int>(is_gap != std::exchange(was_gap, is_gap));
     }
+    if (!was_gap) *edge++ = line.data() + line.size();
     const std::size_t count = (edge - edges_.data()) / 2;
     if (count != kFieldCount) fail(line, fmt::format("an SWF job has 18 fields, not {}", count));
     for (std::size_t i = 0; i < kFieldCount; ++i) fields_[i] = {edges_[2 * i], edges_[2 * i + 1]};
@@ -190,7 +171,6 @@ class SwfReader {
 
   std::int64_t number(Field field) const {
     const std::string_view text = fields_[field];
-    if (text == "-1") return -1;
     if (const auto whole = parse_integer(text)) return *whole;
     const std::optional<double> value = parse_as<double>(text);
     if (value && std::abs(*value) < 1e18) return static_cast<std::int64_t>(std::ceil(*value));
@@ -206,8 +186,8 @@ class SwfReader {
   TraceBuilder builder_;
   std::array<std::string_view, kFieldCount> fields_;
   int line_ = 0;
-  /// The first job shows what splits the fields, beside blanks.
-  char separator_ = ' ';
+  /// By character. The first job shows what splits the fields.
+  std::array<bool, 256> is_gap_ = {};
   std::vector<const char*> edges_;
   Amount max_procs_ = 0;
   Amount max_nodes_ = 0;
