@@ -15,10 +15,14 @@ using Expression = std::function<DeviceValue(const Device&)>;
 constexpr std::size_t kMaxExpressionBytes = 10 << 10;
 constexpr int kMaxExpressionDepth = 64;
 
-struct BeyondUs {};
+struct UnsupportedSyntax {};
 
 Expression constant(DeviceValue value) {
   return [value = std::move(value)](const Device&) { return value; };
+}
+
+bool are_comparable(const DeviceValue& a, const DeviceValue& b) {
+  return a.index() != 0 && a.index() == b.index();
 }
 
 /// Fails unless both are of one type. `test` takes -1, 0 or 1.
@@ -27,7 +31,7 @@ Expression compared(Expression left, Expression right, Test test) {
   return [left = std::move(left), right = std::move(right), test](const Device& d) -> DeviceValue {
     const DeviceValue a = left(d);
     const DeviceValue b = right(d);
-    if (a.index() == 0 || a.index() != b.index()) return {};
+    if (!are_comparable(a, b)) return {};
     return test(std::int64_t{a < b ? -1 : b < a ? 1 : 0});
   };
 }
@@ -42,13 +46,30 @@ Expression joined(Expression left, Expression right, bool decisive) {
   };
 }
 
+/// An item that is equal hides a failure of the others.
+Expression among(Expression subject, std::vector<Expression> items) {
+  return [subject = std::move(subject), items = std::move(items)](const Device& d) -> DeviceValue {
+    const DeviceValue value = subject(d);
+    bool has_failed = false;
+    for (const Expression& item : items) {
+      const DeviceValue other = item(d);
+      if (!are_comparable(value, other)) {
+        has_failed = true;
+      } else if (value == other) {
+        return true;
+      }
+    }
+    return has_failed ? DeviceValue() : DeviceValue(false);
+  };
+}
+
 class SelectorParser {
  public:
   explicit SelectorParser(std::string_view text) : rest_(text) {}
 
   Expression parse() {
     Expression whole = either();
-    if (!trim(rest_, kBlanks).empty()) throw BeyondUs();
+    if (!trim(rest_, kBlanks).empty()) throw UnsupportedSyntax();
     return whole;
   }
 
@@ -62,7 +83,7 @@ class SelectorParser {
     return true;
   }
   void expect(std::string_view token) {
-    if (!take(token)) throw BeyondUs();
+    if (!take(token)) throw UnsupportedSyntax();
   }
   std::string_view word() {
     rest_ = trim(rest_, kBlanks);
@@ -75,20 +96,20 @@ class SelectorParser {
   std::optional<std::string> try_string() {
     const char quote = take("\"") ? '"' : take("'") ? '\'' : '\0';
     if (quote == '\0') return std::nullopt;
-    if (rest_.find(quote) == std::string_view::npos) throw BeyondUs();
+    if (rest_.find(quote) == std::string_view::npos) throw UnsupportedSyntax();
     const std::string_view text = take_until(rest_, quote);
-    if (text.find('\\') != std::string_view::npos) throw BeyondUs();
+    if (text.find('\\') != std::string_view::npos) throw UnsupportedSyntax();
     return std::string(text);
   }
   /// And the bracket that follows it.
   std::string string_up_to(std::string_view bracket) {
     std::optional<std::string> text = try_string();
-    if (!text || !take(bracket)) throw BeyondUs();
+    if (!text || !take(bracket)) throw UnsupportedSyntax();
     return std::move(*text);
   }
 
   Expression either() {
-    if (++depth_ > kMaxExpressionDepth) throw BeyondUs();
+    if (++depth_ > kMaxExpressionDepth) throw UnsupportedSyntax();
     Expression left = all();
     while (take("||")) left = joined(std::move(left), all(), true);
     --depth_;
@@ -112,13 +133,12 @@ class SelectorParser {
     if (take(">")) return by([](std::int64_t order) { return order > 0; });
     if (!take("in")) return left;
     expect("[");
-    Expression any = constant(false);
+    std::vector<Expression> items;
     do {
-      Expression equal = compared(left, operand(), [](std::int64_t order) { return order == 0; });
-      any = joined(std::move(any), std::move(equal), true);
+      items.push_back(operand());
     } while (take(","));
     expect("]");
-    return any;
+    return among(std::move(left), std::move(items));
   }
 
   Expression negation() {
@@ -148,7 +168,7 @@ class SelectorParser {
     if (method == "compareTo") return by([](std::int64_t order) { return order; });
     if (method == "isGreaterThan") return by([](std::int64_t order) { return order > 0; });
     if (method == "isLessThan") return by([](std::int64_t order) { return order < 0; });
-    throw BeyondUs();
+    throw UnsupportedSyntax();
   }
 
   Expression operand() {
@@ -161,7 +181,7 @@ class SelectorParser {
     const std::int64_t sign = take("-") ? -1 : 1;
     const std::string_view name = word();
     if (const auto number = parse_integer(name)) return constant(sign * *number);
-    if (sign < 0) throw BeyondUs();
+    if (sign < 0) throw UnsupportedSyntax();
     if (name == "true" || name == "false") return constant(name == "true");
     if (name == "device") return part_of_device(false);
     expect("(");
@@ -169,7 +189,7 @@ class SelectorParser {
     if (name == "semver") {
       if (const auto version = parse_version(string_up_to(")"))) return constant(*version);
     }
-    if (name != "has" || word() != "device") throw BeyondUs();
+    if (name != "has" || word() != "device") throw UnsupportedSyntax();
     Expression is_there = part_of_device(true);
     expect(")");
     return is_there;
@@ -179,7 +199,7 @@ class SelectorParser {
     expect(".");
     const std::string_view part = word();
     if (part == "driver" && !only_whether) return [](const Device& d) { return d.driver; };
-    if (part != "attributes" && part != "capacity") throw BeyondUs();
+    if (part != "attributes" && part != "capacity") throw UnsupportedSyntax();
     expect("[");
     std::string name = string_up_to("]") + '/';
     if (take("[")) {
@@ -216,7 +236,7 @@ DeviceSelector::DeviceSelector(std::string_view expression) : text_(expression) 
   if (expression.size() > kMaxExpressionBytes) return;
   try {
     evaluate_ = SelectorParser(expression).parse();
-  } catch (const BeyondUs&) {
+  } catch (const UnsupportedSyntax&) {
     // A pod that needs it is told so.
   } catch (const Error&) {
     // Likewise, for a quantity that is none.

@@ -272,6 +272,8 @@ TEST(DeviceSelector, FollowsCel) {
     return !selects ? "fails" : *selects ? "yes" : "no";
   };
   const std::string of = "device.attributes['d']";
+  std::string nested = std::string(60, '(') + "true";
+  for (int i = 0; i < 60; ++i) nested += " in [false, true])";
   const std::pair<std::string, std::string> cases[] = {
       {"device.driver == \"d\" && " + of + ".n >= 2", "yes"},
       {"true || false && false", "yes"},
@@ -281,6 +283,9 @@ TEST(DeviceSelector, FollowsCel) {
       {of + ".absent == 1", "fails"},
       {of + ".absent == 1 && false", "no"},
       {"has(" + of + ".absent)", "no"},
+      {of + ".n in ['x', 2]", "yes"},
+      {of + ".n in ['x', 3]", "fails"},
+      {nested, "yes"},
       {of + ".n", "fails"},
       {of + ".n + 1 == 3", "beyond"},
       {of + ".n == 2.5", "beyond"},
