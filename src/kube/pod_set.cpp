@@ -113,7 +113,7 @@ PodSet read_pod_set(const Field& pod, const std::string& name_space, Additions a
   tolerate_extended_resources(pods, reading);
 
   pods.standing = read_standing(spec, classes, reading.warnings);
-  const Standing& standing = pods.standing ? *pods.standing : classes.default_standing();
+  const Standing standing = pods.standing.value_or(classes.default_standing());
   made.priority = parse_integer(standing.priority).value_or(0);
   made.may_preempt = standing.may_preempt;
   if (made.quota.priority_class.empty()) made.quota.priority_class = classes.default_name();

@@ -272,6 +272,8 @@ TEST(Manifest, HasAPriority) {
   const std::string polite = asking("") + ", priorityClassName: polite";
   const Case cases[] = {
       {pod(asking("")), "5"},
+      {priority_class("usual", "value: 5") + pod(asking("")), "6"},
+      {priority_class("usual", "value: 9, globalDefault: true") + pod(asking("")), "6"},
       {pod(polite), "70 never"},
       {pod(polite, "labels: {kueue.x-k8s.io/priority-class: w}"), "800"},
       {pod(asking("") + ", priorityClassName: system-node-critical"), "2000001000"},
