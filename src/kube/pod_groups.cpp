@@ -15,7 +15,7 @@ Field quorum_of(const Object& group) {
 /// The name of its PodGroup.
 Field pod_group_of(const PodSet& pods) {
   const Field metadata = pods.place["metadata"];
-  return metadata["annotations"]["scheduling.k8s.io/group-name"].otherwise(
+  return metadata["annotations"][kVolcanoGroupAnnotation].otherwise(
       metadata["labels"][kPodGroupLabel]);
 }
 
@@ -67,13 +67,13 @@ struct Members {
   std::vector<Workload*> workloads;
 };
 
-std::map<std::string_view, Members> members_by(Field (*name_of)(const PodSet&),
-                                               std::vector<Workload>& workloads) {
-  std::map<std::string_view, Members> gangs;
+/// By "NAMESPACE/NAME".
+ByName<Members> members_by(Field (*name_of)(const PodSet&), std::vector<Workload>& workloads) {
+  ByName<Members> gangs;
   for (Workload& workload : workloads) {
     for (PodSet& pods : workload.sets) {
       if (!name_of(pods)) continue;
-      Members& members = gangs[name_of(pods).text()];
+      Members& members = gangs[fmt::format("{}/{}", pods.pod.name_space, name_of(pods).text())];
       members.sets.push_back(&pods);
       members.workloads.push_back(&workload);
     }
@@ -106,9 +106,9 @@ bool is_pod_group(const Object& object) {
 void form_gangs(std::vector<Workload>& workloads, std::span<const Object> groups,
                 const Classes& classes, Merge merge, Warnings& warnings) {
   merge_plain_pods(workloads, merge);
-  std::map<std::string_view, Members> gangs = members_by(pod_group_of, workloads);
+  ByName<Members> gangs = members_by(pod_group_of, workloads);
   for (const Object& group : groups) {
-    const auto gang = gangs.extract(group.name());
+    const auto gang = gangs.extract(group.full_name());
     if (!gang) {
       group.root.warn(warnings, "no pod in the file names this PodGroup, so it is ignored");
       continue;
@@ -123,11 +123,12 @@ void form_gangs(std::vector<Workload>& workloads, std::span<const Object> groups
     warn_unmodelled(group.spec()["minResources"], "minResources beside the group's pods",
                     "their own requests count", warnings);
   }
-  for (const auto& [name, members] : gangs) {
-    pod_group_of(*members.sets.front())
-        .warn(warnings, fmt::format("the PodGroup {} is not in this file, so its quorum and queue "
-                                    "are unknown",
-                                    quote_briefly(name)));
+  for (const auto& gang : gangs) {
+    const Field name = pod_group_of(*gang.second.sets.front());
+    name.warn(
+        warnings,
+        fmt::format("the PodGroup {} is not in this file, so its quorum and queue are unknown",
+                    quote_briefly(name.text())));
   }
   for (const auto& gang : members_by(kueue_group_of, workloads)) {
     const Field metadata = gang.second.sets.front()->place["metadata"];

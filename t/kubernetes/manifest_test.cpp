@@ -263,6 +263,22 @@ TEST(Manifest, CountsItsPods) {
   for (const Case& c : cases) EXPECT_EQ(sets_of(c.given), c.expected) << c.given;
 }
 
+TEST(Manifest, KeepsThePodGroupsOfNamespacesApart) {
+  const auto gang = [](Text name_space, Text quorum) {
+    return object("scheduling.volcano.sh/v1beta1", "PodGroup", "name: g, namespace: " + name_space,
+                  "spec: {minMember: " + quorum + "}") +
+           job("parallelism: 4, template: {metadata: {annotations: "
+               "{scheduling.k8s.io/group-name: g}}, spec: {" +
+                   cpus("1") + "}}",
+               "name: j, namespace: " + name_space);
+  };
+  const Request request = request_of(gang("x", "2") + gang("z", "3"));
+  ASSERT_EQ(request.resources.size(), 2U);
+  EXPECT_EQ(request.resources[0].count.min(), 2);
+  EXPECT_EQ(request.resources[1].count.min(), 3);
+  EXPECT_EQ(request.warnings, Warnings());
+}
+
 TEST(Manifest, HasAPriority) {
   const std::string classes =
       priority_class("usual", "value: 5, globalDefault: true") +
