@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <regex>
+#include <unordered_map>
 
 namespace rq::kube::volcano {
 namespace {
@@ -58,6 +59,8 @@ std::vector<std::string> label_with_tiers(const ByName<HyperNode>& hyper_nodes,
   std::vector<const Named*> above_node(nodes.size());
   ByName<const Named*> above;
   std::map<Amount, std::string> tier_names;
+  std::unordered_map<std::string_view, std::size_t> by_name;
+  for (std::size_t i = 0; i < nodes.size(); ++i) by_name[nodes[i].name] = i;
   for (const Named& named : hyper_nodes) {
     const HyperNode& own = named.second;
     if (own.tier < 1 || own.tier > kHighestTier) {
@@ -66,18 +69,21 @@ std::vector<std::string> label_with_tiers(const ByName<HyperNode>& hyper_nodes,
     if (tier_names[own.tier].empty()) tier_names[own.tier] = own.tier_name;
     for (const HyperNode::Member& member : own.members) {
       const MemberTest test(member);
-      for (std::size_t i = 0; member.is_node && i < nodes.size(); ++i) {
-        if (test.selects(nodes[i].name, nodes[i].properties)) {
+      if (!member.is_node) {
+        for (const auto& [name, other] : hyper_nodes) {
+          if (!test.selects(name, {})) continue;
+          if (other.tier >= own.tier) {
+            member.origin.fail("its member " + quote_briefly(name) + " is of no lower tier");
+          }
+          join(above[name], named, name);
+        }
+      } else if (member.name.empty()) {
+        for (std::size_t i = 0; i < nodes.size(); ++i) {
+          if (!test.selects(nodes[i].name, nodes[i].properties)) continue;
           join(above_node[i], named, nodes[i].name);
         }
-      }
-      for (const auto& [name, other] : hyper_nodes) {
-        if (member.is_node) break;
-        if (!test.selects(name, {})) continue;
-        if (other.tier >= own.tier) {
-          member.origin.fail("its member " + quote_briefly(name) + " is of no lower tier");
-        }
-        join(above[name], named, name);
+      } else if (const auto node = by_name.find(member.name); node != by_name.end()) {
+        join(above_node[node->second], named, member.name);
       }
     }
   }
