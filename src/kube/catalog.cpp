@@ -4,6 +4,7 @@
 
 #include "base/spelling.hpp"
 #include "kube/object_json.hpp"
+#include "kube/patch.hpp"
 
 namespace rq::kube {
 

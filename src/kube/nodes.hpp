@@ -1,12 +1,11 @@
-// Reads Nodes, and makes a machine of them with levels, such as zones, that their labels define.
+// Reads Nodes, and makes a machine of them.
 #pragma once
 
 #include "graph/load_options.hpp"
+#include "kube/levels.hpp"
 #include "kube/resources.hpp"
 
 namespace rq::kube {
-
-inline constexpr std::string_view kHostnameLabel = "kubernetes.io/hostname";
 
 /// All of a Node that bears on placement: if two versions are equal, so are their graphs.
 struct Node {
@@ -37,29 +36,6 @@ Graph with_nodes(Graph graph, std::span<const Node> nodes, const LoadOptions& op
 
 /// Reads what `kubectl get nodes` prints as JSON or YAML, or the API server's NodeList.
 Graph read_cluster(const Input& input, const LoadOptions& options, Warnings& warnings);
-
-/// The nodes with one value of `label` lie below one vertex of `type`.
-struct Level {
-  std::string type;
-  std::string label;
-};
-
-/// The index of the level with this type or label.
-std::optional<std::size_t> depth_of(std::string_view name, std::span<const Level> levels);
-
-/// From the words of --topology, widest first. Each is TYPE=LABEL, or a label whose last part is
-/// the type, or that last part alone. `labels` are all that nodes have. Throws if one is unknown.
-std::vector<Level> resolve_levels(std::span<const std::string> words,
-                                  std::span<const std::string_view> labels);
-
-/// The label that a word of --topology stands for, among those that nodes have. Throws if there
-/// is no one such.
-std::string_view find_label(std::string_view word, std::span<const std::string_view> labels);
-
-/// Those that the graph was made with, and then `node`.
-std::vector<Level> levels_of(const Graph& graph);
-/// Throws unless one of those has this type or label.
-void check_level(const Graph& graph, std::string_view name);
 
 /// It is cordoned, not ready or the like, which a copy of it is not.
 bool is_unwell(const Graph& graph, VertexId node);

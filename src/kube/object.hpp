@@ -124,10 +124,6 @@ std::vector<Object> objects_in(const Document& document, std::string_view defaul
 Error none_of_kind(const Document& document, const std::vector<Object>& objects,
                    std::string_view kind, std::string_view expected);
 
-/// A copy of `base` with a strategic merge patch applied: maps are merged, and so are the items of
-/// lists that have the same `name`. One of the two must be present.
-std::shared_ptr<const Document> patched(const Field& base, const Field& patch,
-                                        const std::string& file);
 inline Field root_of(const Document& document) { return document.roots().items()[0]; }
 
 /// A ConfigMap's file of that name, parsed. Null for another object, or if it has none.

@@ -1,3 +1,4 @@
+// Writes an object as JSON, for a saved state.
 #pragma once
 
 #include "kube/object.hpp"

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "kube/patch.hpp"
 #include "kube/unmodelled.hpp"
 #include "kube/workloads.hpp"
 
