@@ -41,6 +41,14 @@ std::string Catalog::remedy(std::string_view kind) const {
                      plural_of(lower_case(kind)));
 }
 
+std::string Catalog::may_bear(std::string_view kind) const {
+  return fmt::format("a {} may bear on it; {}", kind, remedy(kind));
+}
+
+std::string Catalog::not_loaded(std::string_view kind, std::string_view name) const {
+  return fmt::format("the {} {} was not loaded; {}", kind, quote_briefly(name), remedy(kind));
+}
+
 void Catalog::add_file(const Input& input, Warnings& warnings) {
   const Document document = Document::parse(input);
   Catalog larger = *this;

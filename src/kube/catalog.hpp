@@ -13,6 +13,9 @@
 
 namespace rq::kube {
 
+/// The label that has a namespace's own name.
+inline constexpr std::string_view kNamespaceLabel = "kubernetes.io/metadata.name";
+
 /// All that a manifest is read in the light of, apart from the machine. A later object replaces its
 /// namesake.
 struct Catalog {
@@ -59,6 +62,9 @@ struct Catalog {
   void add_file(const Input& input, Warnings& warnings);
   /// How to supply what is missing: "`kubectl get ...` prints them for --objects".
   std::string remedy(std::string_view kind) const;
+  /// The doubts about a kind that is forbidden, and about one object. Both end with the remedy.
+  std::string may_bear(std::string_view kind) const;
+  std::string not_loaded(std::string_view kind, std::string_view name) const;
 };
 
 }  // namespace rq::kube

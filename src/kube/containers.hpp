@@ -27,8 +27,5 @@ ResourceList total_of(std::span<const Container> containers, ResourceList Contai
 /// RuntimeClass counts unless the spec has one.
 ResourceList effective_request(const Field& spec, std::span<const Container> containers,
                                bool is_running, const ResourceList& class_overhead = {});
-inline ResourceList effective_request(const Field& spec, const Field& status) {
-  return effective_request(spec, read_containers(spec, status), status.has_content());
-}
 
 }  // namespace rq::kube

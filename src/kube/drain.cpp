@@ -7,6 +7,7 @@
 #include "kube/budgets.hpp"
 #include "kube/nodes.hpp"
 #include "kube/pod_set.hpp"
+#include "kube/queueing/node_room.hpp"
 #include "kube/referee.hpp"
 
 namespace rq::kube {
@@ -133,16 +134,13 @@ class Drainer {
   /// Takes all the node's `pods`. Unlike a cordon, that leaves what the matcher has learnt true.
   void close(VertexId node, Drain& drain) {
     const Tree& tree = engine_.tree();
-    const Place place = tree.place_of(node);
-    const Group* const pools =
-        tree.is_branch(place) ? tree.group(tree.branch_at(place), pods_type_) : nullptr;
-    if (pools == nullptr) return;
-    const Part& part = tree.parts(*pools).front();
-    const Claim all{tree.vertex_at({part.word, lowest_bit(part.mask)}), pools->size, true};
+    const std::optional<Place> pool = pool_of(tree, node, kPodsType);
+    if (!pool) return;
+    const Claim all{tree.vertex_at(*pool), tree.run_at(*pool).size, true};
     engine_.hold(spare_job_id(engine_), {always_, engine_.placement_of({&all, 1})});
     for (const JobId id : jobs_without_pods_) {
       const Booking* const job = engine_.ledger().find(id);
-      if (!job->placement.reaches(tree, place)) continue;
+      if (!job->placement.reaches(tree, tree.place_of(node))) continue;
       drain.evictions.push_back({id, Eviction::kUnknown, kNoVertex, "it is no pod"});
     }
   }
@@ -221,7 +219,7 @@ class Drainer {
   bool with_reasons_;
   bool heeds_budgets_ = true;
   Window always_ = Window::from(engine_.now(), 0);
-  TypeId pods_type_ = *engine_.graph().find_type(kPodsType);
+
   std::vector<JobId> jobs_without_pods_ = find_jobs_without_pods();
   std::unordered_map<PodPtr, std::pair<std::optional<Query>, const Drain*>> queries_;
   // These two are for one drain.

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <unordered_set>
+#include <unordered_map>
 
 #include "base/spelling.hpp"
 #include "base/split.hpp"
@@ -54,18 +54,7 @@ std::vector<Node> described_nodes(const Graph& graph, const NodeGroupSpec& group
   resources["nvidia.com/gpu"] = Quantity::of(group.gpus);
   resources[kPodsType] = Quantity::of(kPodsOnANode);
   node.pools = to_units(resources);
-
-  std::unordered_set<std::string> names;
-  for (VertexId v = 0; v < graph.size(); ++v) {
-    if (graph.type(v) == kNode) names.insert(graph.name(v));
-  }
-  std::vector<Node> nodes;
-  for (Amount number = 1; std::ssize(nodes) < count; ++number) {
-    node.name = fmt::format("{}-{}", group.name, number);
-    node.properties[std::string(kHostnameLabel)] = node.name;
-    if (!names.contains(node.name)) nodes.push_back(node);
-  }
-  return nodes;
+  return numbered_copies(std::move(node), group.name, count, graph);
 }
 
 std::vector<Node> copies_in_turn(const Graph& graph, std::span<const VertexId> models,

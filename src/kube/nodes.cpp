@@ -50,13 +50,26 @@ bool is_unwell(const Graph& graph, VertexId node) {
                              [](const auto& property) { return tells_state(property.first); });
 }
 
+std::vector<Node> numbered_copies(Node node, const std::string& stem, Amount count,
+                                  const Graph& graph) {
+  std::unordered_set<std::string> names;
+  for (VertexId v = 0; v < graph.size(); ++v) {
+    if (graph.type(v) == kNode) names.insert(graph.name(v));
+  }
+  std::vector<Node> nodes;
+  for (Amount number = 1; std::ssize(nodes) < count; ++number) {
+    node.name = fmt::format("{}-{}", stem, number);
+    node.properties[std::string(kHostnameLabel)] = node.name;
+    if (!names.contains(node.name)) nodes.push_back(node);
+  }
+  return nodes;
+}
+
 std::vector<Node> nodes_like(const Graph& graph, VertexId model, Amount count) {
   Node like{"", graph.properties(model), {}};
   like.properties.try_emplace(std::string(kLikeProperty), graph.name(model));
   std::erase_if(like.properties, [](const auto& property) { return tells_state(property.first); });
-  std::unordered_set<std::string> names;
   for (VertexId v = 0; v < graph.size(); ++v) {
-    if (graph.type(v) == kNode) names.insert(graph.name(v));
     if (graph.parent(kContainment, v) != model) continue;
     const std::string_view unit = graph.kind(v).unit;
     like.pools.push_back({graph.type_name(graph.type(v)), graph.kind(v).size,
@@ -64,13 +77,8 @@ std::vector<Node> nodes_like(const Graph& graph, VertexId model, Amount count) {
                           : unit == "B"         ? "B"
                                                 : ""});
   }
-  std::vector<Node> nodes;
-  for (Amount number = 1; std::ssize(nodes) < count; ++number) {
-    like.name = fmt::format("{}-new-{}", like.properties.at(std::string(kLikeProperty)), number);
-    like.properties[std::string(kHostnameLabel)] = like.name;
-    if (!names.contains(like.name)) nodes.push_back(like);
-  }
-  return nodes;
+  const std::string stem = like.properties.at(std::string(kLikeProperty)) + "-new";
+  return numbered_copies(std::move(like), stem, count, graph);
 }
 
 }  // namespace rq::kube

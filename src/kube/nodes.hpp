@@ -21,6 +21,9 @@ struct Node {
 Node read_node(const Field& object);
 /// Or its capacity, if it has none.
 Field allocatable_of(const Field& node);
+/// Copies that are named "STEM-1" and so on, passing over the names that the graph has.
+std::vector<Node> numbered_copies(Node node, const std::string& stem, Amount count,
+                                  const Graph& graph);
 /// Nodes with the model's labels, taints and resources, and with names that the graph lacks.
 std::vector<Node> nodes_like(const Graph& graph, VertexId model, Amount count);
 

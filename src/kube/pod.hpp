@@ -107,6 +107,11 @@ struct Pod {
   void read_rules(const Field& spec, std::span<const Container> containers,
                   std::string_view name = "");
   void read_eviction_terms(const Field& metadata, const Field& spec);
+  /// Whether its spec has any rule on other pods, volumes or devices.
+  bool has_own_rules() const {
+    return !ports.empty() || !affinity.empty() || !anti_affinity.empty() || !spread.empty() ||
+           !volumes.empty() || !devices.empty();
+  }
   /// Equal for new pods that every rule treats alike.
   std::string key() const;
 };

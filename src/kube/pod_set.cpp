@@ -71,11 +71,9 @@ void tolerate_extended_resources(PodSet& pods, const Reading& reading) {
   }
 }
 
-void doubt_what_was_not_listed(const Field& pod, const Reading& reading) {
+void doubt_what_was_not_listed(const Field& pod, const Catalog& catalog, Warnings& doubts) {
   for (const std::string_view kind : {"Pod", "LimitRange", "ResourceQuota"}) {
-    if (!reading.catalog.forbidden.contains(kind)) continue;
-    pod.warn(reading.doubts,
-             fmt::format("a {} may bear on it; {}", kind, reading.catalog.remedy(kind)));
+    if (catalog.forbidden.contains(kind)) pod.warn(doubts, catalog.may_bear(kind));
   }
 }
 
@@ -118,7 +116,7 @@ PodSet read_pod_set(const Field& pod, const std::string& name_space, Additions a
   made.may_preempt = standing.may_preempt;
   if (made.quota.priority_class.empty()) made.quota.priority_class = classes.default_name();
 
-  doubt_what_was_not_listed(pod, reading);
+  doubt_what_was_not_listed(pod, reading.catalog, reading.doubts);
   note_unmodelled_in_pod(pod["metadata"], spec, reading.warnings, reading.doubts);
   warn_of_other_scheduler(spec, reading.warnings);
   return pods;

@@ -23,22 +23,17 @@ std::optional<DisruptionBudget::Share> read_share(const Field& field) {
 }  // namespace
 
 ResourceQuota ResourceQuota::read(const Object& object) {
-  using enum Requirement::Test;
   const Field spec = object.spec();
   ResourceQuota quota{ResourceList::read(spec["hard"]), std::nullopt, {}};
   if (const Field used = object.root["status"]["used"]) quota.used = ResourceList::read(used);
   spec["scopes"].for_each_item([&](const Field& name) {
-    quota.scopes.push_back({read_scope(name), kExists});
+    quota.scopes.push_back({read_scope(name), Requirement::Test::kExists});
   });
   spec["scopeSelector"]["matchExpressions"].for_each_item([&](const Field& item) {
-    const std::string_view test =
-        item.required("operator").choice({"In", "NotIn", "Exists", "DoesNotExist"});
-    quota.scopes.push_back({read_scope(item.required("scopeName")),
-                            test == "In"       ? kIn
-                            : test == "NotIn"  ? kNotIn
-                            : test == "Exists" ? kExists
-                                               : kDoesNotExist,
-                            item["values"].words()});
+    const Field test = item.required("operator");
+    test.choice({"In", "NotIn", "Exists", "DoesNotExist"});
+    quota.scopes.push_back(
+        {read_scope(item.required("scopeName")), read_operator(test), item["values"].words()});
     std::ranges::sort(quota.scopes.back().values);
   });
   return quota;

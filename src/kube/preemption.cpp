@@ -198,10 +198,10 @@ std::vector<Victim> victims_of(Engine& engine, const Request& request, Warnings&
   const Engine::Trial undone(engine);
   std::vector<Victim> victims;
   for (const Entry& set : sets) {
+    if (set.is_optional) continue;
     // A quota refuses the pod before the scheduler sees it, so that no eviction helps.
     Scene admission{pod_tag(set.tag), PodReferee::of(engine).index()};
     prepare_resource_quota(admission);
-    if (set.is_optional) continue;
     if (!admission.rules.empty() ||
         !preemptor.seat(Query(one_pod_of(request, set)), set.count.min(), victims)) {
       return {};

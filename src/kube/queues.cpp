@@ -177,15 +177,14 @@ class Adoption {
   bool admits_namespace(const kueue::ClusterQueue& queue, const std::string& name) {
     const auto given = catalog_.namespaces.find(name);
     return std::ranges::all_of(queue.namespaces.value_or(Term()), [&](const Requirement& test) {
-      if (test.label == "kubernetes.io/metadata.name") return test.holds(&name);
+      if (test.label == kNamespaceLabel) return test.holds(&name);
       if (given == catalog_.namespaces.end()) {
         warnings_.push_back(queue.origin.located(fmt::format(
             "the Namespace {} was not given, and is taken to meet the namespaceSelector",
             quote_briefly(name))));
         return true;
       }
-      const auto label = given->second.find(test.label);
-      return test.holds(label == given->second.end() ? nullptr : &label->second);
+      return test.holds(find_named(given->second, test.label));
     });
   }
 

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "base/spelling.hpp"
-#include "kube/resources.hpp"
 
 namespace rq::kube {
 namespace {
@@ -66,11 +65,6 @@ void warn_of_unknown_keys(const Field& map, std::span<const std::string_view> kn
         .warn(warnings, fmt::format("the unknown field {} is ignored{}", quote_briefly(key),
                                     did_you_mean(key, known)));
   }
-}
-
-void warn_of_each(const Field& map, std::initializer_list<std::string_view> keys,
-                  std::string_view consequence, Warnings& warnings) {
-  for (const std::string_view key : keys) warn_unmodelled(map[key], key, consequence, warnings);
 }
 
 void doubt_keys_of_parts(const Field& term, Warnings& doubts) {
@@ -148,7 +142,8 @@ void note_unmodelled_in_pod(const Field& metadata, const Field& spec, Warnings& 
       if (volume[key]) doubt_unmodelled(volume[key], fmt::format("a volume's {}", key), doubts);
     }
   });
-  warn_of_each(spec, {"schedulingGates"}, "the answer is for when they are lifted", warnings);
+  warn_unmodelled(spec["schedulingGates"], "schedulingGates",
+                  "the answer is for when they are lifted", warnings);
   for (const std::string_view key : {"workloadRef", "schedulingGroup"}) {
     doubt_unmodelled(spec[key], key, doubts);
   }
@@ -166,7 +161,7 @@ void warn_of_other_scheduler(const Field& spec, Warnings& warnings) {
 void note_unmodelled_in_gang(const Field& spec, Warnings& warnings, Warnings& doubts) {
   doubt_unmodelled(spec["subGroupPolicy"], "subGroupPolicy", doubts);
   spec["tasks"].for_each_item([&](const Field& task) {
-    warn_of_each(task, {"dependsOn"}, "all the tasks start together", warnings);
+    warn_unmodelled(task["dependsOn"], "dependsOn", "all the tasks start together", warnings);
     doubt_unmodelled(task["partitionPolicy"], "partitionPolicy", doubts);
     if (task["topologyPolicy"].text("none") != "none") {
       doubt_unmodelled(task["topologyPolicy"], "topologyPolicy", doubts);
@@ -183,6 +178,12 @@ bool may_make_pods(const Object& object) {
   if (object.group.empty()) return object.spec() && has_containers(*object.spec());
   if (std::ranges::any_of(kGroupsWithoutPods, is_within)) return false;
   return object.spec() || has_containers(*object.root);
+}
+
+void doubt_unknown_kind(const Object& object, Warnings& doubts) {
+  doubt_unmodelled(
+      object.root,
+      fmt::format("the kind {}, which may make pods,", quote_briefly(object.full_kind())), doubts);
 }
 
 }  // namespace rq::kube

@@ -18,6 +18,8 @@ void note_unmodelled_in_gang(const Field& spec, Warnings& warnings, Warnings& do
 
 /// True unless its kind is known to make none, or it has nothing to make them from.
 bool may_make_pods(const Object& object);
+/// For one that may, and whose kind we do not read.
+void doubt_unknown_kind(const Object& object, Warnings& doubts);
 
 /// "NAME is not modelled", if the field has any content.
 void doubt_unmodelled(const Field& field, std::string_view name, Warnings& doubts);

@@ -107,8 +107,7 @@ void apply_sole_flavors(const kueue::Objects& objects, const kueue::ClusterQueue
 void form_kueue_workload(const WorkloadReader& reader) {
   Workload& workload = reader.workload;
   const bool has_replicas = workload.kind == "Deployment" || workload.kind == "LeaderWorkerSet";
-  const bool may_shrink =
-      has_replicas || reader.find("annotations", "kueue.x-k8s.io/job-min-parallelism");
+  const bool may_shrink = has_replicas || reader.find("annotations", kKueueMinParallelism);
   for (PodSet& pods : workload.sets) {
     if (!may_shrink) pods.floor = std::exchange(pods.least, pods.most);
     if (!may_shrink) pods.own_quorum.reset();
@@ -190,11 +189,7 @@ Time deadline_of(const Object& object, const Field& spec) {
 
 /// Whether a pod of the first fits wherever one of the second does.
 bool is_no_harder(const PodSet& a, const PodSet& b) {
-  const auto has_only_resources = [](const Pod& pod) {
-    return pod.ports.empty() && pod.affinity.empty() && pod.anti_affinity.empty() &&
-           pod.spread.empty() && pod.volumes.empty() && pod.devices.empty();
-  };
-  return has_only_resources(a.pod) && a.pod.rules.filter()->key() == b.pod.rules.filter()->key() &&
+  return !a.pod.has_own_rules() && a.pod.rules.filter()->key() == b.pod.rules.filter()->key() &&
          a.pod.request.is_within(b.pod.request);
 }
 
@@ -247,10 +242,7 @@ std::optional<Workload> read_workload(const Object& object, const Catalog& catal
                         object.name_space()};
   if (!reader.name.empty()) workload.name = reader.name_space + '/' + reader.name;
   if (kind == nullptr) {
-    doubt_unmodelled(
-        object.root,
-        fmt::format("the kind {}, which may make pods,", quote_briefly(object.full_kind())),
-        workload.doubts);
+    doubt_unknown_kind(object, workload.doubts);
     return workload;
   }
 

@@ -43,7 +43,7 @@ struct Workload {
 
 /// Kueue's annotation, on an object or a pod template, that names the label of a level.
 inline Field required_topology_of(const Field& object) {
-  return object["metadata"]["annotations"]["kueue.x-k8s.io/podset-required-topology"];
+  return object["metadata"]["annotations"][kKueueRequiredTopology];
 }
 
 /// Nothing if the object makes no pods. One of a kind that may, and that we do not know, has no

@@ -12,17 +12,11 @@ std::optional<std::int64_t> as_integer(std::string_view text) {
   return parse_integer(text);
 }
 
-Test read_test(const Field& name) {
-  const std::initializer_list<std::string_view> names = {"In",           "NotIn", "Exists",
-                                                         "DoesNotExist", "Gt",    "Lt"};
-  return static_cast<Test>(std::ranges::find(names, name.choice(names)) - names.begin());
-}
-
 Requirement read_requirement(const Field& item) {
   Requirement requirement{std::string(item.required("key").text()),
-                          read_test(item.required("operator"))};
+                          read_operator(item.required("operator"))};
   if (requirement.label.empty()) item["key"]->fail("'key' is empty");
-  item["values"].for_each_item([&](const Field& v) { requirement.values.emplace_back(v.text()); });
+  requirement.values = item["values"].words();
   std::ranges::sort(requirement.values);
 
   const std::size_t values = requirement.values.size();
@@ -50,9 +44,7 @@ bool is_met(const Requirement& requirement, const Graph& graph, VertexId node) {
     const std::string name = graph.name(node);
     return requirement.holds(&name);
   }
-  const Properties& labels = graph.properties(node);
-  const auto label = labels.find(requirement.label);
-  return requirement.holds(label == labels.end() ? nullptr : &label->second);
+  return requirement.holds(find_named(graph.properties(node), requirement.label));
 }
 
 /// Null if all hold.
@@ -60,6 +52,15 @@ const Requirement* first_unmet(const Term& term, const Graph& graph, VertexId no
   const auto unmet =
       std::ranges::find_if(term, [&](const Requirement& r) { return !is_met(r, graph, node); });
   return unmet == term.end() ? nullptr : &*unmet;
+}
+
+void append_term(std::string& key, const Term& term) {
+  for (const Requirement& requirement : term) {
+    key += static_cast<char>('a' + static_cast<char>(requirement.test));
+    append_to_key(key, requirement.label);
+    for (const std::string& value : requirement.values) append_to_key(key, value);
+  }
+  key += ';';
 }
 
 class NodeAffinityFilter final : public NodeFilter {
@@ -101,8 +102,7 @@ bool Requirement::holds(const std::string* value) const {
 
 bool holds_on(const Term& term, const Properties& labels) {
   return std::ranges::all_of(term, [&](const Requirement& requirement) {
-    const auto label = labels.find(requirement.label);
-    return requirement.holds(label == labels.end() ? nullptr : &label->second);
+    return requirement.holds(find_named(labels, requirement.label));
   });
 }
 
@@ -111,21 +111,13 @@ bool holds_on(std::span<const Term> terms, const Graph& graph, VertexId node) {
       terms, [&](const Term& term) { return first_unmet(term, graph, node) == nullptr; });
 }
 
-void append_term(std::string& key, const Term& term) {
-  for (const Requirement& requirement : term) {
-    key += static_cast<char>('a' + static_cast<char>(requirement.test));
-    append_to_key(key, requirement.label);
-    for (const std::string& value : requirement.values) append_to_key(key, value);
-  }
-  key += ';';
-}
-
 Selector Selector::read(const Field& selector) {
   constexpr std::string_view kKeys[] = {"matchLabels", "matchExpressions"};
   if (!selector) return {};
   selector->allow_keys(kKeys);
   Term term = read_equalities(selector["matchLabels"]);
-  std::ranges::move(read_expressions(selector["matchExpressions"]), std::back_inserter(term));
+  std::ranges::move(selector["matchExpressions"].read_items(read_requirement),
+                    std::back_inserter(term));
   return {std::move(term)};
 }
 
@@ -151,7 +143,11 @@ Term read_equalities(const Field& map) {
   return term;
 }
 
-Term read_expressions(const Field& list) { return list.read_items(read_requirement); }
+Test read_operator(const Field& name) {
+  const std::initializer_list<std::string_view> names = {"In",           "NotIn", "Exists",
+                                                         "DoesNotExist", "Gt",    "Lt"};
+  return static_cast<Test>(std::ranges::find(names, name.choice(names)) - names.begin());
+}
 
 std::vector<Term> read_node_selector(const Field& required) {
   constexpr std::string_view kTermKeys[] = {"matchExpressions", "matchFields"};
@@ -160,7 +156,7 @@ std::vector<Term> read_node_selector(const Field& required) {
   std::vector<Term> terms;
   list.for_each_item([&](const Field& item) {
     item->allow_keys(kTermKeys);
-    Term term = read_expressions(item["matchExpressions"]);
+    Term term = item["matchExpressions"].read_items(read_requirement);
     item["matchFields"].for_each_item(
         [&](const Field& field) { term.push_back(read_name_requirement(field)); });
     // An empty term matches no node.

@@ -25,7 +25,6 @@ using Term = std::vector<Requirement>;
 bool holds_on(const Term& term, const Properties& labels);
 /// Whether one of the terms does.
 bool holds_on(std::span<const Term> terms, const Graph& graph, VertexId node);
-void append_term(std::string& key, const Term& term);
 
 /// A `LabelSelector`.
 struct Selector {
@@ -41,8 +40,8 @@ struct Selector {
 
 /// From a map of labels to their values, such as a `nodeSelector`.
 Term read_equalities(const Field& map);
-/// From a list of `matchExpressions`.
-Term read_expressions(const Field& list);
+/// From a requirement's `operator`.
+Requirement::Test read_operator(const Field& name);
 
 /// From a `NodeSelector`: one of its terms must hold.
 std::vector<Term> read_node_selector(const Field& required);

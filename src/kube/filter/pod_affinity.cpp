@@ -8,8 +8,6 @@
 namespace rq::kube {
 namespace {
 
-constexpr std::string_view kNamespaceLabel = "kubernetes.io/metadata.name";
-
 std::vector<AffinityTerm> read_affinity_terms(const Field& list, const Pod& owner) {
   constexpr std::string_view kKeys[] = {"labelSelector", "namespaces",     "namespaceSelector",
                                         "topologyKey",   "matchLabelKeys", "mismatchLabelKeys"};

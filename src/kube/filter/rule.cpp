@@ -53,13 +53,11 @@ void Scene::miss(std::string_view kind, std::string_view name) {
   if (catalog.listed.contains(kind)) {
     return refuse(fmt::format("ruled out, since there is no {} {}", kind, name));
   }
-  doubt(
-      fmt::format("the {} {} was not loaded; {}", kind, quote_briefly(name), catalog.remedy(kind)));
+  doubt(catalog.not_loaded(kind, name));
 }
 
 void Scene::depend_on(std::string_view kind) {
-  if (!catalog.forbidden.contains(kind)) return;
-  doubt(fmt::format("a {} may bear on it; {}", kind, catalog.remedy(kind)));
+  if (catalog.forbidden.contains(kind)) doubt(catalog.may_bear(kind));
 }
 
 const Rule* Scene::refuser_of(NodeId node) const {
@@ -69,9 +67,7 @@ const Rule* Scene::refuser_of(NodeId node) const {
 
 bool has_rules(const PodTag& tag) {
   const Pod& pod = *tag.pod;
-  return !pod.ports.empty() || !pod.affinity.empty() || !pod.anti_affinity.empty() ||
-         !pod.spread.empty() || !pod.volumes.empty() || !pod.devices.empty() ||
-         !pod.daemon_set.empty() || !pod.fault.empty() ||
+  return pod.has_own_rules() || !pod.daemon_set.empty() || !pod.fault.empty() ||
          (!pod.exists && tag.catalog->quotas.contains(pod.name_space));
 }
 

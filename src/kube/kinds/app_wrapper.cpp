@@ -1,7 +1,5 @@
 // The pods of an AppWrapper, as it is today and as MCAD had it: all those of the objects that it
 // wraps, as one gang.
-#include <fmt/core.h>
-
 #include "base/split.hpp"
 #include "kube/unmodelled.hpp"
 #include "kube/workloads.hpp"
@@ -29,9 +27,7 @@ void add_component(const Field& component, const Field& root, WorkloadReader& re
     reader.add(follow(component, set.required("path")), set["replicas"].count(1));
   });
   if (component["podSets"].has_content() || !may_make_pods(wrapped)) return;
-  doubt_unmodelled(
-      root, fmt::format("the kind {}, which may make pods,", quote_briefly(wrapped.full_kind())),
-      reader.doubts);
+  doubt_unknown_kind(wrapped, reader.doubts);
 }
 
 }  // namespace

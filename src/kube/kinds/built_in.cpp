@@ -97,7 +97,7 @@ void read_job(const Field& spec, WorkloadReader& reader) {
     additions.labels[prefix + "controller-uid"] = new_revision(reader);
   }
   PodSet& pods = reader.add(spec.required("template"), pods_of_job(spec), std::move(additions));
-  const Field quorum = reader.find("annotations", "kueue.x-k8s.io/job-min-parallelism");
+  const Field quorum = reader.find("annotations", kKueueMinParallelism);
   pods.least = std::min(pods.most, quorum.count(kUnbounded));
   // It is a gang only for Kueue, or if it must lie in one domain. Volcano needs a PodGroup for
   // that.

@@ -68,8 +68,7 @@ const Document* runtime_of(const Field& spec, WorkloadReader& reader) {
   if (const auto* const found = find_named(reader.catalog.training_runtimes, name)) {
     return found->get();
   }
-  reference.warn(reader.doubts, fmt::format("the {} {} was not loaded; {}", kind,
-                                            quote_briefly(name), reader.catalog.remedy(kind)));
+  reference.warn(reader.doubts, reader.catalog.not_loaded(kind, name));
   return nullptr;
 }
 

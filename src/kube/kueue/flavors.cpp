@@ -17,6 +17,18 @@ bool agrees_with(const Term& term, const Properties& labels) {
   });
 }
 
+/// Why pods with these rules cannot have the flavor, or "".
+std::string objection_to(const ResourceFlavor& flavor, const NodeRules& rules) {
+  for (const Taint& taint : flavor.taints) {
+    if (tolerates(rules.tolerations, taint) || tolerates(flavor.rules.tolerations, taint)) continue;
+    return "has the taint " + quote_briefly(taint.key);
+  }
+  const auto agrees = [&](const Term& term) { return agrees_with(term, flavor.labels); };
+  const bool may_suit =
+      agrees(rules.selector) && (!rules.affinity || std::ranges::any_of(*rules.affinity, agrees));
+  return may_suit ? "" : "has labels that the pods rule out";
+}
+
 std::string topology_objection(const Objects& objects, const ClusterQueue& queue,
                                const ResourceFlavor& flavor, const QueueFacts& facts) {
   if (facts.is_admitted) return "";
@@ -206,17 +218,6 @@ std::string shortage_in(const QuotaTree& tree, const Menu& menu, const Menu::Cho
 }
 
 }  // namespace
-
-std::string objection_to(const ResourceFlavor& flavor, const NodeRules& rules) {
-  for (const Taint& taint : flavor.taints) {
-    if (tolerates(rules.tolerations, taint) || tolerates(flavor.rules.tolerations, taint)) continue;
-    return "has the taint " + quote_briefly(taint.key);
-  }
-  const auto agrees = [&](const Term& term) { return agrees_with(term, flavor.labels); };
-  const bool may_suit =
-      agrees(rules.selector) && (!rules.affinity || std::ranges::any_of(*rules.affinity, agrees));
-  return may_suit ? "" : "has labels that the pods rule out";
-}
 
 Amount Menu::Choice::total(std::size_t type, std::span<const Amount> counts) const {
   Amount sum = 0;

@@ -68,7 +68,4 @@ std::vector<Use> hopes_of(const QuotaTree& tree, const Menu& menu, AccountId que
 /// Why not even its quorum has quota in the window, which is kAlways or kAfterAllJobs; or "".
 std::string quota_objection(const QuotaTree& tree, const Menu& menu, Window window);
 
-/// Why pods with these rules cannot have the flavor, or "".
-std::string objection_to(const ResourceFlavor& flavor, const NodeRules& rules);
-
 }  // namespace rq::kube::kueue

@@ -11,8 +11,8 @@ namespace {
 constexpr Amount kMostOfAPod = Amount{1} << 44;
 
 std::string label_of(const Pod& pod, std::string_view key) {
-  const auto label = pod.labels.find(std::string(key));
-  return label == pod.labels.end() ? "" : label->second;
+  const std::string* const value = find_named(pod.labels, key);
+  return value == nullptr ? "" : *value;
 }
 
 class Census {

@@ -2,6 +2,16 @@
 
 namespace rq::kube {
 
+std::optional<Place> pool_of(const Tree& tree, VertexId node, std::string_view type) {
+  const Place place = tree.place_of(node);
+  const std::optional<TypeId> id = tree.graph().find_type(type);
+  const Group* const pools =
+      id && tree.is_branch(place) ? tree.group(tree.branch_at(place), *id) : nullptr;
+  if (pools == nullptr) return std::nullopt;
+  const Part& part = tree.parts(*pools).front();
+  return Place{part.word, lowest_bit(part.mask)};
+}
+
 std::vector<VertexId> NodeRoom::nodes(const FilterPtr& filter) const {
   const Graph& graph = engine_->graph();
   const Tree& tree = engine_->tree();
@@ -18,19 +28,10 @@ std::vector<VertexId> NodeRoom::nodes(const FilterPtr& filter) const {
   return nodes;
 }
 
-std::optional<Place> NodeRoom::pool_of(VertexId node, const std::string& type) const {
-  const Tree& tree = engine_->tree();
-  const std::optional<TypeId> id = engine_->graph().find_type(type);
-  const Group* const pools = id ? tree.group(tree.branch_at(tree.place_of(node)), *id) : nullptr;
-  if (pools == nullptr) return std::nullopt;
-  const Part& part = tree.parts(*pools).front();
-  return Place{part.word, lowest_bit(part.mask)};
-}
-
 Amount NodeRoom::pods_that_fit(VertexId node, std::span<const Units> pod) const {
   Amount pods = kUnbounded;
   for (const Units& units : pod) {
-    const std::optional<Place> pool = pool_of(node, units.type);
+    const std::optional<Place> pool = pool_of(engine_->tree(), node, units.type);
     if (!pool) return 0;
     Amount free = engine_->tree().run_at(*pool).size -
                   engine_->ledger().holds().peak_share(*pool, Window::from(engine_->now(), 0));
@@ -42,7 +43,7 @@ Amount NodeRoom::pods_that_fit(VertexId node, std::span<const Units> pod) const 
 
 void NodeRoom::take(VertexId node, std::span<const Units> pod, Amount pods) {
   for (const Units& units : pod) {
-    if (const std::optional<Place> pool = pool_of(node, units.type)) {
+    if (const std::optional<Place> pool = pool_of(engine_->tree(), node, units.type)) {
       taken_[*pool] += pods * std::min(units.amount, engine_->tree().run_at(*pool).size);
     }
   }

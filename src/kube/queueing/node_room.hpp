@@ -6,6 +6,9 @@
 
 namespace rq::kube {
 
+/// Empty if the node has none of that type.
+std::optional<Place> pool_of(const Tree& tree, VertexId node, std::string_view type);
+
 class NodeRoom {
  public:
   /// The ledger must not change while this is in use.
@@ -18,9 +21,6 @@ class NodeRoom {
   void take(VertexId node, std::span<const Units> pod, Amount pods);
 
  private:
-  /// Empty if the node has none of it.
-  std::optional<Place> pool_of(VertexId node, const std::string& type) const;
-
   const Engine* engine_;
   std::map<Place, Amount> taken_;
 };

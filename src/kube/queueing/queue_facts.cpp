@@ -10,7 +10,7 @@ QueueFacts QueueFacts::read(const Field& metadata) {
   const Field notes = metadata["annotations"];
   const Field labels = metadata["labels"];
   QueueFacts facts;
-  const Field required = notes["kueue.x-k8s.io/podset-required-topology"];
+  const Field required = notes[kKueueRequiredTopology];
   facts.level = required.otherwise(notes["kueue.x-k8s.io/podset-preferred-topology"]).text();
   if (!facts.level.empty()) {
     facts.topology = required ? Topology::kHard : Topology::kSoft;

@@ -8,6 +8,9 @@ namespace rq::kube {
 inline constexpr std::string_view kKueueQueueLabel = "kueue.x-k8s.io/queue-name";
 inline constexpr std::string_view kKueuePriorityLabel = "kueue.x-k8s.io/priority-class";
 inline constexpr std::string_view kKueueWorkloadAnnotation = "kueue.x-k8s.io/workload";
+inline constexpr std::string_view kKueueMinParallelism = "kueue.x-k8s.io/job-min-parallelism";
+inline constexpr std::string_view kKueueRequiredTopology =
+    "kueue.x-k8s.io/podset-required-topology";
 inline constexpr std::string_view kVolcanoQueueLabel = "volcano.sh/queue-name";
 inline constexpr std::string_view kVolcanoQueueAnnotation = "scheduling.volcano.sh/queue-name";
 inline constexpr std::string_view kVolcanoGroupAnnotation = "scheduling.k8s.io/group-name";

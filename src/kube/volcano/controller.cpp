@@ -281,8 +281,8 @@ class Controller final : public QueueController {
         failures.emplace(job->need, 0);
         if (shares_.queue(queue).is_fifo) {
           std::erase_if(heap, [](const Gang* other) { return !other->runs(); });
+          std::ranges::make_heap(heap, goes_after);
         }
-        if (shares_.queue(queue).is_fifo) std::ranges::make_heap(heap, goes_after);
       }
       if (heap.empty()) heaps.erase(first);
     }
