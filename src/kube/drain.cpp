@@ -47,15 +47,15 @@ class Drainer {
   void run(Drain& drain) {
     spent_.clear();
     reasons_.clear();
-    std::vector<Leaver> leavers;
-    for (const VertexId node : drain.nodes) evict_from(node, drain, leavers);
+    std::vector<EvictedPod> evicted;
+    for (const VertexId node : drain.nodes) evict_from(node, drain, evicted);
     for (const VertexId node : drain.nodes) close(node, drain);
     // kube-scheduler goes by priority. Within one, large pods go first, or small ones would
     // scatter over the only nodes that have room for them.
-    std::ranges::sort(leavers, std::greater(), [](const Leaver& leaver) {
-      return std::tuple(leaver.pod->priority, leaver.size, -leaver.job);
+    std::ranges::sort(evicted, std::greater(), [](const EvictedPod& one) {
+      return std::tuple(one.pod->priority, one.size, -one.job);
     });
-    for (const Leaver& leaver : leavers) drain.evictions.push_back(move(leaver, drain));
+    for (const EvictedPod& one : evicted) drain.evictions.push_back(move(one, drain));
 
     std::ranges::stable_sort(drain.evictions, {}, &Eviction::job);
     for (const Eviction& eviction : drain.evictions) {
@@ -67,13 +67,13 @@ class Drainer {
   }
 
  private:
-  struct Leaver {
+  struct EvictedPod {
     JobId job;
     PodPtr pod;
     std::pair<Quantity, Quantity> size;
   };
 
-  static Leaver leaver_of(const PodIndex::Resident& resident) {
+  static EvictedPod evicted_pod(const PodIndex::Resident& resident) {
     const auto amount = [&](std::string_view resource) {
       const Quantity* const listed = resident.tag->pod->request.find(resource);
       return listed == nullptr ? Quantity() : *listed;
@@ -99,7 +99,7 @@ class Drainer {
                        account.spare > 0 ? " further" : "");
   }
 
-  void evict_from(VertexId node, Drain& drain, std::vector<Leaver>& leavers) {
+  void evict_from(VertexId node, Drain& drain, std::vector<EvictedPod>& evicted) {
     std::vector<JobId> jobs;
     for (const PodIndex::Resident& resident : index_.residents(index_.node_at(node))) {
       const Pod& pod = *resident.tag->pod;
@@ -109,7 +109,7 @@ class Drainer {
       } else if (std::string hold = hold_on(pod); !hold.empty()) {
         drain.evictions.push_back({resident.job, Eviction::kHeld, kNoVertex, std::move(hold)});
       } else {
-        leavers.push_back(leaver_of(resident));
+        evicted.push_back(evicted_pod(resident));
         jobs.push_back(resident.job);
       }
     }
@@ -175,16 +175,16 @@ class Drainer {
     return *query;
   }
 
-  Eviction move(const Leaver& leaver, const Drain& drain) {
-    const Pod& pod = *leaver.pod;
-    Eviction eviction{leaver.job, Eviction::kHeld, kNoVertex, hold_on(pod),
+  Eviction move(const EvictedPod& one, const Drain& drain) {
+    const Pod& pod = *one.pod;
+    Eviction eviction{one.job, Eviction::kHeld, kNoVertex, hold_on(pod),
                       pod.has_controller || !pod.exists};
     if (!eviction.reason.empty()) return eviction;
-    const Query& query = query_for(leaver.pod, drain);
+    const Query& query = query_for(one.pod, drain);
     std::optional<Placement> placement = engine_.place(query, always_);
     if (!placement) {
       eviction.fate = engine_.gave_up() ? Eviction::kUnknown : Eviction::kStranded;
-      if (with_reasons_) eviction.reason = reason_for(leaver.pod, query.request(), drain);
+      if (with_reasons_) eviction.reason = reason_for(one.pod, query.request(), drain);
       for (const Budgets::Account* const account : budgets_.covering(pod)) {
         if (pod.is_ready) ++spent_[account];
       }

@@ -14,51 +14,50 @@ namespace {
 
 namespace json = simdjson::ondemand;
 
-enum class Sight { kFirst, kSecond };
+enum class Pass { kFirst, kSecond };
 
-void copy(json::value value, std::span<const Wanted> wanted, Sight sight, DocumentBuilder& builder);
+void copy(json::value value, std::span<const Wanted> wanted, Pass pass, DocumentBuilder& builder);
 
-void copy_part(json::value value, const Wanted& part, Sight sight, DocumentBuilder& builder) {
-  const bool is_text = part.is_text_at_first && sight == Sight::kFirst;
+void copy_part(json::value value, const Wanted& part, Pass pass, DocumentBuilder& builder) {
+  const bool is_text = part.is_text_at_first && pass == Pass::kFirst;
   if (is_text && value.type() == json::json_type::object) {
     builder.add_scalar(0, value.get_object().value().raw_json().value(), true);
   } else if (is_text && value.type() == json::json_type::array) {
     builder.add_scalar(0, value.get_array().value().raw_json().value(), true);
   } else {
-    copy(value, part.below, sight, builder);
+    copy(value, part.below, pass, builder);
   }
 }
 
-void copy_members(json::object& object, std::span<const Wanted> wanted, Sight sight,
+void copy_members(json::object& object, std::span<const Wanted> wanted, Pass pass,
                   DocumentBuilder& builder) {
   builder.open(0, Document::Kind::kMap);
   for (json::field member : object) {
     if (wanted.empty()) {
       builder.add_scalar(0, member.unescaped_key(), true);
-      copy(member.value(), {}, sight, builder);
+      copy(member.value(), {}, pass, builder);
       continue;
     }
     const json::raw_json_string key = member.key();
     for (const Wanted& part : wanted) {
       if (*key.raw() != part.key.front() || !key.unsafe_is_equal(part.key)) continue;
       builder.add_scalar(0, part.key, true);
-      copy_part(member.value(), part, sight, builder);
+      copy_part(member.value(), part, pass, builder);
       break;
     }
   }
   builder.close();
 }
 
-void copy(json::value value, std::span<const Wanted> wanted, Sight sight,
-          DocumentBuilder& builder) {
+void copy(json::value value, std::span<const Wanted> wanted, Pass pass, DocumentBuilder& builder) {
   switch (value.type()) {
     case json::json_type::object: {
       json::object object = value.get_object();
-      return copy_members(object, wanted, sight, builder);
+      return copy_members(object, wanted, pass, builder);
     }
     case json::json_type::array:
       builder.open(0, Document::Kind::kList);
-      for (const json::value item : value.get_array()) copy(item, wanted, sight, builder);
+      for (const json::value item : value.get_array()) copy(item, wanted, pass, builder);
       builder.close();
       return;
     case json::json_type::string:
@@ -78,18 +77,18 @@ void visit_items(json::array items, const std::string& name, std::span<const Wan
   // A builder makes room in proportion to its input, and this much does for most objects.
   const Input typical{name, std::string(1024, ' ')};
   json::object item;
-  const auto look = [&](Sight sight) {
+  const auto look = [&](Pass pass) {
     DocumentBuilder builder(typical, std::numeric_limits<std::size_t>::max());
-    copy_members(item, wanted, sight, builder);
+    copy_members(item, wanted, pass, builder);
     return builder.finish();
   };
   const SecondLook again = [&] {
     item.reset().value();
-    return look(Sight::kSecond);
+    return look(Pass::kSecond);
   };
   for (json::value value : items) {
     item = value.get_object();
-    visit(root_of(look(Sight::kFirst)), again);
+    visit(root_of(look(Pass::kFirst)), again);
   }
 }
 

@@ -15,7 +15,7 @@ namespace rq::kube {
 struct Wanted {
   std::string_view key;
   std::span<const Wanted> below = {};
-  /// At first sight a map or a list here is only its text, which is enough to tell two apart.
+  /// On the first pass a map or a list here is only its text, which is enough to tell two apart.
   bool is_text_at_first = false;
 };
 

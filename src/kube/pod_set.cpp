@@ -55,15 +55,15 @@ bool would_open_a_node(const Toleration& toleration, const NodeRules& rules, con
 }
 
 /// ExtendedResourceToleration: a pod tolerates the taint that is named after a resource it wants.
-void tolerate_extended_resources(PodSet& pods, const Reading& reading) {
+void tolerate_extended_resources(PodSet& pods, const ReadContext& context) {
   for (const ResourceList::Item& item : pods.pod.request.items()) {
     if (!is_extended(item.name)) continue;
     const Toleration toleration{item.name, std::nullopt, "NoSchedule"};
-    if (reading.catalog.tolerates_extended_resources) {
+    if (context.catalog.tolerates_extended_resources) {
       pods.pod.rules.tolerations.push_back(toleration);
-    } else if (would_open_a_node(toleration, pods.pod.rules, reading.graph)) {
+    } else if (would_open_a_node(toleration, pods.pod.rules, context.graph)) {
       pods.place.warn(
-          reading.warnings,
+          context.warnings,
           fmt::format("it does not tolerate the taint {}; if the API server adds that, as managed "
                       "clusters do, give --enable-admission-plugins ExtendedResourceToleration",
                       item.name));
@@ -80,9 +80,9 @@ void doubt_what_was_not_listed(const Field& pod, const Catalog& catalog, Warning
 }  // namespace
 
 PodSet read_pod_set(const Field& pod, const std::string& name_space, Additions additions,
-                    const Reading& reading) {
+                    const ReadContext& context) {
   const Field spec = pod["spec"];
-  const Classes& classes = reading.catalog.classes;
+  const Classes& classes = context.catalog.classes;
   PodSet pods{pod, {name_space, pod["metadata"]["labels"].strings()}};
   Pod& made = pods.pod;
   made.labels.merge(additions.labels);
@@ -90,7 +90,7 @@ PodSet read_pod_set(const Field& pod, const std::string& name_space, Additions a
   const auto added_inits =
       std::ranges::count(additions.containers, Container::Role::kInit, &Container::role);
   std::vector<Container> containers = containers_of(spec, additions);
-  const auto* const ranges = find_named(reading.catalog.limit_ranges, name_space);
+  const auto* const ranges = find_named(context.catalog.limit_ranges, name_space);
   std::string veto = ranges == nullptr ? "" : apply_limit_ranges(*ranges, containers);
   made.read_rules(spec, containers);
   made.read_eviction_terms(pod["metadata"], spec);
@@ -100,7 +100,7 @@ PodSet read_pod_set(const Field& pod, const std::string& name_space, Additions a
   made.queueing = QueueFacts::read(pod["metadata"]);
   std::ranges::move(additions.volumes, std::back_inserter(made.volumes));
 
-  const RuntimeClass* const runtime = classes.runtime_class(spec, reading.doubts);
+  const RuntimeClass* const runtime = classes.runtime_class(spec, context.doubts);
   if (runtime != nullptr) made.rules.add(runtime->rules);
   const ResourceList overhead = runtime != nullptr ? runtime->overhead : ResourceList();
   made.request = effective_request(spec, containers, false, overhead);
@@ -108,17 +108,17 @@ PodSet read_pod_set(const Field& pod, const std::string& name_space, Additions a
     containers.erase(containers.end() - added_inits, containers.end());
     made.queueing.declared = effective_request(spec, containers, false, overhead);
   }
-  tolerate_extended_resources(pods, reading);
+  tolerate_extended_resources(pods, context);
 
-  pods.standing = read_standing(spec, classes, reading.warnings);
+  pods.standing = read_standing(spec, classes, context.warnings);
   const Standing standing = pods.standing.value_or(classes.default_standing());
   made.priority = parse_integer(standing.priority).value_or(0);
   made.may_preempt = standing.may_preempt;
   if (made.quota.priority_class.empty()) made.quota.priority_class = classes.default_name();
 
-  doubt_what_was_not_listed(pod, reading.catalog, reading.doubts);
-  note_unmodelled_in_pod(pod["metadata"], spec, reading.warnings, reading.doubts);
-  warn_of_other_scheduler(spec, reading.warnings);
+  doubt_what_was_not_listed(pod, context.catalog, context.doubts);
+  note_unmodelled_in_pod(pod["metadata"], spec, context.warnings, context.doubts);
+  warn_of_other_scheduler(spec, context.warnings);
   return pods;
 }
 

@@ -39,7 +39,7 @@ struct Additions {
 };
 
 /// What a manifest is read in the light of, and what there is to say about it.
-struct Reading {
+struct ReadContext {
   const Catalog& catalog;
   const Graph& graph;
   Warnings& warnings;
@@ -49,7 +49,7 @@ struct Reading {
 
 /// From a Pod or a pod template. Without a `spec` there, the pod has only the added containers.
 PodSet read_pod_set(const Field& pod, const std::string& name_space, Additions additions,
-                    const Reading& reading);
+                    const ReadContext& context);
 
 /// The slot for one such pod. What the graph has none of is left out and added to `absent`, and
 /// the slot then admits no node.

@@ -58,7 +58,7 @@ constexpr Wanted kStatus[] = {{"nominatedNodeName"},
                               {"initContainerStatuses", kContainerStatus}};
 constexpr Wanted kPod[] = {
     {"kind"}, {"metadata", kOwnMetadata}, {"spec", kSpec}, {"status", kStatus}};
-// Each leaves out the first of its keys. Volumes have names of their own, and are seen to apart.
+// Each leaves out the first of its keys. Volumes have names of their own, and are added apart.
 constexpr Wanted kLikeness[] = {{"metadata", std::span(kOwnMetadata).subspan(1)},
                                 {"spec", std::span(kSpec).subspan(2)},
                                 {"status", std::span(kStatus).subspan(2)}};

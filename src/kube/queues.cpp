@@ -11,11 +11,11 @@ namespace rq::kube {
 namespace {
 
 /// Takes the queues of a catalog into a config.
-class Adoption {
+class QueueImporter {
  public:
   /// With `files`, it replaces nothing.
-  Adoption(const Catalog& catalog, std::span<const std::string> files, QueueConfig& config,
-           Warnings& warnings)
+  QueueImporter(const Catalog& catalog, std::span<const std::string> files, QueueConfig& config,
+                Warnings& warnings)
       : catalog_(catalog), files_(files), config_(config), warnings_(warnings) {
     for (std::size_t i = 0; i < config.queues.size(); ++i) {
       indices_[config.queues[i].name] = i;
@@ -23,7 +23,7 @@ class Adoption {
     }
   }
 
-  void carry_out() {
+  void run() {
     for (const auto& [name, value] : catalog_.classes.priorities()) {
       config_.priority_classes[name] = value;
     }
@@ -199,12 +199,12 @@ class Adoption {
 }  // namespace
 
 void add_queues(const Catalog& catalog, QueueConfig& config, Warnings& warnings) {
-  Adoption(catalog, {}, config, warnings).carry_out();
+  QueueImporter(catalog, {}, config, warnings).run();
 }
 
 void add_new_queues(const Catalog& catalog, std::span<const std::string> files, QueueConfig& config,
                     Warnings& warnings) {
-  Adoption(catalog, files, config, warnings).carry_out();
+  QueueImporter(catalog, files, config, warnings).run();
 }
 
 QueueConfig read_queues(const Document& document, Warnings& warnings) {

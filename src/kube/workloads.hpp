@@ -52,7 +52,7 @@ std::optional<Workload> read_workload(const Object& object, const Catalog& catal
                                       const Graph& graph);
 
 /// What the function for a kind works with.
-struct WorkloadReader : Reading {
+struct WorkloadReader : ReadContext {
   Workload& workload;
   /// The object, or one that it wraps.
   Object object;

@@ -67,9 +67,9 @@ const Tally& tally_of_matches(std::span<const AffinityTerm> terms, const std::st
   });
 }
 
-class Attraction final : public RuleOf<Attraction> {
+class RequiredAffinity final : public RuleOf<RequiredAffinity> {
  public:
-  explicit Attraction(Scene& scene) : terms_(scene.pod.affinity) {
+  explicit RequiredAffinity(Scene& scene) : terms_(scene.pod.affinity) {
     for (const AffinityTerm& term : terms_) {
       const auto tally_in = [&](PodIndex* index) {
         return &tally_of_matches(terms_, term.topology_key, scene.tag.catalog, *index);
@@ -148,7 +148,7 @@ void prepare_pod_affinity(Scene& scene) {
   const Pod& pod = scene.pod;
   const auto is_clear = [&](const AffinityTerm& term) { return can_judge(term, scene, "its"); };
   if (!pod.affinity.empty() && std::ranges::all_of(pod.affinity, is_clear)) {
-    scene.rules.push_back(std::make_unique<Attraction>(scene));
+    scene.rules.push_back(std::make_unique<RequiredAffinity>(scene));
   }
   for (const AffinityTerm& term : pod.anti_affinity) {
     if (!is_clear(term)) continue;

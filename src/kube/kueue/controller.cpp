@@ -62,7 +62,7 @@ class Controller final : public QueueController {
     const AccountId account = account_of_[job.queue];
     if (job.award) return admissions_.adopt(job, account);
     queues_[account].pending.set_aside(add(job));
-    roomless_.insert(tree_.root(account));
+    waiting_for_nodes_.insert(tree_.root(account));
   }
 
   AwardRecord record_of(const QueuedJob& job) const override { return Admissions::record_of(job); }
@@ -96,7 +96,7 @@ class Controller final : public QueueController {
     if (std::exchange(instant_, scheduler_.now()) != scheduler_.now()) evictions_.clear();
     if (std::exchange(vacancies_, dispatcher_.vacancies()) != dispatcher_.vacancies()) {
       admissions_.place_waiting();
-      for (const AccountId root : std::exchange(roomless_, {})) wake(root);
+      for (const AccountId root : std::exchange(waiting_for_nodes_, {})) wake(root);
     }
     for (; !changed_.empty(); changed_.pop_front()) {
       Root& root = roots_[changed_.front()];
@@ -184,7 +184,7 @@ class Controller final : public QueueController {
     std::erase_if(root.queues, [&](AccountId account) {
       Queue& queue = queues_[account];
       Batch* const batch = queue.is_strict ? queue.pending.first() : queue.pending.first_awake();
-      if (batch != nullptr && is_hopeless(*batch, queue)) {
+      if (batch != nullptr && still_waits(*batch, queue)) {
         queue.pending.set_aside(*batch);
         has_moved |= !queue.is_strict;
       } else if (batch != nullptr && queue.is_open) {
@@ -211,9 +211,9 @@ class Controller final : public QueueController {
     return has_moved;
   }
 
-  bool is_hopeless(const Batch& batch, const Queue& queue) const {
-    return batch.hopes_at == queue.changes && std::ranges::none_of(batch.hopes, [&](Use hope) {
-             return tree_.is_available({&hope, 1});
+  bool still_waits(const Batch& batch, const Queue& queue) const {
+    return batch.awaited_at == queue.changes && std::ranges::none_of(batch.awaited, [&](Use use) {
+             return tree_.is_available({&use, 1});
            });
   }
 
@@ -268,7 +268,7 @@ class Controller final : public QueueController {
     if (assignment.mode == Mode::kNoFit) return false;
     std::function<bool(const Victims&)> has_room;
     if (needs_room(*job.need, *batch.menu, assignment)) {
-      roomless_.insert(tree_.root(entry.queue));
+      waiting_for_nodes_.insert(tree_.root(entry.queue));
       has_room = [&](const Victims& victims) {
         return admissions_.has_room(*job.need, *batch.menu, assignment, victims);
       };
@@ -313,7 +313,6 @@ class Controller final : public QueueController {
   }
 
   /// Once the workload is admitted.
-
   Standing standing_in(AccountId account, const Batch& batch) {
     const std::vector<Use>& uses = batch.assignment.uses;
     tree_.charge(uses, 1);
@@ -393,8 +392,8 @@ class Controller final : public QueueController {
     if (try_other_flavors(*entry.batch) || began_halfway) return true;
     Queue& queue = queues_[entry.queue];
     Batch& batch = *entry.batch;
-    batch.hopes = hopes_of(tree_, *batch.menu, entry.queue, batch.nominee->priority);
-    batch.hopes_at = batch.hopes.empty() ? 0 : queue.changes;
+    batch.awaited = awaited_uses(tree_, *batch.menu, entry.queue, batch.nominee->priority);
+    batch.awaited_at = batch.awaited.empty() ? 0 : queue.changes;
     if (queue.is_strict) return false;
     batch.retries = 0;
     queue.pending.set_aside(batch);
@@ -414,7 +413,7 @@ class Controller final : public QueueController {
   std::unordered_set<const Need*> admissible_;
   std::deque<AccountId> changed_;
   /// The roots where something may wait for room on the nodes.
-  std::set<AccountId> roomless_;
+  std::set<AccountId> waiting_for_nodes_;
   std::uint64_t vacancies_;
   std::uint64_t runs_ = 0;
   Time instant_ = 0;

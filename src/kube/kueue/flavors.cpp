@@ -297,8 +297,8 @@ void assign_flavors(QuotaTree& tree, const Menu& menu, const Preemptor& preempto
 }
 
 /// In a flat cohort, a workload that must borrow can evict only from its own queue.
-std::vector<Use> hopes_of(const QuotaTree& tree, const Menu& menu, AccountId queue,
-                          Priority priority) {
+std::vector<Use> awaited_uses(const QuotaTree& tree, const Menu& menu, AccountId queue,
+                              Priority priority) {
   const AccountTree& accounts = tree.accounts();
   const ClusterQueue& terms = *tree.queue(queue);
   const bool is_flat = tree.root(queue) == queue || tree.root(queue) == accounts.parent(queue);
@@ -316,7 +316,7 @@ std::vector<Use> hopes_of(const QuotaTree& tree, const Menu& menu, AccountId que
     }
     return sum;
   };
-  std::vector<Use> hopes;
+  std::vector<Use> awaited;
   const Menu::Choice& choice = menu.choices.front();
   for (const Menu::Option& option : choice.options) {
     bool is_ruled_out = !option.objection.empty();
@@ -326,11 +326,11 @@ std::vector<Use> hopes_of(const QuotaTree& tree, const Menu& menu, AccountId que
       if (may_preempt) use.amount -= evictable(use.balance);
       is_ruled_out = tree.would_borrow(use) && use.amount > accounts.available(use.balance) &&
                      (!may_preempt || terms.within_cohort == Evicts::kAny);
-      if (is_ruled_out) hopes.push_back(use);
+      if (is_ruled_out) awaited.push_back(use);
     }
     if (!is_ruled_out) return {};
   }
-  return hopes;
+  return awaited;
 }
 
 std::string quota_objection(const QuotaTree& tree, const Menu& menu, Window window) {

@@ -62,8 +62,8 @@ void assign_flavors(QuotaTree& tree, const Menu& menu, const Preemptor& preempto
 
 /// For a workload that has just failed. Until its queue admits or releases another, it will fail
 /// and keep nothing idle for as long as none of these is available. Empty if that cannot be said.
-std::vector<Use> hopes_of(const QuotaTree& tree, const Menu& menu, AccountId queue,
-                          Priority priority);
+std::vector<Use> awaited_uses(const QuotaTree& tree, const Menu& menu, AccountId queue,
+                              Priority priority);
 
 /// Why not even its quorum has quota in the window, which is kAlways or kAfterAllJobs; or "".
 std::string quota_objection(const QuotaTree& tree, const Menu& menu, Window window);

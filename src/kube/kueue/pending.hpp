@@ -14,8 +14,8 @@ struct Batch {
   std::uint64_t set_aside_at = 0;
 
   /// While its queue has that many changes behind it, it fails until one of these is available.
-  std::vector<Use> hopes = {};
-  std::uint64_t hopes_at = 0;
+  std::vector<Use> awaited = {};
+  std::uint64_t awaited_at = 0;
 
   QueuedJob* nominee = nullptr;
   Assignment assignment = {};

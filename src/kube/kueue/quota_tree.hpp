@@ -71,8 +71,7 @@ class QuotaTree {
   void admit(const Holder& holder);
   void release(const Holder& holder);
   const Holders& holders(AccountId queue) const { return members_[queue].holders; }
-  /// `sign` is 1 or -1.
-  /// They are all of one queue.
+  /// The uses are all of one queue, and `sign` is 1 or -1.
   void charge(std::span<const Use> uses, int sign);
 
   bool would_borrow(Use use) const {

@@ -15,9 +15,9 @@ std::string label_of(const Pod& pod, std::string_view key) {
   return value == nullptr ? "" : *value;
 }
 
-class Census {
+class WorkloadFinder {
  public:
-  Census(const QuotaTree& tree, const ByName<std::int64_t>& priorities)
+  WorkloadFinder(const QuotaTree& tree, const ByName<std::int64_t>& priorities)
       : tree_(tree), priorities_(priorities) {
     for (const auto& [name, workload] : tree.objects().workloads) add_workload(name, workload);
   }
@@ -129,13 +129,13 @@ class Census {
 
 std::vector<Running> find_running(const QuotaTree& tree, const ByName<std::int64_t>& priorities,
                                   const Engine* engine) {
-  Census census(tree, priorities);
+  WorkloadFinder finder(tree, priorities);
   if (engine != nullptr) {
     for_each_found_pod(*engine, [&](JobId id, const PodTag& tag, VertexId node) {
-      if (!tag.name.empty()) census.add_pod(id, tag, engine->graph().properties(node));
+      if (!tag.name.empty()) finder.add_pod(id, tag, engine->graph().properties(node));
     });
   }
-  return census.in_order();
+  return finder.in_order();
 }
 
 }  // namespace rq::kube::kueue

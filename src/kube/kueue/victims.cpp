@@ -94,9 +94,9 @@ class ClassicalEviction : Eviction {
       return a.kind != b.kind ? a.kind < b.kind : IsEvictedSooner()(a.holder, b.holder);
     });
 
-    const bool is_modest = !queue_.evicts_while_borrowing;
-    if (!has_others || (is_modest && !is_below_nominal())) return attempt(true);
-    const bool borrows_first = !is_modest || has_outsiders;
+    const bool evicts_while_borrowing = queue_.evicts_while_borrowing.has_value();
+    if (!has_others || (!evicts_while_borrowing && !is_below_nominal())) return attempt(true);
+    const bool borrows_first = evicts_while_borrowing || has_outsiders;
     Victims victims = attempt(borrows_first);
     return victims.empty() ? attempt(!borrows_first) : victims;
   }

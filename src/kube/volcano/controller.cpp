@@ -27,7 +27,7 @@ class Controller final : public QueueController {
         scheduler_(scheduler),
         dispatcher_(scheduler.dispatcher()),
         shares_(system.objects, configuration_, capacity_of(scheduler)),
-        hungry_(shares_.size()),
+        starving_(shares_.size()),
         vacancies_(dispatcher_.vacancies()) {
     for (const QueueSpec& spec : scheduler.config().queues) {
       account_of_.push_back(shares_.queue_named(spec.name));
@@ -83,7 +83,7 @@ class Controller final : public QueueController {
   void remove(QueuedJob& job) override {
     Gang& gang = gangs_.at(job.id);
     shares_.count(gang.queue, gang.load, -1);
-    hungry_[gang.queue].erase(&job);
+    starving_[gang.queue].erase(&job);
     gangs_.erase(job.id);
     has_changed_ = true;
   }
@@ -112,7 +112,7 @@ class Controller final : public QueueController {
   }
 
   const QueuedJob* head(std::size_t queue) const override {
-    const Jobs& jobs = hungry_[account_of_[queue]];
+    const Jobs& jobs = starving_[account_of_[queue]];
     const auto first = std::ranges::find(jobs, JobState::kWaiting, &QueuedJob::state);
     return first == jobs.end() ? nullptr : *first;
   }
@@ -122,7 +122,7 @@ class Controller final : public QueueController {
     if (std::exchange(has_adopted_, false)) shares_.divide();
     const AccountId account = account_of_[queue];
     const Amounts quorum = quorum_of(demand_of(need, scheduler_));
-    const bool is_enqueued = std::ranges::any_of(hungry_[account], [&](const QueuedJob* job) {
+    const bool is_enqueued = std::ranges::any_of(starving_[account], [&](const QueuedJob* job) {
       return job->need == &need && job->is_pending() && job->award;
     });
     const BalanceId lacking = is_enqueued ? shares_.short_to_allocate(account, quorum)
@@ -161,14 +161,14 @@ class Controller final : public QueueController {
     if (!gang.load.allocated.empty()) shares_.count(gang.queue, gang.load, -1);
     if (QueuedJob* const job = gang.job) {
       const auto* const award = static_cast<const Enqueued*>(job->award.get());
-      bool is_hungry = !gang.runs();
+      bool is_starving = !gang.runs();
       for (std::size_t i = 0; i < gang.sets.size(); ++i) {
         SetDemand& set = gang.sets[i];
         if (award != nullptr && !award->wanted.empty()) set.most = award->wanted[i];
-        is_hungry = is_hungry || (set.slot != nullptr && counts_of(*job)[set.index] < set.most);
+        is_starving = is_starving || (set.slot != nullptr && counts_of(*job)[set.index] < set.most);
       }
-      hungry_[gang.queue].erase(job);
-      if (is_hungry) hungry_[gang.queue].insert(job);
+      starving_[gang.queue].erase(job);
+      if (is_starving) starving_[gang.queue].insert(job);
     }
     gang.load = load_of(gang, shares_, scheduler_);
     shares_.count(gang.queue, gang.load, 1);
@@ -196,10 +196,10 @@ class Controller final : public QueueController {
   }
 
   /// Those where a job wants more, in the order of their turns.
-  std::vector<AccountId> hungry_queues() const {
+  std::vector<AccountId> starving_queues() const {
     std::vector<AccountId> queues;
-    for (AccountId id = 0; id < hungry_.size(); ++id) {
-      if (!hungry_[id].empty() && shares_.queue(id).is_open) queues.push_back(id);
+    for (AccountId id = 0; id < starving_.size(); ++id) {
+      if (!starving_[id].empty() && shares_.queue(id).is_open) queues.push_back(id);
     }
     // In a hierarchy with priorities, the order need not be transitive, which `sort` relies on.
     std::ranges::stable_sort(queues,
@@ -222,9 +222,9 @@ class Controller final : public QueueController {
   bool enqueue_all() {
     bool has_any = false;
     const bool is_gated = configuration_.has(Action::kEnqueue);
-    for (const AccountId queue : hungry_queues()) {
+    for (const AccountId queue : starving_queues()) {
       const Need* refused = nullptr;
-      for (QueuedJob* const job : std::vector(hungry_[queue].begin(), hungry_[queue].end())) {
+      for (QueuedJob* const job : std::vector(starving_[queue].begin(), starving_[queue].end())) {
         dispatcher_.calendar().add_effort(1);
         if (job->award || job->need == refused) continue;
         Gang& gang = gangs_.at(job->id);
@@ -255,8 +255,8 @@ class Controller final : public QueueController {
       return standing(b) < standing(a);
     };
     std::map<AccountId, std::vector<Gang*>> heaps;
-    for (const AccountId queue : hungry_queues()) {
-      for (const QueuedJob* const job : hungry_[queue]) {
+    for (const AccountId queue : starving_queues()) {
+      for (const QueuedJob* const job : starving_[queue]) {
         if (job->award) heaps[queue].push_back(&gangs_.at(job->id));
       }
     }
@@ -274,7 +274,7 @@ class Controller final : public QueueController {
       const bool is_alone = heap.empty() && heaps.size() == 1;
       const bool has_moved =
           gang.runs() ? grow(gang) : !failures.contains({job->need, 0}) && start(gang, is_alone);
-      if (has_moved && hungry_[queue].contains(job)) {
+      if (has_moved && starving_[queue].contains(job)) {
         heap.push_back(&gang);
         std::ranges::push_heap(heap, goes_after);
       } else if (!has_moved && job->is_pending()) {
@@ -350,9 +350,9 @@ class Controller final : public QueueController {
   /// For the first enqueued job that evictions would start. A new session is to follow.
   bool evict_once(Action action) {
     std::vector<Gang*> running;
-    for (const AccountId queue : hungry_queues()) {
+    for (const AccountId queue : starving_queues()) {
       Failures failures;
-      for (QueuedJob* const job : hungry_[queue]) {
+      for (QueuedJob* const job : starving_[queue]) {
         if (!job->is_pending()) continue;
         const auto losses = losses_.find(job->id);
         const bool may_evict = job->award && job->need->may_preempt() &&
@@ -411,7 +411,7 @@ class Controller final : public QueueController {
   std::vector<Gang> found_;
   std::unordered_map<JobId, Gang> gangs_;
   /// By account: the jobs that wait, or have fewer pods than they want.
-  std::vector<Jobs> hungry_;
+  std::vector<Jobs> starving_;
   std::uint64_t vacancies_;
   bool has_changed_ = false;
   bool has_adopted_ = false;

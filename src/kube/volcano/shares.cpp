@@ -127,19 +127,20 @@ void Shares::count(AccountId id, const Load& load, int sign) {
 void Shares::divide() {
   constexpr int kMostRounds = 1000;
   if (!is_proportional_) return;
-  std::vector<Account*> hungry;
+  std::vector<Account*> unsatisfied;
   for (Account& account : std::span(accounts_).subspan(1)) {
     std::ranges::fill(account.deserved, 0);
     if (std::ranges::any_of(account.requested, [](Amount amount) { return amount > 0; })) {
-      hungry.push_back(&account);
+      unsatisfied.push_back(&account);
     }
   }
   std::vector<double> left(total_.begin(), total_.end());
-  for (int round = 0; round < kMostRounds && !hungry.empty(); ++round) {
+  for (int round = 0; round < kMostRounds && !unsatisfied.empty(); ++round) {
     double weights = 0;
-    for (const Account* account : hungry) weights += static_cast<double>(account->queue->weight);
+    for (const Account* account : unsatisfied)
+      weights += static_cast<double>(account->queue->weight);
     const std::vector<double> offered = left;
-    std::erase_if(hungry, [&](Account* account) {
+    std::erase_if(unsatisfied, [&](Account* account) {
       bool has_grown = false;
       bool wants_more = false;
       for (std::size_t r = 0; r < left.size(); ++r) {
@@ -327,30 +328,30 @@ bool Shares::yields_before(AccountId a, AccountId b, AccountId to) const {
 
 /// In a tree where each has what it deserves as its quota.
 Statement Shares::statement() const {
-  AccountTree deserts;
+  AccountTree by_deserved;
   for (AccountId id = 0; id < size(); ++id) {
-    deserts.add_account(tree_.name(id), tree_.parent(id));
+    by_deserved.add_account(tree_.name(id), tree_.parent(id));
     for (ResourceId r = 0; r < types_.size(); ++r) {
       Amount own = id == kTop ? total_[r] : static_cast<Amount>(accounts_[id].deserved[r]);
       for (const AccountId child : tree_.children(id)) {
         own -= static_cast<Amount>(accounts_[child].deserved[r]);
       }
       if (limits(r)) {
-        deserts.set_terms(
+        by_deserved.set_terms(
             id, r,
             {.nominal = std::max<Amount>(own, 0), .cap = tree_.most(accounts_[id].balances[r])});
       }
     }
   }
   for (AccountId id = 1; id < size(); ++id) {
-    for (const BalanceId balance : deserts.balances(id)) {
-      if (is_leaf(id)) deserts.charge(balance, allocated(id, deserts.resource(balance)));
+    for (const BalanceId balance : by_deserved.balances(id)) {
+      if (is_leaf(id)) by_deserved.charge(balance, allocated(id, by_deserved.resource(balance)));
     }
   }
   const auto describe = [&](ResourceId r) {
     return QuotaLine{"", std::string(resource_name(types_[r])), std::string(unit_of(types_[r]))};
   };
-  return statement_of(deserts, kAlways, describe, [&](AccountId id, AccountStatement& account) {
+  return statement_of(by_deserved, kAlways, describe, [&](AccountId id, AccountStatement& account) {
     account.share = id == kTop ? 0 : share(id);
   });
 }
