@@ -10,6 +10,9 @@
 namespace rq::kube {
 namespace {
 
+/// A set's count may be the product of two fields, and the sum of all sets must not overflow.
+constexpr Amount kMostPodsOfASet = 1'000'000'000'000;
+
 struct WorkloadKind {
   std::string_view group;
   std::string_view kind;
@@ -71,6 +74,9 @@ Field read_sets(const WorkloadKind& kind, WorkloadReader& reader) {
   kind.read(spec, reader);
   for (PodSet& pods : std::span(reader.workload.sets).subspan(first)) {
     if (pods.name.empty()) pods.name = reader.name.empty() ? "pod" : reader.name;
+    if (pods.most > kMostPodsOfASet) {
+      pods.place->fail(fmt::format("a template can make at most {} pods", kMostPodsOfASet));
+    }
   }
   return spec;
 }

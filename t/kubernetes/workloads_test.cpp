@@ -154,6 +154,14 @@ TEST(Workloads, AnUnknownKindIsNamedUnlessItIsKnownToMakeNoPods) {
             "default/p: 1 of 1 pod");
 }
 
+TEST(Workloads, WithMorePodsThanCanBeCountedAreRefused) {
+  const std::string huge = replicated_job("j", "replicas: 2147483647, ",
+                                          "parallelism: 2147483647, " + of_pods("cpu: 1"));
+  expect_has(
+      checked(kind_of("jobset.x-k8s.io/v1alpha2", "JobSet", "replicatedJobs: [" + huge + "]")),
+      "a:1: a template can make at most 1000000000000 pods");
+}
+
 TEST(Workloads, AreReadAsKubectlReadsYaml) {
   EXPECT_EQ(
       pods_in(kind_of("apps/v1", "Deployment", "replicas: 0b11, " + of_pods("memory: 1_000_000"))),
