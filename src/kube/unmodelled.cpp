@@ -52,7 +52,8 @@ constexpr std::string_view kGroupsWithoutPods[] = {
 constexpr std::string_view kKindsWithoutPods[] = {
     "monitoring.coreos.com/ServiceMonitor", "monitoring.coreos.com/PodMonitor",
     "monitoring.coreos.com/PrometheusRule", "monitoring.coreos.com/Probe",
-    "bitnami.com/SealedSecret", "extensions/Ingress", "PodTemplate"};
+    "bitnami.com/SealedSecret", "extensions/Ingress", "PodTemplate",
+    "trainer.kubeflow.org/ClusterTrainingRuntime", "trainer.kubeflow.org/TrainingRuntime"};
 // clang-format on
 
 void warn_of_unknown_keys(const Field& map, std::span<const std::string_view> known,

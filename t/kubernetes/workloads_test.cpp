@@ -148,6 +148,8 @@ TEST(Workloads, AnUnknownKindIsNamedUnlessItIsKnownToMakeNoPods) {
   expect_has(on_three("", "explain a", {pod(cpus("1")) + farm}),
              "a: unknown   a:2: the kind 'x.org/Farm', which may make pods, is not modelled");
   expect_has(on_three("", "explain a", {farm}), "a: unknown");
+  expect_has(checked(kind_of("trainer.kubeflow.org/v1alpha1", "TrainingRuntime", "template: {}")),
+             "none of the objects makes pods");
   expect_has(on_three("", "explain a", {pod(cpus("5")) + farm}), "a: can never fit");
   EXPECT_EQ(checked(pod(cpus("1")) + kind_of("v1", "Service", "ports: []") +
                     kind_of("networking.k8s.io/v1", "Ingress", "rules: []")),
