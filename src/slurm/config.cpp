@@ -6,7 +6,7 @@
 namespace rq::slurm {
 
 Amount Partition::billing_for(const Tres& tres, bool takes_largest) const {
-  if (billing_weights.empty()) return tres.contains("cpu") ? tres.at("cpu") : 0;
+  if (billing_weights.empty()) return amount_in(tres, "cpu");
   double sum = 0;
   double largest = 0;
   for (const auto& [resource, weight] : billing_weights) {

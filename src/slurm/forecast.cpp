@@ -26,7 +26,7 @@ Placed placement_of(const Job& job, const Config& config) {
           config.names_of(nodes_of(job.allocation, config)),
           tres.at("cpu"),
           tres.at("mem"),
-          tres.contains("gres/gpu") ? tres.at("gres/gpu") : 0,
+          amount_in(tres, "gres/gpu"),
           job.deadline >= kForever ? kForever : job.deadline - job.start};
 }
 

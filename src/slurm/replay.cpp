@@ -277,8 +277,7 @@ class TraceFeed final : public EventSource {
     if (event == JobEvent::kStarted) {
       waiting_.erase(job.index);
       outcome.start = job.start;
-      outcome.units = {job.tres.at("cpu"), job.tres.at("mem"),
-                       job.tres.contains("gres/gpu") ? job.tres.at("gres/gpu") : 0};
+      outcome.units = {job.tres.at("cpu"), job.tres.at("mem"), amount_in(job.tres, "gres/gpu")};
       outcome.units.resize(result_.capacity.size());
       if (options_.numbers_leaves) outcome.leaves = cores_.take(job.allocation);
       return;
@@ -318,9 +317,8 @@ class TraceFeed final : public EventSource {
   std::size_t shortage_of(const Job& job) const {
     const Demand& demand = *job.ticket->bids.front().demand;
     const Room& room = controller_.room();
-    std::array<Amount, 3> lacking = {
-        demand.cpus, demand.tres.at("mem"),
-        demand.tres.contains("gres/gpu") ? demand.tres.at("gres/gpu") : 0};
+    std::array<Amount, 3> lacking = {demand.cpus, demand.tres.at("mem"),
+                                     amount_in(demand.tres, "gres/gpu")};
     for_each_node(demand.eligible & up_, [&](std::size_t n) {
       const Node& node = config_.nodes[n];
       lacking[0] -= room.cores(n) * node.threads;

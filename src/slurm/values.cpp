@@ -88,6 +88,11 @@ bool equal_ignoring_case(std::string_view a, std::string_view b) {
   return a.size() == b.size() && strncasecmp(a.data(), b.data(), a.size()) == 0;
 }
 
+bool lists_word(std::string_view list, std::string_view word) {
+  return std::ranges::any_of(split(list, ",+ "),
+                             [&](std::string_view one) { return equal_ignoring_case(one, word); });
+}
+
 bool means_unlimited(std::string_view text) {
   return equal_ignoring_case(text, "unlimited") || equal_ignoring_case(text, "infinite") ||
          text == "-1";

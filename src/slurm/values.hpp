@@ -25,6 +25,12 @@ inline constexpr Amount kMaxSize = Amount{1} << 44;
 using Tres = std::map<std::string, Amount, std::less<>>;
 using TresWeights = std::map<std::string, double, std::less<>>;
 
+/// 0 if it is not listed.
+inline Amount amount_in(const Tres& tres, std::string_view resource) {
+  const auto found = tres.find(resource);
+  return found == tres.end() ? 0 : found->second;
+}
+
 /// So many of a generic resource. The type is "" for none, or for any.
 struct Gres {
   std::string name;
@@ -38,6 +44,8 @@ struct Gres {
 Amount count_gpus(std::span<const Gres> list);
 
 bool equal_ignoring_case(std::string_view a, std::string_view b);
+/// Whether a list such as "IDLE+DRAIN" or "a,b" has the word, in any case.
+bool lists_word(std::string_view list, std::string_view word);
 /// "UNLIMITED", "INFINITE" or "-1".
 bool means_unlimited(std::string_view text);
 

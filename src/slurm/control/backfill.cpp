@@ -312,9 +312,7 @@ void Controller::run_backfill_pass() {
   last_backfill_ = now_;
   wants_backfill_ = false;
   if (Backfill(*this).run() == 0) return;
-  std::erase_if(line_, [&](const Place& place) {
-    return jobs_[place.job].state != Job::kPending || jobs_[place.job].begin > now_;
-  });
+  prune_line();
   // Others have moved up, and may now be within its reach.
   wants_backfill_ = true;
 }

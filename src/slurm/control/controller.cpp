@@ -118,6 +118,17 @@ void Controller::enter_line(Job& job) {
   }
 }
 
+void Controller::prune_line() {
+  std::erase_if(line_, [&](const Place& place) {
+    return jobs_[place.job].state != Job::kPending || jobs_[place.job].begin > now_;
+  });
+}
+
+void Controller::leave_queue(const Job& job) {
+  std::erase(parked_, job.index);
+  std::erase_if(line_, [&](const Place& place) { return place.job == job.index; });
+}
+
 bool Controller::review_priorities() {
   const Time period = config().priority.period;
   if (now_ < reviewed_at_ + period) return false;
@@ -255,11 +266,7 @@ void Controller::run_main_pass(bool is_full) {
   if (was_cut_short) {
     next_full_pass_ = now_ - now_ % scheduler.sched_interval + scheduler.sched_interval;
   }
-  if (started > 0) {
-    std::erase_if(line_, [&](const Place& place) {
-      return jobs_[place.job].state != Job::kPending || jobs_[place.job].begin > now_;
-    });
-  }
+  if (started > 0) prune_line();
   if (!scheduler.backfills) is_contended_ = line_.size() > 1;
 }
 
@@ -320,8 +327,7 @@ bool Controller::try_to_start(Job& job, const Bid& bid, const NodeSet& nodes, Ti
 bool Controller::start_at_once(const Job& job, const NodeSet& nodes) {
   for (const Bid& bid : job.ticket->bids) {
     if (bid.obstacle || !try_to_start(jobs_[job.index], bid, nodes, job.ticket->limit)) continue;
-    std::erase(parked_, job.index);
-    std::erase_if(line_, [&](const Place& place) { return place.job == job.index; });
+    leave_queue(job);
     return true;
   }
   return false;
@@ -331,8 +337,6 @@ void Controller::launch(Job& job, Time deadline) {
   job.state = Job::kRunning;
   job.deadline = std::clamp(deadline, now_ + 1, kForever);
   job.end = std::clamp(job.start + job.runtime, now_ + 1, job.deadline);
-  by_end_.emplace(job.end, job.index);
-  by_deadline_.emplace(job.deadline, job.index);
   count_running(job, 1);
   // Another may wait for this one to start.
   wants_main_ |= !parked_.empty();
@@ -346,6 +350,13 @@ void Controller::count_submitted(const Job& job, Amount sign) {
 
 void Controller::count_running(const Job& job, Amount sign) {
   const Ticket& ticket = *job.ticket;
+  if (sign > 0) {
+    by_end_.emplace(job.end, job.index);
+    by_deadline_.emplace(job.deadline, job.index);
+  } else {
+    by_end_.erase({job.end, job.index});
+    by_deadline_.erase({job.deadline, job.index});
+  }
   for (const NodeShare& share : job.allocation) room_.add(share, -sign);
   if (job.array != 0) arrays_[job.array].running += sign;
   if (ticket.bids.empty()) return;
@@ -361,8 +372,6 @@ void Controller::stop(Job& job, bool may_requeue) {
       !job.ticket->options.requeues.value_or(config().requeues)) {
     return finish(job, Job::kPreempted);
   }
-  by_end_.erase({job.end, job.index});
-  by_deadline_.erase({job.deadline, job.index});
   count_running(job, -1);
   job.state = Job::kPending;
   job.begin = now_ + kRequeueDelay;
@@ -374,13 +383,10 @@ void Controller::stop(Job& job, bool may_requeue) {
 
 void Controller::finish(Job& job, Job::State how) {
   if (job.state == Job::kRunning) {
-    by_end_.erase({job.end, job.index});
-    by_deadline_.erase({job.deadline, job.index});
     count_running(job, -1);
   } else {
     job.allocation.clear();
-    std::erase(parked_, job.index);
-    std::erase_if(line_, [&](const Place& place) { return place.job == job.index; });
+    leave_queue(job);
   }
   count_submitted(job, -1);
   job.state = how;

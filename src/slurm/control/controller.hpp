@@ -100,6 +100,9 @@ class Controller final : public EventSource {
   Met is_met(const Job& job, const Dependency::Condition& condition) const;
   Met dependency_of(const Job& job) const;
   void enter_line(Job& job);
+  /// Drops the places of the jobs that a pass has started.
+  void prune_line();
+  void leave_queue(const Job& job);
   bool goes_before(const Place& a, const Place& b) const;
   /// Returns whether the order has changed.
   bool review_priorities();
@@ -127,6 +130,7 @@ class Controller final : public EventSource {
                                                  std::vector<std::size_t>& victims) const;
 
   void launch(Job& job, Time deadline);
+  /// Enters the job in all that is kept of running ones or, with -1, takes it out.
   void count_running(const Job& job, Amount sign);
   void count_submitted(const Job& job, Amount sign);
   void resume_job(Job& job, const JobProgress& kept);

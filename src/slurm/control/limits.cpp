@@ -12,11 +12,6 @@ namespace {
 /// In which nothing is in use.
 constexpr Window kAfterAll = {kHorizon, kHorizon + 1};
 
-Amount amount_in(const Tres& tres, std::string_view resource) {
-  const auto found = tres.find(resource);
-  return found == tres.end() ? 0 : found->second;
-}
-
 /// As squeue has it. The names are less regular than the limits.
 std::string code_of(const Bound& bound) {
   const std::string& resource = bound.resource;

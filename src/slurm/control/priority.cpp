@@ -44,13 +44,8 @@ Factors Multifactor::fixed_factors(const Demand& demand, const Partition& partit
       .partition = weighted(settings_->partition, partition.job_factor, highest_partition_),
       .qos = weighted(settings_->qos, qos.priority, highest_qos_)};
   for (const auto& [resource, weight] : settings_->tres) {
-    const auto total = partition.total.find(resource);
-    const Amount whole = !settings_->scales_tres          ? 1
-                         : total == partition.total.end() ? 0
-                                                          : total->second;
-    if (whole > 0 && demand.tres.contains(resource)) {
-      factors.tres += weight * weighted(1, demand.tres.at(resource), whole);
-    }
+    const Amount whole = settings_->scales_tres ? amount_in(partition.total, resource) : 1;
+    if (whole > 0) factors.tres += weight * weighted(1, amount_in(demand.tres, resource), whole);
   }
   return factors;
 }

@@ -67,22 +67,13 @@ Progress Controller::progress() const {
 
 void Controller::resume_job(Job& job, const JobProgress& kept) {
   check_progress(kept, job, config());
-  const bool was_running = job.state == Job::kRunning;
-  if (was_running) {
-    by_end_.erase({job.end, job.index});
-    by_deadline_.erase({job.deadline, job.index});
-    count_running(job, -1);
-  }
+  if (job.state == Job::kRunning) count_running(job, -1);
   std::tie(job.state, job.wait, job.preemptions, job.begin, job.accrue) =
       std::tie(kept.state, kept.wait, kept.preemptions, kept.begin, kept.accrue);
   std::tie(job.start, job.deadline, job.end, job.bid, job.allocation, job.tres) =
       std::tie(kept.start, kept.deadline, kept.end, kept.bid, kept.allocation, kept.tres);
   if (job.has_ended()) count_submitted(job, -1);
-  if (job.state == Job::kRunning) {
-    by_end_.emplace(job.end, job.index);
-    by_deadline_.emplace(job.deadline, job.index);
-    count_running(job, 1);
-  }
+  if (job.state == Job::kRunning) count_running(job, 1);
   if (kept.places.empty() || job.state != Job::kPending) return;
   const std::size_t first = line_.size();
   enter_line(job);

@@ -37,7 +37,7 @@ struct Listings {
 };
 
 void Listings::add(const Input& input) {
-  if (trim(input.text, " \t\n").starts_with('{')) {
+  if (is_json(input)) {
     lists_reservations |= input.text.find("\"reservations\"") != std::string::npos;
     return add(read_json_records(input));
   }
@@ -118,13 +118,13 @@ Access access_from(std::string_view text) {
 }
 
 Reservation read_reservation(const Record& record, Config& config) {
-  Reservation reservation{.name = record.head().value, .nodes = config.no_nodes()};
+  Reservation reservation{record.head().value};
   if (!record.has("StartTime") || !record.has("EndTime")) {
     record.fail("", "a reservation needs a StartTime and an EndTime");
   }
   record.read("StartTime", reservation.start, parse_date);
   record.read("EndTime", reservation.end, parse_date);
-  record.read("Nodes", reservation.nodes, [&](auto hosts) { return config.nodes_named(hosts); });
+  reservation.nodes = nodes_in(record, "Nodes", config);
   reservation.users = access_from(record.text("Users"));
   reservation.accounts = access_from(lower_case(record.text("Accounts")));
   reservation.is_maintenance = record.lists("Flags", "MAINT");
@@ -132,15 +132,14 @@ Reservation read_reservation(const Record& record, Config& config) {
     reservation.doubts.push_back(not_followed(record, "Groups", Doubt::kSubmission));
   }
 
-  const Record known{"",
-                     {{"",
-                       "MAINT,IGNORE_JOBS,SPEC_NODES,ALL_NODES,PART_NODES,OVERLAP,STATIC,"
-                       "NO_HOLD_JOBS_AFTER_END,USER_DELETE"}}};
-  const Record recurring{"", {{"", "HOURLY,DAILY,WEEKLY,WEEKDAY,WEEKEND,REPLACE_DOWN"}}};
+  constexpr std::string_view kFollowed =
+      "MAINT,IGNORE_JOBS,SPEC_NODES,ALL_NODES,PART_NODES,OVERLAP,STATIC,NO_HOLD_JOBS_AFTER_END,"
+      "USER_DELETE";
+  constexpr std::string_view kRecurring = "HOURLY,DAILY,WEEKLY,WEEKDAY,WEEKEND,REPLACE_DOWN";
   for (const std::string& flag : parse_list(record.text("Flags"))) {
-    if (known.lists("", flag)) continue;
+    if (lists_word(kFollowed, flag)) continue;
     const Doubt doubt{
-        recurring.lists("", flag) || flag.starts_with("PURGE") ? Doubt::kWait : Doubt::kStart,
+        lists_word(kRecurring, flag) || flag.starts_with("PURGE") ? Doubt::kWait : Doubt::kStart,
         record.located("Flags", fmt::format("Flags={} is not followed", flag))};
     (flag == "FLEX" || flag == "ANY_NODES" ? reservation.doubts : config.doubts).push_back(doubt);
   }

@@ -49,12 +49,6 @@ void put_nodes_in_order(std::span<const Record> records, Config& config) {
   last->fail("NodeName", "there is already a node named " + quote_briefly(twice->name));
 }
 
-NodeSet nodes_in(const Record& record, std::string_view key, const Config& config) {
-  NodeSet nodes = config.no_nodes();
-  record.read(key, nodes, [&](std::string_view hosts) { return config.nodes_named(hosts); });
-  return nodes;
-}
-
 NodeSet read_node_set(const Record& record, const Config& config) {
   NodeSet nodes = nodes_in(record, "Nodes", config);
   for (std::size_t n = 0; n < nodes.size(); ++n) {
@@ -142,13 +136,13 @@ void read_listed_nodes(std::span<const Record> records, Config& config, Warnings
       "a listing of nodes has no defaults, limits, priorities or topology; slurm.conf has them"));
 }
 
-bool is_json(const Input& input) { return trim(input.text, " \t\n").starts_with('{'); }
-
-bool has_text(const Input& input, std::string_view text) {
-  return input.text.find(text) != std::string::npos;
-}
-
 }  // namespace
+
+NodeSet nodes_in(const Record& record, std::string_view key, const Config& config) {
+  NodeSet nodes = config.no_nodes();
+  record.read(key, nodes, [&](std::string_view hosts) { return config.nodes_named(hosts); });
+  return nodes;
+}
 
 bool describes_a_cluster(const Input& input) {
   if (trim(input.text, " \t\n").starts_with('<')) return false;
@@ -177,7 +171,7 @@ Config read_config(const Input& input, std::vector<Record>& listed, Warnings& wa
     throw Error(input.name, 0, fmt::format("it is over {} MiB", kMaxSlurmFileBytes >> 20));
   }
   Config config{input.name};
-  if (is_json(input) || has_text(input, "CPUTot=")) {
+  if (is_json(input) || input.text.find("CPUTot=") != std::string::npos) {
     listed = is_json(input) ? read_json_records(input) : read_scontrol_records(input, "NodeName");
     read_listed_nodes(listed, config, warnings);
   } else {

@@ -21,6 +21,8 @@ Doubt not_followed(const Record& record, std::string_view key, Doubt::Scope scop
 /// Without its name.
 Node read_node(const Record& record);
 bool is_closed_to_jobs(const Record& node);
+/// Those that the key names; none if it is absent.
+NodeSet nodes_in(const Record& record, std::string_view key, const Config& config);
 /// Adds the partition, or changes what the record gives of it.
 void read_partition(const Record& record, const std::map<std::string, NodeSet>& node_sets,
                     Config& config);

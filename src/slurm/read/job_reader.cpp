@@ -127,9 +127,8 @@ Allocation detailed_allocation(const Record& record, const Config& config) {
     const Record one{record.file, {field}};
     if (field.key == "Nodes") {
       first = allocation.size();
-      NodeSet nodes = config.no_nodes();
-      one.read("Nodes", nodes, [&](std::string_view hosts) { return config.nodes_named(hosts); });
-      for_each_node(nodes, [&](std::size_t n) { allocation.push_back({n}); });
+      for_each_node(nodes_in(one, "Nodes", config),
+                    [&](std::size_t n) { allocation.push_back({n}); });
       if (allocation.size() > config.nodes.size()) one.fail("Nodes", "a node is listed twice");
     }
     for (NodeShare& share : std::span(allocation).subspan(first)) {
@@ -153,8 +152,7 @@ Allocation detailed_allocation(const Record& record, const Config& config) {
 
 /// Without -d there are only totals, which are spread evenly.
 Allocation even_allocation(const Record& record, const Config& config) {
-  NodeSet nodes = config.no_nodes();
-  record.read("NodeList", nodes, [&](std::string_view hosts) { return config.nodes_named(hosts); });
+  const NodeSet nodes = nodes_in(record, "NodeList", config);
   Tres left = listed_tres(record, "AllocTRES");
   if (!left.contains("cpu")) record.read_count("NumCPUs", left["cpu"]);
   auto open = static_cast<Amount>(nodes.count());

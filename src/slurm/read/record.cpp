@@ -143,11 +143,6 @@ std::string Record::located(std::string_view key, std::string_view cause) const 
   return Error::located(field->file.empty() ? file : field->file, field->line, cause);
 }
 
-bool Record::lists(std::string_view key, std::string_view word) const {
-  return std::ranges::any_of(split(text(key), ",+ "),
-                             [&](std::string_view one) { return equal_ignoring_case(one, word); });
-}
-
 std::vector<Record> read_conf_records(const Input& input) {
   ConfReader reader;
   reader.read(input, 0);

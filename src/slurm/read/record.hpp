@@ -57,14 +57,16 @@ struct Record {
   void read_mib(std::string_view key, Amount& target) const {
     read(key, target, [](std::string_view value) { return parse_mib(value, Fractions::kAllowed); });
   }
-  /// Whether the key's list has the word, in any case.
-  bool lists(std::string_view key, std::string_view word) const;
+  bool lists(std::string_view key, std::string_view word) const {
+    return lists_word(text(key), word);
+  }
 };
 
 /// The lines of slurm.conf and its like, with those of the files that it includes.
 std::vector<Record> read_conf_records(const Input& input);
 /// What `scontrol show` prints, with or without -o and -d. Each record begins with the key `head`.
 std::vector<Record> read_scontrol_records(const Input& input, std::string_view head);
+bool is_json(const Input& input);
 /// What `scontrol --json show` prints, under the keys of the text.
 std::vector<Record> read_json_records(const Input& input);
 

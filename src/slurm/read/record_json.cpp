@@ -214,6 +214,8 @@ void add_shares(Value job, Record& record) {
 
 }  // namespace
 
+bool is_json(const Input& input) { return trim(input.text, " \t\n").starts_with('{'); }
+
 std::vector<Record> read_json_records(const Input& input) {
   const Document document = Document::parse(input);
   if (document.roots().items().empty()) throw Error(input.name, 0, "the file is empty");

@@ -98,9 +98,8 @@ void warn_of_slips(const Record& settings, Warnings& warnings) {
 
 void note_unfollowed_settings(const Record& settings, Config& config) {
   for (const auto& [key, scope, harmless] : kUnfollowed) {
-    const Record known{"", {{"", std::string(harmless)}}};
     for (const std::string_view value : split(settings.text(key), ",")) {
-      if (known.lists("", value)) continue;
+      if (lists_word(harmless, value)) continue;
       config.doubts.push_back(
           {scope, settings.located(key, fmt::format("{}={} is not followed", key, value))});
     }
@@ -163,18 +162,16 @@ void read_scheduler(const Record& settings, Config& config) {
       {"bf_min_age_reserve", &S::bf_min_age_reserve},
       {"bf_min_prio_reserve", &S::bf_min_prio_reserve}};
   // These are about the controller's own load, or about jobs that have doubts of their own.
-  const Record harmless{
-      "",
-      {{"",
-        "defer,defer_batch,assoc_limit_stop,assoc_limit_continue,bf_one_resv_per_job,"
-        "preempt_youngest_first,batch_sched_delay,bf_continue,bf_max_time,bf_yield_interval,"
-        "bf_yield_sleep,bf_yield_rpc_cnt,bf_running_job_reserve,bf_hetjob_immediate,bf_hetjob_prio,"
-        "build_queue_timeout,max_rpc_cnt,max_sched_time,max_script_size,max_submit_line_size,"
-        "max_switch_wait,max_depend_depth,sched_min_interval,kill_invalid_depend,nohold_on_prolog_"
-        "fail,"
-        "no_env_cache,salloc_wait_nodes,sbatch_wait_nodes,step_retry_count,step_retry_time,"
-        "requeue_setup_env_fail,enable_user_top,disable_user_top,disable_hetjob_steps,"
-        "reduce_completing_frag,allow_zero_lic,delay_boot,Ignore_NUMA,bb_array_stage_cnt"}}};
+  constexpr std::string_view kHarmless =
+      "defer,defer_batch,assoc_limit_stop,assoc_limit_continue,bf_one_resv_per_job,"
+      "preempt_youngest_first,batch_sched_delay,bf_continue,bf_max_time,bf_yield_interval,"
+      "bf_yield_sleep,bf_yield_rpc_cnt,bf_running_job_reserve,bf_hetjob_immediate,bf_hetjob_prio,"
+      "build_queue_timeout,max_rpc_cnt,max_sched_time,max_script_size,max_submit_line_size,"
+      "max_switch_wait,max_depend_depth,sched_min_interval,kill_invalid_depend,"
+      "nohold_on_prolog_fail,no_env_cache,salloc_wait_nodes,sbatch_wait_nodes,step_retry_count,"
+      "step_retry_time,requeue_setup_env_fail,enable_user_top,disable_user_top,"
+      "disable_hetjob_steps,reduce_completing_frag,allow_zero_lic,delay_boot,Ignore_NUMA,"
+      "bb_array_stage_cnt";
 
   SchedulerSettings& scheduler = config.scheduler;
   for (std::string_view value : split(settings.text(kKey), ", ")) {
@@ -184,7 +181,7 @@ void read_scheduler(const Record& settings, Config& config) {
     if (number != std::end(kNumbers)) {
       settings.read(kKey, scheduler.*number->second,
                     [&](std::string_view) { return parse_count(value, -1); });
-    } else if (!harmless.lists("", name)) {
+    } else if (!lists_word(kHarmless, name)) {
       const bool is_on_order = name.starts_with("bf_") && name != "bf_busy_nodes";
       config.doubts.push_back(
           {name.starts_with("preempt_") ? Doubt::kWait

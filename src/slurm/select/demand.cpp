@@ -179,7 +179,7 @@ Tres tres_asked(const Demand& demand, const Partition& partition, const Config& 
     add_gres(tres, gres, saturating_multiply(gres.count, nodes));
   }
   add_gres(tres, {"gpu", shape.gpu_type, 0}, shape.gpus);
-  const Amount gpus = tres.contains("gres/gpu") ? tres["gres/gpu"] : 0;
+  const Amount gpus = amount_in(tres, "gres/gpu");
 
   const Memory& memory = shape.memory;
   tres["mem"] = saturating_multiply(memory.mib, memory.per == Memory::kCpu   ? demand.cpus
