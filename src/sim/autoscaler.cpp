@@ -28,7 +28,7 @@ Autoscaler::Autoscaler(Scheduler& scheduler, Time origin, const Workload& worklo
       trace_(workload.trace),
       spec_(workload.fleet->autoscaler),
       on_change_(std::move(on_change)),
-      chance_(workload.seed),
+      random_(workload.seed),
       scales_(workload.fleet->scales()),
       growth_(capacity.size()),
       now_(origin + scheduler.now()),
@@ -221,7 +221,7 @@ bool Autoscaler::order_nodes() {
   };
   set_starting_down(false);
   const std::vector<std::size_t> counts = scale_up(
-      engine_, room, spec_.expanders, [this] { return pack_waiting(); }, chance_);
+      engine_, room, spec_.expanders, [this] { return pack_waiting(); }, random_);
   set_starting_down(true);
 
   const Amount before = census_.starting;

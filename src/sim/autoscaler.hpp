@@ -59,7 +59,7 @@ class Autoscaler final : public EventSource {
   const Trace& trace_;
   const AutoscalerSpec& spec_;
   std::function<void()> on_change_;
-  std::mt19937_64 chance_;
+  std::mt19937_64 random_;
   FleetHistory history_;
   /// Empty if no node can go.
   std::optional<ScaleDown> scale_down_;

@@ -81,7 +81,7 @@ std::vector<FleetHistory::Census> censuses_of(const Trace& trace, const Scenario
   const auto in_force_at = [&](Time time) {
     return std::max(std::ranges::upper_bound(all, time, {}, &Census::time), all.begin() + 1) - 1;
   };
-  // A script ends by deleting all that is left, which is no part of the story.
+  // A script ends by deleting all that is left, which the figures leave out.
   const auto start = static_cast<Time>(stretch.start);
   const Time end = std::max(start, static_cast<Time>(stretch.end) - (trace.script ? 1 : 0));
   std::vector<Census> some(in_force_at(start), in_force_at(end) + 1);

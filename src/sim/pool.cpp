@@ -58,7 +58,7 @@ class PoolRun final : public Pool {
     std::vector<std::uint32_t> freed_slots;
     Amount memory_mib = 0;
     /// The latest task to start while the memory was enough.
-    std::uint32_t last_straw = 0;
+    std::uint32_t overrun_task = 0;
     double next_end = kNoEvent;
     /// The one that is going on, as an index into the history's.
     std::optional<std::size_t> overrun;
@@ -129,12 +129,12 @@ class PoolRun final : public Pool {
     const double wanted = std::min(tasks_[task].cpu_demand, spec_.cpu_limit);
     node.running.insert(std::ranges::upper_bound(node.running, wanted, {}, &Running::wanted),
                         {task, wanted, tasks_[task].cpu_seconds, now_});
-    if (node.memory_mib <= workers_[index].memory_mib) node.last_straw = task;
+    if (node.memory_mib <= workers_[index].memory_mib) node.overrun_task = task;
     node.memory_mib += tasks_[task].memory_mib;
     note_change(index);
   }
 
-  /// Shares the cap out: what the modest tasks leave of an equal share goes to the others.
+  /// Shares the cap out: what the small tasks leave of an equal share goes to the others.
   void settle(std::uint32_t index) {
     Node& node = nodes_[index];
     node.has_changed = false;
@@ -160,7 +160,7 @@ class PoolRun final : public Pool {
     const bool exceeds = node.memory_mib > workers_[index].memory_mib;
     if (exceeds && !node.overrun) {
       node.overrun = history_.overruns.size();
-      history_.overruns.push_back({now_, now_, 0, index, node.last_straw});
+      history_.overruns.push_back({now_, now_, 0, index, node.overrun_task});
     }
     if (!node.overrun) return;
     PoolHistory::Overrun& overrun = history_.overruns[*node.overrun];

@@ -211,7 +211,7 @@ std::vector<Counts> PurchaseSearch::scatter() {
   constexpr int kDraws = 20'000;
   const Counts& centre = best_ == nullptr ? least_ : best_->counts;
   const auto furthest = static_cast<double>(steps_between(least_, best_ ? centre : most_));
-  const auto share = [&] { return static_cast<double>(chance_() >> 11) * 0x1p-53; };
+  const auto share = [&] { return static_cast<double>(random_() >> 11) * 0x1p-53; };
   std::set<Counts> machines;
   for (int draw = 0; draw < kDraws && machines.size() < std::min(kBatch, trials_left()); ++draw) {
     const double radius = std::pow(furthest + 1, share());

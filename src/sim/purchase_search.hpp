@@ -105,7 +105,7 @@ class PurchaseSearch {
   const Candidate* best_ = nullptr;
   std::size_t runs_ = 0;
   /// The same machines on every run.
-  std::mt19937_64 chance_{1};
+  std::mt19937_64 random_{1};
 };
 
 }  // namespace rq

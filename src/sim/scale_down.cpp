@@ -72,30 +72,30 @@ bool ScaleDown::may_drain(VertexId node, const TenantJudge& judge) {
   });
 }
 
-std::optional<std::vector<ScaleDown::Moved>> ScaleDown::rehouse(VertexId node,
-                                                                std::span<const Place> avoid,
-                                                                const TenantJudge& judge) {
-  struct Leaver {
+std::optional<std::vector<ScaleDown::Moved>> ScaleDown::reschedule(VertexId node,
+                                                                   std::span<const Place> avoid,
+                                                                   const TenantJudge& judge) {
+  struct Evictee {
     JobId id;
     Window window;
     std::shared_ptr<const Query> query;
   };
-  std::vector<Leaver> leavers;
+  std::vector<Evictee> evictees;
   for (const JobId id : tenants_[node]) {
     const Booking& booking = *engine_.ledger().find(id);
     const QueuedJob* const job = scheduler_.find(id);
-    leavers.push_back({id,
-                       {engine_.now(), booking.window.end},
-                       job != nullptr ? job->need->quorum
-                                      : std::make_shared<const Query>(*judge(booking).request)});
+    evictees.push_back({id,
+                        {engine_.now(), booking.window.end},
+                        job != nullptr ? job->need->quorum
+                                       : std::make_shared<const Query>(*judge(booking).request)});
   }
-  for (const Leaver& leaver : leavers) engine_.cancel(leaver.id);
+  for (const Evictee& evictee : evictees) engine_.cancel(evictee.id);
   std::vector<Moved> moves;
-  for (const Leaver& leaver : leavers) {
-    std::optional<Placement> placement = engine_.place(*leaver.query, leaver.window, avoid);
+  for (const Evictee& evictee : evictees) {
+    std::optional<Placement> placement = engine_.place(*evictee.query, evictee.window, avoid);
     if (!placement) return std::nullopt;
-    engine_.hold(leaver.id, {leaver.window, *placement});
-    moves.push_back({leaver.id, std::move(*placement)});
+    engine_.hold(evictee.id, {evictee.window, *placement});
+    moves.push_back({evictee.id, std::move(*placement)});
   }
   return moves;
 }
@@ -131,7 +131,7 @@ std::vector<VertexId> ScaleDown::find_unneeded(std::span<const Surplus> groups) 
     if (left[group] == 0 || hosts.contains(node)) continue;
     Engine::Trial attempt(engine_);
     avoid.push_back(tree.place_of(node));
-    const auto moves = rehouse(node, avoid, judge);
+    const auto moves = reschedule(node, avoid, judge);
     if (!moves) {
       avoid.pop_back();
       continue;
@@ -152,7 +152,7 @@ bool ScaleDown::drain(VertexId node, std::span<const VertexId> leaving) {
   {
     const TenantJudge judge = fleet_.make_judge(engine_);
     const Engine::Trial undone(engine_);
-    moves = rehouse(node, avoid, judge);
+    moves = reschedule(node, avoid, judge);
   }
   if (!moves) return false;
   for (Moved& move : *moves) {

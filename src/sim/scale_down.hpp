@@ -42,8 +42,8 @@ class ScaleDown {
   /// Whether nothing on it forbids its removal.
   bool may_drain(VertexId node, const TenantJudge& judge);
   /// Rebooks its tenants elsewhere, in a trial that must be open. Nothing if one has no room.
-  std::optional<std::vector<Moved>> rehouse(VertexId node, std::span<const Place> avoid,
-                                            const TenantJudge& judge);
+  std::optional<std::vector<Moved>> reschedule(VertexId node, std::span<const Place> avoid,
+                                               const TenantJudge& judge);
 
   Scheduler& scheduler_;
   Engine& engine_;

@@ -16,7 +16,7 @@ class Estimator {
   Estimator(const Estimator&) = delete;
   Estimator& operator=(const Estimator&) = delete;
 
-  std::vector<std::size_t> run(std::span<const Expander> expanders, std::mt19937_64& chance) {
+  std::vector<std::size_t> run(std::span<const Expander> expanders, std::mt19937_64& random) {
     if (before_.is_complete) return up_;
     std::vector<Option> options;
     for (std::size_t group = 0; group < groups_.size(); ++group) {
@@ -29,7 +29,7 @@ class Estimator {
       const double best = score(std::ranges::min(options, {}, score));
       std::erase_if(options, [&](const Option& option) { return score(option) > best + 1e-9; });
     }
-    const Option& chosen = options[chance() % options.size()];
+    const Option& chosen = options[random() % options.size()];
     std::vector<std::size_t> counts(groups_.size());
     counts[chosen.group] = chosen.nodes;
     return counts;
@@ -154,8 +154,8 @@ Packing::Packing(const Engine& engine, Amount placed, bool has_all)
 
 std::vector<std::size_t> scale_up(Engine& engine, std::span<const Headroom> groups,
                                   std::span<const Expander> expanders, const Packer& pack,
-                                  std::mt19937_64& chance) {
-  return Estimator(engine, groups, pack).run(expanders, chance);
+                                  std::mt19937_64& random) {
+  return Estimator(engine, groups, pack).run(expanders, random);
 }
 
 std::vector<Amount> units_of_node(Engine& engine, VertexId node) {

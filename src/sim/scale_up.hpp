@@ -36,7 +36,7 @@ struct Headroom {
 /// it was.
 std::vector<std::size_t> scale_up(Engine& engine, std::span<const Headroom> groups,
                                   std::span<const Expander> expanders, const Packer& pack,
-                                  std::mt19937_64& chance);
+                                  std::mt19937_64& random);
 
 /// By type, all that a node has.
 std::vector<Amount> units_of_node(Engine& engine, VertexId node);

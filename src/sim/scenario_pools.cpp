@@ -1,9 +1,10 @@
 #include "sim/scenario_pools.hpp"
-#include "sim/trace_edits.hpp"
 
 #include <fmt/core.h>
 
 #include <cmath>
+
+#include "sim/trace_edits.hpp"
 
 namespace rq {
 

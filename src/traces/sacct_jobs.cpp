@@ -24,8 +24,8 @@ Amount first_known(std::initializer_list<Amount> amounts) {
 /// What a job was given comes before what it asked for.
 JobDemand demand_of(const SacctRecord& record) {
   using enum SacctRecord::MemoryPer;
-  const Tres& given = record.allocated;
-  const Tres& asked = record.requested;
+  const SacctTres& given = record.allocated;
+  const SacctTres& asked = record.requested;
   JobDemand demand{.nodes = first_known({given.nodes, asked.nodes})};
   const Amount nodes = std::max<Amount>(demand.nodes, 1);
   const Amount cpus = std::max(first_known({given.cpus, asked.cpus}), demand.nodes);
@@ -41,7 +41,7 @@ JobDemand demand_of(const SacctRecord& record) {
   const Amount gpus =
       first_known({given.gpus(), asked.gpus(), saturating_multiply(record.per_node.gpus(), nodes)});
   demand.milligpus = saturating_multiply(gpus, kMilli);
-  for (const Tres* const list : {&given, &asked, &record.per_node}) {
+  for (const SacctTres* const list : {&given, &asked, &record.per_node}) {
     if (demand.gpu_models.empty()) demand.gpu_models = list->gpu_types;
   }
   return demand;
@@ -49,7 +49,7 @@ JobDemand demand_of(const SacctRecord& record) {
 
 }  // namespace
 
-void Tres::add(std::string_view key, Amount amount) {
+void SacctTres::add(std::string_view key, Amount amount) {
   constexpr std::string_view kTyped = "gres/gpu:";
   if (key == "cpu") {
     cpus = amount;

@@ -9,7 +9,7 @@
 namespace rq {
 
 /// Resources that were asked for or given, in all. 0 is unknown.
-struct Tres {
+struct SacctTres {
   Amount cpus = 0;
   Amount nodes = 0;
   Amount memory_mib = 0;
@@ -51,15 +51,15 @@ struct SacctRecord {
   bool has_no_end = false;
   Time limit = 0;
   double cpu_seconds = 0;
-  Tres requested = {};
-  Tres allocated = {};
+  SacctTres requested = {};
+  SacctTres allocated = {};
   /// It has a list of what was given, so what that lacks was not.
   bool lists_allocated = false;
   /// What was asked for. 0 is all that each node has.
   std::optional<Amount> memory_mib = {};
   MemoryPer memory_per = MemoryPer::kJob;
   /// What some older versions list as asked for on each node.
-  Tres per_node = {};
+  SacctTres per_node = {};
   bool was_suspended = false;
   bool was_restarted = false;
   bool has_reservation = false;

@@ -107,8 +107,8 @@ class JsonJob {
     return state->items().empty() ? "" : std::string(state->items()[0].text());
   }
 
-  Tres tres(std::string_view path) const {
-    Tres list;
+  SacctTres tres(std::string_view path) const {
+    SacctTres list;
     const std::optional<Value> items = find(path);
     if (!items) return list;
     for (const Value item : items->items()) {

@@ -31,7 +31,7 @@ std::optional<double> parse_scaled(std::string_view text, int bare) {
 }
 
 /// Takes one generic resource, such as "gpu", "gres:gpu:2" or "gpu:k80:1(IDX:0)".
-void add_gres(std::string_view item, Tres& list) {
+void add_gres(std::string_view item, SacctTres& list) {
   // Some versions write the number that they make of the name "gpu".
   constexpr std::string_view kGpuNumber = "7696487";
   item = item.substr(0, item.find('('));
@@ -172,8 +172,8 @@ class SacctReader {
   }
 
   /// A list such as "cpu=2,mem=4000M,node=1,gres/gpu:a100=1".
-  Tres tres(Column column) const {
-    Tres list;
+  SacctTres tres(Column column) const {
+    SacctTres list;
     for (std::string_view rest = table_.text(column); !rest.empty();) {
       std::string_view value = take_until(rest, ',');
       const std::string_view key = trimmed(take_until(value, '='));
@@ -185,7 +185,7 @@ class SacctReader {
   }
 
   /// Lists such as "gpu:2,gpu:k80:1" or "PER_NODE:gpu:4". Bare counts are sums over all nodes.
-  void read_gres(Column column, Tres& in_all, Tres& per_node) const {
+  void read_gres(Column column, SacctTres& in_all, SacctTres& per_node) const {
     if (in_all.gpus() > 0) return;
     for (std::string_view list : split(table_.text(column), " ")) {
       if (list == "NONE" || list == "(null)") continue;

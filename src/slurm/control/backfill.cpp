@@ -15,7 +15,7 @@ class Controller::Backfill {
         now_(controller.now_),
         horizon_(now_ + settings_.bf_window * kMinute),
         slices_{{rounded(now_), controller.up_}},
-        lessons_(controller.demands_.size()) {}
+        caches_(controller.demands_.size()) {}
 
   /// Returns how many jobs it started.
   Amount run() {
@@ -38,7 +38,7 @@ class Controller::Backfill {
         continue;
       }
       releases_.clear();
-      for (Lesson& lesson : lessons_) lesson.planned_limit = kForever + 1;
+      for (DemandCache& cache : caches_) cache.planned_limit = kForever + 1;
       if (++started == settings_.bf_max_job_start) break;
     }
     return started;
@@ -51,7 +51,7 @@ class Controller::Backfill {
     NodeSet free;
   };
   /// What the pass has found for one demand, and holds for jobs with as long a limit or longer.
-  struct Lesson {
+  struct DemandCache {
     Time refused_limit = kForever + 1;
     Time planned_limit = kForever + 1;
     Time not_before = 0;
@@ -69,7 +69,7 @@ class Controller::Backfill {
     return job.state == Job::kPending && job.begin <= now_ &&
            controller_.is_within_limits(job, *place.bid);
   }
-  /// Jobs that differ in more than their demand and limit share no lesson.
+  /// Jobs that differ in more than their demand and limit share no cache.
   bool is_plain(const Place& place) const {
     const Job& job = job_at(place);
     return !job.ticket->reservation &&
@@ -105,7 +105,7 @@ class Controller::Backfill {
         places.push_back(&place);
       }
     }
-    controller_.work_ += controller_.line_.size() + lessons_.size();
+    controller_.work_ += controller_.line_.size() + caches_.size();
     return places;
   }
 
@@ -136,16 +136,16 @@ class Controller::Backfill {
   }
 
   bool has_room_now(const Place& place) {
-    Lesson& lesson = lessons_[place.bid->demand->number];
+    DemandCache& cache = caches_[place.bid->demand->number];
     const Time limit = limit_of(place);
-    if ((is_plain(place) && limit >= lesson.refused_limit) || !is_open(place)) return false;
+    if ((is_plain(place) && limit >= cache.refused_limit) || !is_open(place)) return false;
     const NodeSet& nodes = nodes_from(place, now_);
     if (controller_.select(*place.bid, nodes, controller_.room_)) return true;
     if (controller_.may_preempt_any(job_at(place), *place.bid) &&
         controller_.select(*place.bid, nodes, room_without_preemptable(place, nodes))) {
       return true;
     }
-    if (is_plain(place)) lesson.refused_limit = limit;
+    if (is_plain(place)) cache.refused_limit = limit;
     return false;
   }
 
@@ -239,8 +239,8 @@ class Controller::Backfill {
   bool plan(const Place& place) {
     if (!may_reserve(place)) return false;
     const Time limit = limit_of(place);
-    Lesson& lesson = lessons_[place.bid->demand->number];
-    Time from = is_plain(place) && limit >= lesson.planned_limit ? lesson.not_before : now_;
+    DemandCache& cache = caches_[place.bid->demand->number];
+    Time from = is_plain(place) && limit >= cache.planned_limit ? cache.not_before : now_;
     std::optional<Start> start;
     while (from <= horizon_) {
       const Time opening = next_opening(place, from);
@@ -255,8 +255,8 @@ class Controller::Backfill {
       }
     }
     if (is_plain(place)) {
-      lesson.planned_limit = limit;
-      lesson.not_before = from;
+      cache.planned_limit = limit;
+      cache.not_before = from;
     }
     // One that has room now and did not start is held by a limit, and has no claim.
     if (from > horizon_ || std::max(start->time, from) == now_) return false;
@@ -293,7 +293,7 @@ class Controller::Backfill {
   Time horizon_;
   std::vector<Slice> slices_;
   /// By demand.
-  std::vector<Lesson> lessons_;
+  std::vector<DemandCache> caches_;
   /// By rising time. It is made when it is first needed.
   std::vector<Release> releases_;
   std::map<std::size_t, Amount> plans_in_;

@@ -8,13 +8,13 @@ Controller::Met Controller::is_met(const Job& job, const Dependency::Condition& 
   if (condition.kind == kFailed) return Met::kNever;
   if (condition.kind == kSingleton) {
     work_ += job.index;
-    const bool has_elder =
+    const bool has_earlier =
         std::any_of(jobs_.begin(), jobs_.begin() + static_cast<std::ptrdiff_t>(job.index),
                     [&](const Job& other) {
                       return !other.has_ended() && other.ticket->user == job.ticket->user &&
                              other.ticket->options.name == job.ticket->options.name;
                     });
-    return has_elder ? Met::kNotYet : Met::kYes;
+    return has_earlier ? Met::kNotYet : Met::kYes;
   }
   std::vector<std::size_t> others;
   if (const auto array = arrays_.find(condition.job); array != arrays_.end()) {

@@ -201,12 +201,12 @@ void read_qos_flags(const Record& record, Qos& qos) {
 void check_for_loops(const Input& input, const Accounting& accounting) {
   std::map<std::string_view, const Qos*> left;
   for (const Qos& qos : accounting.qos) left[qos.name] = &qos;
-  const auto is_innocent = [&](const auto& one) {
+  const auto preempts_none_left = [&](const auto& one) {
     return std::ranges::none_of(one.second->preempts, [&](const std::string& name) {
       return name != one.first && left.contains(name);
     });
   };
-  while (std::erase_if(left, is_innocent) > 0) {
+  while (std::erase_if(left, preempts_none_left) > 0) {
   }
   if (left.empty()) return;
   throw Error(input.name, 0,

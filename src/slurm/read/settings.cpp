@@ -41,7 +41,7 @@ constexpr Unfollowed kUnfollowed[] = {
      "CR_ONE_TASK_PER_CORE"},
 };
 
-/// A slip in one of these would leave a default in force without a word.
+/// A typo in one of these would leave a default in force without a word.
 constexpr std::string_view kFollowedKeys[] = {"AccountingStorageEnforce",
                                               "DefCpuPerGPU",
                                               "DefMemPerCPU",
@@ -75,7 +75,7 @@ constexpr std::string_view kFollowedKeys[] = {"AccountingStorageEnforce",
                                               "SelectTypeParameters",
                                               "TopologyPlugin"};
 
-void warn_of_slips(const Record& settings, Warnings& warnings) {
+void warn_of_typos(const Record& settings, Warnings& warnings) {
   for (const Field& field : settings.fields) {
     const std::string key = lower_case(field.key);
     if (std::ranges::any_of(kFollowedKeys, [&](auto known) { return field.is(known); })) continue;
@@ -274,7 +274,7 @@ PreemptMode read_preempt_mode(const Record& record, PreemptMode otherwise, Doubt
 }
 
 void read_settings(const Record& settings, Config& config, Warnings& warnings) {
-  warn_of_slips(settings, warnings);
+  warn_of_typos(settings, warnings);
   note_unfollowed_settings(settings, config);
   settings.read("ClusterName", config.cluster, lower_case);
   settings.read("GresTypes", config.gres_names, parse_list);
