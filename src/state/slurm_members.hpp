@@ -17,7 +17,7 @@ template <>
 inline constexpr auto kMembers<slurm::NodeShare> = [] {
   using T = slurm::NodeShare;
   return std::tuple{Named{"node", &T::node}, Named{"cores", &T::cores}, Named{"memory", &T::memory},
-                    Named{"gres", &T::gres}};
+                    Named{"gres", &T::gres}, Named{"cpus", &T::cpus}};
 }();
 
 template <>

@@ -99,6 +99,8 @@ class ShareTree {
 }  // namespace
 
 void FairShare::bring_up_to_date(Meter& meter, Time now) const {
+  // A saved meter may say that it was read later.
+  if (now <= meter.read_at) return;
   const auto elapsed = static_cast<double>(now - std::exchange(meter.read_at, now));
   if (settings_->half_life == 0) {
     meter.usage += meter.rate * elapsed;
@@ -117,8 +119,12 @@ void FairShare::add_rate(std::size_t association, double billing, Time now) {
 }
 
 void FairShare::resume(std::vector<Meter> meters, std::vector<double> factors) {
+  // Beyond any real usage, and far enough from infinity for sums to stay numbers.
+  constexpr double kMostUsage = 1e100;
   const auto is_sound = [](const Meter& meter) {
-    return meter.usage >= 0 && meter.rate >= 0 && meter.read_at >= 0 && meter.read_at <= kForever;
+    return std::min(meter.usage, meter.rate) >= 0 &&
+           std::max(meter.usage, meter.rate) < kMostUsage && meter.read_at >= 0 &&
+           meter.read_at <= kForever;
   };
   const auto is_factor = [](double factor) { return factor >= 0 && factor <= 1; };
   if (meters.size() != meters_.size() || factors.size() != factors_.size() ||

@@ -11,24 +11,36 @@ namespace {
 
 bool is_a_time(Time t) { return t >= -kForever && t <= kForever; }
 
+bool is_up_to(Amount amount, Amount most) { return amount >= 0 && amount <= most; }
+
 bool fits_config(const Allocation& allocation, const Config& config) {
-  constexpr Amount kMost = Amount{1} << 40;
-  const auto is_amount = [](Amount amount) { return amount >= 0 && amount < kMost; };
   return std::ranges::all_of(allocation, [&](const NodeShare& share) {
-    return share.node < config.nodes.size() && is_amount(share.cores) && is_amount(share.memory) &&
-           share.gres.size() <= config.nodes[share.node].gres.size() &&
-           std::ranges::all_of(share.gres, is_amount);
+    if (share.node >= config.nodes.size()) return false;
+    const Node& node = config.nodes[share.node];
+    if (share.gres.size() > node.gres.size()) return false;
+    for (std::size_t g = 0; g < share.gres.size(); ++g) {
+      if (!is_up_to(share.gres[g], node.gres[g].count)) return false;
+    }
+    return is_up_to(share.cores, node.cores) && is_up_to(share.memory, node.memory);
   });
+}
+
+/// Whether a running job counts as no more than its nodes have, so that sums of jobs are safe.
+bool fits_tres(const JobProgress& kept, const Job& job, const Config& config) {
+  Tres most = tres_of(kept.allocation, config);
+  most.insert(job.ticket->options.licenses.begin(), job.ticket->options.licenses.end());
+  most.insert({{"billing", kMaxSize}, {std::string(kRunningJobs), 1}});
+  return kept.tres.contains("billing") && std::ranges::all_of(kept.tres, [&](const auto& one) {
+           return is_up_to(one.second, amount_in(most, one.first));
+         });
 }
 
 void check_progress(const JobProgress& kept, const Job& job, const Config& config) {
   const std::size_t bids = job.ticket->bids.size();
-  const bool counts_billing =
-      kept.state != Job::kRunning || bids == 0 || kept.tres.contains("billing");
   if (std::ranges::all_of(std::array{kept.begin, kept.accrue, kept.start, kept.deadline, kept.end},
                           is_a_time) &&
-      kept.bid < std::max<std::size_t>(bids, 1) && counts_billing &&
-      fits_config(kept.allocation, config)) {
+      kept.bid < std::max<std::size_t>(bids, 1) && fits_config(kept.allocation, config) &&
+      (kept.state != Job::kRunning || bids == 0 || fits_tres(kept, job, config))) {
     return;
   }
   throw Error(fmt::format("job {} does not agree with the cluster", kept.id));
@@ -91,7 +103,8 @@ void Controller::resume(const Progress& progress) {
   };
   const std::array times{progress.next_release, progress.reviewed_at, progress.acted_at,
                          progress.last_backfill, progress.next_full_pass};
-  if (progress.jobs.size() != ids_.size() || !std::ranges::all_of(times, is_a_time)) {
+  if (progress.jobs.size() != ids_.size() || progress.last_id > kUnbounded / 2 ||
+      !std::ranges::all_of(times, is_a_time)) {
     throw Error("its progress is not that of its jobs");
   }
   reviewed_at_ = progress.reviewed_at;

@@ -204,12 +204,11 @@ Allocation lay_out(std::span<const Offer> chosen, const Demand& demand, const Ro
     share.cores = shape.is_exclusive ? node.cores : std::min(share.cores, room.cores(share.node));
     if (config.counts_used_cpus && !shape.is_exclusive) share.cpus = cpus;
     const Memory& memory = shape.memory;
-    const Amount mib =
-        memory.per == Memory::kCpu
-            ? memory.mib * std::min(share.cpus, share.cores * threads_charged(shape, node))
-        : memory.per == Memory::kGpu ? memory.mib * held_gpus
-        : memory.mib > 0             ? memory.mib
-                                     : node.memory;
+    const Amount mib = memory.per == Memory::kCpu
+                           ? memory.mib * share.counted_cpus(threads_charged(shape, node))
+                       : memory.per == Memory::kGpu ? memory.mib * held_gpus
+                       : memory.mib > 0             ? memory.mib
+                                                    : node.memory;
     if (config.tracks_memory) share.memory = std::min(mib, room.memory(share.node));
   }
   return allocation;

@@ -12,7 +12,7 @@ Tres tres_of(const Allocation& allocation, const Config& config) {
   Tres tres = {{"cpu", 0}, {"mem", 0}, {"node", std::ssize(allocation)}};
   for (const NodeShare& share : allocation) {
     const Node& node = config.nodes[share.node];
-    tres["cpu"] += std::min(share.cpus, share.cores * node.threads);
+    tres["cpu"] += share.counted_cpus(node.threads);
     tres["mem"] += share.memory;
     for (std::size_t g = 0; g < share.gres.size(); ++g) add_gres(tres, node.gres[g], share.gres[g]);
   }

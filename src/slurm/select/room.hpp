@@ -11,8 +11,13 @@ struct NodeShare {
   Amount memory = 0;
   /// Indexed as Node::gres, or empty for none.
   std::vector<Amount> gres = {};
-  /// What it counts as, if that is fewer than its cores have.
-  Amount cpus = kUnbounded;
+  /// Under CR_CPU, those that the job uses; otherwise 0.
+  Amount cpus = 0;
+
+  /// What it counts as, if a core counts as so many.
+  Amount counted_cpus(Amount threads) const {
+    return cpus > 0 ? std::min(cpus, cores * threads) : cores * threads;
+  }
 };
 
 /// By rising node.
