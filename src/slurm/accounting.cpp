@@ -11,6 +11,7 @@ std::size_t Accounting::add(Association association) {
   const Association& parent = associations[association.parent];
   association.priority = parent.priority;
   association.qos_names = parent.qos_names;
+  inherited_qos_names_ += parent.qos_names.size();
   association.default_qos = parent.default_qos;
   associations.push_back(std::move(association));
   return known->second;

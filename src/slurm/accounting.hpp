@@ -76,6 +76,7 @@ class Accounting {
   std::optional<std::size_t> find(const std::string& user, const std::string& account,
                                   const std::string& partition) const;
   std::optional<std::size_t> find_qos(std::string_view name) const;
+  std::size_t inherited_qos_names() const { return inherited_qos_names_; }
 
   /// Calls `visit(index)` from the association up to the root.
   template <typename Visit>
@@ -102,6 +103,7 @@ class Accounting {
   /// By user, account and partition.
   std::map<std::tuple<std::string, std::string, std::string>, std::size_t> index_ = {
       {{"", "root", ""}, kRoot}};
+  std::size_t inherited_qos_names_ = 0;
 };
 
 }  // namespace rq::slurm

@@ -78,6 +78,7 @@ TEST(SlurmConf, FaultsHaveFileLineAndCause) {
       {"NodeName=a\nPartitionName=p Nodes=b", "slurm.conf:2: Nodes: there is no node 'b'"},
       {"NodeName=a\njust words", "slurm.conf:2: expected KEY=VALUE, not 'just words'"},
       {"NodeName=a[1-300000]", "slurm.conf:1: NodeName: a list may name at most 200000 nodes"},
+      {"NodeName=DEFAULT NodeName=a", "slurm.conf:1: the line has NodeName twice"},
       {"ClusterName=x", "slurm.conf: it has no NodeName"}};
   for (const auto& one : cases) EXPECT_EQ(refusal([&] { cluster_of(one.first); }), one.second);
 }
@@ -101,6 +102,37 @@ TEST(SlurmConf, SwitchesMayNotFormALoop) {
                            "SwitchName=a Switches=b\nSwitchName=b Switches=a");
             }),
             "topology.conf:1: the switches form a loop, or over 30 levels");
+}
+
+/// The pattern with each number from 1 in its braces.
+std::string numbered(std::string_view pattern, int count) {
+  std::string text;
+  for (int number = 1; number <= count; ++number)
+    text += fmt::format(fmt::runtime(pattern), number);
+  return text;
+}
+
+TEST(SlurmConf, ShortFilesThatWouldTakeMuchMemoryAreRefused) {
+  const auto fault_of = [](const std::string& conf, const std::string& state = "") {
+    return refusal([&] {
+      cluster_of(conf, state.empty() ? std::vector<Input>() : std::vector<Input>{{"s", state}});
+    });
+  };
+  EXPECT_EQ(
+      fault_of("NodeName=n[1-10000] Feature=" + numbered("f{},", 500)),
+      "slurm.conf:1: the features and generic resources of all nodes would take over 256 MiB");
+  EXPECT_EQ(fault_of("NodeName=n[1-10000]\n" + numbered("PartitionName=p{} Nodes=ALL\n", 500)),
+            "slurm.conf: the partitions of all nodes would take over 256 MiB");
+  EXPECT_EQ(fault_of("NodeName=a", "Name|Priority" + numbered("|c{}", 199)),
+            "s:1: a table may have 200 columns");
+  EXPECT_EQ(fault_of("NodeName=a", "Cluster - 'c':QOS=" + numbered("q{},", 5001)),
+            "s:1: QOS: there may be 5000 QOS");
+  EXPECT_EQ(error_of([] {
+              SlurmSession(four_nodes("TopologyPlugin=topology/tree"), {},
+                           numbered("SwitchName=a{} Nodes=n1\n", 1000) +
+                               numbered("SwitchName=b{} Switches=a[1-1000]\n", 201));
+            }),
+            "topology.conf:1201: a tree may have at most 200000 links between switches");
 }
 
 TEST(SlurmConf, GresConfGivesTypes) {
@@ -240,6 +272,10 @@ TEST(SlurmState, FaultsHaveFileLineAndCause) {
       {"Name|Priority|Preempt\nx|1|y\ny|1|x", "s: Preempt leads from the QOS 'x' into a loop"},
       {"JobId=1 JobState=RUNNING StartTime=2025-01-01\n Nodes=a\n Nodes=a",
        "s:3: a node is listed twice"},
+      {"NodeName=a CPUTot=1\n ReservationName=r\n\nJobId=1 JobState=PENDING",
+       "s:4: another listing begins here; give each a file of its own"},
+      {"No jobs in the system\nNodeName=b CPUTot=1", "s:2: the configuration has no node 'b'"},
+      {"ReservationName= StartTime=2025-01-01 EndTime=2025-01-02", "s:1: ReservationName is empty"},
       {"Parent - 'nobody'", "s:1: no earlier line has the account 'nobody'"},
       {"  Name Priority\n------ --------\nlongn+        1",
        "s:3: 'longn+' is cut short; the option -P prints it whole"}};

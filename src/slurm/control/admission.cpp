@@ -248,9 +248,7 @@ class Controller::Admission {
     if (ticket_.limit > 0) return;
     ticket_.limit = first.max_time;
     for (const Bound& bound : ticket_.bids[0].standing->of_each_job) {
-      if (bound.resource == kWallTime) {
-        ticket_.limit = std::clamp(bound.amount, kMinute, ticket_.limit);
-      }
+      if (bound.resource == kWallTime) ticket_.limit = std::min(ticket_.limit, bound.amount);
     }
     ticket_.limit = std::max(ticket_.limit, kMinute);
   }

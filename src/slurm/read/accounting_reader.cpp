@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <functional>
+
 #include "base/spelling.hpp"
 #include "base/split.hpp"
 #include "slurm/read/config_reader.hpp"
@@ -11,6 +13,9 @@ namespace {
 
 constexpr std::size_t kMaxAssociations = 1'000'000;
 constexpr std::size_t kMaxQos = 5000;
+constexpr std::size_t kMaxColumns = 200;
+/// Of all associations together, since each has its own copy of those that it inherits.
+constexpr std::size_t kMaxQosNames = 10'000'000;
 constexpr std::size_t kMaxAccountDepth = 100;
 
 using Keys = std::initializer_list<std::string_view>;
@@ -67,6 +72,12 @@ std::optional<Amount> parse_shares(std::string_view text) {
   return parse_count(text);
 }
 
+/// There a colon goes before the type of a gpu, and not before the next key.
+bool ends_in_a_tres_name(const Field& field) {
+  return lower_case(field.key).find("tres") != std::string::npos &&
+         field.value.find('=', field.value.rfind(',') + 1) == std::string::npos;
+}
+
 /// "Account - 'physics':Fairshare=40:Description='a: b'"
 Record dump_record(const Input& input, int line, std::string_view text) {
   const std::size_t dash = text.find('-');
@@ -79,13 +90,11 @@ Record dump_record(const Input& input, int line, std::string_view text) {
     const char c = rest.front();
     rest.remove_prefix(1);
     Field& field = record.fields.back();
-    // Times and the types of gpus have colons too.
-    const bool is_in_tres = lower_case(field.key).find("tres") != std::string::npos &&
-                            field.value.find('=', field.value.rfind(',') + 1) == std::string::npos;
     if (c == '\'') {
       is_quoted = !is_quoted;
-    } else if (c == ':' && !is_quoted && !is_in_tres && !rest.empty() &&
-               std::isalpha(static_cast<unsigned char>(rest.front())) != 0) {
+    } else if (c == ':' && !is_quoted && !rest.empty() &&
+               std::isalpha(static_cast<unsigned char>(rest.front())) != 0 &&
+               !ends_in_a_tres_name(field)) {
       record.fields.push_back({std::string(take_until(rest, '=')), "", line});
     } else {
       field.value += c;
@@ -96,7 +105,7 @@ Record dump_record(const Input& input, int line, std::string_view text) {
 }
 
 /// A name with + or - changes the inherited list, and plain names replace it.
-void change_qos_names(std::string_view text, std::vector<std::string>& names) {
+std::vector<std::string> changed_qos_names(std::string_view text, std::vector<std::string> names) {
   const std::vector<std::string> items = parse_list(lower_case(text));
   if (std::ranges::any_of(items, [](auto& item) { return item[0] != '+' && item[0] != '-'; })) {
     names.clear();
@@ -105,14 +114,18 @@ void change_qos_names(std::string_view text, std::vector<std::string>& names) {
     const std::string name = item[0] == '+' || item[0] == '-' ? item.substr(1) : item;
     std::erase(names, name);
     if (item[0] != '-') names.push_back(name);
+    if (names.size() > kMaxQos) throw Error(fmt::format("there may be {} QOS", kMaxQos));
   }
+  return names;
 }
 
 void read_association(const Record& record, Association& association) {
   record.read("Fairshare", association.shares, parse_shares);
   record.read_count("Priority", association.priority);
   record.read("DefaultQOS", association.default_qos, lower_case);
-  change_qos_names(record.text("QOS"), association.qos_names);
+  record.read("QOS", association.qos_names, [&](std::string_view text) {
+    return changed_qos_names(text, association.qos_names);
+  });
   read_limits(record, association.limits);
 }
 
@@ -122,6 +135,10 @@ void check_size(const Record& record, const Accounting& accounting, std::size_t 
   if (depth > kMaxAccountDepth || accounting.associations.size() > kMaxAssociations) {
     record.fail("", fmt::format("there may be {} associations, {} deep", kMaxAssociations,
                                 kMaxAccountDepth));
+  }
+  if (accounting.inherited_qos_names() > kMaxQosNames) {
+    record.fail("",
+                fmt::format("the associations may inherit {} names of QOS in all", kMaxQosNames));
   }
 }
 
@@ -136,9 +153,9 @@ std::vector<std::string_view> cells_of(std::string_view line, std::string_view d
   return cells;
 }
 
-/// The rows below the first line that has the word. Only the first cell keeps its indent.
-std::vector<Record> table_records(const Input& input, std::string_view word) {
-  std::vector<Record> records;
+/// Visits the rows below the first line that has the word. "Indent" is that of the first cell.
+void for_each_row(const Input& input, std::string_view word,
+                  const std::function<void(const Record&)>& visit) {
   std::vector<std::string_view> names;
   std::string_view dashes;
   int number = 0;
@@ -150,6 +167,9 @@ std::vector<Record> table_records(const Input& input, std::string_view word) {
       if (lower_case(line).find(word) == std::string::npos) continue;
       if (rest.starts_with("--")) dashes = rest.substr(0, rest.find('\n'));
       names = cells_of(line, dashes);
+      if (names.size() > kMaxColumns) {
+        throw Error(input.name, number, fmt::format("a table may have {} columns", kMaxColumns));
+      }
       if (names.size() > 1) continue;
       throw Error(input.name, number, "expected columns split by '|', as the option -P gives");
     }
@@ -159,7 +179,7 @@ std::vector<Record> table_records(const Input& input, std::string_view word) {
           input.name, number,
           fmt::format("the row has {} cells, and the header {}", cells.size(), names.size()));
     }
-    Record& record = records.emplace_back(Record{input.name});
+    Record record{input.name};
     for (std::size_t i = 0; i < cells.size(); ++i) {
       const std::string key(trim(names[i], " \t"));
       const std::string_view value = trim(cells[i], " \t");
@@ -173,8 +193,8 @@ std::vector<Record> table_records(const Input& input, std::string_view word) {
     record.fields.push_back(
         {"Indent", std::to_string(std::min(cells[0].find_first_not_of(' '), cells[0].size())),
          number});
+    visit(record);
   }
-  return records;
 }
 
 void read_qos_flags(const Record& record, Qos& qos) {
@@ -232,10 +252,10 @@ void read_account_dump(const Input& input, Accounting& accounting) {
       const std::optional<std::size_t> found = accounting.find_account(name);
       if (!found) record.fail("", "no earlier line has the account " + quote_briefly(name));
       parent = *found;
-      check_size(record, accounting, parent);
       continue;
     }
     if (head.is("QOS")) continue;
+    check_size(record, accounting, parent);
     if (head.is("Account")) {
       index = accounting.add_account(name, parent);
     } else if (head.is("User")) {
@@ -250,7 +270,7 @@ void read_account_dump(const Input& input, Accounting& accounting) {
 
 void read_qos_table(const Input& input, Accounting& accounting) {
   accounting.lists_qos = true;
-  for (const Record& record : table_records(input, "priority")) {
+  for_each_row(input, "priority", [&](const Record& record) {
     if (!record.has("Name")) record.fail("", "the row has no Name");
     if (accounting.qos.size() > kMaxQos) {
       record.fail("", fmt::format("there may be {} QOS", kMaxQos));
@@ -268,7 +288,7 @@ void read_qos_table(const Input& input, Accounting& accounting) {
       }
     }
     read_preempt_mode(record, PreemptMode::kOff, accounting.preemption_doubts);
-  }
+  });
   check_for_loops(input, accounting);
 }
 
@@ -276,7 +296,7 @@ void read_shares(const Input& input, Accounting& accounting) {
   accounting.lists_usage = true;
   std::vector<std::size_t> path;
   std::map<std::size_t, double> totals;
-  for (const Record& record : table_records(input, "rawusage")) {
+  for_each_row(input, "rawusage", [&](const Record& record) {
     if (!record.has("Account")) record.fail("", "the row has no Account");
     const std::string account = lower_case(record.text("Account"));
     const std::string user(record.text("User"));
@@ -301,7 +321,7 @@ void read_shares(const Input& input, Accounting& accounting) {
     double usage = 0;
     record.read("RawUsage", usage, parse_factor);
     totals[index] += usage;
-  }
+  });
   // An account's figure has those below it, and also the users who have left.
   for (const auto& [index, total] : totals) {
     Association& association = accounting.associations[index];

@@ -23,7 +23,7 @@ struct Listings {
 
   void add(std::vector<Record> more) {
     for (Record& record : more) {
-      for (const std::string_view head : kHeads) {
+      for (const std::string_view head : kListingHeads) {
         if (!record.head().is(head)) continue;
         records[std::string(head)].push_back(std::move(record));
         break;
@@ -31,9 +31,6 @@ struct Listings {
     }
   }
   void add(const Input& input);
-
-  static constexpr std::string_view kHeads[] = {"NodeName", "JobId", "PartitionName",
-                                                "ReservationName"};
 };
 
 void Listings::add(const Input& input) {
@@ -41,13 +38,14 @@ void Listings::add(const Input& input) {
     lists_reservations |= input.text.find("\"reservations\"") != std::string::npos;
     return add(read_json_records(input));
   }
+  bool says_none = false;
   for (std::string_view rest = input.text; !rest.empty();) {
     const std::string line = lower_case(trim(take_until(rest, '\n'), " \t"));
     const auto has = [&](std::string_view word) { return line.find(word) != std::string::npos; };
     if (line.starts_with('#')) continue;
     lists_reservations |= line.starts_with("reservationname=") || has("no reservations in the");
-    if (has("no jobs in the system") || has("no reservations in the system")) return;
-    for (const std::string_view head : kHeads) {
+    says_none |= has("no jobs in the system") || has("no reservations in the system");
+    for (const std::string_view head : kListingHeads) {
       if (line.starts_with(lower_case(head) + "=")) return add(read_scontrol_records(input, head));
     }
     if (line.starts_with("cluster -") || line.starts_with("parent -")) {
@@ -56,6 +54,7 @@ void Listings::add(const Input& input) {
     if (has("account") && has("rawusage")) return shares.push_back(&input);
     if (line.starts_with("name") && has("priority")) return qos_tables.push_back(&input);
   }
+  if (says_none) return;
   throw Error(input.name, 0,
               "expected the output of `scontrol show` nodes, jobs, partitions or reservations, of "
               "`sacctmgr dump`, of `sacctmgr show qos` or of `sshare`");
@@ -119,6 +118,7 @@ Access access_from(std::string_view text) {
 
 Reservation read_reservation(const Record& record, Config& config) {
   Reservation reservation{record.head().value};
+  if (reservation.name.empty()) record.fail("", "ReservationName is empty");
   if (!record.has("StartTime") || !record.has("EndTime")) {
     record.fail("", "a reservation needs a StartTime and an EndTime");
   }
@@ -193,6 +193,9 @@ Cluster read_cluster(const Input& machine, std::span<const Input> state, Warning
     in_use = update_nodes(listings.records["NodeName"], cluster);
   }
   for (const Record& record : listings.records["PartitionName"]) read_partition(record, {}, config);
+  LabelBudget labels;
+  for (const Partition& one : config.partitions) labels.spend(one.name, one.nodes.count());
+  if (labels.is_overspent()) throw Error(config.source, 0, LabelBudget::refusal("partitions"));
   config.count_up();
   for (const Input* input : listings.qos_tables) read_qos_table(*input, cluster.accounting);
   for (const Input* input : listings.dumps) read_account_dump(*input, cluster.accounting);

@@ -12,17 +12,26 @@ namespace {
 
 using NodeSets = std::map<std::string, NodeSet>;
 
-/// Lays the DEFAULT lines so far under the record. Returns false for such a line itself.
-bool apply_defaults(Record& record, Record& defaults) {
-  if (equal_ignoring_case(record.head().value, "DEFAULT")) {
-    defaults.append({record.file, {record.fields.begin() + 1, record.fields.end()}});
-    return false;
+/// Calls `visit` with each record of that head, with the DEFAULT lines so far laid under it.
+template <typename Visit>
+void for_each_with_defaults(std::span<const Record> records, std::string_view head, Visit visit) {
+  Record defaults;
+  for (const Record& record : records) {
+    if (!record.head().is(head)) continue;
+    if (equal_ignoring_case(record.head().value, "DEFAULT")) {
+      defaults.append({record.file, {record.fields.begin() + 1, record.fields.end()}});
+      if (defaults.find(head) != nullptr) {
+        record.fail("", fmt::format("the line has {} twice", head));
+      }
+      continue;
+    }
+    Record whole = record;
+    whole.fields.insert(whole.fields.begin() + 1, defaults.fields.begin(), defaults.fields.end());
+    visit(whole);
   }
-  record.fields.insert(record.fields.begin() + 1, defaults.fields.begin(), defaults.fields.end());
-  return true;
 }
 
-void add_nodes(const Record& record, Config& config) {
+void add_nodes(const Record& record, LabelBudget& labels, Config& config) {
   std::vector<std::string> names;
   record.read("NodeName", names, expand_hosts);
   if (names.empty()) record.fail("NodeName", "NodeName is empty");
@@ -30,6 +39,11 @@ void add_nodes(const Record& record, Config& config) {
     record.fail("NodeName", fmt::format("a cluster may have at most {} nodes", kMaxNodes));
   }
   Node node = read_node(record);
+  for (const std::string& feature : node.features) labels.spend(feature, names.size());
+  for (const Gres& gres : node.gres) labels.spend(gres.name + gres.type, names.size());
+  if (labels.is_overspent()) {
+    record.fail("", LabelBudget::refusal("features and generic resources"));
+  }
   for (std::string& name : names) {
     if (name.find('/') != std::string::npos) record.fail("NodeName", "a node's name has a '/'");
     node.name = std::move(name);
@@ -51,8 +65,9 @@ void put_nodes_in_order(std::span<const Record> records, Config& config) {
 
 NodeSet read_node_set(const Record& record, const Config& config) {
   NodeSet nodes = nodes_in(record, "Nodes", config);
+  const std::string_view feature = record.text("Feature");
   for (std::size_t n = 0; n < nodes.size(); ++n) {
-    if (std::ranges::count(config.nodes[n].features, record.text("Feature")) > 0) nodes.set(n);
+    if (std::ranges::count(config.nodes[n].features, feature) > 0) nodes.set(n);
   }
   return nodes;
 }
@@ -82,15 +97,13 @@ void read_files_beside(const Input& input, const Record& settings, Config& confi
 }
 
 void read_slurm_conf(const Input& input, Config& config, Warnings& warnings) {
-  std::vector<Record> records = read_conf_records(input);
+  const std::vector<Record> records = read_conf_records(input);
+  LabelBudget labels;
+  for_each_with_defaults(records, "NodeName",
+                         [&](const Record& record) { add_nodes(record, labels, config); });
   Record settings{input.name};
-  Record defaults{input.name};
-  for (Record& record : records) {
-    const Field& head = record.head();
-    if (head.is("NodeName")) {
-      if (apply_defaults(record, defaults)) add_nodes(record, config);
-    } else if (!head.is("PartitionName") && !head.is("NodeSet") && !head.is("DownNodes") &&
-               !head.is("FrontendName")) {
+  for (const Record& record : records) {
+    if (!lists_word("NodeName,PartitionName,NodeSet,DownNodes,FrontendName", record.head().key)) {
       settings.append(record);
     }
   }
@@ -106,20 +119,17 @@ void read_slurm_conf(const Input& input, Config& config, Warnings& warnings) {
       config.nodes[n].is_down = !record.has("State") || is_closed_to_jobs(record);
     });
   }
-  defaults.fields.clear();
-  for (Record& record : records) {
-    if (record.head().is("PartitionName") && apply_defaults(record, defaults)) {
-      read_partition(record, sets, config);
-    }
-  }
+  for_each_with_defaults(records, "PartitionName",
+                         [&](const Record& record) { read_partition(record, sets, config); });
 }
 
 /// Such a listing names each node's partitions, and says nothing else of them.
 void read_listed_nodes(std::span<const Record> records, Config& config, Warnings& warnings) {
   std::map<std::string, std::string> members;
+  LabelBudget labels;
   for (const Record& record : records) {
     if (!record.head().is("NodeName")) record.fail("", "expected a listing of nodes");
-    add_nodes(record, config);
+    add_nodes(record, labels, config);
     for (const std::string& name : parse_list(record.text("Partitions"))) {
       members[name] += record.head().value + ",";
     }

@@ -1,10 +1,30 @@
 // The parts of reading a configuration, which slurm.conf and scontrol's listings share.
 #pragma once
 
+#include <fmt/core.h>
+
 #include "slurm/config.hpp"
 #include "slurm/read/record.hpp"
 
 namespace rq::slurm {
+
+/// Each node has its own copy of the names of its features and partitions, so that one short line
+/// could otherwise take any amount of memory.
+class LabelBudget {
+ public:
+  void spend(std::string_view label, std::size_t nodes) {
+    bytes_ += (kOverhead + label.size()) * nodes;
+  }
+  bool is_overspent() const { return bytes_ > (kMostMib << 20); }
+  static std::string refusal(std::string_view labels) {
+    return fmt::format("the {} of all nodes would take over {} MiB", labels, kMostMib);
+  }
+
+ private:
+  static constexpr std::size_t kOverhead = 64;
+  static constexpr std::size_t kMostMib = 256;
+  std::size_t bytes_ = 0;
+};
 
 /// From slurm.conf, with gres.conf and topology.conf beside it; or from a listing of nodes, whose
 /// records then go to `listed`.

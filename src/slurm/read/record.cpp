@@ -153,11 +153,16 @@ std::vector<Record> read_scontrol_records(const Input& input, std::string_view h
   std::vector<Record> records;
   int number = 0;
   for (std::string_view rest = input.text; !rest.empty();) {
-    const std::string_view line = trim(take_until(rest, '\n'), kSpace);
+    const std::string_view line = take_until(rest, '\n');
     ++number;
-    const bool begins = equal_ignoring_case(line.substr(0, line.find('=')), head);
+    const std::string_view first_key = line.substr(0, line.find('='));
+    const bool begins = equal_ignoring_case(trim(first_key, kSpace), head);
     if (begins) records.push_back({input.name});
     if (records.empty()) continue;
+    // Within a record such keys are indented, as a node's ReservationName is.
+    if (!begins && std::ranges::count(kListingHeads, first_key) > 0) {
+      throw Error(input.name, number, "another listing begins here; give each a file of its own");
+    }
     std::vector<Field>& fields = records.back().fields;
     bool is_in_text = false;
     for (const std::string_view word : split(line, kSpace)) {

@@ -64,7 +64,12 @@ struct Record {
 
 /// The lines of slurm.conf and its like, with those of the files that it includes.
 std::vector<Record> read_conf_records(const Input& input);
+/// The keys with which the records of scontrol's listings begin.
+inline constexpr std::string_view kListingHeads[] = {"NodeName", "JobId", "PartitionName",
+                                                     "ReservationName"};
+
 /// What `scontrol show` prints, with or without -o and -d. Each record begins with the key `head`.
+/// Throws if a listing of another kind follows.
 std::vector<Record> read_scontrol_records(const Input& input, std::string_view head);
 bool is_json(const Input& input);
 /// What `scontrol --json show` prints, under the keys of the text.

@@ -9,6 +9,9 @@ namespace {
 
 constexpr std::size_t kMaxSwitches = 4000;
 constexpr int kMaxSwitchLevels = 30;
+constexpr std::size_t kMaxLinks = 200'000;
+/// With a node counted once for each switch that it lies under.
+constexpr std::size_t kMaxNodesUnderSwitches = 20'000'000;
 
 using Links = std::vector<std::vector<std::size_t>>;
 
@@ -72,6 +75,7 @@ void read_topology(const Input& input, Config& config, Warnings& warnings) {
 
   Links children(switches.size());
   Links neighbours(switches.size());
+  std::size_t links = 0;
   for (std::size_t s = 0; s < switches.size(); ++s) {
     std::vector<std::string> names;
     records[s].read("Nodes", names, expand_hosts);
@@ -80,6 +84,11 @@ void read_topology(const Input& input, Config& config, Warnings& warnings) {
       if (const auto node = config.find_node(name)) switches[s].nodes.set(*node);
     }
     records[s].read("Switches", names, expand_hosts);
+    links += names.size();
+    if (links > kMaxLinks) {
+      records[s].fail("",
+                      fmt::format("a tree may have at most {} links between switches", kMaxLinks));
+    }
     for (const std::string& name : names) {
       if (!numbers.contains(name)) records[s].fail("", "there is no switch " + quote_briefly(name));
       const std::size_t child = numbers.at(name);
@@ -92,7 +101,13 @@ void read_topology(const Input& input, Config& config, Warnings& warnings) {
   gather_nodes(records, children, switches);
 
   NodeSet unreached = ~config.no_nodes();
+  std::size_t nodes_under = 0;
   for (std::size_t s = 0; s < switches.size(); ++s) {
+    nodes_under += switches[s].nodes.count();
+    if (nodes_under > kMaxNodesUnderSwitches) {
+      records[s].fail(
+          "", fmt::format("the nodes under each switch may add up to {}", kMaxNodesUnderSwitches));
+    }
     switches[s].distances = distances_from(s, neighbours);
     for_each_node(switches[s].nodes, [&](std::size_t n) { config.nodes[n].switches.push_back(s); });
     unreached -= switches[s].nodes;
