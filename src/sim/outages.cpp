@@ -15,6 +15,8 @@ namespace {
 /// Gathers each node's outages, and joins them into closures that do not overlap.
 class NodeOutages {
  public:
+  explicit NodeOutages(const std::string& source) : source_(source) {}
+
   void add_node(const std::string& name, VertexId vertex, Amount cores) {
     by_name_.emplace(name, nodes_.size());
     nodes_.push_back({vertex, cores});
@@ -27,17 +29,22 @@ class NodeOutages {
   }
 
   bool has(const std::string& name) const { return by_name_.contains(name); }
-  bool empty() const { return nodes_.empty(); }
+  Amount size() const { return std::ssize(nodes_); }
 
   void add(const Outage& outage) {
+    total_ += outage.nodes.empty() ? size() : outage.nodes.size();
+    if (total_ > kMaxNodeOutages) {
+      throw Error(source_, outage.line,
+                  fmt::format("the events take over {} nodes between them", kMaxNodeOutages));
+    }
     if (outage.nodes.empty()) {
-      for (Node& node : nodes_) node.add(outage);
+      for (Node& node : nodes_) node.outages.push_back(&outage);
       return;
     }
     bool has_unknown = false;
     for (const std::string& name : outage.nodes.first(outage.nodes.size())) {
       const auto [first, end] = by_name_.equal_range(name);
-      for (auto node = first; node != end; ++node) nodes_[node->second].add(outage);
+      for (auto at = first; at != end; ++at) nodes_[at->second].outages.push_back(&outage);
       has_unknown |= first == end;
       if (first == end && unknown_line_ == 0) {
         unknown_ = name;
@@ -47,10 +54,10 @@ class NodeOutages {
     unknown_events_ += has_unknown ? 1 : 0;
   }
 
-  std::vector<Closure> finish(const std::string& source, Warnings& warnings) {
+  std::vector<Closure> finish(Warnings& warnings) {
     if (unknown_events_ > 0) {
       warnings.push_back(Error::located(
-          source, unknown_line_,
+          source_, unknown_line_,
           fmt::format("the scheduler has no node {} in service; such nodes are ignored ({})",
                       quote_briefly(unknown_), counted(unknown_events_, "event"))));
     }
@@ -67,20 +74,20 @@ class NodeOutages {
   struct Node {
     VertexId vertex;
     Amount cores;
-    /// By time, how many more outages of each kind it has from then on.
-    std::map<Time, std::array<int, kKinds>> changes = {};
-
-    void add(const Outage& outage) {
-      ++changes[outage.window.start][static_cast<int>(outage.kind)];
-      --changes[outage.window.end][static_cast<int>(outage.kind)];
-    }
+    std::vector<const Outage*> outages = {};
   };
 
   void close(const Node& node) {
+    // By time, how many more outages of each kind it has from then on.
+    std::map<Time, std::array<int, kKinds>> changes;
+    for (const Outage* const outage : node.outages) {
+      ++changes[outage->window.start][static_cast<int>(outage->kind)];
+      --changes[outage->window.end][static_cast<int>(outage->kind)];
+    }
     std::array<int, kKinds> open = {};
     int kind = -1;
     Time since = 0;
-    for (const auto& [time, change] : node.changes) {
+    for (const auto& [time, change] : changes) {
       int strongest = -1;
       for (int one = 0; one < kKinds; ++one) {
         open[one] += change[one];
@@ -98,6 +105,8 @@ class NodeOutages {
     }
   }
 
+  const std::string& source_;
+  Amount total_ = 0;
   std::vector<Node> nodes_;
   std::multimap<std::string, std::size_t> by_name_;
   /// Nodes that close together share one.
@@ -111,9 +120,9 @@ class NodeOutages {
 
 std::vector<Closure> closures_by_resources(const Outages& outages, const Graph& graph,
                                            Warnings& warnings) {
-  NodeOutages nodes;
+  NodeOutages nodes(outages.source);
   nodes.add_nodes_of(graph);
-  if (nodes.empty()) nodes.add_node("", graph.root(kContainment), 0);
+  if (nodes.size() == 0) nodes.add_node("", graph.root(kContainment), 0);
   for (const Outage& outage : outages.list) {
     if (outage.cores > 0) {
       throw Error(outages.source, outage.line,
@@ -121,12 +130,12 @@ std::vector<Closure> closures_by_resources(const Outages& outages, const Graph& 
     }
     nodes.add(outage);
   }
-  return nodes.finish(outages.source, warnings);
+  return nodes.finish(warnings);
 }
 
 std::vector<Closure> closures_by_count(const Outages& outages, Amount cores, const Graph* graph,
                                        const Trace& trace, Warnings& warnings) {
-  NodeOutages nodes;
+  NodeOutages nodes(outages.source);
   if (graph != nullptr) nodes.add_nodes_of(*graph);
   std::vector<Closure> closures;
   for (const Outage& outage : outages.list) {
@@ -146,10 +155,14 @@ std::vector<Closure> closures_by_count(const Outages& outages, Amount cores, con
       for (const std::string& name : outage.nodes.first(outage.nodes.size())) {
         if (!nodes.has(name)) nodes.add_node(name, kNoVertex, each);
       }
+      if (nodes.size() > kMaxNodesInOutages) {
+        throw Error(outages.source, outage.line,
+                    fmt::format("the events name over {} different nodes", kMaxNodesInOutages));
+      }
     }
     nodes.add(outage);
   }
-  std::ranges::move(nodes.finish(outages.source, warnings), std::back_inserter(closures));
+  std::ranges::move(nodes.finish(warnings), std::back_inserter(closures));
   return closures;
 }
 

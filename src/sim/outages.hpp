@@ -8,6 +8,10 @@
 
 namespace rq {
 
+/// The most different nodes, and the most with each counted once for each of its outages.
+inline constexpr Amount kMaxNodesInOutages = 1'000'000;
+inline constexpr Amount kMaxNodeOutages = 10'000'000;
+
 struct Outage {
   /// Where they overlap, the later of these holds.
   enum class Kind : std::uint8_t {

@@ -61,13 +61,18 @@ struct LastNumbers {
   std::int32_t rank = -1;
 };
 
-LastNumbers last_numbers(const Graph& graph) {
+/// Throws if there are too few numbers left for so many more nodes.
+LastNumbers last_numbers(const Graph& graph, Amount nodes) {
   LastNumbers last;
   for (VertexId v = 0; v < graph.size(); ++v) {
     last.serial = std::max(last.serial, graph.serial(v));
     last.rank = std::max(last.rank, graph.rank(v));
     if (graph.type(v) != kNode || graph.parent(kContainment, v) == kNoVertex) continue;
     last.node_id = std::max(last.node_id, graph.id(v));
+  }
+  if (std::max(last.node_id, last.serial) > kUnbounded - kNoVertex ||
+      nodes > Amount{std::numeric_limits<std::int32_t>::max()} - last.rank) {
+    throw Error("the machine's ids or ranks are too high for more nodes to follow them");
   }
   return last;
 }
@@ -113,8 +118,7 @@ std::vector<VertexId> copy_node(Graph& graph, VertexId model, Amount count, std:
   const std::vector<VertexId> originals = subtree(Children(graph, kContainment), model);
   check_size(saturating_add(graph.size(), saturating_multiply(count, std::ssize(originals))),
              max_vertices);
-  auto [id, serial, rank] = last_numbers(graph);
-
+  auto [id, serial, rank] = last_numbers(graph, count);
   Kind numbered = graph.kind(model);
   numbered.numbered = true;
   numbered.stem = std::move(stem);
@@ -143,7 +147,7 @@ std::vector<VertexId> copy_node(Graph& graph, VertexId model, Amount count, std:
 std::vector<VertexId> add_described_nodes(Graph& graph, const NodeGroupSpec& group, Amount count,
                                           std::size_t max_vertices) {
   if (count == 0) return {};
-  LastNumbers last = last_numbers(graph);
+  LastNumbers last = last_numbers(graph, 1);
   const auto add = [&](VertexId parent, const Kind& kind, Amount own_id) {
     check_size(graph.size() + 1, max_vertices);
     const VertexId v = graph.add_vertex(graph.add_kind(kind), own_id, last.rank + 1);

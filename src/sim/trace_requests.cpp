@@ -133,9 +133,9 @@ class Translator {
 
   void measure_nodes() {
     for (const Holdings& node : holdings_by_node(graph_)) {
-      millicores_.push_back(std::llround(node.cpus * kMilli));
+      millicores_.push_back(std::llround(std::min(node.cpus * kMilli, 1e18)));
       mebibytes_.push_back(node.memory_mib);
-      milligpus_.push_back(node.gpus * kMilli);
+      milligpus_.push_back(saturating_multiply(node.gpus, kMilli));
     }
     for (std::vector<Amount>* const room : {&millicores_, &mebibytes_, &milligpus_}) {
       std::ranges::sort(*room, std::greater());

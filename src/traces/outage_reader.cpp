@@ -15,9 +15,6 @@ namespace {
 
 using OutageKind = Outage::Kind;
 
-/// Keeps the work of a file of wide hostlists in bounds.
-constexpr std::int64_t kMaxNodesNamed = 10'000'000;
-
 /// In the order of the enumeration.
 constexpr std::string_view kOutageKinds[] = {"drain", "down", "maintenance"};
 
@@ -121,8 +118,11 @@ class OutageReader {
     } else if (is_slurms_ || lower_case(nodes) != "all") {
       outage.nodes = located([&] { return Hostlist::parse(nodes); });
       named_ = saturating_add(named_, outage.nodes.size());
-      if (named_ > kMaxNodesNamed) {
-        table_.fail(fmt::format("the events name over {} nodes", kMaxNodesNamed));
+      if (named_ > kMaxNodeOutages) {
+        table_.fail(fmt::format("the events name over {} nodes", kMaxNodeOutages));
+      }
+      if (outage.nodes.size() > kMaxNodesInOutages) {
+        table_.fail(fmt::format("the event names over {} nodes", kMaxNodesInOutages));
       }
     }
     return outage;

@@ -2,6 +2,7 @@
 
 #include <random>
 
+#include "sim/scenario_machine.hpp"
 #include "t/replay/replaying.hpp"
 #include "t/support/refusal.hpp"
 
@@ -134,6 +135,12 @@ TEST(Scenario, AddsNodesToAGraphOrAHeader) {
   const Graph graph = built_in_machine();
   EXPECT_EQ(schedule_of("submit,run,cores,nodes\n0,5,64,4\n0,5,5,5\n", more, {&graph}),
             "0-5 refused");
+}
+
+TEST(Scenario, AddsNoNodeAfterTheHighestId) {
+  Graph graph = uniform_machine({.nodes = 1, .cores = 1}, 100);
+  graph.set_serial(0, kUnbounded);
+  EXPECT_TRUE(has(refusal([&] { add_nodes(graph, 1, 100); }), "ids or ranks are too high"));
 }
 
 TEST(Scenario, IsRefusedWithLineAndCause) {

@@ -165,6 +165,7 @@ TEST(Events, AreRefusedWithLineAndCause) {
       {"start,end,nodes,kind\n1,2,all,dwon\n", "e:2: unknown kind of event 'dwon'"},
       {"start,end,nodes\n2024-01-01,,all\n", "e:2: '2024-01-01' is a date, and the trace has none"},
       {"start,end,nodes\n1,2,n[0-99999999]\n", "e:2: the events name over"},
+      {"start,end,nodes\n1,2,n[0-1000000]\n", "e:2: the event names over 1000000 nodes"},
       {"NodeName|TimeStart|TimeEnd\nlong-name+|1|2\n", "e:2: the node's name is cut short"},
       {"start,end,cores\n1,2,1\n", "e:2: a number of cores suits only a replay by count"}};
   for (const auto& one : cases) {
@@ -173,6 +174,15 @@ TEST(Events, AreRefusedWithLineAndCause) {
                     }),
                     one.second));
   }
+}
+
+TEST(Events, OfTheWholeMachineCountForEachNode) {
+  std::string events = "start,end,nodes\n";
+  for (int i = 0; i < 2001; ++i) events += "1,2,all\n";
+  EXPECT_EQ(refusal([&] {
+              Ran({"submit,run\n0,1\n", on("nodes: 5000, cores: 1"), events});
+            }),
+            "e:2002: the events take over 10000000 nodes between them");
 }
 
 TEST(Window, BeginsWithWhatTheRecordHasRunningAndWaiting) {
