@@ -196,6 +196,12 @@ void Controller::settle() {
   } while (wants_main_);
 }
 
+bool Controller::run_while(std::uint64_t most_work, const std::function<bool()>& goes_on) {
+  run_events(std::array<EventSource*, 1>{this}, kNoEvent,
+             [&] { return work_ < most_work && goes_on(); });
+  return work_ < most_work;
+}
+
 /// Goes down the line. The first job of a partition that has to wait for resources closes it, and
 /// keeps its nodes from the jobs of other partitions.
 void Controller::run_main_pass(bool is_full) {

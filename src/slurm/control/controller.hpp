@@ -53,6 +53,8 @@ class Controller final : public EventSource {
 
   /// Runs both passes now, whenever they were last run.
   void settle();
+  /// Goes from event to event. Returns false if `work` reached `most_work` first.
+  bool run_while(std::uint64_t most_work, const std::function<bool()>& goes_on);
   double next_event() const override;
   void set_clock(double now) override { now_ = std::max(now_, static_cast<Time>(now)); }
   void act(double now) override;
