@@ -107,8 +107,9 @@ TEST(SlurmConf, SwitchesMayNotFormALoop) {
 /// The pattern with each number from 1 in its braces.
 std::string numbered(std::string_view pattern, int count) {
   std::string text;
-  for (int number = 1; number <= count; ++number)
+  for (int number = 1; number <= count; ++number) {
     text += fmt::format(fmt::runtime(pattern), number);
+  }
   return text;
 }
 
