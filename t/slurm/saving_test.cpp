@@ -45,7 +45,7 @@ TEST(SlurmSaving, NumbersThatWouldOverflowAreRefused) {
 
 TEST(SlurmSaving, UsageThatWasReadInTheFutureDoesNotGrow) {
   SlurmSession session(four_nodes("PriorityWeightFairshare=9"));
-  session.submit("-N 4 --exclusive");
+  session.submit("-N 4 --exclusive -A lab");
   const JobId second = session.submit("-N 4 --exclusive", "bob");
   saved::State state = session.site->state();
   for (auto& meter : state.slurm->progress.meters) meter = {1, 0, slurm::kForever};
