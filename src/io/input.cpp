@@ -1,7 +1,6 @@
 // Reads files and pipes within a limit, and cuts the excerpts that errors show.
 #include "io/input.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -9,11 +8,11 @@
 #include <algorithm>
 #include <cerrno>
 #include <new>
-#include <system_error>
 
 #include "io/file_guard.hpp"
 #include "io/given_files.hpp"
 #include "io/input_encoding.hpp"
+#include "io/open_file.hpp"
 
 namespace rq {
 namespace {
@@ -24,28 +23,12 @@ constexpr std::size_t kReadChunk = std::size_t{256} << 10;
 constexpr std::size_t kExcerptRadius = 60;
 
 [[noreturn]] void fail_with_errno(const std::string& name, const char* action) {
-  const std::string reason = std::generic_category().message(errno);
-  throw UnreadableFile(name, 0, fmt::format("cannot {}: {}", action, reason));
+  throw UnreadableFile(name, 0, errno_cause(action));
 }
 
 Error out_of_memory(const std::string& name) {
   return {name, 0, "too large for the available memory"};
 }
-
-class OpenFile {
- public:
-  explicit OpenFile(const std::string& path) : fd_(::open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
-    if (fd_ < 0) fail_with_errno(path, "open");
-  }
-  OpenFile(const OpenFile&) = delete;
-  OpenFile& operator=(const OpenFile&) = delete;
-  ~OpenFile() { ::close(fd_); }
-
-  int fd() const { return fd_; }
-
- private:
-  int fd_;
-};
 
 /// Appends at most `wanted` bytes, and returns how many there were.
 std::size_t read_some(int fd, const std::string& name, std::size_t wanted, std::string& bytes) {

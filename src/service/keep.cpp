@@ -36,10 +36,6 @@ inline constexpr auto kMembers<service::RecordHead> =
 namespace service {
 namespace {
 
-Error failed_on(const std::string& path, std::string_view action) {
-  return {path, 0, fmt::format("cannot {}: {}", action, std::generic_category().message(errno))};
-}
-
 std::int64_t checksum_of(std::string_view bytes) {
   return static_cast<std::int64_t>(
       crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
@@ -70,25 +66,19 @@ void write_to_disk(int file, std::string_view bytes, std::size_t offset, const s
   if (pwrite(file, bytes.data(), bytes.size(), at) == std::ssize(bytes) && fdatasync(file) == 0) {
     return;
   }
-  const std::string message = failed_on(path, "write").what();
-  throw Error(ftruncate(file, at) == 0 ? message : message + ", and part may have been written");
+  const std::string message = errno_cause("write");
+  throw Error(path, 0,
+              ftruncate(file, at) == 0 ? message : message + ", and part may have been written");
 }
 
 }  // namespace
 
-Keep::Descriptor::Descriptor(const std::string& path, int flags)
-    : number(open(path.c_str(), flags | O_CLOEXEC, 0600)) {
-  if (number < 0) throw failed_on(path, "open");
-}
-
-Keep::Descriptor::~Descriptor() {
-  if (number >= 0) close(number);
-}
-
 Keep::Keep(std::string folder) : folder_(std::move(folder)) {
-  if (mkdir(folder_.c_str(), 0700) != 0 && errno != EEXIST) throw failed_on(folder_, "make it");
-  lock_ = Descriptor(folder_, O_RDONLY | O_DIRECTORY);
-  if (flock(lock_.number, LOCK_EX | LOCK_NB) != 0) {
+  if (mkdir(folder_.c_str(), 0700) != 0 && errno != EEXIST) {
+    throw Error(folder_, 0, errno_cause("make it"));
+  }
+  lock_.emplace(folder_, O_RDONLY | O_DIRECTORY);
+  if (flock(lock_->fd(), LOCK_EX | LOCK_NB) != 0) {
     throw Error(folder_, 0, "another service keeps its bookings there");
   }
   for (const auto& file : std::filesystem::directory_iterator(folder_)) {
@@ -109,7 +99,7 @@ std::vector<HttpRequest> Keep::journal() const {
   if (generation_ == 0) return {};
   const std::string path = path_of(generation_, "journal");
   const std::ifstream file(path, std::ios::binary);
-  if (!file) throw failed_on(path, "open");
+  if (!file) throw Error(path, 0, errno_cause("open"));
   std::ostringstream text;
   text << file.rdbuf();
 
@@ -131,21 +121,21 @@ std::vector<HttpRequest> Keep::journal() const {
 
 void Keep::append(const HttpRequest& request) {
   const std::string record = record_of(request);
-  write_to_disk(journal_.number, record, journal_bytes_, path_of(generation_, "journal"));
+  write_to_disk(journal_->fd(), record, journal_bytes_, path_of(generation_, "journal"));
   journal_bytes_ += record.size();
 }
 
-bool Keep::is_due() const {
+bool Keep::needs_checkpoint() const {
   // A state is compressed to about a tenth.
   return journal_bytes_ > std::max<std::size_t>(10 * state_bytes_, 1 << 20);
 }
 
-void Keep::renew(Site& site, std::span<const HttpRequest> requests) {
+void Keep::checkpoint(Site& site, std::span<const HttpRequest> requests) {
   std::string records;
   for (const HttpRequest& request : requests) records += record_of(request);
   const std::string path = path_of(generation_ + 1, "journal");
-  Descriptor journal(path, O_WRONLY | O_CREAT | O_TRUNC);
-  write_to_disk(journal.number, records, 0, path);
+  auto journal = std::make_unique<OpenFile>(path, O_WRONLY | O_CREAT | O_TRUNC);
+  write_to_disk(journal->fd(), records, 0, path);
   site.save(path_of(generation_ + 1, "state"));
 
   for (const char* const kind : {"state", "journal"}) unlink(path_of(generation_, kind).c_str());

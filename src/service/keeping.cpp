@@ -17,10 +17,10 @@ void Service::keep_in(Keep& keep) {
     }
   }
   keep_ = &keep;
-  renew_keep();
+  checkpoint();
 }
 
-void Service::renew_keep() {
+void Service::checkpoint() {
   const std::lock_guard lock(mutex_);
   std::vector<HttpRequest> renewals;
   for (const auto& [id, expiry] : expiries_) {
@@ -30,7 +30,7 @@ void Service::renew_keep() {
          "/v1/renew",
          {{"id", std::to_string(id)}, {"ttl", std::to_string(std::max<std::int64_t>(left, 1))}}});
   }
-  keep_->renew(site(), renewals);
+  keep_->checkpoint(site(), renewals);
 }
 
 bool Service::may_change_site(const Route& route, const HttpRequest& request) {
@@ -46,7 +46,7 @@ HttpReply Service::answer_and_keep(const Route& route, HttpRequest& request) {
   if (keep_ == nullptr || !may_change_site(route, request)) return (this->*route.answer)(request);
   const std::lock_guard in_order(keeping_mutex_);
   try {
-    if (keep_->is_due()) renew_keep();
+    if (keep_->needs_checkpoint()) checkpoint();
     keep_->append(request);
   } catch (const Error& error) {
     log_.warn(error.what());

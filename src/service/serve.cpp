@@ -67,7 +67,7 @@ void serve_machine(const Options& options, Site& site, Log& log, Keep* keep) {
     const Listeners listeners(options, service, log);
     wait_for(endings, service, log);
   }
-  if (keep != nullptr) service.renew_keep();
+  if (keep != nullptr) service.checkpoint();
 }
 
 void serve_cluster(const Options& options, MachineRecipe recipe, Log& log) {

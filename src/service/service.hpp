@@ -25,7 +25,7 @@ class Service {
   /// Before any request: carries out those of the journal, and notes all changes there from now on.
   void keep_in(Keep& keep);
   /// Saves the state there, so that the journal is short again. No change may be under way.
-  void renew_keep();
+  void checkpoint();
   /// Cuts short any run of the clock, now and from now on.
   void interrupt() { is_interrupted_ = true; }
 
