@@ -32,6 +32,8 @@ std::int64_t number_in(const HttpRequest& request, const std::string& name) {
   throw Error(fmt::format("'{}' must be a whole number, not {}", name, quote_briefly(text)));
 }
 
+bool books(Operation operation) { return operation < Operation::kSatisfiability; }
+
 JobId job_in(const HttpRequest& request) { return number_in(request, "id"); }
 
 /// 0 if it is absent.
@@ -88,13 +90,17 @@ void write_pods_in_the_way(const Cluster& cluster, std::span<const JobId> jobs, 
 
 }  // namespace
 
+Operation Service::allowed_operation(const HttpRequest& request) {
+  const Operation operation = parse_operation(optional_in(request, "op").value_or("allocate"));
+  if (books(operation)) check_may_change(request);
+  return operation;
+}
+
 HttpReply Service::match(HttpRequest& request) {
   const Input body = jobspec_in(request);
-  const Operation operation = parse_operation(optional_in(request, "op").value_or("allocate"));
+  const Operation operation = allowed_operation(request);
   const std::chrono::seconds time_to_live(seconds_in(request, "ttl"));
-  if (operation < Operation::kSatisfiability) {
-    check_may_change(request);
-  } else if (time_to_live.count() > 0) {
+  if (time_to_live.count() > 0 && !books(operation)) {
     throw Error("'ttl' is for an operation that books");
   }
   return in_turn([&](Site& own, JsonWriter& json) {

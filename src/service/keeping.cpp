@@ -1,6 +1,8 @@
 // With --keep, a request that may change the site is on the disk before it is carried out.
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "service/keep.hpp"
 #include "service/service.hpp"
 
@@ -9,9 +11,9 @@ namespace rq::service {
 void Service::keep_in(Keep& keep) {
   const std::vector<HttpRequest> requests = keep.journal();
   for (HttpRequest request : requests) {
-    const auto route = std::ranges::find(routes(), request.path, &Route::path);
+    const Route* const route = find_route(request.path);
     try {
-      if (route != routes().end()) (this->*route->answer)(request);
+      if (route != nullptr) (this->*route->answer)(request);
     } catch (const Error&) {
       // It was refused the first time too.
     }
@@ -36,10 +38,7 @@ void Service::checkpoint() {
 bool Service::may_change_site(const Route& route, const HttpRequest& request) {
   if (route.answer != &Service::match) return route.right == Route::kChange;
   // Under `first`, even a match that books nothing bears on where later ones go.
-  const std::string* const name = request.parameter("op");
-  const Operation operation = parse_operation(name == nullptr ? "allocate" : *name);
-  if (operation < Operation::kSatisfiability) check_may_change(request);
-  return operation != Operation::kSatisfiability;
+  return allowed_operation(request) != Operation::kSatisfiability;
 }
 
 HttpReply Service::answer_and_keep(const Route& route, HttpRequest& request) {

@@ -59,12 +59,17 @@ std::span<const Service::Route> Service::routes() {
   return kRoutes;
 }
 
+const Service::Route* Service::find_route(std::string_view path) {
+  const auto route = std::ranges::find(routes(), path, &Route::path);
+  return route == routes().end() ? nullptr : &*route;
+}
+
 HttpReply Service::answer(HttpRequest request) {
   const Stopwatch stopwatch;
-  const auto route = std::ranges::find(routes(), request.path, &Route::path);
+  const Route* const route = find_route(request.path);
   HttpReply reply;
   try {
-    if (route == routes().end()) {
+    if (route == nullptr) {
       reply = not_found(request.path);
     } else if ((request.method == "HEAD" ? "GET" : request.method) != route->method) {
       reply = HttpReply::error(kMethodNotAllowed, fmt::format("use {}", route->method));
@@ -84,13 +89,13 @@ HttpReply Service::answer(HttpRequest request) {
     log_.warn(fmt::format("a request failed: {}", error.what()));
     reply = HttpReply::error(kInternalError, error.what());
   }
-  traffic_.add(route == routes().end() ? "other" : route->path, reply.status, stopwatch.seconds());
+  traffic_.add(route == nullptr ? "other" : route->path, reply.status, stopwatch.seconds());
   return reply;
 }
 
 HttpReply Service::answer_probe(HttpRequest request) {
-  const auto route = std::ranges::find(routes(), request.path, &Route::path);
-  if (route != routes().end() && route->right == Route::kProbe) return answer(std::move(request));
+  const Route* const route = find_route(request.path);
+  if (route != nullptr && route->right == Route::kProbe) return answer(std::move(request));
   return HttpReply::error(kNotFound, "this port has only /healthz, /readyz and /metrics");
 }
 

@@ -42,7 +42,12 @@ class Service {
   static std::span<const Route> routes();
 
  private:
+  /// Null if there is none.
+  static const Route* find_route(std::string_view path);
+
   // api_routes.cpp
+  /// That of a match. Throws if it books, and the client may not.
+  static Operation allowed_operation(const HttpRequest& request);
   HttpReply match(HttpRequest& request);
   HttpReply renew(HttpRequest& request);
   HttpReply cancel(HttpRequest& request);

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 #include <gtest/gtest.h>
+#include <sys/resource.h>
 
 #include <filesystem>
 
@@ -77,6 +78,29 @@ TEST(Keeping, ExpiriesGoOnAndStayExpired) {
   kept.emplace("expiry");
   EXPECT_EQ(kept->site->job(1, false).state, "CANCELED");
   EXPECT_EQ(kept->site->job(2, false).state, "ALLOCATED");
+}
+
+TEST(Keeping, NothingChangesWhileTheJournalCannotBeWritten) {
+  std::optional<Kept> kept("full");
+  kept->post("/v1/match", {{"ttl", "100"}});
+  const std::string before = kept->jobs();
+  const std::string journal = contents_of(scratch_path("full/1.journal"));
+
+  // As on a disk that fills up, the first bytes of a record are written.
+  rlimit usual{};
+  ASSERT_EQ(getrlimit(RLIMIT_FSIZE, &usual), 0);
+  const rlimit tight{journal.size() + 10, usual.rlim_max};
+  ASSERT_EQ(setrlimit(RLIMIT_FSIZE, &tight), 0);
+  const HttpReply reply = kept->service.answer({"POST", "/v1/cancel", {{"id", "1"}}});
+  kept->service.expire(Clock::now() + std::chrono::seconds(200));
+  ASSERT_EQ(setrlimit(RLIMIT_FSIZE, &usual), 0);
+
+  EXPECT_EQ(reply.status, kUnavailable);
+  EXPECT_NE(reply.body.find("1.journal: cannot write: No space"), std::string::npos) << reply.body;
+  EXPECT_EQ(kept->jobs(), before);
+  EXPECT_EQ(contents_of(scratch_path("full/1.journal")), journal);
+  kept->post("/v1/cancel", {{"id", "1"}});
+  EXPECT_EQ(kept.emplace("full").site->job(1, false).state, "CANCELED");
 }
 
 TEST(Keeping, ATornEndIsDroppedAndOtherDamageIsRefused) {
