@@ -101,10 +101,7 @@ Verdict Gangs::steer(Pod& pod, std::span<const std::string_view> offered, Clock:
                   false);
   }
 
-  if (is_evicting(pod.group())) {
-    return refuse(pod, fmt::format("the gang {} waits for pods of lower priority to go", pod.gang),
-                  false);
-  }
+  if (is_evicting(pod.group())) return refuse_until_evicted(pod);
 
   pod.is_refused = false;
   if (!pod.is_planned() || pod.job == 0 || !is_offered) {
@@ -145,9 +142,13 @@ std::vector<Candidate> Gangs::preempt_for_gang(Pod& pod, Clock::time_point now) 
   if (!is_evicting(pod.group())) {
     const std::optional<EvictionPlan> plan = plan_evictions(cluster_, pod);
     if (!plan || plan->victims.empty()) return {};
+    // The others must come and ask too, and the scheduler may have put them aside for minutes.
+    for (const auto& [member, node] : plan->gang.assignments) member->is_refused |= member != &pod;
     hold(plan->gang, now);
     evictions_.begin(*plan);
   }
+  // The scheduler can miss the deletion of a victim, so we have the pod tried again ourselves.
+  refuse_until_evicted(pod);
   Candidate own{pod.node};
   for (const Pod* const victim : evictions_.awaited_by(pod.group())) {
     if (victim->node == pod.node && !victim->facts().is_terminating) {
@@ -236,6 +237,11 @@ Verdict Gangs::refuse(Pod& pod, std::string reason, bool holds_for_all) {
   Verdict verdict{.refusal = std::string(kRefusalMark) + reason};
   refusals_[std::string(pod.group())] = {cluster_.room_version(), std::move(reason), holds_for_all};
   return verdict;
+}
+
+Verdict Gangs::refuse_until_evicted(Pod& pod) {
+  return refuse(pod, fmt::format("the gang {} waits for pods of lower priority to go", pod.gang),
+                false);
 }
 
 void Gangs::hold(const GangPlan& plan, Clock::time_point now) {

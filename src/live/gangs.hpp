@@ -65,8 +65,9 @@ class Gangs final : public Placer {
     bool holds_for_all = false;
   };
 
-  /// Our record of a pod that the scheduler asks about.
+  /// The watch has shown as many members as the gang's size.
   bool is_all_seen(const Pod& member) const;
+  /// Our record of a pod that the scheduler asks about.
   Pod& pod_in_call(PodReport report, Clock::time_point now);
   Verdict steer(Pod& pod, std::span<const std::string_view> offered, Clock::time_point now);
   std::vector<Candidate> preempt_for_gang(Pod& pod, Clock::time_point now);
@@ -80,6 +81,7 @@ class Gangs final : public Placer {
   GangPlan plan_for(Pod& pod, std::span<const std::string_view> offered);
   GangPlan plan_among(Pod& pod, const NodeSet& nodes, Reason reason);
   Verdict refuse(Pod& pod, std::string reason, bool holds_for_all);
+  Verdict refuse_until_evicted(Pod& pod);
   void hold(const GangPlan& plan, Clock::time_point now);
   void renew(std::string_view group, Clock::time_point now);
   void abandon(std::string_view group);

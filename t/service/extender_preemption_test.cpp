@@ -36,6 +36,22 @@ TEST(Preemption, AGangThatAskedBeforeItWasSeenIsTriedAgain) {
   EXPECT_NE(rig.preempt(gang[1], low), "");
 }
 
+TEST(Preemption, EachMemberIsTriedAgainToEvictAndThenToStart) {
+  const Pods low = fillers(3);
+  Rig rig({4, 4, 4}, "low", low);
+  const Pods a = with_priority(9, gang_of("a", {4, 4, 4}));
+  rig.show(a);
+  EXPECT_NE(rig.preempt(a[0], low), "");
+  EXPECT_EQ(rig.retries(), "ns/a1 ns/a2 ");
+  EXPECT_NE(rig.preempt(a[1], low), "");
+  EXPECT_NE(rig.preempt(a[2], low), "");
+  rig.show({low[0], low[1]}, "DELETED");
+  EXPECT_EQ(rig.retries(), "");
+  rig.show({low[2]}, "DELETED");
+  for (const TestPod& pod : a) EXPECT_EQ(rig.retries(), "ns/" + pod.name + ' ');
+  EXPECT_EQ(rig.retries(), "");
+}
+
 TEST(Preemption, APodInNoGangEvictsOnlyWhereItWouldBeTaken) {
   const Pods low = {TestPod{"x", 2}.on("n0"), TestPod{"y", 4}.on("n1"), TestPod{"z", 4}.on("gone")};
   Rig rig({4, 4}, "low", low);
