@@ -58,7 +58,7 @@ class ApiClient::Transfer {
     set(CURLOPT_SSL_SESSIONID_CACHE, 0L);
     set(CURLOPT_CONNECTTIMEOUT, kSecondsToConnect);
     set(CURLOPT_LOW_SPEED_LIMIT, 1L);
-    set(CURLOPT_LOW_SPEED_TIME, long{kPatienceSeconds});
+    set(CURLOPT_LOW_SPEED_TIME, long{kSilenceSeconds});
     set(CURLOPT_USERAGENT, fmt::format("resource-query/{}", kVersion).c_str());
     set(CURLOPT_ERRORBUFFER, detail_);
     set(CURLOPT_HEADERFUNCTION, on_header);
@@ -209,7 +209,7 @@ ApiClient::~ApiClient() {
 ApiReply ApiClient::call(ApiCall call) {
   std::optional<ApiReply> reply;
   if (!is_closed_) start(std::move(call), [&](ApiReply made) { reply = std::move(made); });
-  while (!reply && !is_closed_) poll(std::chrono::seconds(kPatienceSeconds));
+  while (!reply && !is_closed_) poll(std::chrono::seconds(kSilenceSeconds));
   if (reply) return std::move(*reply);
   busy_.clear();
   return {.fault = "the service is ending"};

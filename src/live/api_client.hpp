@@ -13,7 +13,7 @@ namespace rq::service {
 class ApiClient {
  public:
   /// For this long the server may be silent.
-  static constexpr int kPatienceSeconds = 75;
+  static constexpr int kSilenceSeconds = 75;
 
   explicit ApiClient(Credentials& credentials);
   ~ApiClient();

@@ -11,8 +11,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// The server ends a watch before our patience does, so that longer silence means a dead line.
-constexpr int kWatchSeconds = ApiClient::kPatienceSeconds - 15;
+/// The server ends a watch before our limit on silence, so that longer silence means a dead line.
+constexpr int kWatchSeconds = ApiClient::kSilenceSeconds - 15;
 constexpr Clock::duration kShortestPause = 50ms;
 constexpr Clock::duration kLongestPause = 3s;
 constexpr Clock::duration kPauseIfOptional = 60s;

@@ -5,8 +5,9 @@
 #include <list>
 
 #include "live/api_client.hpp"
+#include "live/backoff.hpp"
 #include "live/mirror.hpp"
-#include "live/patience.hpp"
+#include "live/stop_signal.hpp"
 
 namespace rq::service {
 

@@ -18,7 +18,7 @@ bool evicted_unasked(const Pod* pod) {
 }
 
 /// All of a pod that bears on whether its gang can be placed.
-auto bearing_of(const Pod& pod) {
+auto placement_inputs_of(const Pod& pod) {
   return std::tuple(pod.gang, pod.gang_size, pod.state, pod.is_present, pod.is_watched(),
                     pod.shape);
 }
@@ -34,7 +34,7 @@ void Gangs::observe(PodReport report, Clock::time_point now) {
   const Pod before = known != nullptr ? *known : Pod();
   const bool was_refused = report.condition.message.find(kRefusalMark) != std::string::npos;
   Pod& pod = cluster_.update(std::move(report), true);
-  if (bearing_of(pod) == bearing_of(before)) return;
+  if (placement_inputs_of(pod) == placement_inputs_of(before)) return;
 
   if (before.is_planned() && pod.state == PodState::kBound) renew(pod.group(), now);
   // Only an earlier run of the service can have refused a pod that is new to this one.
@@ -164,7 +164,8 @@ std::vector<Candidate> Gangs::preempt_for_gang(Pod& pod, Clock::time_point now) 
 bool Gangs::awaits_victims(const Pod& pod, Clock::time_point now) const {
   return std::ranges::any_of(cluster_.members_of(pod.group()), [&](const Pod* member) {
     if (member != &pod && member->state == PodState::kNominated) return true;
-    return member->is_unbound() && member->evicted_at && now < *member->evicted_at + patience_;
+    return member->is_unbound() && member->evicted_at &&
+           now < *member->evicted_at + booking_timeout_;
   });
 }
 
@@ -259,7 +260,7 @@ void Gangs::hold(const GangPlan& plan, Clock::time_point now) {
 }
 
 void Gangs::renew(std::string_view group, Clock::time_point now) {
-  deadlines_[std::string(group)] = now + patience_;
+  deadlines_[std::string(group)] = now + booking_timeout_;
 }
 
 void Gangs::abandon(std::string_view group) {
@@ -283,7 +284,7 @@ void Gangs::note_change(std::string_view group) {
 void Gangs::resume(Clock::time_point now) {
   cluster_.catch_up();
   // No pod could be bound while the API server was away.
-  for (auto& [group, deadline] : deadlines_) deadline = now + patience_;
+  for (auto& [group, deadline] : deadlines_) deadline = now + booking_timeout_;
   std::set<std::string_view> groups;
   for (const auto& [uid, pod] : cluster_.pods()) {
     if (!pod.gang.empty() && pod.is_unbound()) groups.insert(pod.gang);

@@ -29,9 +29,9 @@ struct Candidate {
 /// Admits gangs whole, keeps their room until they are bound, and knows whom to have tried again.
 class Gangs final : public Placer {
  public:
-  /// Room is kept until no pod of the gang has been steered or bound for `patience`.
-  Gangs(Cluster& cluster, Clock::duration patience)
-      : cluster_(cluster), patience_(patience), evictions_(cluster) {}
+  /// Room is kept until no pod of the gang has been steered or bound for `booking_timeout`.
+  Gangs(Cluster& cluster, Clock::duration booking_timeout)
+      : cluster_(cluster), booking_timeout_(booking_timeout), evictions_(cluster) {}
 
   void observe(PodReport report, Clock::time_point now) override;
   void forget(Pod& pod) override;
@@ -93,7 +93,7 @@ class Gangs final : public Placer {
   void retry(Pod& pod);
 
   Cluster& cluster_;
-  Clock::duration patience_;
+  Clock::duration booking_timeout_;
   Evictions evictions_;
   /// By Pod::group. Those of gangs that have been bound since are dropped at the next review.
   std::map<std::string, Clock::time_point, std::less<>> deadlines_;

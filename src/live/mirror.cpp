@@ -21,8 +21,8 @@ std::string_view name_of(Resource resource) {
   return path.substr(path.rfind('/') + 1);
 }
 
-Mirror::Mirror(MachineRecipe recipe, Clock::duration patience, Log& log)
-    : log_(log), patience_(patience), cluster_(std::move(recipe), log) {
+Mirror::Mirror(MachineRecipe recipe, Clock::duration booking_timeout, Log& log)
+    : log_(log), booking_timeout_(booking_timeout), cluster_(std::move(recipe), log) {
   const std::string& policy = cluster_.machine().recipe().options.settings.policy;
   if (parse_policy(policy).whole_nodes) {
     throw Error(fmt::format("the policy {} takes whole nodes, which pods share", policy));
@@ -32,9 +32,9 @@ Mirror::Mirror(MachineRecipe recipe, Clock::duration patience, Log& log)
 
 void Mirror::make_placer() {
   if (cluster_.decides_alone()) {
-    placer_ = std::make_unique<PodScheduler>(cluster_, patience_);
+    placer_ = std::make_unique<PodScheduler>(cluster_, booking_timeout_);
   } else {
-    placer_ = std::make_unique<Gangs>(cluster_, patience_);
+    placer_ = std::make_unique<Gangs>(cluster_, booking_timeout_);
   }
 }
 

@@ -20,7 +20,7 @@ std::string_view name_of(Resource resource);
 class Mirror {
  public:
   /// Throws if the recipe cannot serve to place pods.
-  Mirror(MachineRecipe recipe, Clock::duration patience, Log& log);
+  Mirror(MachineRecipe recipe, Clock::duration booking_timeout, Log& log);
 
   /// What is not updated between these two has gone.
   void begin_list(Resource resource);
@@ -62,7 +62,7 @@ class Mirror {
   void announce_work();
 
   Log& log_;
-  Clock::duration patience_;
+  Clock::duration booking_timeout_;
   std::mutex mutex_;
   Cluster cluster_;
   std::unique_ptr<Placer> placer_;

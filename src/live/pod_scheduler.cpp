@@ -8,7 +8,7 @@ namespace rq::service {
 namespace {
 
 /// All of a pod that calls for a new plan of its gang. Being bound as planned does not.
-auto standing_of(const Pod& pod) {
+auto plan_inputs_of(const Pod& pod) {
   return std::tuple(pod.gang, pod.gang_size, pod.is_present, pod.tag,
                     pod.state == PodState::kSucceeded, pod.state >= PodState::kSteered);
 }
@@ -45,7 +45,7 @@ void PodScheduler::observe(PodReport report, Clock::time_point now) {
     if (!group.reason.empty()) conditions_.emplace(pod.uid);
   }
   const bool has_new_needs = is_ours && pod.shape != before.shape;
-  if (standing_of(pod) == standing_of(before) && !has_new_needs) return;
+  if (plan_inputs_of(pod) == plan_inputs_of(before) && !has_new_needs) return;
   note_change(pod.group(), now);
   if (before.gang != pod.gang) note_change(before.gang, now);
 }

@@ -3,8 +3,8 @@
 
 #include <deque>
 
+#include "live/backoff.hpp"
 #include "live/evictions.hpp"
-#include "live/patience.hpp"
 #include "live/placer.hpp"
 
 namespace rq::service {
@@ -13,10 +13,10 @@ namespace rq::service {
 /// this process is on the pods themselves.
 class PodScheduler final : public Placer {
  public:
-  /// A gang that has been half bound for `patience` is taken back, and any that waits is tried at
-  /// least so often.
-  PodScheduler(Cluster& cluster, Clock::duration patience)
-      : cluster_(cluster), patience_(patience), evictions_(cluster) {}
+  /// A gang that has been half bound for `booking_timeout` is taken back, and any that waits is
+  /// tried at least so often.
+  PodScheduler(Cluster& cluster, Clock::duration booking_timeout)
+      : cluster_(cluster), booking_timeout_(booking_timeout), evictions_(cluster) {}
 
   void observe(PodReport report, Clock::time_point now) override;
   void forget(Pod& pod) override;
@@ -110,7 +110,7 @@ class PodScheduler final : public Placer {
   void record(const Write& about, std::string_view reason, std::string text);
 
   Cluster& cluster_;
-  Clock::duration patience_;
+  Clock::duration booking_timeout_;
   Evictions evictions_;
   Groups groups_;
   /// The groups that are to be tried: those that have yet to be ranked, and the others.

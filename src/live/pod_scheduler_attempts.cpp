@@ -30,10 +30,11 @@ void PodScheduler::attempt(const std::string& name, Group& group, Clock::time_po
 
   const std::vector<Pod*> half = half_bound_with(oldest);
   if (half.empty()) group.half_bound_since.reset();
-  const bool is_overdue = group.half_bound_since && now >= *group.half_bound_since + patience_;
+  const bool is_overdue =
+      group.half_bound_since && now >= *group.half_bound_since + booking_timeout_;
   if (!half.empty() && !group.half_bound_since) group.half_bound_since = now;
   const std::size_t awaited = evictions_.awaited_by(name).size();
-  const bool is_waiting = awaited > 0 && now < group.evicted_at + patience_;
+  const bool is_waiting = awaited > 0 && now < group.evicted_at + booking_timeout_;
   if (group.is_taken_back && is_waiting) return postpone(group, now);
   group.is_taken_back = false;
 
@@ -181,9 +182,9 @@ void PodScheduler::postpone(Group& group, Clock::time_point now) {
   group.room_version = cluster_.room_version();
   group.booking_version = cluster_.booking_version();
   group.not_before = std::max(group.not_before, now + group.backoff.next());
-  group.not_after = now + patience_;
-  if (group.half_bound_since && *group.half_bound_since + patience_ > now) {
-    group.not_after = *group.half_bound_since + patience_;
+  group.not_after = now + booking_timeout_;
+  if (group.half_bound_since && *group.half_bound_since + booking_timeout_ > now) {
+    group.not_after = *group.half_bound_since + booking_timeout_;
   }
   group.not_before = std::min(group.not_before, group.not_after);
 }

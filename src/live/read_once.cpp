@@ -9,7 +9,7 @@
 #include "base/spelling.hpp"
 #include "base/split.hpp"
 #include "live/api_client.hpp"
-#include "live/patience.hpp"
+#include "live/backoff.hpp"
 
 namespace rq::service {
 namespace {
@@ -48,7 +48,7 @@ constexpr ListedKind kListedKinds[] = {
 };
 
 /// Waits and asks again for as long as the server says when to, within reason.
-ApiReply get_patiently(ApiClient& client, const std::string& target) {
+ApiReply get_with_retries(ApiClient& client, const std::string& target) {
   constexpr int kMostTries = 10;
   constexpr std::chrono::seconds kLongestWait(60);
   Backoff backoff(std::chrono::milliseconds(50), std::chrono::seconds(1));
@@ -67,7 +67,7 @@ ApiReply list_into(kube::Dump& dump, ApiClient& client, const std::string& path,
                    const std::string& name, Warnings& warnings) {
   std::string next;
   do {
-    ApiReply reply = get_patiently(client, page_of(path, next));
+    ApiReply reply = get_with_retries(client, page_of(path, next));
     if (!reply.is_ok() && next.empty()) return reply;
     if (!reply.is_ok()) throw Error("for a later page, " + reply.cause());
     const Document document = parse_answer({name, std::move(reply.body)});

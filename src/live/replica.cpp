@@ -1,8 +1,9 @@
 #include "live/replica.hpp"
 
 #include <fmt/core.h>
-
 #include <unistd.h>
+
+#include <random>
 #include <utility>
 
 #include "live/follower.hpp"

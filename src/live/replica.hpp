@@ -6,7 +6,7 @@
 #include "live/api_client.hpp"
 #include "live/lease.hpp"
 #include "live/mirror.hpp"
-#include "live/patience.hpp"
+#include "live/stop_signal.hpp"
 
 namespace rq::service {
 

@@ -4,8 +4,9 @@
 #include <future>
 
 #include "live/api_client.hpp"
+#include "live/backoff.hpp"
 #include "live/mirror.hpp"
-#include "live/patience.hpp"
+#include "live/stop_signal.hpp"
 
 namespace rq::service {
 

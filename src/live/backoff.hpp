@@ -1,36 +1,12 @@
-// Waiting that can be cut short, and exponential back-off with jitter.
+// Exponential back-off with jitter.
 #pragma once
 
-#include <condition_variable>
+#include <algorithm>
 #include <random>
 
 #include "live/log.hpp"
 
 namespace rq::service {
-
-/// Tells threads that it is time to end.
-class StopSignal {
- public:
-  void set() {
-    const std::lock_guard lock(mutex_);
-    is_set_ = true;
-    changed_.notify_all();
-  }
-  /// False, and at once, if it is set.
-  bool pause(Clock::duration length) {
-    std::unique_lock lock(mutex_);
-    return !changed_.wait_for(lock, length, [&] { return is_set_; });
-  }
-  bool is_set() {
-    const std::lock_guard lock(mutex_);
-    return is_set_;
-  }
-
- private:
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  bool is_set_ = false;
-};
 
 class Backoff {
  public:
