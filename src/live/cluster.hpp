@@ -40,6 +40,8 @@ struct Pod {
   bool is_watched() const { return list != 0; }
   bool is_planned() const { return state == PodState::kHeld || state == PodState::kSteered; }
   bool is_unbound() const { return state < PodState::kBound; }
+  bool is_running() const { return state == PodState::kBound && is_present; }
+  bool has_begun() const { return is_running() || state == PodState::kSteered; }
   const kube::Pod& facts() const { return *kube::pod_tag(tag).pod; }
   bool is_older_than(const Pod* other) const {
     return std::tie(created, name) < std::tie(other->created, other->name);

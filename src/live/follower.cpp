@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "kube/object.hpp"
 #include "kube/pod_groups.hpp"
 
 namespace rq::service {
@@ -38,7 +39,7 @@ Document WatchStream::parse(std::string text) const {
 
 std::string WatchStream::read_page(std::string text) {
   const Document document = parse(std::move(text));
-  const kube::Field list = document.roots().items()[0];
+  const kube::Field list = kube::root_of(document);
   version_ = list.required("metadata").required("resourceVersion").text();
   list["items"].for_each_item([&](const kube::Field& item) { mirror_.update(resource_, item); });
   return std::string(list["metadata"]["continue"].text());
@@ -60,7 +61,7 @@ void WatchStream::resume_from(std::string version) {
 
 void WatchStream::read_event(std::string line) {
   const Document document = parse(std::move(line));
-  const kube::Field event = document.roots().items()[0];
+  const kube::Field event = kube::root_of(document);
   const kube::Field object = event.required("object");
   const std::string_view type =
       event.required("type").choice({"ERROR", "ADDED", "MODIFIED", "DELETED", "BOOKMARK"});

@@ -9,8 +9,6 @@
 namespace rq::service {
 namespace {
 
-bool is_running(const Pod* pod) { return pod->state == PodState::kBound && pod->is_present; }
-bool has_begun(const Pod* pod) { return is_running(pod) || pod->state == PodState::kSteered; }
 bool is_unconfirmed(const Pod& pod) { return !pod.gang.empty() && !pod.is_watched(); }
 
 bool evicted_unasked(const Pod* pod) {
@@ -27,10 +25,6 @@ auto placement_inputs_of(const Pod& pod) {
 
 void Gangs::observe(PodReport report, Clock::time_point now) {
   Pod* const known = cluster_.find(report.uid);
-  if (report.state == PodState::kGone) {
-    if (known != nullptr) forget(*known);
-    return;
-  }
   const Pod before = known != nullptr ? *known : Pod();
   const bool was_refused = report.condition.message.find(kRefusalMark) != std::string::npos;
   Pod& pod = cluster_.update(std::move(report), true);
@@ -272,7 +266,7 @@ void Gangs::abandon(std::string_view group) {
 
 void Gangs::abandon_unless_begun(std::string_view group) {
   if (cluster_.count(PodState::kHeld) == 0 || !deadlines_.contains(group)) return;
-  if (std::ranges::none_of(cluster_.members_of(group), has_begun)) abandon(group);
+  if (std::ranges::none_of(cluster_.members_of(group), &Pod::has_begun)) abandon(group);
 }
 
 void Gangs::note_change(std::string_view group) {
@@ -293,7 +287,7 @@ void Gangs::resume(Clock::time_point now) {
     const std::vector<Pod*> members = cluster_.members_of(group);
     const auto waiting = std::ranges::find_if(
         members, [](const Pod* pod) { return pod->is_present && pod->state < PodState::kHeld; });
-    if (waiting == members.end() || std::ranges::none_of(members, is_running)) continue;
+    if (waiting == members.end() || std::ranges::none_of(members, &Pod::is_running)) continue;
     const GangPlan plan = plan_gang(cluster_, **waiting, nullptr, Reason::kUnwanted);
     if (!plan.assignments.empty()) hold(plan, now);
   }
@@ -343,7 +337,7 @@ bool Gangs::reconsider(std::string_view group, Refusal& refusal, Clock::time_poi
     const GangPlan plan = plan_gang(cluster_, pod, nullptr, Reason::kUnwanted);
     if (plan.assignments.empty()) return true;
     // Which gang begins next is for the scheduler to say, but one that has begun comes first.
-    if (std::ranges::any_of(members, has_begun)) hold(plan, now);
+    if (std::ranges::any_of(members, &Pod::has_begun)) hold(plan, now);
   }
   // One pod is enough to have the gang planned. Should it not come, the next review sends another.
   if (pod.is_refused) retry(pod);

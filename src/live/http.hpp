@@ -10,7 +10,6 @@ namespace rq::service {
 
 enum Status : int {
   kOk = 200,
-  kCreated = 201,
   kBadRequest = 400,
   kUnauthorized = 401,
   kForbidden = 403,

@@ -86,7 +86,11 @@ void Mirror::update_pod(const kube::Field& object) {
   PodReport pod = read_pod(object);
   if (pod.scheduler == cluster_.machine().recipe().scheduler_name) log_.warn(pod.warnings);
   const std::lock_guard lock(mutex_);
-  placer_->observe(std::move(pod), Clock::now());
+  if (pod.state != PodState::kGone) {
+    placer_->observe(std::move(pod), Clock::now());
+  } else if (Pod* const known = cluster_.find(pod.uid)) {
+    placer_->forget(*known);
+  }
   announce_work();
 }
 

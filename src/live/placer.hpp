@@ -12,6 +12,7 @@ class Placer {
  public:
   virtual ~Placer() = default;
 
+  /// For a pod that is not kGone.
   virtual void observe(PodReport report, Clock::time_point now) = 0;
   virtual void forget(Pod& pod) = 0;
   /// The copy of the cluster is up to date again. The rest are called only while it is.

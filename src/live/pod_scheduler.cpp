@@ -22,10 +22,6 @@ PodScheduler::Group* PodScheduler::find_group(std::string_view name) {
 
 void PodScheduler::observe(PodReport report, Clock::time_point now) {
   Pod* const known = cluster_.find(report.uid);
-  if (report.state == PodState::kGone) {
-    if (known != nullptr) forget(*known);
-    return;
-  }
   const bool is_unbound = report.state < PodState::kBound;
   const bool is_ours = is_unbound && report.scheduler == cluster_.machine().recipe().scheduler_name;
   // We must not bind another scheduler's pod, so that no gang can count on it.

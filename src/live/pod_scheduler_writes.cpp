@@ -139,11 +139,9 @@ void PodScheduler::fail_binding(Pod& pod, const std::string& cause, Clock::time_
   // Binding more of the gang would only leave more of it to take back.
   hold_back(group);
   // A gang that has begun keeps its room.
-  const bool has_begun = std::ranges::any_of(cluster_.members_of(pod.group()), [](const Pod* each) {
-    return each->is_present &&
-           (each->state == PodState::kSteered || each->state == PodState::kBound);
-  });
-  if (!has_begun) release(waiting_in(group));
+  if (std::ranges::none_of(cluster_.members_of(pod.group()), &Pod::has_begun)) {
+    release(waiting_in(group));
+  }
   if (std::exchange(group.was_binding_refused, true)) return;
   refuse(group, kSchedulerError, fmt::format("cannot bind {}: {}", pod.name, cause), now);
   group.not_after = group.not_before;

@@ -4,6 +4,7 @@
 
 #include "io/document_builder.hpp"
 #include "io/json_writer.hpp"
+#include "kube/object.hpp"
 
 namespace rq::service {
 namespace {
@@ -16,7 +17,7 @@ Document parse_call(const Input& body) {
 }  // namespace
 
 FilterCall::FilterCall(const Input& body) : document(parse_call(body)) {
-  const kube::Field call = document.roots().items()[0];
+  const kube::Field call = kube::root_of(document);
   pod = read_pod(call.required("Pod"));
   has_whole_nodes = !call["NodeNames"];
   if (has_whole_nodes) {
@@ -71,7 +72,7 @@ std::string FilterCall::reply(const Verdict& verdict) const {
 
 PreemptCall::PreemptCall(const Input& body) {
   const Document document = parse_call(body);
-  const kube::Field call = document.roots().items()[0];
+  const kube::Field call = kube::root_of(document);
   pod = read_pod(call.required("Pod"));
   const kube::Field by_uid = call["NodeNameToMetaVictims"];
   const kube::Field nodes = by_uid.otherwise(call["NodeNameToVictims"]);
