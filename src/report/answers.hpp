@@ -24,6 +24,8 @@ void print(Output& out, const DrainResult& result);
 void print(Output& out, const PendingList& list);
 /// "by its priority, it would evict shop/cache (from node-1) and ..."
 std::string victims_text(std::span<const kube::Victim> victims, const JobTable& jobs);
+/// "fits after 2 more nodes of gpu-pool"
+std::string growth_text(const Growth& growth);
 void print(Output& out, const JobInfo& info, bool with_nodes = false);
 void print(Output& out, const JobList& list, bool with_nodes);
 void print(Output& out, const Released& released, bool with_visits);
@@ -53,6 +55,7 @@ void write_members(JsonWriter& json, const kube::CheckedWorkload& workload, cons
 void write_members(JsonWriter& json, const DrainResult& result);
 void write_members(JsonWriter& json, const PendingList& list);
 void write_victims(JsonWriter& json, std::span<const kube::Victim> victims, const JobTable& jobs);
+void write_growth(JsonWriter& json, const Growth& growth);
 void write_census(JsonWriter& json, Amount fitting, std::span<const Explanation::Cause> causes);
 void write_members(JsonWriter& json, const JobResult& result);
 void write_members(JsonWriter& json, const JobList& list);

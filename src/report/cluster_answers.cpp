@@ -1,6 +1,8 @@
 // The answers of `check`, `drain` and `pending`.
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "base/spelling.hpp"
 #include "report/answers.hpp"
 
@@ -76,6 +78,31 @@ void write_victims(JsonWriter& json, std::span<const kube::Victim> victims, cons
     json.end_object();
   }
   json.end_array();
+}
+
+std::string growth_text(const Growth& growth) {
+  if (!growth.is_enough) {
+    return growth.doubts.empty() ? "no room, not even at the greatest size of each node group"
+                                 : "no node group was found to help; " + growth.doubts.front();
+  }
+  if (growth.steps.empty()) return "would fit without the workloads before it that never can";
+  std::vector<std::string> parts;
+  for (const Growth::Step& step : growth.steps) {
+    parts.push_back(fmt::format("{} of {}", counted(step.nodes, "more node"), step.group));
+  }
+  std::string text = (growth.doubts.empty() ? "fits after " : "may fit after ") + in_a_row(parts);
+  if (!std::ranges::all_of(growth.steps, &Growth::Step::has_known_limit)) {
+    text += ", if it may grow so far";
+  }
+  for (const std::string& doubt : growth.doubts) text += "; " + doubt;
+  return text;
+}
+
+void write_growth(JsonWriter& json, const Growth& growth) {
+  json.key("growth").begin_object().member("fits", truth_of(growth.fit()));
+  json.key("add").begin_object();
+  for (const Growth::Step& step : growth.steps) json.member(step.group, step.nodes);
+  json.end_object().member("text", growth_text(growth)).end_object();
 }
 
 void print(Output& out, const kube::CheckedWorkload& workload, const JobTable& jobs) {

@@ -5,7 +5,6 @@
 #include "base/idset.hpp"
 #include "base/spelling.hpp"
 #include "report/answers.hpp"
-#include "report/fleet_tables.hpp"
 #include "report/slurm_answers.hpp"
 
 namespace rq {

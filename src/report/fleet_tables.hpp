@@ -15,9 +15,4 @@ std::vector<std::string> kept_notes(const Replayed& result);
 void write_fleet(JsonWriter& json, const Replayed& result);
 void add_fleet_section(ReportPage& page, const Replayed& result);
 
-/// "fits after 2 more nodes of gpu-pool"
-std::string growth_text(const Growth& growth);
-/// Writes the member "growth".
-void write_growth(JsonWriter& json, const Growth& growth);
-
 }  // namespace rq

@@ -8,6 +8,7 @@
 #include "report/fleet_tables.hpp"
 #include "report/report_page.hpp"
 #include "report/report_waits.hpp"
+#include "report/summary_tables.hpp"
 #include "report/timeline.hpp"
 #include "sim/fleet_figures.hpp"
 

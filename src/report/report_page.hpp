@@ -3,7 +3,7 @@
 #include <span>
 #include <string>
 
-#include "report/summary_tables.hpp"
+#include "report/text_table.hpp"
 
 namespace rq {
 

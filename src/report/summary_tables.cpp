@@ -111,13 +111,10 @@ TextTable queues_table(std::span<const Compared> scenarios) {
     for (std::size_t queue = 0; queue < queues.size(); ++queue) {
       std::vector<std::string> row = {queues[queue].name, scenario.name};
       for (const auto& column : kQueueColumns) row.push_back(cell(scenario, column.first, queue));
-      // Queues of one name go together, since those are the rows to compare.
-      const auto same = std::find_if(table.rows.rbegin(), table.rows.rend() - 1,
-                                     [&](const auto& other) { return other[0] == row[0]; });
-      table.rows.insert(same == table.rows.rend() - 1 ? table.rows.end() : same.base(),
-                        std::move(row));
+      table.rows.push_back(std::move(row));
     }
   }
+  group_rows(table);
   return table;
 }
 

@@ -4,16 +4,11 @@
 #include <string>
 #include <vector>
 
+#include "report/text_table.hpp"
 #include "sim/compare.hpp"
 
 // What the terminal and the reports both show, as plain text.
 namespace rq {
-
-/// The first row is the heading, and the first `labels` columns are words rather than numbers.
-struct TextTable {
-  std::vector<std::vector<std::string>> rows;
-  std::size_t labels = 1;
-};
 
 /// A row for each figure, and a column for all jobs, for any record of them and, if there are
 /// several, for each queue.

@@ -1,10 +1,19 @@
 #include "report/text_table.hpp"
 
 #include <algorithm>
+#include <map>
+#include <span>
 
 #include "io/output.hpp"
 
 namespace rq {
+
+void group_rows(TextTable& table) {
+  const auto rows = std::span(table.rows).subspan(1);
+  std::map<std::string, std::size_t> order;
+  for (const std::vector<std::string>& row : rows) order.try_emplace(row[0], order.size());
+  std::ranges::stable_sort(rows, {}, [&](const auto& row) { return order.at(row[0]); });
+}
 
 std::size_t width_of(std::string_view text) {
   return std::ranges::count_if(text, [](char c) { return (c & 0xc0) != 0x80; });

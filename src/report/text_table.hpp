@@ -1,10 +1,20 @@
+// A table of words and numbers, and its layout at a terminal.
 #pragma once
 
 #include <string>
-
-#include "report/summary_tables.hpp"
+#include <string_view>
+#include <vector>
 
 namespace rq {
+
+/// The first row is the heading, and the first `labels` columns are words rather than numbers.
+struct TextTable {
+  std::vector<std::vector<std::string>> rows;
+  std::size_t labels = 1;
+};
+
+/// Puts the rows with the same first cell together, where the first of them is.
+void group_rows(TextTable& table);
 
 /// In characters of UTF-8.
 std::size_t width_of(std::string_view text);

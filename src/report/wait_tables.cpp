@@ -70,14 +70,9 @@ TextTable breakdown_table(std::span<const Compared> scenarios, std::size_t index
   };
   TextTable table{{{breakdown(scenarios.front()).by, "scenario"}}, 2};
   for (const auto& column : kGroupColumns) table.rows[0].emplace_back(column.second);
-  // The rows of one group go together, since those are the ones to compare.
-  std::vector<std::vector<std::vector<std::string>>> blocks;
-  std::map<std::string, std::size_t> block_of;
   for (const Compared& scenario : scenarios) {
     const std::vector<Metrics>& groups = breakdown(scenario).groups;
     for (std::size_t group = 0; group < groups.size(); ++group) {
-      const auto [block, is_new] = block_of.try_emplace(groups[group].name, blocks.size());
-      if (is_new) blocks.emplace_back();
       std::vector<std::string> row = {groups[group].name, scenario.name};
       for (const auto& column : kGroupColumns) {
         const auto value = [&](const Summary& run) {
@@ -86,10 +81,10 @@ TextTable breakdown_table(std::span<const Compared> scenarios, std::size_t index
         row.push_back(
             spread_text(groups[group].find(column.first)->unit, spread_of(scenario, value)));
       }
-      blocks[block->second].push_back(std::move(row));
+      table.rows.push_back(std::move(row));
     }
   }
-  for (auto& block : blocks) std::ranges::move(block, std::back_inserter(table.rows));
+  group_rows(table);
   return table;
 }
 
