@@ -107,13 +107,7 @@ paths:
                   placed: {type: integer, description: Those of them that have room.}
                   unknown: {$ref: "#/components/schemas/Doubts"}
                   evicts: {$ref: "#/components/schemas/Evicted"}
-                  growth:
-                    type: object
-                    description: What node groups could do for it, where it has no room.
-                    properties:
-                      fits: {description: 'true, false, or null if that is unknown.'}
-                      add: {type: object, additionalProperties: {type: integer}}
-                      text: {type: string}
+                  growth: {$ref: "#/components/schemas/Growth"}
                   in_the_way: {type: array, items: {type: integer}}
                   jobspec: {type: string}
                   queue:
@@ -543,6 +537,13 @@ components:
         nodes: {$ref: "#/components/schemas/Names"}
         unknown: {$ref: "#/components/schemas/Doubts"}
         warnings: {$ref: "#/components/schemas/Names"}
+    Growth:
+      type: object
+      description: What node groups could do for it, where it has no room.
+      properties:
+        fits: {description: 'true, false, or null if that is unknown.'}
+        add: {type: object, additionalProperties: {type: integer}}
+        text: {type: string}
     Checked:
       type: object
       required: [workloads]
@@ -565,6 +566,7 @@ components:
                   borrows: {type: boolean}
                   evicts: {$ref: "#/components/schemas/Names"}
               warnings: {$ref: "#/components/schemas/Names"}
+              growth: {$ref: "#/components/schemas/Growth"}
         warnings: {$ref: "#/components/schemas/Names"}
     Drained:
       type: object

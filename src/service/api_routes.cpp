@@ -168,8 +168,9 @@ HttpReply Service::check(HttpRequest& request) {
   return in_turn([&](Site& own, JsonWriter& json) {
     const CheckResult result = own.check(body);
     json.key("workloads").begin_array();
-    for (const kube::CheckedWorkload& workload : result.workloads) {
-      write_members(json.begin_object(), workload, *result.jobs);
+    for (std::size_t i = 0; i < result.workloads.size(); ++i) {
+      write_members(json.begin_object(), result.workloads[i], *result.jobs);
+      if (const std::optional<Growth>& growth = result.growths[i]) write_growth(json, *growth);
       json.end_object();
     }
     write_notes(json.end_array(), result);

@@ -167,5 +167,24 @@ TEST(FrontEnds, AgreeOnManifestsAndTheirWarnings) {
   EXPECT_GT(warned, 0);
 }
 
+TEST(FrontEnds, AgreeOnTheNodesThatACheckWouldAdd) {
+  const SiteOptions options{.load_file = "data/kubernetes/nodes.yaml",
+                            .queue_file = "data/kubernetes/node-groups.yaml",
+                            .pods_file = "data/kubernetes/pods.yaml"};
+  const std::string shop = "data/kubernetes/shop.yaml";
+  const Outcome prompt =
+      run_program(fmt::format("--json -L {} --queues {} --pods {} -e 'check {}'", options.load_file,
+                              options.queue_file, options.pods_file, shop));
+  Warnings warnings;
+  const std::unique_ptr<Site> site = Site::open(options, nullptr, warnings);
+  service::Log log([](std::string_view text) { ADD_FAILURE() << text; });
+  service::Service http(*site, log);
+  const std::string reply = http.answer({"POST", "/v1/check", {}, contents_of(shop)}).body;
+  EXPECT_EQ(json_at(reply, "workloads/1/growth/add/cpu-pool"), "1") << reply;
+  for (const std::string_view line : split(prompt.out, "\n")) {
+    EXPECT_TRUE(mentions(reply, line)) << line;
+  }
+}
+
 }  // namespace
 }  // namespace rq::test
