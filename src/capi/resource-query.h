@@ -41,10 +41,11 @@ rq_engine* rq_new(void);
 /* Accepts NULL. */
 void rq_free(rq_engine* engine);
 
-/* Only before rq_load. Keys and values are those of the program's long options: load-format,
- * load-allowlist, divisible, reserve-vtx-vec, max-vertices, max-file-size, topology, pods, objects,
- * gang-within, match-policy, match-subsystems, traverser-policy, prune-filters, match-format and
- * queues. A later value replaces an earlier one, except that objects add up.
+/* Only before rq_load. Keys and values are those of the program's long options: resume,
+ * load-format, load-allowlist, divisible, reserve-vtx-vec, max-vertices, max-file-size, topology,
+ * pods, objects, gang-within, enable-admission-plugins, state, now, user, match-policy,
+ * match-subsystems, traverser-policy, prune-filters, match-format and queues. A later value
+ * replaces an earlier one, except that those of objects and state add up.
  * Those that name parts of the machine are checked by rq_load. */
 int rq_set_option(rq_engine* engine, const char* key, const char* value);
 

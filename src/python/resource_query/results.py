@@ -94,7 +94,7 @@ class Match(Result):
 
 class Explanation(Result):
     fits: str
-    """now, later, never or unknown."""
+    """now, later, blocked, never or unknown."""
     start: int | None
     reason: str | None
     placement: Record | None
