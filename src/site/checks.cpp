@@ -2,28 +2,15 @@
 // rehearsal, on whose machine the others are booked.
 #include <fmt/core.h>
 
-#include <filesystem>
-
-#include "kube/dump.hpp"
 #include "kube/queues.hpp"
 #include "kube/referee.hpp"
 #include "sched/gang.hpp"
 #include "site/growth.hpp"
 #include "site/queues.hpp"
+#include "site/workloads.hpp"
 
 namespace rq {
 namespace {
-
-/// `counts` has one for each entry. Without any, it is the most that the request allows.
-Amount pods_in(const Request& request, std::span<const Amount> counts = {}) {
-  const std::vector<const Entry*> entries = entries_of(request);
-  Amount pods = 0;
-  for (std::size_t i = 0; i < entries.size(); ++i) {
-    if (!entries[i]->on_one_node) continue;
-    pods += !counts.empty() ? counts[i] : entries[i]->is_dormant ? 0 : entries[i]->count.max();
-  }
-  return pods;
-}
 
 std::string shortfall_of(const QueuedJob& job, const kube::CheckedWorkload& checked) {
   const Amount missing = checked.wanted - checked.placed;
@@ -119,28 +106,6 @@ class Site::QueueCheck {
   std::map<JobId, std::size_t> submitted_;
 };
 
-std::vector<Document> Site::read_manifests(std::span<const std::string> paths, Warnings& warnings) {
-  std::vector<Document> documents;
-  for (const std::string& path : paths) {
-    const std::size_t before = documents.size();
-    std::error_code absent;
-    const bool is_folder = std::filesystem::is_directory(path, absent);
-    for (const std::string& file : is_folder ? kube::files_in(path) : std::vector{path}) {
-      Document document = Document::parse(read(file));
-      if (kube::has_objects(document)) {
-        documents.push_back(std::move(document));
-      } else {
-        warnings.push_back(Error::located(file, 0, "skipped, since it holds no Kubernetes object"));
-      }
-    }
-    // As when the program before it in a pipe has failed.
-    if (documents.size() == before) {
-      throw Error(path == "-" ? "standard input" : path, 0, "it holds no Kubernetes object");
-    }
-  }
-  return documents;
-}
-
 CheckResult Site::check(std::span<const std::string> paths) {
   kube::PodReferee::of(engine_);
   CheckResult result{{}, {}, &jobs_};
@@ -159,19 +124,12 @@ CheckResult Site::check(const Input& manifests) {
 }
 
 CheckResult Site::checked(const std::vector<Document>& documents, CheckResult result) {
-  kube::CatalogPtr catalog;
-  std::vector<kube::WorkloadRequest> workloads = kube::read_each_workload(
-      documents, jobspecs_.catalog(), engine_.graph(), result.warnings, &catalog);
-  std::vector<std::string> files;
-  files.reserve(documents.size());
-  for (const Document& document : documents) files.push_back(document.name());
-
-  const std::shared_ptr<const QueueConfig> config =
-      queues_with(catalog == jobspecs_.catalog() ? nullptr : catalog.get(), files, result.warnings);
-  QueueCheck queues(*this, config);
-  const bool asks_any = parent_ == nullptr && std::ranges::any_of(workloads, [&](const auto& one) {
-                          return queues.applies_to(one.request);
-                        });
+  Workloads workloads = workloads_in(documents, engine_.graph(), result.warnings);
+  QueueCheck queues(*this, workloads.queues);
+  const bool asks_any =
+      parent_ == nullptr && std::ranges::any_of(workloads.all, [&](const auto& one) {
+        return queues.applies_to(one.request);
+      });
   const auto ask = [&](const Request& request, std::span<kube::CheckedWorkload> so_far) {
     const bool applies = asks_any && queues.applies_to(request);
     if (applies) {
@@ -182,10 +140,10 @@ CheckResult Site::checked(const std::vector<Document>& documents, CheckResult re
     return applies;
   };
   result.workloads =
-      kube::check_workloads(asks_any ? queues.start_rehearsal() : engine_, workloads, ask);
+      kube::check_workloads(asks_any ? queues.start_rehearsal() : engine_, workloads.all, ask);
   if (result.workloads.empty()) result.warnings.emplace_back("none of the objects makes pods");
-  for (kube::WorkloadRequest& one : workloads) {
-    doubt_growth(*config, one.request, one.request.doubts);
+  for (kube::WorkloadRequest& one : workloads.all) {
+    workloads.doubt_growth(one.request, one.request.doubts);
   }
   try {
     add_growths(std::move(workloads), result);
@@ -196,15 +154,14 @@ CheckResult Site::checked(const std::vector<Document>& documents, CheckResult re
   return result;
 }
 
-void Site::add_growths(std::vector<kube::WorkloadRequest> workloads, CheckResult& result) {
-  result.growths.resize(workloads.size());
+void Site::add_growths(Workloads workloads, CheckResult& result) {
+  result.growths.resize(workloads.all.size());
   if (kube::worst_of(result.workloads) != kube::Fit::kNo) return;
   const std::vector<NodeGroupSpec> groups = node_groups();
   if (groups.empty()) return;
-  Amount pods = 0;
-  for (const kube::CheckedWorkload& one : result.workloads) pods = saturating_add(pods, one.wanted);
-  GrowingMachine machine(engine_, groups, queues_.machine.autoscaler, pods, options_.load);
-  result.growths = growth_for(machine, std::move(workloads), result.workloads);
+  GrowingMachine machine(engine_, groups, queues_.machine.autoscaler, workloads.pods(),
+                         options_.load);
+  result.growths = growth_for(machine, std::move(workloads.all), result.workloads);
   for (std::optional<Growth>& growth : result.growths) {
     // Then it is its queue that holds it back.
     if (growth && growth->is_enough && growth->steps.empty()) growth.reset();

@@ -173,6 +173,13 @@ const System& system_of(const Graph& graph) {
   return kube::is_cluster(graph) ? kubernetes : plain;
 }
 
+Settings settings_for(const Graph& graph, Settings settings) {
+  const System& system = system_of(graph);
+  settings.vocabulary = system.vocabulary;
+  settings.make_referee = system.make_referee;
+  return settings;
+}
+
 Graph built_in_machine() {
   Recipe recipe{"built-in machine", {{.type = "cluster", .basename = "tiny", .root = true}}, {}};
   const auto add = [&](std::size_t parent, Amount count, RecipeVertex vertex) {

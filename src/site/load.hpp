@@ -41,5 +41,7 @@ struct System {
 };
 
 const System& system_of(const Graph& graph);
+/// With the vocabulary and the referee of that system.
+Settings settings_for(const Graph& graph, Settings settings);
 
 }  // namespace rq

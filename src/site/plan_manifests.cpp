@@ -8,7 +8,7 @@
 #include "site/load.hpp"
 #include "site/offers.hpp"
 #include "site/queue_file.hpp"
-#include "site/queues.hpp"
+#include "site/workloads.hpp"
 
 namespace rq {
 namespace {
@@ -69,17 +69,6 @@ struct ManifestJudge {
   }
 };
 
-Amount pods_in(std::span<const kube::WorkloadRequest> workloads) {
-  Amount pods = 0;
-  for (const kube::WorkloadRequest& workload : workloads) {
-    if (workload.request.resources.empty() || workload.kind == "DaemonSet") continue;
-    for (const Entry& set : slots_among(workload.request.resources)) {
-      pods = saturating_add(pods, set.count.max());
-    }
-  }
-  return pods;
-}
-
 }  // namespace
 
 Planned Site::plan_for_manifests(const PlanOrder& order) {
@@ -103,8 +92,7 @@ Planned Site::plan_for_manifests(const PlanOrder& order) {
                       documents,
                       order.losses};
   const Graph& graph = judge.cluster.graph;
-  judge.settings.vocabulary = system_of(graph).vocabulary;
-  judge.settings.make_referee = system_of(graph).make_referee;
+  judge.settings = settings_for(graph, std::move(judge.settings));
   const Amount nodes = std::ssize(holdings_by_node(graph));
   if (is_loaded) {
     plan.machine = fmt::format("{} with {}", counted(nodes, "node"),
@@ -112,16 +100,10 @@ Planned Site::plan_for_manifests(const PlanOrder& order) {
   }
 
   Warnings repeated;
-  kube::CatalogPtr catalog;
-  const std::vector<kube::WorkloadRequest> workloads =
-      kube::read_each_workload(documents, judge.catalog, graph, repeated, &catalog);
-  const Amount pods = pods_in(workloads);
-  std::vector<std::string> files;
-  files.reserve(documents.size());
-  for (const Document& document : documents) files.push_back(document.name());
-  const auto queues = queues_with(catalog.get(), files, repeated);
-  for (const kube::WorkloadRequest& one : workloads) {
-    doubt_growth(*queues, one.request, judge.doubts);
+  const Workloads workloads = workloads_in(documents, graph, repeated);
+  const Amount pods = workloads.pods();
+  for (const kube::WorkloadRequest& one : workloads.all) {
+    workloads.doubt_growth(one.request, judge.doubts);
   }
   // A node for each pod; and with losses as many again, and some for the pods that are moved.
   const Amount enough =

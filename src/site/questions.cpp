@@ -171,9 +171,7 @@ ExplainResult Site::explain(const Jobspec& jobspec, const QueueChoice& choice) {
       GrowingMachine machine(engine_, groups, queues_.machine.autoscaler, tasks, options_.load);
       result.growth = growth_for(machine, query->request());
       if (to && to->fault.empty()) {
-        Request routed = query->request();
-        routed.queue = to->queue().name;
-        doubt_growth(*to->config, routed, result.growth->doubts);
+        doubt_growth(to->queue(), query->request(), result.growth->doubts);
       }
     }
   }

@@ -39,10 +39,7 @@ QueueConfig with_interactive_depth(QueueConfig config) {
   return config;
 }
 
-void doubt_growth(const QueueConfig& config, const Request& request, Warnings& doubts) {
-  const std::optional<std::size_t> index = config.find_queue(request.queue);
-  if (!index) return;
-  const QueueSpec& queue = config.queues[*index];
+void doubt_growth(const QueueSpec& queue, const Request& request, Warnings& doubts) {
   if (queue.system.empty() && queue.quotas.empty() && !queue.nodes) return;
   doubts.push_back(fmt::format(
       "{}: the queue {} is not asked about other nodes; try `add-nodes` and then `check`",

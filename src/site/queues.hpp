@@ -24,9 +24,9 @@ struct Site::Route {
 };
 
 std::string only_the_machine_is_asked(const Request& request);
-/// More nodes are tried without the queues. Adds a doubt if the request's queue might then refuse
-/// it, or keep it from those nodes.
-void doubt_growth(const QueueConfig& config, const Request& request, Warnings& doubts);
+/// More nodes are tried without the queues. Adds a doubt if the queue might then refuse the
+/// request, or keep it from those nodes.
+void doubt_growth(const QueueSpec& queue, const Request& request, Warnings& doubts);
 
 /// Bounds the depth of `conservative` queues that do not, so that a pass stays interactive.
 QueueConfig with_interactive_depth(QueueConfig config);

@@ -16,8 +16,7 @@ namespace rq {
 namespace {
 
 Engine engine_for(Graph graph, Settings settings) {
-  settings.vocabulary = system_of(graph).vocabulary;
-  settings.make_referee = system_of(graph).make_referee;
+  settings = settings_for(graph, std::move(settings));
   return Engine(std::move(graph), std::move(settings));
 }
 

@@ -18,6 +18,7 @@ struct PlanOrder;
 struct Planned;
 struct ReplaySetUp;
 class Sources;
+struct Workloads;
 namespace saved {
 class ClusterReader;
 class ClusterWriter;
@@ -236,8 +237,11 @@ class Site {
   ReplaySetUp set_up_replay(const ReplayOrder& order, const std::optional<std::string>& queue_file,
                             const std::optional<std::string>& policy, bool for_any_machine,
                             Warnings& warnings);
+  std::vector<Document> read_manifests(std::span<const std::string> paths, Warnings& warnings);
+  Workloads workloads_in(std::span<const Document> documents, const Graph& graph,
+                         Warnings& warnings) const;
   CheckResult checked(const std::vector<Document>& documents, CheckResult result);
-  void add_growths(std::vector<kube::WorkloadRequest> workloads, CheckResult& result);
+  void add_growths(Workloads workloads, CheckResult& result);
   DrainResult drained(std::vector<kube::Drain> drains, bool is_each);
   /// Throws if a rule that bears on it cannot be judged.
   void refuse_if_in_doubt(const Query& query);
@@ -259,7 +263,6 @@ class Site {
   /// Kept to the nodes of the queue, and of the flavors that it would get.
   std::shared_ptr<const Query> within(const std::optional<Route>& route,
                                       std::shared_ptr<const Query> query);
-  std::vector<Document> read_manifests(std::span<const std::string> paths, Warnings& warnings);
   void record_eviction(const Stranger& stranger, const QueuedJob& by);
   std::optional<Route> route(const JobspecCache::Parsed& parsed, const QueueChoice& choice,
                              Notes& notes);
