@@ -105,8 +105,7 @@ Notes Site::attach(const std::string& file) {
 Notes Site::remove(const Resources& resources) {
   for (const VertexId v : resources.vertices) check_not_lent_at(v);
   // Queues, instances and manifests all look at the whole machine again.
-  const bool only_matches =
-      !scheduler_ && !slurm_ && children_.empty() && !kube::is_cluster(engine_.graph());
+  const bool only_matches = !has_queues_or_instances() && !kube::is_cluster(engine_.graph());
   if (only_matches && resources.vertices.size() == 1 && engine_.can_retire(resources.vertices[0])) {
     return on_new_graph(engine_.retire(resources.vertices[0]));
   }

@@ -153,7 +153,7 @@ Admission Site::rehearse(const Route& route, const Request& request, Explanation
 ExplainResult Site::explain(const Jobspec& jobspec, const QueueChoice& choice) {
   engine_.purge();
   const JobspecCache::Parsed& parsed = jobspecs_.get(jobspec);
-  if (slurm_ && parsed.script && options_.picks_as_slurm.value_or(true)) {
+  if (slurm_ && parsed.script && slurm_->picks_nodes()) {
     return slurm_->explain(*parsed.script, choice);
   }
   ExplainResult result{

@@ -1,11 +1,10 @@
-// Submits and resizes jobs, moves the clock, and keeps the job table in step with the scheduler.
+// Submits and resizes jobs, and keeps the job table in step with the scheduler.
 #include "site/queues.hpp"
 
 #include <fmt/core.h>
 
 #include "kube/queues.hpp"
 #include "sched/gang.hpp"
-#include "sim/event_loop.hpp"
 #include "site/slurm_site.hpp"
 #include "site/sources.hpp"
 
@@ -173,13 +172,9 @@ Notes Site::settled(Notes notes) {
 
 QueueResult Site::submit(const Jobspec& jobspec, const QueueChoice& choice, Time runtime) {
   Scheduler& queues = scheduler();
+  if (slurm_) return slurm_->submit(jobspec, choice, runtime);
   const JobspecCache::Parsed parsed = jobspecs_.get(jobspec);
-  if (slurm_ && !parsed.script) {
-    throw Error(jobspec.name, 0,
-                "Slurm's queue takes only batch scripts; `match` takes any jobspec");
-  }
   const auto source = [&] { return request_source(jobspecs_.text_of(jobspec), jobspec.sbatch); };
-  if (slurm_) return slurm_->submit(*parsed.script, source(), choice, runtime);
   const Request& request = parsed.query->request();
   Notes notes;
   Route route(queues_with(parsed.catalog.get(), {&request.source, 1}, notes.warnings), request,
@@ -272,57 +267,6 @@ QuotaList Site::quota() {
     std::ranges::move(controller->statement(), std::back_inserter(list.accounts));
   }
   return list;
-}
-
-/// The jobs of nested instances, which have no queues and so only end.
-class Site::ChildClocks final : public EventSource {
- public:
-  explicit ChildClocks(Site& site) : site_(site) {}
-
-  double next_event() const override {
-    double next = kNoEvent;
-    for (const auto& child : site_.children_) {
-      const Time end = child->engine_.ledger().timetable().first_end_from(0).value_or(kHorizon);
-      next = std::min({next, end < kHorizon ? static_cast<double>(end) : kNoEvent,
-                       ChildClocks(*child).next_event()});
-    }
-    return next;
-  }
-
-  void act(double now) override {
-    for (const auto& child : site_.children_) {
-      for (const JobId id : child->engine_.advance_to(static_cast<Time>(now))) {
-        child->jobs_.end(id, "COMPLETED");
-      }
-      ChildClocks(*child).act(now);
-    }
-  }
-
- private:
-  Site& site_;
-};
-
-ClockResult Site::advance(std::optional<Time> duration, const std::atomic<bool>& interrupted) {
-  if (parent_ != nullptr) return root().advance(duration, interrupted);
-  const Time goal = engine_.now() + duration.value_or(0);
-  if (goal >= kHorizon) throw Error("the clock stops short of a hundred years");
-  SchedulerEvents own(scheduler());
-  ChildClocks children(*this);
-  std::vector<EventSource*> sources = {&own, &children};
-  if (slurm_) {
-    slurm_->catch_up();
-    sources.push_back(slurm_.get());
-  }
-  run_events(sources, duration ? static_cast<double>(goal) : kNoEvent,
-             [&] { return !interrupted; });
-
-  if (slurm_) {
-    const auto [running, waiting] = slurm_->count_jobs();
-    return {with_events(), engine_.now(), running, waiting};
-  }
-  const Dispatcher& dispatcher = scheduler_->dispatcher();
-
-  return {with_events(), engine_.now(), dispatcher.running().size(), dispatcher.pending()};
 }
 
 }  // namespace rq

@@ -21,7 +21,7 @@ constexpr std::string_view kRecorded = "recorded";
 constexpr std::size_t kMaxScenarioBytes = std::size_t{64} << 20;
 
 ReplayBasis basis_for(const ReplayOrder& order, const Engine& engine, const SiteOptions& options,
-                      kube::CatalogPtr catalog, const SlurmSite* slurm, Warnings& warnings) {
+                      kube::CatalogPtr catalog, SlurmSite* slurm, Warnings& warnings) {
   for (const std::string& by : order.options.by) check_choice("grouping", by, grouping_names());
   ReplayBasis basis{options.load_file.empty() ? nullptr : &engine.graph(),
                     order.cores,
@@ -36,8 +36,7 @@ ReplayBasis basis_for(const ReplayOrder& order, const Engine& engine, const Site
         "left by `remove`; change a copy of slurm.conf for that");
   }
   // Its graph, which counts CPUs and has every node up, also serves other queues on that cluster.
-  basis.own_graph = slurm::scenario_of(slurm->cluster(), options.load).graph;
-  basis.graph = basis.own_graph.get();
+  basis.graph = slurm->scenario().graph.get();
   basis.engine = nullptr;
   return basis;
 }
@@ -121,11 +120,11 @@ bool leaves_scheduling(const ReplayOrder& order) {
 }
 
 /// The loaded cluster for "slurm"; or that of a slurm.conf, with the loaded accounts and QOS.
-std::optional<Scenario> slurm_scenario(const std::string& name, const SlurmSite* site,
+std::optional<Scenario> slurm_scenario(const std::string& name, SlurmSite* site,
                                        const SiteOptions& options, Warnings& warnings) {
   if (!names_a_file(name)) {
     if (name != "slurm" || site == nullptr) return std::nullopt;
-    return slurm::scenario_of(site->cluster(), options.load);
+    return site->scenario();
   }
   // A pipe can be read only once, and is left to the reader of queue files.
   if (!FileVersion::of(name)) return std::nullopt;
@@ -165,8 +164,8 @@ ReplaySetUp Site::set_up_replay(const ReplayOrder& order,
   if (!policy) suit_queue_to(trace, set_up.config);
   scale_load(trace, order.load);
   std::shared_ptr<const Outages> outages = outages_for(order, basis, trace, warnings);
-  const bool is_slurm = slurm_ && options_.picks_as_slurm.value_or(true) && !queue_file &&
-                        !policy && leaves_scheduling(order) && !trace.script;
+  const bool is_slurm = slurm_ && slurm_->picks_nodes() && !queue_file && !policy &&
+                        leaves_scheduling(order) && !trace.script;
   if (is_slurm) slurm::drop_remarks_on_priority(trace);
   return {std::move(set_up.config), std::move(basis), std::move(trace), std::move(outages),
           is_slurm ? &slurm_->cluster() : nullptr};
@@ -178,7 +177,7 @@ Replayed Site::replay(const ReplayOrder& order, const std::optional<std::string>
   ReplaySetUp set_up = set_up_replay(order, queue_file, policy, false, result.warnings);
   const Trace& trace = result.trace = std::move(set_up.trace);
   Scenario& scenario = result.scenario =
-      set_up.slurm != nullptr ? slurm::scenario_of(*set_up.slurm, options_.load)
+      set_up.slurm != nullptr ? slurm_->scenario()
                               : make_scenario("", std::move(set_up.config), set_up.basis, trace);
   scenario.outages = set_up.outages;
   result.run = run_scenario(trace, scenario, order.options.first_seed, order.options.replay);

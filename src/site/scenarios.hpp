@@ -20,8 +20,6 @@ struct ReplayBasis {
   /// For node groups and timelines: whose pods run on `graph`, and the cluster's other objects.
   const Engine* engine = nullptr;
   kube::CatalogPtr catalog = {};
-  /// Keeps `graph` alive, if it is not the site's own.
-  std::shared_ptr<const Graph> own_graph = {};
 };
 
 /// A scenario's machine before its groups have their nodes. Empty if it is only a count of cores.

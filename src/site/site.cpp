@@ -189,7 +189,7 @@ Site::Site(const Site& original, Snapshot snapshot)
 }
 
 std::unique_ptr<Site> Site::clone() {
-  if (scheduler_ || slurm_ || parent_ != nullptr || !children_.empty()) {
+  if (has_queues_or_instances() || parent_ != nullptr) {
     throw Error("a site whose queues or instances are in use cannot be copied");
   }
   return std::unique_ptr<Site>(new Site(*this, whole_engine().snapshot()));

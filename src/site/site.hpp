@@ -251,6 +251,7 @@ class Site {
   std::size_t fill_here(const FillOrder& order);
   JobInfo info(JobId id, const Job& job) const;
   bool is_submitted(JobId id) const;
+  bool has_queues_or_instances() const { return scheduler_ || slurm_ || !children_.empty(); }
 
   Scheduler& scheduler();
   void declare_queues(QueueConfig config);

@@ -12,6 +12,7 @@
 #include "slurm/neutral/machine.hpp"
 #include "slurm/neutral/referee.hpp"
 #include "slurm/read/record.hpp"
+#include "slurm/replay.hpp"
 
 namespace rq {
 namespace {
@@ -137,9 +138,14 @@ saved::Slurm SlurmSite::state() {
   saved::Slurm state = given_;
   state.origin = origin_;
   state.user = site_.options_.user;
-  state.picks_nodes = site_.options_.picks_as_slurm.value_or(true);
+  state.picks_nodes = picks_nodes();
   state.progress = controller_.progress();
   return state;
+}
+
+const Scenario& SlurmSite::scenario() {
+  if (!scenario_) scenario_ = slurm::scenario_of(cluster(), site_.options_.load);
+  return *scenario_;
 }
 
 bool SlurmSite::has_rows_for_its_jobs() const {
@@ -188,21 +194,24 @@ void SlurmSite::mirror(JobEvent event, const slurm::Job& job) {
   if (job.has_ended()) site_.jobs_.end(job.id, slurm::state_name(job));
 }
 
-void SlurmSite::catch_up() {
-  engine_.purge();
+void SlurmSite::evict_jobs_that_lost_resources() {
   const slurm::NodeReferee& referee = slurm::NodeReferee::of(engine_, controller_.config());
-  controller_.set_up(referee.nodes_up());
-  controller_.continue_ids_after(engine_.next_job_id() - 1);
-  const bool is_new_graph =
-      std::exchange(graph_size_, engine_.graph().size()) != engine_.graph().size();
   for (const slurm::Job& job : controller_.jobs()) {
-    if (!is_new_graph) break;
     if (job.state != slurm::Job::kRunning || job.ticket->is_foreign) continue;
     const Booking* const booking = engine_.ledger().find(job.id);
     if (booking == nullptr || !std::ranges::equal(referee.allocation_of(booking->placement),
                                                   job.allocation, is_same_size)) {
       controller_.evict(job);
     }
+  }
+}
+
+void SlurmSite::catch_up() {
+  const slurm::NodeReferee& referee = slurm::NodeReferee::of(engine_, controller_.config());
+  controller_.set_up(referee.nodes_up());
+  controller_.continue_ids_after(engine_.next_job_id() - 1);
+  if (std::exchange(graph_size_, engine_.graph().size()) != engine_.graph().size()) {
+    evict_jobs_that_lost_resources();
   }
 
   std::map<JobId, Booking> foreign;
@@ -237,8 +246,7 @@ std::pair<std::size_t, std::size_t> SlurmSite::count_jobs() const {
 }
 
 Request SlurmSite::request_for(const slurm::JobOptions& options) {
-  return slurm::request_on(for_requests_, options, site_.options_.user, origin_,
-                           site_.options_.picks_as_slurm.value_or(true));
+  return slurm::request_on(for_requests_, options, site_.options_.user, origin_, picks_nodes());
 }
 
 ExplainResult SlurmSite::explain(const slurm::JobOptions& options, const QueueChoice& choice) {
@@ -261,8 +269,14 @@ ExplainResult SlurmSite::explain(const slurm::JobOptions& options, const QueueCh
   return result;
 }
 
-QueueResult SlurmSite::submit(const slurm::JobOptions& options, saved::Source source,
-                              const QueueChoice& choice, Time runtime) {
+QueueResult SlurmSite::submit(const Jobspec& jobspec, const QueueChoice& choice, Time runtime) {
+  const std::shared_ptr<const slurm::JobOptions> parsed = site_.jobspecs_.get(jobspec).script;
+  if (!parsed) {
+    throw Error(jobspec.name, 0,
+                "Slurm's queue takes only batch scripts; `match` takes any jobspec");
+  }
+  const slurm::JobOptions& options = *parsed;
+  saved::Source source = request_source(site_.jobspecs_.text_of(jobspec), jobspec.sbatch);
   catch_up();
   try {
     const slurm::JobOptions chosen = with_choice(options, choice);

@@ -22,14 +22,17 @@ class SlurmSite final : public EventSource {
   bool has_rows_for_its_jobs() const;
 
   const slurm::Cluster& cluster() const { return *controller_.cluster(); }
+  /// For replays. It is made when it is first needed.
+  const Scenario& scenario();
+  /// Whether its own rules choose the nodes, and not one of our match policies.
+  bool picks_nodes() const { return site_.options_.picks_as_slurm.value_or(true); }
   bool has_job(JobId id) const { return controller_.find(id) != nullptr; }
   /// How many run, and how many wait.
   std::pair<std::size_t, std::size_t> count_jobs() const;
 
   Request request_for(const slurm::JobOptions& options);
   ExplainResult explain(const slurm::JobOptions& options, const QueueChoice& choice);
-  QueueResult submit(const slurm::JobOptions& options, saved::Source source,
-                     const QueueChoice& choice, Time runtime);
+  QueueResult submit(const Jobspec& jobspec, const QueueChoice& choice, Time runtime);
   QueueList queue(std::span<const JobId> ids, bool is_forecast);
   void cancel(JobId id);
   /// Tells the controller of what was done to the engine behind its back.
@@ -47,6 +50,7 @@ class SlurmSite final : public EventSource {
  private:
   void take_again(const saved::Script& script);
   void mirror(JobEvent event, const slurm::Job& job);
+  void evict_jobs_that_lost_resources();
   const std::string& user_of(const QueueChoice& choice) const {
     return choice.user.empty() ? site_.options_.user : choice.user;
   }
@@ -64,6 +68,7 @@ class SlurmSite final : public EventSource {
   VertexId graph_size_;
   /// All that it has been given.
   saved::Slurm given_;
+  std::optional<Scenario> scenario_;
 };
 
 }  // namespace rq
