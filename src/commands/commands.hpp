@@ -27,7 +27,7 @@ class ReportedError : public Error {
   using Error::Error;
 };
 
-/// From --queue and --priority.
+/// From --queue, --priority, --user and --account.
 inline QueueChoice take_queue_choice(Arguments& arguments) {
   return {arguments.take_option("--queue"), arguments.take_option("--priority"),
           arguments.take_option("--user").value_or(""),
@@ -44,7 +44,6 @@ inline Jobspec jobspec_in(const Arguments& arguments, std::optional<std::string>
 
 /// Each group is one file.
 std::span<const Command> match_commands();
-
 std::span<const Command> cluster_commands();
 std::span<const Command> job_commands();
 std::span<const Command> queue_commands();
@@ -52,7 +51,6 @@ std::span<const Command> graph_commands();
 std::span<const Command> instance_commands();
 std::span<const Command> replay_commands();
 std::span<const Command> saving_commands();
-
 std::span<const Command> program_commands();
 
 struct CommandGroup {

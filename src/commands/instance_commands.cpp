@@ -12,13 +12,13 @@ std::string take_policy(Session& session, Arguments& arguments) {
       policy.value_or(session.site().engine().settings().policy));
 }
 
-void destroy(Session& session, Site& doomed) {
-  Site* const parent = doomed.parent();
+void destroy(Session& session, Site& target) {
+  Site* const parent = target.parent();
   if (parent == nullptr) throw Error("the first instance cannot be destroyed");
   for (const Site* above = &session.site(); above != nullptr; above = above->parent()) {
-    if (above == &doomed) session.use(*parent);
+    if (above == &target) session.use(*parent);
   }
-  session.answer(parent->destroy(doomed));
+  session.answer(parent->destroy(target));
 }
 
 void instance(Session& session, Arguments& arguments) {

@@ -2,6 +2,7 @@
 
 #include "base/spelling.hpp"
 #include "commands/commands.hpp"
+#include "flux/claims.hpp"
 
 namespace rq {
 namespace {
@@ -30,10 +31,9 @@ void partial_cancel(Session& session, Arguments& arguments) {
 
 void update(Session& session, Arguments& arguments) {
   constexpr std::string_view kKinds[] = {"allocate", "reserve"};
-  constexpr std::string_view kReaders[] = {"jgf", "jgf_shorthand", "rv1exec"};
   arguments.expect(6);
   check_choice("kind of update", arguments[0], kKinds);
-  check_choice("reader", arguments[1], kReaders);
+  check_choice("reader", arguments[1], kClaimReaders);
   const JobId id = parse_number(arguments[3], "a job id");
   const Time start = parse_number(arguments[4], "the start", 0, kHorizon - 1);
   const Window window = Window::from(start, parse_number(arguments[5], "the duration"));

@@ -1,7 +1,6 @@
 // The commands that match a request, or ask about it.
 
-#include <charconv>
-
+#include "base/numbers.hpp"
 #include "commands/commands.hpp"
 #include "match/plan/plan.hpp"
 
@@ -55,10 +54,8 @@ void match(Session& session, Arguments& arguments) {
 
 double parse_load(std::string_view text) {
   const std::string_view digits = text.ends_with('%') ? text.substr(0, text.size() - 1) : text;
-  double percent = -1;
-  const char* const end = digits.data() + digits.size();
-  if (std::from_chars(digits.data(), end, percent).ptr != end ||
-      !(percent >= 0 && percent <= 100)) {
+  const double percent = parse_as<double>(digits).value_or(-1);
+  if (!(percent >= 0 && percent <= 100)) {
     throw Error(fmt::format("--to takes a percentage from 0 to 100, not '{}'", text));
   }
   return percent / 100;

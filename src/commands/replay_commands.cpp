@@ -164,11 +164,12 @@ void compare_scenarios(Session& session, Arguments& arguments) {
   session.flush();
   if (result.scenarios.empty()) return;
   std::deque<OutputFile> files;
-  for (const Compared& one : result.scenarios) {
-    if (!csv) break;
-    write_jobs(files.emplace_back(path_for_scenario(*csv, one.name)),
-               one.scaled ? *one.scaled : result.trace, *one.run,
-               order.options.replay.finds_causes);
+  if (csv) {
+    for (const Compared& one : result.scenarios) {
+      write_jobs(files.emplace_back(path_for_scenario(*csv, one.name)),
+                 one.scaled ? *one.scaled : result.trace, *one.run,
+                 order.options.replay.finds_causes);
+    }
   }
   if (report) {
     report->out().write(comparison_report(result.trace, result.scenarios));

@@ -6,7 +6,6 @@
 #include "commands/session_options.hpp"
 #include "io/output_file.hpp"
 #include "report/answers.hpp"
-
 #include "site/site.hpp"
 
 namespace rq {

@@ -12,8 +12,7 @@ std::vector<Claim> read_claims(const Input& input, std::string_view reader, cons
   if (reader == "jgf") return read_jgf_claims(input, graph, paths, /*shorthand=*/false);
   if (reader == "jgf_shorthand") return read_jgf_claims(input, graph, paths, /*shorthand=*/true);
   if (reader == "rv1exec") return read_rv1_claims(input, graph, paths);
-  constexpr std::string_view kReaders[] = {"jgf", "jgf_shorthand", "rv1exec"};
-  throw Error(unknown_choice("reader", reader, kReaders));
+  throw Error(unknown_choice("reader", reader, kClaimReaders));
 }
 
 Idset read_ranks(const Input& input) { return Rv1Document(input).ranks; }

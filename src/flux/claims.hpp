@@ -8,8 +8,10 @@
 
 namespace rq {
 
-/// The resources of `graph` that a placement written earlier names, each once. `reader` is "jgf",
-/// "jgf_shorthand" or "rv1exec". Throws if the file is bad or names what the graph lacks.
+inline constexpr std::string_view kClaimReaders[] = {"jgf", "jgf_shorthand", "rv1exec"};
+
+/// The resources of `graph` that a placement written earlier names, each once. `reader` is one of
+/// those. Throws if the file is bad or names what the graph lacks.
 std::vector<Claim> read_claims(const Input& input, std::string_view reader, const Graph& graph,
                                PathIndex& paths);
 

@@ -55,8 +55,8 @@ class TrailSearch {
 /// The parents that may have two children of one name; few others if `edges` are in their order.
 /// It takes a step for each run of like children, and makes no names: those of one stem differ if
 /// their ids rise, and those of two stems differ unless only the digits that end the stems do.
-std::set<VertexId> parents_of_namesakes(const Graph& graph, std::span<const EdgeRun> edges,
-                                        std::size_t most) {
+std::set<VertexId> parents_with_name_clashes(const Graph& graph, std::span<const EdgeRun> edges,
+                                             std::size_t most) {
   struct Latest {
     VertexId parent = 0;
     const Kind* kind = nullptr;
@@ -86,10 +86,10 @@ std::set<VertexId> parents_of_namesakes(const Graph& graph, std::span<const Edge
 
 std::optional<std::string> find_shared_path(const Graph& graph, SubsystemId s, VertexId first) {
   // Most readers make edges in the order of their parents, and then one pass clears them all.
-  if (!parents_of_namesakes(graph, graph.edges(s), 1).empty()) {
+  if (!parents_with_name_clashes(graph, graph.edges(s), 1).empty()) {
     std::vector<EdgeRun> edges(graph.edges(s).begin(), graph.edges(s).end());
     std::ranges::stable_sort(edges, {}, &EdgeRun::parent);
-    for (const VertexId parent : parents_of_namesakes(graph, edges, graph.size())) {
+    for (const VertexId parent : parents_with_name_clashes(graph, edges, graph.size())) {
       std::unordered_set<std::string> names;
       auto run = std::ranges::lower_bound(edges, parent, {}, &EdgeRun::parent);
       for (; run != edges.end() && run->parent == parent; ++run) {

@@ -23,6 +23,10 @@ std::vector<VertexId> nodes_within(const Tree& tree, std::span<const VertexId> t
   return nodes;
 }
 
+std::string pods_are_unknown(const kube::Catalog& catalog) {
+  return "the pods are not known; " + catalog.remedy("Pod");
+}
+
 }  // namespace
 
 std::vector<NodeGroupSpec> Site::node_groups() {
@@ -58,7 +62,7 @@ DrainResult Site::drained(std::vector<kube::Drain> drains, bool is_each) {
   kube::try_drains(engine_, catalog, drains, !is_each);
   DrainResult result{{}, std::move(drains), is_each, &engine_.graph(), &jobs_};
   if (catalog->forbidden.contains("Pod")) {
-    result.warnings.push_back("the pods are not known; " + catalog->remedy("Pod"));
+    result.warnings.push_back(pods_are_unknown(*catalog));
   } else if (engine_.ledger().bookings().empty()) {
     result.warnings.emplace_back("no pod is booked; load the running ones with --pods");
   }
@@ -69,7 +73,7 @@ PendingList Site::pending() {
   PendingList list{{}, {}, &jobs_};
   const kube::CatalogPtr& catalog = jobspecs_.catalog();
   if (catalog->forbidden.contains("Pod")) {
-    throw Error("the pods are not known; " + catalog->remedy("Pod"));
+    throw Error(pods_are_unknown(*catalog));
   }
   list.pods = kube::explain_pending(engine_, catalog, pending_, list.warnings);
   if (catalog->found_pods.empty()) list.warnings.emplace_back("no pod was loaded; see --pods");

@@ -1,4 +1,4 @@
-// Chooses, enlarges and sifts the machine that a scenario runs on.
+// Chooses the machine that a scenario runs on, enlarges it, and marks the unusable nodes as down.
 #include "site/scenarios.hpp"
 
 #include <fmt/core.h>
@@ -53,6 +53,9 @@ std::vector<Snapshot::Job> residents_of(const Engine& engine, const Trace& trace
   return jobs;
 }
 
+/// Rounds down, but not for the error in a sum of fractions.
+Amount whole_cores(double cpus) { return std::llround(std::floor(cpus + 1e-6)); }
+
 /// On a machine that is only a count.
 Amount cores_of_groups(const MachineSpec& machine) {
   double cores = 0;
@@ -64,7 +67,7 @@ Amount cores_of_groups(const MachineSpec& machine) {
     }
     cores += group.cpus * static_cast<double>(group.nodes.value_or(group.least));
   }
-  return std::llround(std::floor(cores + 1e-6));
+  return whole_cores(cores);
 }
 
 /// Gives the groups their nodes.
@@ -169,11 +172,11 @@ Scenario make_scenario(std::string name, QueueConfig config, const ReplayBasis& 
     scenario.settings.vocabulary = system.vocabulary;
     // A manifest has tolerations of its own.
     if (!trace.script) scenario.filter = system.filter();
-    const bool is_sifted =
+    const bool has_left_out_nodes =
         scenario.filter && take_out_of_service(*graph, *scenario.filter, scenario.warnings);
-    scenario.cores = std::llround(std::floor(total_holdings(*graph).cpus + 1e-6));
+    scenario.cores = whole_cores(total_holdings(*graph).cpus);
     const bool may_grow = scenario.fleet && scenario.fleet->scales();
-    if (scenario.cores == 0 && !is_sifted && !may_grow) {
+    if (scenario.cores == 0 && !has_left_out_nodes && !may_grow) {
       throw Error("the machine has no cores that are up");
     }
   } else {

@@ -1,4 +1,4 @@
-// Opens a site from its files, and keeps its statistics.
+// Opens a site from its files, copies it, and loads more Kubernetes objects into it.
 #include "site/site.hpp"
 
 #include <fmt/core.h>
@@ -242,18 +242,6 @@ Notes Site::load_objects(const Input& input) {
         Error::located(input.name, 0, "HyperNodes are ignored once the nodes are loaded"));
   }
   return with_events(std::move(notes));
-}
-
-StatResult Site::stat() const {
-  StatResult result{{}, statistics_, use_by_type(engine_)};
-  for (const auto& child : children_) result.statistics.add(child->stat().statistics);
-  return result;
-}
-
-Notes Site::reset_statistics() {
-  statistics_ = {};
-  for (const auto& child : children_) child->reset_statistics();
-  return {};
 }
 
 }  // namespace rq

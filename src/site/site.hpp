@@ -98,7 +98,7 @@ class Site {
   saved::State state();
   /// The file is whole or stays as it was.
   Notes save(const std::string& file);
-  /// Of `given`, only the limits count, and the match policy and format if they were named.
+  /// Of `given`, only the limits count, and the match policy, format and user if they were named.
   static std::unique_ptr<Site> resume(const Input& input, const SiteOptions& given);
   static std::unique_ptr<Site> resume(const std::string& file, const SiteOptions& given);
   /// The path of the instance that was told to save.
@@ -119,7 +119,7 @@ class Site {
   ExplainResult explain(const Jobspec& jobspec, const QueueChoice& choice = {});
   NodeList candidates(const Jobspec& jobspec, const QueueChoice& choice = {});
 
-  // What-ifs on a Kubernetes cluster. The first three leave it as it was.
+  // What-ifs on a Kubernetes cluster. All but `add_nodes` leave it as it was.
   /// Each path is a file, a folder or "-".
   CheckResult check(std::span<const std::string> paths);
   CheckResult check(const Input& manifests);
@@ -147,10 +147,10 @@ class Site {
   QueueResult resize(JobId id, Amount count, bool is_relative, std::string_view label);
   /// Without ids, of all that were submitted.
   QueueList queue(std::span<const JobId> ids);
-  /// The accounts of all the queues that have quotas.
-  QuotaList quota();
   /// The same for the jobs that wait, with their expected starts.
   QueueList forecast(std::span<const JobId> ids);
+  /// The accounts of all the queues that have quotas.
+  QuotaList quota();
   /// Without a duration, until nothing more will happen.
   ClockResult advance(std::optional<Time> duration, const std::atomic<bool>& interrupted);
 

@@ -1,9 +1,12 @@
 #include "site/statistics.hpp"
-#include "engine/outline.hpp"
 
 #include <sys/resource.h>
+
 #include <algorithm>
 #include <cmath>
+
+#include "engine/outline.hpp"
+#include "site/site.hpp"
 
 namespace rq {
 namespace {
@@ -88,6 +91,18 @@ std::int64_t peak_memory_bytes() {
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
   return std::int64_t{usage.ru_maxrss} * 1024;
+}
+
+StatResult Site::stat() const {
+  StatResult result{{}, statistics_, use_by_type(engine_)};
+  for (const auto& child : children_) result.statistics.add(child->stat().statistics);
+  return result;
+}
+
+Notes Site::reset_statistics() {
+  statistics_ = {};
+  for (const auto& child : children_) child->reset_statistics();
+  return {};
 }
 
 }  // namespace rq

@@ -159,8 +159,8 @@ class TimelineReader {
     if (family.size() > kLongestName) item.fail("a name can have at most 253 characters");
     const std::string name =
         occasion.turn == 0 ? family : fmt::format("{}-{}", family, occasion.turn);
-    const auto is_namesake = [&](const Instance* one) { return one->name == name; };
-    if (std::ranges::any_of(live_instances(name), is_namesake)) {
+    const auto has_that_name = [&](const Instance* one) { return one->name == name; };
+    if (std::ranges::any_of(live_instances(name), has_that_name)) {
       item.fail(
           fmt::format("{} is there already; give this one another `name`", quote_briefly(name)));
     }
