@@ -233,6 +233,9 @@ Comparison Site::compare(const ReplayOrder& order, std::span<const std::string> 
   ReplayBasis basis = basis_for(order, whole_engine(), options_, jobspecs_.catalog(), slurm_.get(),
                                 result.warnings);
   result.trace = trace_for(order, basis, result.warnings);
+  if (result.trace.script && !of_slurm.empty()) {
+    throw Error(result.trace.source, 0, "a timeline needs Kubernetes nodes, and not Slurm's");
+  }
   for (SetUp& set_up : set_ups) {
     if (scenarios.empty() || !set_up.config.machine.groups.empty()) {
       suit_queue_to(result.trace, set_up.config);

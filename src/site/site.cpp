@@ -99,6 +99,9 @@ std::unique_ptr<Site> Site::open_slurm(const SiteOptions& options, const Input& 
         "--pods, --objects and --queues do not apply to a Slurm cluster; `replay --queues` tries "
         "other queues on it");
   }
+  if (!options.gang_level.empty() || options.tolerates_extended_resources) {
+    throw Error("--gang-within and --enable-admission-plugins do not apply to a Slurm cluster");
+  }
   saved::Slurm files;
   slurm::Cluster cluster = SlurmSite::read(machine, options, files, warnings);
   auto site = std::make_unique<Site>(slurm::make_graph(cluster.config, options.load), options);

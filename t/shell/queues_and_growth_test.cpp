@@ -72,5 +72,17 @@ TEST(SlurmAndTheRest, WhatDoesNotFollowSlurmSaysSo) {
               "...\nWARNING: it runs on the nodes of the configuration, ...\n...\n");
 }
 
+TEST(SlurmAndTheRest, WhatIsForKubernetesIsRefused) {
+  const std::string cluster = "-L data/slurm/slurm.conf ";
+  for (const char* const option :
+       {"--gang-within zone", "--enable-admission-plugins ExtendedResourceToleration"}) {
+    EXPECT_FITS(transcript(cluster + option),
+                "ERROR: ... do not apply to a Slurm cluster\nstatus 1\n");
+  }
+  scratch_file("one-pod.yaml", "timeline: [{apply: data/kubernetes/pod.yaml, run: 10m}]\n");
+  EXPECT_FITS(transcript(cluster + "-e 'compare one-pod.yaml slurm'"),
+              "ERROR: ... a timeline needs Kubernetes nodes, and not Slurm's\nstatus 1\n");
+}
+
 }  // namespace
 }  // namespace rq::test
