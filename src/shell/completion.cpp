@@ -50,7 +50,7 @@ struct Usage {
     bool in_option = false;
     for (const std::string_view word : split(usage, " ")) {
       const bool starts_option = word.starts_with("[--");
-      if (starts_option) options.emplace_back(split(word, "[]|").front());
+      if (starts_option || word.starts_with("--")) options.emplace_back(split(word, "[]|").front());
       if (!starts_option && !in_option) positional.push_back(split(word, "[]").front());
       in_option = (in_option || starts_option) && !word.ends_with(']');
     }
@@ -68,6 +68,7 @@ std::optional<Words> possible_words(Site& site, std::string_view before, std::st
   if (command->usage == "EXPRESSION") return criterion_openings();
   const std::size_t position = words.size() - 1;
   if (command->name == "instance" && position == 1) return instance_names(site);
+  if (command->usage.starts_with("PATH...")) return paths_near(site.engine(), word);
   if (position >= usage.positional.size()) return std::nullopt;
   const std::string_view expected = usage.positional[position];
   if (expected == "OP") return Words(operation_names().begin(), operation_names().end());

@@ -43,7 +43,8 @@ std::vector<std::string> arguments_of_plugin(std::vector<std::string> words) {
     }
     has_machine |= is_option(word, "--kubeconfig") || word.starts_with("-L") ||
                    word.starts_with("-G") || is_option(word, "--load-file") ||
-                   is_option(word, "--grug") || word == "--in-cluster";
+                   is_option(word, "--grug") || is_option(word, "--resume") ||
+                   word == "--in-cluster";
     arguments.push_back(word);
     if (is_of_kubectl && word.find('=') == std::string::npos && i + 1 < words.size()) {
       arguments.push_back(words[++i]);

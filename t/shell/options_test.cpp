@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include "commands/arguments.hpp"
+#include "shell/shell.hpp"
 #include "t/shell/transcript.hpp"
 
 namespace rq::test {
@@ -13,6 +14,11 @@ namespace {
 std::string small_with(const std::string& options) {
   write_job("j", slot("2", entry("core", "1")));
   return "-G data/small.graphml " + options;
+}
+
+TEST(Options, ThePluginReadsNoClusterBesideASavedState) {
+  const std::vector<std::string> expected = {"--resume", "work.state", "--execute='pending' "};
+  EXPECT_EQ(arguments_of_plugin({"--resume", "work.state", "pending"}), expected);
 }
 
 TEST(Options, BadOnesAreNamedAndEndTheRun) {

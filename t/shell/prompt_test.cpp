@@ -92,6 +92,14 @@ TEST(Prompt, CompletesWordsOfEveryKind) {
   EXPECT_EQ(terminal.leave(), 0);
 }
 
+TEST(Prompt, CompletesTheWhatIfsOnACluster) {
+  Terminal terminal("-G data/small.graphml");
+  EXPECT_FITS(terminal.type("drain /\track1\t /\track0\t\n"),
+              "drain /small0/rack1/ /small0/rack0/\n...\n");
+  EXPECT_FITS(terminal.type("add-nodes 2 --l\t\n"), "add-nodes 2 --like \n...\n");
+  EXPECT_EQ(terminal.leave(), 0);
+}
+
 TEST(Prompt, OpensWithWhatWasLoaded) {
   EXPECT_EQ(Terminal("-G data/small.graphml").opening(),
             "data/small.graphml has 4 nodes. `help` lists the commands.\nresource-query> ");
