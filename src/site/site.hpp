@@ -217,6 +217,8 @@ class Site {
   Site(const Site& original, Snapshot snapshot);
   friend class SlurmSite;
 
+  /// `remove` may only retire a node; see Engine::retire. So an operation that reads the graph
+  /// starts with this, before it takes any vertex's id. A site with queues has no such nodes.
   Engine& whole_engine() {
     engine_.purge();
     return engine_;

@@ -147,6 +147,25 @@ TEST(Examples, EveryCommandHasHelpWithOneThatRuns) {
   }
 }
 
+// A node that is removed stays in the graph until an operation purges it, as `find` does.
+TEST(Examples, NoCommandSeesANodeThatWasRemoved) {
+  const auto answer_to = [](const std::string& commands) {
+    return run_there(
+               "resource-query -G data/kube-high-lod.graphml -e 'match allocate data/pod.yaml' "
+               "-e \"$(cat)\" 2>&1 | sed -E 's/[0-9]+\\.[0-9e-]+|_bytes.: [0-9]+//g'",
+               commands)
+        .out;
+  };
+  const std::string remove = "remove /kube0/rack0/node2 true; ";
+  const std::string find = "find names=none; ";
+  for (const Command* command : all_commands()) {
+    const std::string lazy = answer_to(fmt::format("{}{}{}", find, remove, command->example));
+    EXPECT_GT(occurrences(lazy, "names=none"), 0U) << lazy;
+    EXPECT_EQ(lazy, answer_to(fmt::format("{}{}{}", remove, find, command->example)))
+        << command->name;
+  }
+}
+
 TEST(Examples, TheManualPageHasEveryOption) {
   std::string manual = contents_of("man/resource-query.1");
   std::erase(manual, '\\');
