@@ -3,6 +3,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "base/idset.hpp"
 
 namespace rq {
@@ -16,6 +18,7 @@ std::string short_name(std::string_view name) {
 
 void JobTable::add(JobId id, Job job) {
   if (!index_.empty() && !job.name.empty()) index_.emplace(short_name(job.name), id);
+  if (job.is_submitted) last_submitted_ = std::max(last_submitted_, id);
   jobs_.insert_or_assign(jobs_.end(), id, std::move(job));
 }
 

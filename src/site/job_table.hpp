@@ -46,6 +46,8 @@ class JobTable {
   /// those that have ended. Throws unless that leaves one.
   JobId id_of(std::string_view text) const;
   const std::map<JobId, Job>& all() const { return jobs_; }
+  /// The highest id of a job that was submitted, or -1.
+  JobId last_submitted() const { return last_submitted_; }
   std::size_t forgotten() const { return forgotten_; }
   /// In the order in which they will be forgotten.
   const std::deque<JobId>& ended() const { return ended_; }
@@ -58,6 +60,7 @@ class JobTable {
   std::map<JobId, Job> jobs_;
   std::deque<JobId> ended_;
   std::size_t forgotten_ = 0;
+  JobId last_submitted_ = -1;
   /// By the last part of the name. It is made when it is first needed, and may have stale ids.
   mutable std::unordered_multimap<std::string, JobId> index_;
 };

@@ -123,9 +123,8 @@ MatchResult Site::update(JobId id, std::string_view reader, const std::string& f
                          Window window) {
   engine_.purge();
   // Ids go on from this one, and must not come round to a submitted job's.
-  if (scheduler_ && !scheduler_->jobs().empty() && id <= scheduler_->jobs().back().id) {
-    throw Error(
-        fmt::format("ids up to {} are taken by submitted jobs", scheduler_->jobs().back().id));
+  if (id <= jobs_.last_submitted()) {
+    throw Error(fmt::format("ids up to {} are taken by submitted jobs", jobs_.last_submitted()));
   }
   if (engine_.ledger().find(id) != nullptr || is_submitted(id)) {
     throw Error(fmt::format("job {} exists already", id));

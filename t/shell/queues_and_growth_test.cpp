@@ -72,6 +72,13 @@ TEST(SlurmAndTheRest, WhatDoesNotFollowSlurmSaysSo) {
               "...\nWARNING: it runs on the nodes of the configuration, ...\n...\n");
 }
 
+TEST(SlurmAndTheRest, UpdateDoesNotBringIdsRoundToASubmittedJob) {
+  EXPECT_FITS(transcript("-L data/slurm/slurm.conf",
+                         "submit --sbatch '-n 1 -t 5 --begin=now+60'\n"
+                         "update allocate rv1exec data/placement.r.json 0 0 1000\n"),
+              "...\nERROR: ... ids up to 1 are taken by submitted jobs\n");
+}
+
 TEST(SlurmAndTheRest, WhatIsForKubernetesIsRefused) {
   const std::string cluster = "-L data/slurm/slurm.conf ";
   for (const char* const option :
