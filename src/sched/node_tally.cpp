@@ -3,52 +3,78 @@
 #include <bit>
 
 namespace rq {
+namespace {
+
+/// Stops counting soon after `enough`.
+Amount count_reaching(std::span<const std::uint32_t> times, std::uint32_t end, Amount enough) {
+  constexpr std::size_t kBlock = 256;
+  Amount count = 0;
+  for (std::size_t at = 0; at < times.size() && count < enough; at += kBlock) {
+    std::uint32_t in_block = 0;
+    for (const std::uint32_t t : times.subspan(at, std::min(kBlock, times.size() - at))) {
+      in_block += t >= end ? 1 : 0;
+    }
+    count += in_block;
+  }
+  return count;
+}
+
+}  // namespace
 
 NodeTally::NodeTally(const Ledger& ledger) : tree_(ledger.tree()), cores_(tree_.word_count()) {
-  const Tree& tree = tree_;
-  const TypeFacts& facts = tree.facts(kCore);
-  suits_ = facts.leaves == facts.vertices && facts.smallest == 1 && facts.largest == 1 &&
-           !facts.any_divisible;
+  const TypeFacts& facts = tree_.facts(kCore);
+  if (facts.leaves < facts.vertices || facts.smallest != 1 || facts.largest != 1 ||
+      facts.any_divisible) {
+    return;
+  }
   std::unordered_map<BranchId, std::uint32_t> numbers;
-  for (WordId w = 0; w < tree.word_count() && suits_; ++w) {
+  std::size_t most = 0;
+  for (WordId w = 0; w < tree_.word_count(); ++w) {
     Cores& cores = cores_[w];
-    for (const Run& run : tree.runs(w)) cores.mask |= run.type == kCore ? run.mask : 0;
-    const BranchId branch = cores.mask == 0 ? kNone : tree.branch(tree.word(w).parent).node;
+    for (const Run& run : tree_.runs(w)) cores.mask |= run.type == kCore ? run.mask : 0;
+    const BranchId branch = cores.mask == 0 ? kNone : tree_.branch(tree_.word(w).parent).node;
     if (branch == kNone) continue;
     cores.node = numbers.try_emplace(branch, nodes_.size()).first->second;
     nodes_.resize(numbers.size());
     Mask& all = nodes_[cores.node].cores;
     const Mask own = cores.mask >> lowest_bit(cores.mask);
     cores.offset = std::bit_width(all);
-    suits_ = cores.offset + std::bit_width(own) <= 64;
-    if (suits_) all |= own << cores.offset;
+    if (cores.offset + std::bit_width(own) > 64) return;
+    all |= own << cores.offset;
+    most = std::max<std::size_t>(most, count_bits(all));
   }
-  for (const Node& node : nodes_) free_.push_back(count_bits(node.cores));
-  if (!suits_) return;
-  for (const auto& [id, booking] : ledger.bookings()) add(id, booking, ledger.now());
+  free_until_.assign(most, std::vector<ShortTime>(nodes_.size()));
+  for (const auto& [id, booking] : ledger.bookings()) add_holds(id, booking);
+  for (std::uint32_t node = 0; node < nodes_.size(); ++node) recount(node);
 }
 
-void NodeTally::add(JobId id, const Booking& booking, Time now) {
-  if (!suits_) return;
+void NodeTally::add(JobId id, const Booking& booking) {
+  if (free_until_.empty()) return;
+  for (const std::uint32_t node : add_holds(id, booking).nodes) recount(node);
+}
+
+const NodeTally::Job& NodeTally::add_holds(JobId id, const Booking& booking) {
   if (spare_numbers_.empty()) {
     spare_numbers_.push_back(is_gone_.size());
     is_gone_.push_back(0);
   }
   Job& job = jobs_[id] = {spare_numbers_.back(), booking.window.end};
   spare_numbers_.pop_back();
-  const bool runs = booking.window.start <= now;
-  if (runs) ends_.emplace(job.end, id);
+  by_end_.emplace(std::pair(job.end, id), &job);
+  const Hold none{0, static_cast<ShortTime>(booking.window.start), static_cast<ShortTime>(job.end),
+                  job.number};
   for_each_closed(tree_, booking.placement, [&](WordId w, Mask closed) {
     const Cores& cores = cores_[w];
     if (cores.node == kNone || (closed & cores.mask) == 0) return;
     std::vector<Hold>& holds = nodes_[cores.node].holds;
-    if (holds.empty() || holds.back().job != job.number) {
-      holds.push_back({0, booking.window, job.number, runs});
+    auto own = std::ranges::lower_bound(holds, none.start, {}, &Hold::start);
+    if (own == holds.end() || own->job != job.number) {
+      own = holds.insert(own, none);
       job.nodes.push_back(cores.node);
     }
-    holds.back().cores |= (closed & cores.mask) >> lowest_bit(cores.mask) << cores.offset;
+    own->cores |= (closed & cores.mask) >> lowest_bit(cores.mask) << cores.offset;
   });
-  for (const std::uint32_t node : job.nodes) recount(node);
+  return job;
 }
 
 void NodeTally::remove(JobId id) {
@@ -59,46 +85,100 @@ void NodeTally::remove(JobId id) {
     std::erase_if(nodes_[node].holds, [&](const Hold& hold) { return hold.job == job.number; });
     recount(node);
   }
-  ends_.erase({job.end, id});
+  by_end_.erase({job.end, id});
   spare_numbers_.push_back(job.number);
+}
+
+void NodeTally::remove_ended(Time now) {
+  while (!by_end_.empty() && by_end_.begin()->first.first <= now) {
+    remove(by_end_.begin()->first.second);
+  }
 }
 
 void NodeTally::recount(std::uint32_t node) {
   Mask free = nodes_[node].cores;
-  for (const Hold& hold : nodes_[node].holds) free &= hold.runs ? ~hold.cores : kAllBits;
-  free_[node] = count_bits(free);
+  Amount count = count_bits(free);
+  for (const Hold& hold : nodes_[node].holds) {
+    free &= ~hold.cores;
+    for (const Amount left = count_bits(free); count > left;)
+      free_until_[--count][node] = hold.start;
+  }
+  while (count > 0) free_until_[--count][node] = kHorizon;
 }
 
-Amount NodeTally::free_on(const Node& node, Window window) const {
-  Mask free = node.cores;
-  for (const Hold& hold : node.holds) {
-    free &= hold.window.overlaps(window) && is_gone_[hold.job] == 0 ? ~hold.cores : kAllBits;
+NodeTally::ShortTime NodeTally::free_until(std::uint32_t node, Amount cores, Time start) const {
+  Mask free = nodes_[node].cores;
+  if (count_bits(free) < cores) return 0;
+  for (const Hold& hold : nodes_[node].holds) {
+    free &= hold.end > start && is_gone_[hold.job] == 0 ? ~hold.cores : kAllBits;
+    if (count_bits(free) < cores) return hold.start;
   }
-  return count_bits(free);
+  return kHorizon;
+}
+
+NodeTally::Wanted NodeTally::wanted_by(const Shape& shape) const {
+  const NodeDemand& demand = shape.variants.front().node_demand;
+  if (shape.variants.size() > 1 || demand.kind != NodeDemand::Kind::kNodes) return {};
+  const auto cores = std::ranges::find(demand.step->demands, kCore, &Demand::type);
+  if (cores == demand.step->demands.end() || cores->units > std::ssize(free_until_)) return {};
+  return {demand.units, cores->units};
 }
 
 bool NodeTally::may_fit(const Shape& shape, Window window, std::span<const JobId> gone) {
-  const NodeDemand& demand = shape.variants.front().node_demand;
-  if (!suits_ || shape.variants.size() > 1 || demand.kind != NodeDemand::Kind::kNodes) return true;
-  const auto cores = std::ranges::find(demand.step->demands, kCore, &Demand::type);
-  if (cores == demand.step->demands.end() || cores->units == 0) return true;
-  while (!ends_.empty() && ends_.begin()->first <= window.start) remove(ends_.begin()->second);
+  const Wanted wanted = wanted_by(shape);
+  if (wanted.cores == 0) return true;
+  remove_ended(window.start);
+  const std::vector<ShortTime>& until = free_until_[wanted.cores - 1];
+  Amount lack = wanted.nodes - count_reaching(until, window.end, wanted.nodes);
+  if (lack <= 0 || gone.empty()) return lack <= 0;
 
-  if (!gone.empty()) most_ = free_;
+  std::vector<const Job*> jobs;
+  jobs.reserve(gone.size());
   for (const JobId id : gone) {
     const auto known = jobs_.find(id);
-    if (known == jobs_.end()) continue;
-    is_gone_[known->second.number] = 1;
-    for (const std::uint32_t node : known->second.nodes) most_[node] = 64;
+    if (known != jobs_.end()) is_gone_[jobs.emplace_back(&known->second)->number] = 1;
   }
-  const std::span<const std::uint8_t> most = gone.empty() ? free_ : most_;
-  const Amount wanted = cores->units;
-  Amount lack = demand.units;
-  for (std::size_t node = 0; node < most.size() && lack > 0; ++node) {
-    if (most[node] >= wanted && free_on(nodes_[node], window) >= wanted) --lack;
+  supposed_ = until;
+  for (const Job* job : jobs) {
+    for (const std::uint32_t node : job->nodes) {
+      // Each node is looked at once.
+      if (std::exchange(supposed_[node], kHorizon) >= window.end) continue;
+      lack -= free_until(node, wanted.cores, window.start) >= window.end ? 1 : 0;
+    }
   }
-  if (!gone.empty()) std::ranges::fill(is_gone_, 0);
+  for (const Job* job : jobs) is_gone_[job->number] = 0;
   return lack <= 0;
+}
+
+/// A sweep over the ends of jobs, at each of which only that job's nodes can gain room.
+bool NodeTally::may_start_before(const Shape& shape, JobId id, Window reserved, Time now) {
+  const Wanted wanted = wanted_by(shape);
+  remove_ended(now);
+  const auto own = jobs_.find(id);
+  if (wanted.cores == 0 || own == jobs_.end()) return true;
+  const Time duration = reserved.end - reserved.start;
+  supposed_ = free_until_[wanted.cores - 1];
+  Time counted_for = now + duration;
+  Amount open = count_reaching(supposed_, counted_for, kUnbounded);
+  // Nodes also lose room as the start moves on, which is counted only when it could matter.
+  const auto has_room_after = [&](const Job& gone, Time start) {
+    for (const std::uint32_t node : gone.nodes) {
+      const ShortTime until = free_until(node, wanted.cores, start);
+      open += std::exchange(supposed_[node], until) < counted_for && until >= counted_for ? 1 : 0;
+    }
+    if (open < wanted.nodes) return false;
+    counted_for = start + duration;
+    open = count_reaching(supposed_, counted_for, wanted.nodes);
+    return open >= wanted.nodes;
+  };
+  is_gone_[own->second.number] = 1;
+  bool has_room = has_room_after(own->second, now);
+  for (const auto& [end, job] : by_end_) {
+    if (has_room || end.first >= reserved.start) break;
+    has_room = has_room_after(*job, end.first);
+  }
+  is_gone_[own->second.number] = 0;
+  return has_room;
 }
 
 }  // namespace rq

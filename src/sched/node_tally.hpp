@@ -1,9 +1,9 @@
-// Which cores of each node are held, as one word for each job on each node. It tells
-// by counting that too few nodes have room, also with some jobs gone, where a search would walk the
-// machine. It need not know every hold: one that it lacks only makes it more hopeful.
+// Which cores of each node are held, as one word for each job on each node. It tells by counting
+// that too few nodes have room, also with some jobs gone, where a search would walk the machine. It
+// need not know every hold: one that it lacks only makes it more hopeful.
 #pragma once
 
-#include <set>
+#include <map>
 #include <unordered_map>
 
 #include "ledger/ledger.hpp"
@@ -16,14 +16,19 @@ class NodeTally {
   /// It begins with the ledger's bookings, whose tree must outlive it.
   explicit NodeTally(const Ledger& ledger);
 
-  void add(JobId id, const Booking& booking, Time now);
+  void add(JobId id, const Booking& booking);
   /// It may be one that was never added.
   void remove(JobId id);
   /// False only if the shape has no room in the window, even without those jobs. The window begins
   /// now.
   bool may_fit(const Shape& shape, Window window, std::span<const JobId> gone = {});
+  /// False only if a job of that shape has no earlier start than that of its reservation.
+  bool may_start_before(const Shape& shape, JobId id, Window reserved, Time now);
 
  private:
+  /// Times fit in 32 bits, and are then compared several at once.
+  using ShortTime = std::uint32_t;
+
   struct Cores {
     std::uint32_t node = kNone;
     Mask mask = 0;
@@ -32,13 +37,13 @@ class NodeTally {
   };
   struct Hold {
     Mask cores;
-    Window window;
+    ShortTime start;
+    ShortTime end;
     std::uint32_t job;
-    /// It was no reservation when it was added.
-    bool runs;
   };
   struct Node {
     Mask cores = 0;
+    /// By start.
     std::vector<Hold> holds = {};
   };
   struct Job {
@@ -46,26 +51,35 @@ class NodeTally {
     Time end;
     std::vector<std::uint32_t> nodes = {};
   };
+  /// So many nodes, each with so many cores. No cores for a shape that the tally cannot judge.
+  struct Wanted {
+    Amount nodes = 0;
+    Amount cores = 0;
+  };
 
-  Amount free_on(const Node& node, Window window) const;
+  Wanted wanted_by(const Shape& shape) const;
+  const Job& add_holds(JobId id, const Booking& booking);
+  void remove_ended(Time now);
   void recount(std::uint32_t node);
+  /// The end of the longest window from `start` in which the node has so many cores, leaving out
+  /// the jobs that are gone. It is no later than `start` if there is none.
+  ShortTime free_until(std::uint32_t node, Amount cores, Time start) const;
 
   const Tree& tree_;
-  /// False for a machine whose nodes do not each have up to 64 plain cores.
-  bool suits_ = true;
   /// By word.
   std::vector<Cores> cores_;
   std::vector<Node> nodes_;
-  /// By node: the cores that no running job holds.
-  std::vector<std::uint8_t> free_;
+  /// By a count of cores less one, and by node: `free_until` from now, with every job there. Empty
+  /// for a machine whose nodes do not each have up to 64 plain cores.
+  std::vector<std::vector<ShortTime>> free_until_;
   std::unordered_map<JobId, Job> jobs_;
-  /// Of the running jobs. One may have ended, and not have been removed yet.
-  std::set<std::pair<Time, JobId>> ends_;
+  /// One may have ended, and not have been removed yet.
+  std::map<std::pair<Time, JobId>, const Job*> by_end_;
   /// By a job's number, of which the spare ones are used again.
   std::vector<std::uint8_t> is_gone_;
   std::vector<std::uint32_t> spare_numbers_;
-  /// `free_`, but all on the nodes of those that are gone.
-  std::vector<std::uint8_t> most_;
+  /// A row of `free_until_` that a question has changed.
+  std::vector<ShortTime> supposed_;
 };
 
 }  // namespace rq

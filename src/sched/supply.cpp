@@ -12,15 +12,15 @@ class EngineSupply final : public Supply {
 
   /// The matcher would see this too, but only after compiling a request that it has forgotten, and
   /// a deep queue has more kinds of request than it remembers.
-  bool is_short_of(const Need& need, Time /*now*/) const override {
-    return std::ranges::any_of(need.least, [&](const auto& least) {
+  bool is_short_of(const Need& need, Window window) override {
+    const auto is_short = [&](const auto& least) {
       return engine_.ledger().is_short_of(least.first, least.second);
-    });
+    };
+    return std::ranges::any_of(need.least, is_short) || !may_have_nodes(need, window);
   }
 
   std::optional<Booking> fit(const Need& need, Window window) override {
-    if (window.start == engine_.now() && is_short_of(need, window.start)) return std::nullopt;
-    if (!may_have_nodes(need, window)) return std::nullopt;
+    if (window.start == engine_.now() && is_short_of(need, window)) return std::nullopt;
     std::optional<Placement> placement = engine_.place(*need.quorum, window);
     if (!placement) return std::nullopt;
     return Booking{window, std::move(*placement)};
@@ -44,8 +44,11 @@ class EngineSupply final : public Supply {
     return engine_.may_fit_without(*need.quorum, window, bookings);
   }
 
-  bool may_start_earlier(const QueuedJob& job, Time /*now*/) override {
-    return engine_.may_start_before(*job.need->quorum, job.window);
+  bool may_start_earlier(const QueuedJob& job, Time now) override {
+    const Query& query = *job.need->quorum;
+    return (!keeps_tally() ||
+            tally_->may_start_before(*engine_.shape_of(query), job.id, job.window, now)) &&
+           engine_.may_start_before(query, job.window);
   }
 
   std::optional<Booking> earliest(const Need& need, Window starts, Time duration) override {
@@ -71,11 +74,11 @@ class EngineSupply final : public Supply {
   }
 
   void hold(const QueuedJob& job, Booking booking) override {
-    if (tally_ && open_trials_ == 0) tally_->add(job.id, booking, engine_.now());
+    if (keeps_tally()) tally_->add(job.id, booking);
     engine_.hold(job.id, std::move(booking));
   }
   void release(const QueuedJob& job) override {
-    if (tally_ && open_trials_ == 0) tally_->remove(job.id);
+    if (keeps_tally()) tally_->remove(job.id);
     if (engine_.ledger().find(job.id) != nullptr) engine_.cancel(job.id);
   }
   void hold_again(const QueuedJob& job) override { engine_.hold_again(job.id); }
@@ -110,13 +113,15 @@ class EngineSupply final : public Supply {
   }
 
  private:
+  /// It does not follow trials.
+  bool keeps_tally() const { return tally_ && open_trials_ == 0; }
+
   bool may_have_nodes(const Need& need, Window window, std::span<const JobId> gone = {}) {
-    return !tally_ || open_trials_ > 0 || window.start != engine_.now() ||
+    return !keeps_tally() || window.start != engine_.now() ||
            tally_->may_fit(*engine_.shape_of(*need.quorum), window, gone);
   }
 
   Engine& engine_;
-  /// It does not follow trials.
   std::optional<NodeTally> tally_;
   int open_trials_ = 0;
 };
@@ -125,15 +130,12 @@ class CoreCount final : public Supply {
  public:
   explicit CoreCount(Amount cores) : cores_(cores) {}
 
-  bool is_short_of(const Need& need, Time now) const override {
-    return use_.peak({now, now + 1}) > cores_ - need.cores;
+  bool is_short_of(const Need& need, Window window) override {
+    return need.cores > cores_ || use_.exceeds(cores_ - need.cores, window);
   }
 
   std::optional<Booking> fit(const Need& need, Window window) override {
-    if (window.start >= window.end || need.cores > cores_ ||
-        use_.exceeds(cores_ - need.cores, window)) {
-      return std::nullopt;
-    }
+    if (window.start >= window.end || is_short_of(need, window)) return std::nullopt;
     return Booking{window, {}};
   }
 

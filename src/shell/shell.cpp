@@ -53,7 +53,6 @@ bool run_and_report(Session& session, const Origin& origin, std::vector<std::str
     return true;
   } catch (const ReportedError& error) {
     if (origin.is_script || session.results_go_to_a_file()) report(session, origin, error.what());
-
   } catch (const Error& error) {
     report(session, origin, error.what());
   }
@@ -123,11 +122,12 @@ void run_piped(Session& session) {
 
 void greet(Session& session) {
   const Engine& engine = session.site().engine();
-  const std::string& file = session.options().site.load_file;
+  const SiteOptions& options = session.options().site;
+  const std::string& file = options.resume_file.empty() ? options.load_file : options.resume_file;
   session.write_to_stderr(fmt::format("{} has {}. `help` lists the commands.\n",
-                                      session.options().site.read_cluster ? "The cluster"
-                                      : file.empty() ? "With no -L FILE, the built-in machine"
-                                                     : printable(file),
+                                      options.read_cluster ? "The cluster"
+                                      : file.empty()       ? "With no -L FILE, the built-in machine"
+                                                           : printable(file),
                                       counted(engine.tree().facts(kNode).vertices, "node")));
 }
 

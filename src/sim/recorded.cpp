@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "sim/routing.hpp"
@@ -105,6 +106,7 @@ std::optional<Agreement> agreement_of(const Trace& trace, const ScenarioRun& run
   std::vector<double> replayed;
   std::vector<double> recorded;
   std::vector<double> differences;
+  for (auto* const list : {&replayed, &recorded, &differences}) list->reserve(trace.jobs.size());
   double close = 0;
   for (std::size_t index = 0; index < trace.jobs.size(); ++index) {
     const TraceJob& job = trace.jobs[index];

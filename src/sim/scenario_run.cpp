@@ -1,6 +1,7 @@
 // Hands each job of a trace to the scheduler or to a pool, and gathers what they did.
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "base/spelling.hpp"

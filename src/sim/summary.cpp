@@ -107,7 +107,6 @@ class Tally {
                         ratio(running_slowdown_, ran), 1});
     for (std::size_t type = 0; type < unit_seconds_.size(); ++type) {
       const Capacity& capacity = run_->capacity[type];
-
       figures_.push_back({"use_" + capacity.type, "use of " + capacity.type, kFraction,
                           ratio(unit_seconds_[type], available[type])});
     }

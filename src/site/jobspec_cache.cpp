@@ -49,11 +49,8 @@ JobspecCache::File& JobspecCache::read(const std::string& path, File* known) {
   const bool is_settled = input.version && !input.version->may_change_unnoticed();
   if (known == nullptr || known->text != input.text) {
     File file{parse(input)};
+    if (files_.size() >= kMaxFiles || bytes_ + input.text.size() > kMaxBytes) forget();
     bytes_ += input.text.size();
-    if (files_.size() >= kMaxFiles || bytes_ > kMaxBytes) {
-      files_.clear();
-      bytes_ = input.text.size();
-    }
     known = &files_.insert_or_assign(path, std::move(file)).first->second;
   }
   known->version = input.version;

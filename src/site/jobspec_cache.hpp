@@ -45,7 +45,10 @@ class JobspecCache {
   /// Whoever feeds a pipe may change other files while we wait for it.
   void note_wait() { waited_until_ = this_instant(); }
   /// What a manifest means depends on the graph.
-  void forget() { files_.clear(); }
+  void forget() {
+    files_.clear();
+    bytes_ = 0;
+  }
 
   /// The classes and queues that manifests may name. Never null.
   const std::shared_ptr<const kube::Catalog>& catalog() const { return catalog_; }

@@ -155,7 +155,6 @@ class SwfReader {
       is_gap_[static_cast<unsigned char>(swf_separator(line))] = true;
     }
     // Where each field starts and ends, found without a branch, which could not be predicted.
-
     const char** edge = edges_.data();
     bool was_gap = true;
     for (const char& c : line) {

@@ -8,6 +8,11 @@
 namespace rq::test {
 namespace {
 
+Query random_query(Dice& dice) {
+  const Entry slot{.type = "slot", .label = "s", .with = {{"core", Count(dice.from(1, 16))}}};
+  return Query({"", {{.type = "node", .count = Count(dice.from(1, 2)), .with = {slot}}}});
+}
+
 /// With every hold known and nothing but cores asked for, it is exact.
 TEST(NodeTally, RefusesJustWhatTheMatcherHasNoRoomFor) {
   int fits = 0;
@@ -18,8 +23,7 @@ TEST(NodeTally, RefusesJustWhatTheMatcherHasNoRoomFor) {
     Engine engine(built_in_machine());
     NodeTally tally(engine.ledger());
     for (JobId id = 1; id < 40; ++id) {
-      const Entry slot{.type = "slot", .label = "s", .with = {{"core", Count(dice.from(1, 16))}}};
-      const Query query({"", {{.type = "node", .count = Count(dice.from(1, 2)), .with = {slot}}}});
+      const Query query = random_query(dice);
       const Window window = Window::from(engine.now(), dice.from(1, 20));
       std::vector<JobId> gone;
       for (const auto& booked : engine.ledger().bookings()) {
@@ -38,12 +42,50 @@ TEST(NodeTally, RefusesJustWhatTheMatcherHasNoRoomFor) {
       }
       const Booking booking =
           engine.place_earliest(query, {engine.now(), kHorizon}, window.end - window.start).value();
-      tally.add(id, engine.hold(id, booking), engine.now());
+      tally.add(id, engine.hold(id, booking));
       engine.advance_to(engine.now() + dice.from(0, 4));
     }
   }
   EXPECT_GT(fits, 200);
   EXPECT_GT(misfits, 200);
+}
+
+TEST(NodeTally, RefusesJustTheReservationsThatTheMatcherCannotMoveUp) {
+  int moves = 0;
+  int stays = 0;
+  for (int seed = 0; seed < 30; ++seed) {
+    SCOPED_TRACE(seed);
+    Dice dice(seed);
+    Engine engine(built_in_machine());
+    NodeTally tally(engine.ledger());
+    std::map<JobId, Query> queries;
+    for (JobId id = 1; id < 30; ++id) {
+      const Query& query = queries.emplace(id, random_query(dice)).first->second;
+      const Window starts{engine.now(), kHorizon};
+      tally.add(id,
+                engine.hold(id, engine.place_earliest(query, starts, dice.from(1, 20)).value()));
+      if (const JobId early = dice.from(1, 2 * id); engine.ledger().find(early) != nullptr) {
+        engine.cancel(early);
+        tally.remove(early);
+      }
+      engine.advance_to(engine.now() + dice.from(0, 2));
+      for (const auto& [other, asked] : queries) {
+        const Booking* const booking = engine.ledger().find(other);
+        if (booking == nullptr || booking->window.start <= engine.now()) continue;
+        const Window held = booking->window;
+        const Engine::Trial undone(engine);
+        engine.cancel(other);
+        const bool can_move =
+            engine.place_earliest(asked, {engine.now(), held.start}, held.end - held.start)
+                .has_value();
+        ASSERT_EQ(tally.may_start_before(*engine.shape_of(asked), other, held, engine.now()),
+                  can_move);
+        ++(can_move ? moves : stays);
+      }
+    }
+  }
+  EXPECT_GT(moves, 200);
+  EXPECT_GT(stays, 200);
 }
 
 }  // namespace

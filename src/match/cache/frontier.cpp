@@ -102,7 +102,7 @@ void Frontier::put_back() {
   if (learnt_.size() > 2 * std::size_t{source_count_}) drop_outdated();
 }
 
-/// Keeps the highest bound of each source that has left the roster.
+/// Keeps the highest bound of each source that has been visited.
 void Frontier::drop_outdated() {
   std::erase_if(learnt_, [&](const Source& source) { return !is_current(source); });
   std::ranges::sort(learnt_, [](const Source& a, const Source& b) {

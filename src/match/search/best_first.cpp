@@ -1,4 +1,5 @@
 // Best-first search (branch and bound) over the places where a top entry's offers arise.
+#include "match/score/load.hpp"
 #include "match/search/drawing.hpp"
 #include "match/search/from_root.hpp"
 #include "match/search/slots.hpp"
@@ -243,6 +244,13 @@ Merit visit_source(Search& s, BranchId source, const Step& step, const Shortlist
                    Merit bound, bool is_exact) {
   if (source != Tree::kTop && s.vacancy.lacks(source, step.demands)) {
     return kNoOffer;
+  }
+  // A node's load alone says how good its best slot would be, and costs less than the slot.
+  if (const Branch& branch = s.tree.branch(source); bound == kMostMerit && shortlist.is_full() &&
+                                                    s.policy.by_load() && step.is_slot() &&
+                                                    branch.node != kNone) {
+    const Merit merit = NodeLoad(s, branch.node).merit(step.demands, 1);
+    if (!shortlist.could_admit(merit, branch.place)) return merit;
   }
   const Way way = way_to(s, source);
   // What makes a vertex above busy may be released without a trace at this source.

@@ -94,18 +94,21 @@ class Sweep {
  private:
   void gather() {
     const std::vector<WaitingLine::Group>& groups = line_.by_need();
-    Calendar& calendar = dispatcher_.calendar();
-    calendar.add_effort(groups.size());
+    dispatcher_.calendar().add_effort(groups.size());
     const bool some_may_evict = evicts_ && dispatcher_.lets_evict(*line_.head());
     if (compares_) contenders_.reserve(groups.size());
     for (std::uint32_t i = 0; i < groups.size(); ++i) {
       const WaitingLine::Group& group = groups[i];
-      if (some_may_evict || is_compared(group.size) ||
-          !calendar.supply().is_short_of(*group.need, dispatcher_.now())) {
+      if (some_may_evict || is_compared(group.size) || !is_hopeless(group)) {
         contenders_.push_back({.need = group.need, .group = i, .first = group.first});
       }
     }
     std::make_heap(contenders_.begin(), contenders_.end());
+  }
+
+  bool is_hopeless(const WaitingLine::Group& group) {
+    const Window shortest = group.first.job->window_from(dispatcher_.now(), group.first.shortest);
+    return dispatcher_.calendar().supply().is_short_of(*group.need, shortest);
   }
 
   bool is_compared(const Size& size) const { return compares_ && size.family != 0; }

@@ -95,13 +95,20 @@ WaitingLine::First WaitingLine::first_of(const JobTreap& treap, Time limit) {
 
 void WaitingLine::insert(QueuedJob& job) {
   order_.insert(order_.end(), &job);
-  group_newest();
+  if (!is_grouped_) return;
+  update_groups();
   newest_ = &job;
 }
 
-void WaitingLine::group_newest() const {
-  if (newest_ == nullptr) return;
-  QueuedJob& job = *std::exchange(newest_, nullptr);
+void WaitingLine::update_groups() const {
+  if (!std::exchange(is_grouped_, true)) {
+    for (QueuedJob* const job : order_) add_to_group(*job);
+  } else if (newest_ != nullptr) {
+    add_to_group(*std::exchange(newest_, nullptr));
+  }
+}
+
+void WaitingLine::add_to_group(QueuedJob& job) const {
   const auto [found, is_new] = group_of_.try_emplace(job.need, groups_.size());
   if (is_new) groups_.push_back({job.need, job.need->size});
   Group& group = groups_[found->second];
@@ -110,8 +117,8 @@ void WaitingLine::group_newest() const {
 }
 
 void WaitingLine::erase(QueuedJob& job) {
-  order_.erase(&job);
-  if (newest_ == &job) {
+  order_.erase(head() == &job ? order_.begin() : order_.find(&job));
+  if (!is_grouped_ || newest_ == &job) {
     newest_ = nullptr;
     return;
   }
@@ -126,7 +133,7 @@ void WaitingLine::erase(QueuedJob& job) {
 }
 
 bool WaitingLine::rerank(const QueueOrder& order) {
-  group_newest();
+  if (is_grouped_) update_groups();
   for (QueuedJob* const job : order_) job->rank = order.rank(*job);
   if (std::ranges::is_sorted(order_, GoesBefore())) {
     for (Group& group : groups_) group.first.rank = group.first.job->rank;
@@ -140,7 +147,7 @@ bool WaitingLine::rerank(const QueueOrder& order) {
 }
 
 const JobTreap* WaitingLine::treap(const Need* need) const {
-  group_newest();
+  update_groups();
   const auto found = group_of_.find(need);
   return found == group_of_.end() ? nullptr : &groups_[found->second].treap;
 }

@@ -67,16 +67,19 @@ class WaitingLine {
   const Order& in_order() const { return order_; }
   /// None of the treaps is empty.
   const std::vector<Group>& by_need() const {
-    group_newest();
+    update_groups();
     return groups_;
   }
   /// Null if no job of that need waits.
   const JobTreap* treap(const Need* need) const;
 
  private:
-  void group_newest() const;
+  void update_groups() const;
+  void add_to_group(QueuedJob& job) const;
 
   Order order_;
+  /// A line that never backfills has no use for groups, so they are kept only once they are read.
+  mutable bool is_grouped_ = false;
   /// Most jobs start as they arrive, so the last joins its group only when the groups are read.
   mutable QueuedJob* newest_ = nullptr;
   mutable std::vector<Group> groups_;

@@ -8,10 +8,10 @@ namespace {
 constexpr std::uint32_t kMaxRoundsOfReclaim = 10;
 
 /// Reservations cost no work. Then the lowest priority goes, and of those the last to start.
-bool is_cheaper_to_evict(const QueuedJob* a, const QueuedJob* b) {
+constexpr auto kIsCheaperToEvict = [](const QueuedJob* a, const QueuedJob* b) {
   return std::tuple(b->is_reserved, a->priority, b->window.start, b->stamp) <
          std::tuple(a->is_reserved, b->priority, a->window.start, a->stamp);
-}
+};
 
 class VictimSearch {
  public:
@@ -33,14 +33,14 @@ class VictimSearch {
         if (queue != job_.queue) add_candidates(queue, all);
       }
       if (all.size() > own.size()) {
-        std::ranges::sort(all, is_cheaper_to_evict);
+        std::ranges::sort(all, kIsCheaperToEvict);
         std::stable_partition(all.begin(), all.end(), [&](const QueuedJob* other) {
-          return other->is_reserved || reclaims_from(*other);
+          return other->is_reserved || !outranks(*other) || reclaims_from(*other);
         });
         if (auto eviction = try_among(all, Borrowing::kForbidden)) return eviction;
       }
     }
-    std::ranges::sort(own, is_cheaper_to_evict);
+    std::ranges::sort(own, kIsCheaperToEvict);
     return try_among(own, Borrowing::kAllowed);
   }
 
@@ -99,24 +99,35 @@ class VictimSearch {
     return quotas.is_within_own(job_.queue, more, window_.start);
   }
 
-  /// Refuses by arithmetic, without touching the machine, where lifting every candidate would leave
-  /// too little quota or too few nodes with room.
-  bool may_be_enough(std::span<QueuedJob* const> candidates, Borrowing borrowing) {
+  /// Those that would go if each were lifted that still may be, and the job's own reservation.
+  std::vector<const QueuedJob*> evictable_among(std::span<QueuedJob* const> candidates) {
     std::vector<const QueuedJob*> gone;
+    gone.reserve(candidates.size() + 1);
+    if (job_.is_reserved) gone.push_back(&job_);
     Accounts& quotas = calendar_.quotas();
     const Accounts::Trial undone(quotas);
-    const auto take_out = [&](const QueuedJob& other) {
-      quotas.count(other.queue, other.units, other.window, -1);
-      gone.push_back(&other);
-    };
-    if (job_.is_reserved) take_out(job_);
-    for (QueuedJob* const other : candidates) {
-      if (may_evict(*other)) take_out(*other);
+    for (const QueuedJob* const other : candidates) {
+      if (!may_evict(*other)) continue;
+      gone.push_back(other);
+      if (other->queue == job_.queue) continue;
+      quotas.discount_in_queue(other->queue, other->units, other->window);
     }
+    return gone;
+  }
+
+  /// Refuses by arithmetic, without touching the machine, where lifting every candidate would leave
+  /// too few nodes with room or too little quota.
+  bool may_be_enough(std::span<QueuedJob* const> candidates, Borrowing borrowing) {
+    const std::vector<const QueuedJob*> gone = evictable_among(candidates);
     // With many, the arithmetic would cost as much as the few searches that it could save.
     constexpr std::size_t kMany = 1024;
-    return calendar_.admits(job_.queue, *job_.need, window_, borrowing) &&
-           (gone.size() > kMany || calendar_.supply().may_fit_without(*job_.need, window_, gone));
+    if (gone.size() <= kMany && !calendar_.supply().may_fit_without(*job_.need, window_, gone)) {
+      return false;
+    }
+    Accounts& quotas = calendar_.quotas();
+    const Accounts::Trial undone(quotas);
+    for (const QueuedJob* other : gone) quotas.count(other->queue, other->units, other->window, -1);
+    return calendar_.admits(job_.queue, *job_.need, window_, borrowing);
   }
 
   std::optional<Eviction> try_among(const std::vector<QueuedJob*>& candidates,

@@ -59,6 +59,12 @@ void AccountTree::charge(BalanceId id, Amount amount, Window window) {
   if (open_trials_ > 0) undo_.push_back({id, amount, window});
 }
 
+void AccountTree::charge_alone(BalanceId id, Amount amount, Window window) {
+  if (!is_timed_) start_timing();
+  balances_[id].use.add(window, amount);
+  undo_.push_back({id, amount, window, true});
+}
+
 void AccountTree::add_steadily(BalanceId id, Amount amount) {
   for (; id != kNoBalance && amount != 0; id = above(id)) {
     Balance& balance = balances_[id];
@@ -103,7 +109,12 @@ void AccountTree::add(BalanceId id, Amount amount, Window window) {
 
 AccountTree::Trial::~Trial() {
   for (std::vector<Undo>& undo = tree_.undo_; undo.size() > size_; undo.pop_back()) {
-    tree_.add(undo.back().balance, -undo.back().amount, undo.back().window);
+    const auto [id, amount, window, is_alone] = undo.back();
+    if (is_alone) {
+      tree_.balances_[id].use.add(window, -amount);
+    } else {
+      tree_.add(id, -amount, window);
+    }
   }
   --tree_.open_trials_;
 }

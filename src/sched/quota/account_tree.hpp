@@ -68,6 +68,8 @@ class AccountTree {
 
   /// Counts there and above. A negative amount takes an earlier charge back.
   void charge(BalanceId id, Amount amount, Window window = kAlways);
+  /// Counts there and not above, which is quicker. It is for a trial that reads nothing above.
+  void charge_alone(BalanceId id, Amount amount, Window window);
   /// At its peak in the window: its own use, and that of its children beyond what they keep.
   Amount used(BalanceId id, Window window = kAlways) const {
     const Balance& balance = balances_[id];
@@ -124,6 +126,7 @@ class AccountTree {
     BalanceId balance;
     Amount amount;
     Window window;
+    bool is_alone = false;
   };
 
   BalanceId open(AccountId account, ResourceId resource);

@@ -58,6 +58,12 @@ void Accounts::count(std::size_t queue, std::span<const Amount> units, Window wi
   }
 }
 
+void Accounts::discount_in_queue(std::size_t queue, std::span<const Amount> units, Window window) {
+  for (const Limit& limit : limits_[queue]) {
+    tree_.charge_alone(limit.balance, -limit.part_of(units), window);
+  }
+}
+
 bool Accounts::is_within_own(std::size_t queue, std::span<const Amount> more, Time t) const {
   return std::ranges::all_of(limits_[queue], [&](const Limit& limit) {
     const Amount idle = tree_.quota(limit.balance) - tree_.used(limit.balance, {t, t + 1});

@@ -23,6 +23,8 @@ class Accounts {
   bool limits(std::size_t queue) const { return !limits_[queue].empty(); }
   /// `sign` is 1 for a new hold and -1 for its end.
   void count(std::size_t queue, std::span<const Amount> units, Window window, int sign);
+  /// Ends a hold as far as `is_borrowing` can tell, within a trial that asks nothing else.
+  void discount_in_queue(std::size_t queue, std::span<const Amount> units, Window window);
 
   bool allows(std::size_t queue, std::span<const Amount> units, Window window,
               Borrowing borrowing) const;
