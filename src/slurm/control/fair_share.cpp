@@ -1,5 +1,6 @@
 #include "slurm/control/fair_share.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 
@@ -8,97 +9,11 @@
 namespace rq::slurm {
 namespace {
 
-/// The tree as fair share sees it: an account whose shares are `parent` is passed over, and those
-/// below it count as siblings of its own.
-class ShareTree {
- public:
-  /// `usage` is each one's own.
-  ShareTree(const Accounting& accounting, std::vector<double> usage)
-      : all_(accounting.associations), usage_(std::move(usage)) {
-    for (std::size_t i = all_.size() - 1; i > 0; --i) usage_[all_[i].parent] += usage_[i];
-    for (std::size_t i = 1; i < all_.size(); ++i) {
-      const std::size_t parent = all_[i].parent;
-      above_[i] = all_[parent].shares || parent == Accounting::kRoot ? parent : above_[parent];
-      shares_below_[above_[i]] += static_cast<double>(all_[i].shares.value_or(0));
-      if (all_[i].shares || is_user(i)) below_[above_[i]].push_back(i);
-      users_ += is_user(i) ? 1 : 0;
-    }
-  }
-
-  /// Each user's rank in a walk that goes first to whoever is furthest below their share.
-  std::vector<double> fair_tree() {
-    rank_ = unranked_ = users_;
-    rank_among(below_[Accounting::kRoot], false);
-    return std::move(factors_);
-  }
-
-  /// 2^(-usage / shares), where the usage is drawn towards that of the parent.
-  std::vector<double> classic(double dampening) {
-    std::vector<double> shares(all_.size(), 1);
-    std::vector<double> effective(all_.size(), 1);
-    for (std::size_t i = 1; i < all_.size(); ++i) {
-      const std::size_t above = above_[i];
-      const double part = all_[i].shares ? share_of(i) : 1;
-      const double own = usage_[0] > 0 ? usage_[i] / usage_[0] : 0;
-      shares[i] = shares[above] * part;
-      effective[i] = above == Accounting::kRoot ? own : own + (effective[above] - own) * part;
-      factors_[i] = shares[i] > 0 ? std::exp2(-effective[i] / shares[i] / dampening) : 0;
-    }
-    return std::move(factors_);
-  }
-
- private:
-  bool is_user(std::size_t i) const { return !all_[i].user.empty(); }
-  double share_of(std::size_t i) const {
-    const auto shares = static_cast<double>(all_[i].shares.value_or(0));
-    return shares > 0 ? shares / shares_below_[above_[i]] : 0;
-  }
-  double level_fs(std::size_t i) const {
-    if (all_[i].shares == 0) return 0;
-    if (!all_[i].shares || usage_[i] == 0) return std::numeric_limits<double>::infinity();
-    return share_of(i) * usage_[above_[i]] / usage_[i];
-  }
-
-  /// Those that tie share a rank, and the children of accounts that tie are ranked together.
-  void rank_among(std::vector<std::size_t> siblings, bool first_is_tied) {
-    for (const std::size_t i : siblings) levels_[i] = level_fs(i);
-    std::ranges::stable_sort(siblings, [&](std::size_t a, std::size_t b) {
-      return levels_[a] != levels_[b] ? levels_[a] > levels_[b] : is_user(a) && !is_user(b);
-    });
-    for (std::size_t at = 0; at < siblings.size();) {
-      const std::size_t i = siblings[at];
-      const bool is_tied = at == 0 ? first_is_tied : levels_[siblings[at - 1]] == levels_[i];
-      if (is_user(i)) {
-        if (!is_tied) rank_ = unranked_;
-        factors_[i] = rank_ / users_;
-        --unranked_;
-        ++at;
-        continue;
-      }
-      std::vector<std::size_t> children;
-      for (; at < siblings.size() && levels_[siblings[at]] == levels_[i]; ++at) {
-        std::ranges::copy(below_[siblings[at]], std::back_inserter(children));
-      }
-      rank_among(std::move(children), is_tied);
-    }
-  }
-
-  const std::vector<Association>& all_;
-  /// With that of those below.
-  std::vector<double> usage_;
-  std::vector<std::size_t> above_ = std::vector<std::size_t>(all_.size());
-  std::vector<std::vector<std::size_t>> below_{all_.size()};
-  std::vector<double> shares_below_ = std::vector<double>(all_.size());
-  std::vector<double> levels_ = std::vector<double>(all_.size());
-  std::vector<double> factors_ = std::vector<double>(all_.size());
-  double users_ = 0;
-  double rank_ = 0;
-  double unranked_ = 0;
-};
+constexpr double kFactorNotKnown = -1;
 
 }  // namespace
 
-void FairShare::bring_up_to_date(Meter& meter, Time now) const {
+void FairShare::bring_up_to_date(Meter& meter, Time now) {
   // A saved meter may say that it was read later.
   if (now <= meter.read_at) return;
   const auto elapsed = static_cast<double>(now - std::exchange(meter.read_at, now));
@@ -106,8 +21,11 @@ void FairShare::bring_up_to_date(Meter& meter, Time now) const {
     meter.usage += meter.rate * elapsed;
   } else if (meter.usage > 0 || meter.rate > 0) {
     const double decay = std::numbers::ln2 / static_cast<double>(settings_->half_life);
-    const double lost = -std::expm1(-decay * elapsed);
-    meter.usage += (meter.rate / decay - meter.usage) * lost;
+    if (elapsed != last_elapsed_) {
+      last_elapsed_ = elapsed;
+      last_lost_ = -std::expm1(-decay * elapsed);
+    }
+    meter.usage += (meter.rate / decay - meter.usage) * last_lost_;
   }
 }
 
@@ -133,22 +51,45 @@ void FairShare::resume(std::vector<Meter> meters, std::vector<double> factors) {
   }
   meters_ = std::move(meters);
   factors_ = std::move(factors);
+  is_stale_ = false;
+  usage_.clear();
 }
 
 void FairShare::review(const Accounting& accounting, Time now) {
   for (std::size_t i = meters_.size(); i < accounting.associations.size(); ++i) {
     meters_.push_back({accounting.associations[i].usage, 0, now});
+    tree_.add(accounting.associations[i]);
   }
   factors_.resize(meters_.size());
   if (settings_->fair_share == 0) return;
-  std::vector<double> usage;
-  for (Meter& meter : meters_) {
-    bring_up_to_date(meter, now);
-    usage.push_back(meter.usage);
+  // Within one instant, only those that were added have a usage that is not yet known.
+  const std::size_t known = std::exchange(reviewed_at_, now) == now ? usage_.size() : 0;
+  usage_.resize(meters_.size());
+  for (std::size_t i = known; i < meters_.size(); ++i) {
+    bring_up_to_date(meters_[i], now);
+    usage_[i] = meters_[i].usage;
   }
-  ShareTree tree(accounting, std::move(usage));
-  factors_ = settings_->is_fair_tree ? tree.fair_tree()
-                                     : tree.classic(static_cast<double>(settings_->dampening));
+  is_stale_ = true;
+}
+
+double FairShare::factor(std::size_t association) const {
+  if (std::exchange(is_stale_, false)) {
+    tree_.set_usage(usage_);
+    std::ranges::fill(factors_, kFactorNotKnown);
+  }
+  double& value = factors_[association];
+  if (value == kFactorNotKnown) {
+    value = settings_->is_fair_tree
+                ? tree_.fair_tree(association)
+                : tree_.classic(association, static_cast<double>(settings_->dampening));
+  }
+  return value;
+}
+
+std::vector<double> FairShare::factors() const {
+  std::vector<double> all(size());
+  for (std::size_t i = 0; i < all.size(); ++i) all[i] = factor(i);
+  return all;
 }
 
 }  // namespace rq::slurm
