@@ -15,6 +15,8 @@ namespace {
 
 using OutageKind = Outage::Kind;
 
+constexpr std::size_t kMaxOutageRows = 1'000'000;
+
 /// In the order of the enumeration.
 constexpr std::string_view kOutageKinds[] = {"drain", "down", "maintenance"};
 
@@ -70,6 +72,9 @@ class OutageReader {
       // A row without a node tells of a change to the cluster's size.
       const auto kind = is_slurms_ && table_.text(nodes_).empty() ? std::nullopt : read_kind();
       if (kind) {
+        if (outages.list.size() == kMaxOutageRows) {
+          table_.fail(fmt::format("there are over {} events", kMaxOutageRows));
+        }
         outages.list.push_back(read_outage(*kind));
       } else {
         ++harmless;

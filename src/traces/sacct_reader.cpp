@@ -30,6 +30,13 @@ std::optional<double> parse_scaled(std::string_view text, int bare) {
   return std::min(std::ldexp(*number, 10 * power), 1e18);
 }
 
+/// Whether it is such as "7.999" or "7,999", which Slurm never writes and a spreadsheet may.
+bool has_thousands_mark(std::string_view text) {
+  const std::size_t mark = text.find_last_of(".,");
+  return mark != std::string_view::npos && mark + 4 == text.size() &&
+         text.find_first_not_of("0123456789.,") == std::string_view::npos;
+}
+
 /// Takes one generic resource, such as "gpu", "gres:gpu:2" or "gpu:k80:1(IDX:0)".
 void add_gres(std::string_view item, SacctTres& list) {
   // Some versions write the number that they make of the name "gpu".
@@ -52,8 +59,9 @@ class SacctReader {
     if (elapsed_raw_ == kAbsent && (start_ == kAbsent || end_ == kAbsent)) {
       table_.required_column({"Elapsed"});
     }
-    if (requested_ == kAbsent && allocated_ == kAbsent) {
-      table_.required_column({"ReqCPUS", "NCPUS", "AllocCPUS"});
+    if (requested_ == kAbsent && allocated_ == kAbsent && requested_cpus_ == kAbsent &&
+        cpus_ == kAbsent) {
+      table_.fail("there is no column 'AllocTRES', nor 'ReqTRES', 'NCPUS' or 'ReqCPUS'");
     }
   }
 
@@ -160,15 +168,23 @@ class SacctReader {
   Amount count(Column column) const {
     const std::string_view text = table_.text(column);
     if (text.empty()) return 0;
-    const std::optional<double> number = parse_scaled(text.substr(0, text.find('-')), 0);
-    if (!number) fail(column, "a number");
-    return static_cast<Amount>(*number);
+    const std::string_view least = text.substr(0, text.find('-'));
+    const double number = scaled(column, least, 0, "a number");
+    // Only a prefix makes a fraction a count, as in "1.33K".
+    if (number != std::floor(number) && least.back() <= '9') fail(column, "a whole number");
+    return static_cast<Amount>(number);
+  }
+
+  /// Of the cell, or of a part of it.
+  double scaled(Column column, std::string_view text, int bare, std::string_view expected) const {
+    if (has_thousands_mark(text)) fail(column, "written without a thousands separator");
+    if (const std::optional<double> number = parse_scaled(text, bare)) return *number;
+    fail(column, expected);
   }
 
   Amount mebibytes(Column column, std::string_view text) const {
-    const std::optional<double> bytes = parse_scaled(text, 2);
-    if (!bytes) fail(column, "an amount of memory such as 4000M");
-    return static_cast<Amount>(std::ceil(*bytes / (1 << 20)));
+    const double bytes = scaled(column, text, 2, "an amount of memory such as 4000M");
+    return static_cast<Amount>(std::ceil(bytes / (1 << 20)));
   }
 
   /// A list such as "cpu=2,mem=4000M,node=1,gres/gpu:a100=1".
@@ -177,9 +193,8 @@ class SacctReader {
     for (std::string_view rest = table_.text(column); !rest.empty();) {
       std::string_view value = take_until(rest, ',');
       const std::string_view key = trimmed(take_until(value, '='));
-      const std::optional<double> number = parse_scaled(value, 0);
-      if (!number) fail(column, "a list such as cpu=2,mem=4000M");
-      list.add(key, key == "mem" ? mebibytes(column, value) : static_cast<Amount>(*number));
+      const double number = scaled(column, value, 0, "a list such as cpu=2,mem=4000M");
+      list.add(key, key == "mem" ? mebibytes(column, value) : static_cast<Amount>(number));
     }
     return list;
   }
