@@ -1,6 +1,8 @@
 // An engine's snapshot, with neighbouring vertices as runs.
 #include "state/bookings.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "state/machine.hpp"
@@ -78,6 +80,16 @@ Snapshot::Job restored_booking(const Booking& booking, Time now, const Graph& gr
   return job;
 }
 
+/// A run of any length is a few bytes in the file, and a claim for each vertex in memory.
+void check_booked_vertices(const Instance& instance, const Graph& graph) {
+  const std::uint64_t most = std::max<std::uint64_t>(200'000'000, std::uint64_t{10} * graph.size());
+  std::uint64_t total = 0;
+  for (const Booking& booking : instance.bookings) {
+    for (const auto& run : booking.vertices) total += run[1];
+  }
+  if (total > most) throw Error(fmt::format("its bookings hold over {} vertices in all", most));
+}
+
 }  // namespace
 
 void save_engine(const Engine& engine, ClusterWriter& cluster, Instance& instance) {
@@ -98,6 +110,7 @@ void restore_engine(const Instance& instance, Time now, const ClusterReader& clu
   expect(now >= 0 && now < kHorizon, "its clock is out of range");
   expect(instance.last_job_id >= 0 && instance.last_job_id < kUnbounded,
          "its last job id is out of range");
+  check_booked_vertices(instance, graph);
   Snapshot snapshot{graph, now, instance.last_job_id, {}, instance.weights};
   for (const auto& [v, weight] : snapshot.weights) {
     expect(v < graph.size(), "a weight is of no vertex");

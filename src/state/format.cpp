@@ -270,10 +270,16 @@ bool is_state(const Input& input) {
 }
 
 State read_state(const Input& input) {
-  if (!is_state(input)) throw Error(input.name, 0, "this is no file that `save` wrote");
+  constexpr std::string_view kNoState = "this is no file that `save` wrote";
+  // A tool may have put the members in another order.
+  if (input.text.find(fmt::format("\"{}\"", kFormatName)) == std::string::npos) {
+    throw Error(input.name, 0, kNoState);
+  }
   const Document document = Document::parse(input);
   if (document.roots().items().size() != 1) throw Error(input.name, 0, "expected one JSON object");
   const Value top = document.roots().items()[0];
+  const std::optional<Value> format = top.is_map() ? top.find("format") : std::nullopt;
+  if (!format || format->text() != kFormatName) throw Error(input.name, 0, kNoState);
   if (const std::int64_t version = top.at("version").integer();
       version < 1 || version > kFormatVersion) {
     throw Error(input.name, 0,

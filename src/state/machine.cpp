@@ -73,6 +73,11 @@ void add_vertices(const Machine& machine, std::size_t limit, Graph& graph) {
 }
 
 void add_subsystems(const Machine& machine, std::size_t limit, Graph& graph) {
+  // Twice what a recipe may have, since a machine can grow.
+  constexpr std::size_t kMostSubsystems = 128;
+  if (machine.subsystems.size() > kMostSubsystems) {
+    throw Error(fmt::format("it has over {} subsystems", kMostSubsystems));
+  }
   for (const Subsystem& subsystem : machine.subsystems) {
     const SubsystemId s = graph.add_subsystem(subsystem.name);
     if (subsystem.root) graph.set_root(s, vertex_in(graph, *subsystem.root));

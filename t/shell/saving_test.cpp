@@ -60,6 +60,11 @@ TEST(Saving, ABadFileIsRefusedAndChangesNothing) {
       {edited(R"("edges": [)", R"("edges": [[0, 5076, 2], )"), "a vertex that it does not have"},
       {edited(R"("bookings": [)", R"("bookings": [{"end": 9, "vertices": [[0, 1]]}, )"),
        "two bookings hold the same resource"},
+      {edited(R"("subsystems": [)", R"("subsystems": [)" + repeated(R"({"name": "a"}, )", 128)),
+       "over 128 subsystems"},
+      {edited(R"("bookings": [)", R"("bookings": [{"end": 9, "vertices": [)" +
+                                      repeated("[0, 5000], ", 40'000) + "[0, 1]]}, "),
+       "over 200000000 vertices in all"},
       {edited(R"("vertices": [)", R"("vertices": [[0, 0, 0, 4000000000], )"), "--max-vertices"}};
   for (const auto& [text, cause] : cases) {
     scratch_file("bad.state", text);
@@ -67,6 +72,16 @@ TEST(Saving, ABadFileIsRefusedAndChangesNothing) {
     EXPECT_NE(said.find(cause), std::string::npos) << said;
     EXPECT_FITS(said, "...\nERROR: ... bad.state: ...\nINFO: t=10: ...\n");
   }
+}
+
+TEST(Saving, TheMembersMayComeInAnotherOrder) {
+  transcript("-e 'advance 7; save ordered.state'");
+  std::string json = decode_input("", contents_of(scratch_path("ordered.state")), 1 << 20).text;
+  const std::string format = R"("format": "resource-query state")";
+  json.erase(json.find(format), format.size() + 1);
+  scratch_file("reordered.state", json.insert(json.rfind('}'), ", " + format));
+  EXPECT_EQ(transcript("--resume reordered.state -e 'advance 1'"),
+            "INFO: t=8: 0 running, 0 waiting\n");
 }
 
 TEST(Saving, ASaveThatFailsLeavesTheOldFile) {
