@@ -11,6 +11,7 @@
 #include "site/slurm_site.hpp"
 #include "site/sources.hpp"
 #include "slurm/neutral/machine.hpp"
+#include "slurm/read/record.hpp"
 
 namespace rq {
 namespace {
@@ -77,7 +78,12 @@ std::optional<Input> machine_file(const SiteOptions& options) {
   const bool is_folder = std::filesystem::is_directory(options.load_file, absent) &&
                          (options.load_format.empty() || options.load_format == "kubernetes");
   if (options.read_cluster || options.load_file.empty() || is_folder) return std::nullopt;
-  return read_input(options.load_file, options.max_file_bytes);
+  // Under any other name it shows to be Slurm's only once it has been read.
+  const bool is_slurms =
+      options.load_format == "slurm" || options.load_file.ends_with("slurm.conf");
+  return read_input(options.load_file,
+                    is_slurms ? std::min(options.max_file_bytes, slurm::kMaxSlurmFileBytes)
+                              : options.max_file_bytes);
 }
 
 }  // namespace

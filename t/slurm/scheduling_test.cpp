@@ -208,6 +208,33 @@ TEST(SlurmPriority, FairTreeRanksAccountsBeforeUsers) {
   EXPECT_DOUBLE_EQ(fair_share_of(session, "ann"), 1000);
 }
 
+TEST(SlurmPriority, AccountsThatTieAreRankedTogether) {
+  SlurmSession session(four_nodes("PriorityWeightFairshare=5000"),
+                       {"Account|User|RawShares|RawUsage\nroot|||300\n root|top|1|100\n"
+                        " a||1|100\n  a|a1|1|10\n  a|a2|1|90\n"
+                        " b||1|100\n  b|b1|1|40\n  b|b2|1|60\n"});
+  // The first of their users shares the rank of the user that they tie with.
+  const std::pair<const char*, double> cases[] = {
+      {"a2", 1000}, {"b2", 2000}, {"b1", 3000}, {"a1", 5000}, {"top", 5000}};
+  for (const auto& [user, points] : cases) EXPECT_DOUBLE_EQ(fair_share_of(session, user), points);
+}
+
+TEST(SlurmPriority, AQosThatTheListingLacksIsADoubt) {
+  SlurmSession limited(four_nodes("AccountingStorageEnforce=limits"), {kThreeQos});
+  EXPECT_EQ(limited.ask("-q other"), "unknown");
+  EXPECT_EQ(limited.ask("-q other"), "unknown");
+  EXPECT_EQ(limited.ask("-q low"), "now n1 1");
+  EXPECT_EQ(SlurmSession(four_nodes("AccountingStorageEnforce=limits", "QOS=other"), {kThreeQos})
+                .ask("-n 1"),
+            "unknown");
+
+  SlurmSession session(four_nodes("PriorityWeightQOS=100"), {kThreeQos});
+  EXPECT_EQ(session.ask("-q other"), "now n1 1");
+  session.submit("-N 4 --exclusive");
+  session.submit("-N 4 --exclusive");
+  EXPECT_EQ(session.ask("-q other"), "unknown");
+}
+
 TEST(SlurmPriority, ClassicFairShareFollowsUsageAsItDecays) {
   SlurmSession session(
       four_nodes(
@@ -264,6 +291,26 @@ TEST(SlurmSite, AScriptIsAJobspecOnAnyMachine) {
   EXPECT_NE(
       run_program("--state data/slurm/state/qos.txt -e queue").err.find("need a Slurm cluster"),
       std::string::npos);
+}
+
+TEST(SlurmReplay, CountsAreWholeAndEventsAreLimited) {
+  SlurmSession session(four_nodes());
+  const auto error_for = [&](const std::string& trace, const std::string& events = "") {
+    ReplayOrder order{scratch_file("t", "JobID|Submit|" + trace)};
+    if (!events.empty()) order.events = scratch_file("e", events);
+    return error_of([&] { session.site->replay(order, {}, {}); });
+  };
+  EXPECT_EQ(error_for("ElapsedRaw|NCPUS\n1|9|7.999|1\n"),
+            "t:2: ElapsedRaw must be written without a thousands separator, not '7.999'");
+  EXPECT_EQ(error_for("ElapsedRaw|NCPUS\n1|9|7|1.000\n"),
+            "t:2: NCPUS must be written without a thousands separator, not '1.000'");
+  EXPECT_EQ(error_for("ElapsedRaw|NCPUS\n1|9|7|1.5\n"),
+            "t:2: NCPUS must be a whole number, not '1.5'");
+  EXPECT_TRUE(error_for("ElapsedRaw\n1|9|7\n").starts_with("t:1: there is no column 'AllocTRES'"));
+  std::string events = "start,end,nodes\n";
+  for (int row = 0; row <= 1'000'000; ++row) events += "1,2,all\n";
+  EXPECT_EQ(error_for("ElapsedRaw|NCPUS\n1|9|7|1\n", events),
+            "e:1000002: there are over 1000000 events");
 }
 
 TEST(SlurmReplay, ItFollowsTheClustersRulesAndItsOutages) {

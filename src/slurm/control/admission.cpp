@@ -161,7 +161,26 @@ class Controller::Admission {
       doubt(Doubt::kStart,
             "the limits of its QOS are not known; give `sacctmgr show qos` with --state");
     }
+    if (is_unlisted_qos(name)) {
+      const bool bears_on_start =
+          config_.enforces_limits || config_.preempt_type == Config::PreemptType::kQos;
+      doubt_unlisted_qos(bears_on_start ? Doubt::kStart : Doubt::kOrder, name);
+    }
     ticket_.qos = accounting_.add_qos(name);
+  }
+
+  /// The controller's own accounting also has those that earlier jobs named.
+  bool is_unlisted_qos(const std::string& name) const {
+    return accounting_.lists_qos && !controller_.cluster_->accounting.find_qos(name);
+  }
+
+  /// It holds for a listed job too.
+  void doubt_unlisted_qos(Doubt::Scope scope, const std::string& name) {
+    options_.doubts.push_back(
+        {scope, Error::located(options_.source, 0,
+                               fmt::format("the listing of QOS lacks {}, so its priority and "
+                                           "limits are not known",
+                                           quote_briefly(name)))});
   }
 
   void find_reservation() {
@@ -230,6 +249,9 @@ class Controller::Admission {
             known->second->tres};
     bid.tres.insert(options_.licenses.begin(), options_.licenses.end());
     bid.tres.emplace(kRunningJobs, 1);
+    if (config_.enforces_limits && !partition.qos.empty() && is_unlisted_qos(partition.qos)) {
+      doubt_unlisted_qos(Doubt::kStart, partition.qos);
+    }
     if (options_.oversubscribes && partition.may_oversubscribe) {
       doubt(Doubt::kStart, "--oversubscribe is not followed");
     }

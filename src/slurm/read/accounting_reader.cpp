@@ -129,6 +129,12 @@ void read_association(const Record& record, Association& association) {
   read_limits(record, association.limits);
 }
 
+/// Before any memory is spent on them.
+void check_association_count(const Input& input, std::size_t lines, std::size_t other_lines) {
+  if (lines <= kMaxAssociations + other_lines) return;
+  throw Error(input.name, 0, fmt::format("there may be {} associations", kMaxAssociations));
+}
+
 void check_size(const Record& record, const Accounting& accounting, std::size_t parent) {
   std::size_t depth = 0;
   accounting.walk_up(parent, [&](std::size_t) { ++depth; });
@@ -154,11 +160,13 @@ std::vector<std::string_view> cells_of(std::string_view line, std::string_view d
 }
 
 /// Visits the rows below the first line that has the word. "Indent" is that of the first cell.
-void for_each_row(const Input& input, std::string_view word,
+/// Returns whether there was a row: a header alone tells nothing.
+bool for_each_row(const Input& input, std::string_view word, Warnings& warnings,
                   const std::function<void(const Record&)>& visit) {
   std::vector<std::string_view> names;
   std::string_view dashes;
   int number = 0;
+  bool has_rows = false;
   for (std::string_view rest = input.text; !rest.empty();) {
     const std::string_view line = take_until(rest, '\n');
     ++number;
@@ -194,7 +202,13 @@ void for_each_row(const Input& input, std::string_view word,
         {"Indent", std::to_string(std::min(cells[0].find_first_not_of(' '), cells[0].size())),
          number});
     visit(record);
+    has_rows = true;
   }
+  if (!has_rows) {
+    warnings.push_back(
+        Error::located(input.name, 0, "the table has no rows, so it counts as not given"));
+  }
+  return has_rows;
 }
 
 void read_qos_flags(const Record& record, Qos& qos) {
@@ -236,6 +250,11 @@ void check_for_loops(const Input& input, const Accounting& accounting) {
 }  // namespace
 
 void read_account_dump(const Input& input, Accounting& accounting) {
+  const auto is_association = [](std::string_view line) {
+    const std::string_view head = trim(line.substr(0, line.find('-')), " \t");
+    return equal_ignoring_case(head, "User") || equal_ignoring_case(head, "Account");
+  };
+  check_association_count(input, count_lines(input, is_association), 0);
   accounting.lists_associations = accounting.has_dump = true;
   std::size_t parent = Accounting::kRoot;
   int number = 0;
@@ -268,9 +287,8 @@ void read_account_dump(const Input& input, Accounting& accounting) {
   }
 }
 
-void read_qos_table(const Input& input, Accounting& accounting) {
-  accounting.lists_qos = true;
-  for_each_row(input, "priority", [&](const Record& record) {
+void read_qos_table(const Input& input, Accounting& accounting, Warnings& warnings) {
+  accounting.lists_qos |= for_each_row(input, "priority", warnings, [&](const Record& record) {
     if (!record.has("Name")) record.fail("", "the row has no Name");
     if (accounting.qos.size() > kMaxQos) {
       record.fail("", fmt::format("there may be {} QOS", kMaxQos));
@@ -292,11 +310,13 @@ void read_qos_table(const Input& input, Accounting& accounting) {
   check_for_loops(input, accounting);
 }
 
-void read_shares(const Input& input, Accounting& accounting) {
-  accounting.lists_usage = true;
+void read_shares(const Input& input, Accounting& accounting, Warnings& warnings) {
+  const auto is_row = [](std::string_view line) { return !trim(line, " \t|-").empty(); };
+  // One of them is the header.
+  check_association_count(input, count_lines(input, is_row), 1);
   std::vector<std::size_t> path;
   std::map<std::size_t, double> totals;
-  for_each_row(input, "rawusage", [&](const Record& record) {
+  accounting.lists_usage |= for_each_row(input, "rawusage", warnings, [&](const Record& record) {
     if (!record.has("Account")) record.fail("", "the row has no Account");
     const std::string account = lower_case(record.text("Account"));
     const std::string user(record.text("User"));

@@ -9,8 +9,8 @@ namespace rq::slurm {
 /// `sacctmgr dump`
 void read_account_dump(const Input& input, Accounting& accounting);
 /// `sacctmgr show qos`
-void read_qos_table(const Input& input, Accounting& accounting);
+void read_qos_table(const Input& input, Accounting& accounting, Warnings& warnings);
 /// `sshare -a`. It comes after the dump, whose associations it adds to.
-void read_shares(const Input& input, Accounting& accounting);
+void read_shares(const Input& input, Accounting& accounting, Warnings& warnings);
 
 }  // namespace rq::slurm

@@ -34,6 +34,7 @@ struct Listings {
 };
 
 void Listings::add(const Input& input) {
+  if (trim(input.text, " \t\n").empty()) throw Error(input.name, 0, "the file is empty");
   if (is_json(input)) {
     lists_reservations |= input.text.find("\"reservations\"") != std::string::npos;
     return add(read_json_records(input));
@@ -197,9 +198,10 @@ Cluster read_cluster(const Input& machine, std::span<const Input> state, Warning
   for (const Partition& one : config.partitions) labels.spend(one.name, one.nodes.count());
   if (labels.is_overspent()) throw Error(config.source, 0, LabelBudget::refusal("partitions"));
   config.count_up();
-  for (const Input* input : listings.qos_tables) read_qos_table(*input, cluster.accounting);
+  for (const Input* input : listings.qos_tables)
+    read_qos_table(*input, cluster.accounting, warnings);
   for (const Input* input : listings.dumps) read_account_dump(*input, cluster.accounting);
-  for (const Input* input : listings.shares) read_shares(*input, cluster.accounting);
+  for (const Input* input : listings.shares) read_shares(*input, cluster.accounting, warnings);
   if (config.preempt_type != Config::PreemptType::kNone) {
     std::ranges::copy(cluster.accounting.preemption_doubts, std::back_inserter(config.doubts));
   }

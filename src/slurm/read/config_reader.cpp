@@ -88,12 +88,13 @@ void read_files_beside(const Input& input, const Record& settings, Config& confi
         {Doubt::kStart, path_beside(input.name, "topology.yaml") + ": the file is not followed"});
   }
   if (!settings.lists("TopologyPlugin", "topology/tree")) return;
-  if (const std::optional<Input> topology = file_beside(input, "topology.conf")) {
-    read_topology(*topology, config, warnings);
-  } else {
-    config.doubts.push_back(
-        {Doubt::kStart, settings.located("TopologyPlugin", "there is no topology.conf beside it")});
-  }
+  const std::optional<Input> topology = file_beside(input, "topology.conf");
+  if (topology) read_topology(*topology, config, warnings);
+  if (!config.switches.empty()) return;
+  config.doubts.push_back(
+      {Doubt::kStart,
+       settings.located("TopologyPlugin", topology ? "the topology.conf beside it has no switch"
+                                                   : "there is no topology.conf beside it")});
 }
 
 void read_slurm_conf(const Input& input, Config& config, Warnings& warnings) {

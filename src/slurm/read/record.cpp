@@ -6,6 +6,8 @@
 
 #include "base/split.hpp"
 #include "io/given_files.hpp"
+#include "slurm/config.hpp"
+#include "slurm/sbatch.hpp"
 
 namespace rq::slurm {
 namespace {
@@ -149,14 +151,27 @@ std::vector<Record> read_conf_records(const Input& input) {
   return std::move(reader.records);
 }
 
+void check_record_count(const Input& input, std::string_view head, std::size_t count) {
+  const bool is_of_jobs = head == "JobId";
+  const Amount most = is_of_jobs ? kMaxJobs : kMaxNodes;
+  if (static_cast<Amount>(count) <= most) return;
+  throw Error(
+      input.name, 0,
+      fmt::format("a listing may have at most {} {}", most, is_of_jobs ? "jobs" : "records"));
+}
+
 std::vector<Record> read_scontrol_records(const Input& input, std::string_view head) {
+  const auto begins_record = [&](std::string_view line) {
+    return equal_ignoring_case(trim(line.substr(0, line.find('=')), kSpace), head);
+  };
+  check_record_count(input, head, count_lines(input, begins_record));
   std::vector<Record> records;
   int number = 0;
   for (std::string_view rest = input.text; !rest.empty();) {
     const std::string_view line = take_until(rest, '\n');
     ++number;
     const std::string_view first_key = line.substr(0, line.find('='));
-    const bool begins = equal_ignoring_case(trim(first_key, kSpace), head);
+    const bool begins = begins_record(line);
     if (begins) records.push_back({input.name});
     if (records.empty()) continue;
     // Within a record such keys are indented, as a node's ReservationName is.

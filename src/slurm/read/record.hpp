@@ -1,6 +1,7 @@
 // Slurm's files and listings are all rows of KEY=VALUE, whose keys ignore case.
 #pragma once
 
+#include "base/split.hpp"
 #include "io/input.hpp"
 #include "slurm/values.hpp"
 
@@ -62,12 +63,24 @@ struct Record {
   }
 };
 
+template <typename Test>
+std::size_t count_lines(const Input& input, Test test) {
+  std::size_t count = 0;
+  for (std::string_view rest = input.text; !rest.empty();) {
+    if (test(take_until(rest, '\n'))) ++count;
+  }
+  return count;
+}
+
 /// The lines of slurm.conf and its like, with those of the files that it includes.
 std::vector<Record> read_conf_records(const Input& input);
 /// The keys with which the records of scontrol's listings begin.
 inline constexpr std::string_view kListingHeads[] = {"NodeName", "JobId", "PartitionName",
                                                      "ReservationName"};
 
+/// Throws if a listing has too many records that begin with `head`. They take far more memory than
+/// their text, so they are counted before they are made.
+void check_record_count(const Input& input, std::string_view head, std::size_t count);
 /// What `scontrol show` prints, with or without -o and -d. Each record begins with the key `head`.
 /// Throws if a listing of another kind follows.
 std::vector<Record> read_scontrol_records(const Input& input, std::string_view head);

@@ -228,6 +228,7 @@ std::vector<Record> read_json_records(const Input& input) {
   for (const auto& [name, sources] : kinds) {
     const std::optional<Value> list = top.find(name);
     if (!list) continue;
+    check_record_count(input, sources.front().key, list->items().size());
     std::vector<Record> records;
     for (const Value item : list->items()) {
       if (name == "jobs" && !item.find("job_state")) {

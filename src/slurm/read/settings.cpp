@@ -142,24 +142,30 @@ void read_priority(const Record& settings, PrioritySettings& priority) {
 void read_scheduler(const Record& settings, Config& config) {
   using S = SchedulerSettings;
   constexpr std::string_view kKey = "SchedulerParameters";
-  constexpr std::pair<std::string_view, Amount S::*> kNumbers[] = {
+  struct Number {
+    std::string_view name;
+    Amount S::*member;
+    Amount least = 0;
+    Amount most = kMaxCount;
+  };
+  constexpr Number kNumbers[] = {
       {"default_queue_depth", &S::default_queue_depth},
       {"partition_job_depth", &S::partition_job_depth},
-      {"sched_interval", &S::sched_interval},
+      {"sched_interval", &S::sched_interval, 1},
       {"sched_max_job_start", &S::sched_max_job_start},
-      {"bf_interval", &S::bf_interval},
-      {"bf_window", &S::bf_window},
-      {"bf_resolution", &S::bf_resolution},
+      {"bf_interval", &S::bf_interval, 1, 10'800},
+      {"bf_window", &S::bf_window, 1, 43'200},
+      {"bf_resolution", &S::bf_resolution, 1, 3600},
       {"bf_window_linear", &S::bf_window_linear},
-      {"bf_max_job_test", &S::bf_max_job_test},
+      {"bf_max_job_test", &S::bf_max_job_test, 1, 1'000'000},
       {"bf_max_job_user", &S::bf_max_job_user},
       {"bf_max_job_part", &S::bf_max_job_part},
       {"bf_max_job_user_part", &S::bf_max_job_user_part},
       {"bf_max_job_assoc", &S::bf_max_job_assoc},
-      {"bf_max_job_start", &S::bf_max_job_start},
-      {"bf_max_job_array_resv", &S::bf_max_job_array_resv},
-      {"bf_job_part_count_reserve", &S::bf_job_part_count_reserve},
-      {"bf_min_age_reserve", &S::bf_min_age_reserve},
+      {"bf_max_job_start", &S::bf_max_job_start, 0, 10'000},
+      {"bf_max_job_array_resv", &S::bf_max_job_array_resv, 0, 1000},
+      {"bf_job_part_count_reserve", &S::bf_job_part_count_reserve, 0, 100'000},
+      {"bf_min_age_reserve", &S::bf_min_age_reserve, 0, 30 * kDay},
       {"bf_min_prio_reserve", &S::bf_min_prio_reserve}};
   // These are about the controller's own load, or about jobs that have doubts of their own.
   constexpr std::string_view kHarmless =
@@ -176,11 +182,10 @@ void read_scheduler(const Record& settings, Config& config) {
   SchedulerSettings& scheduler = config.scheduler;
   for (std::string_view value : split(settings.text(kKey), ", ")) {
     const std::string name = lower_case(take_until(value, '='));
-    const auto* const number =
-        std::ranges::find(kNumbers, name, [](auto& one) { return one.first; });
+    const auto* const number = std::ranges::find(kNumbers, name, &Number::name);
     if (number != std::end(kNumbers)) {
-      settings.read(kKey, scheduler.*number->second,
-                    [&](std::string_view) { return parse_count(value, -1); });
+      settings.read(kKey, scheduler.*number->member,
+                    [&](std::string_view) { return parse_count(value, -kMaxCount); });
     } else if (!lists_word(kHarmless, name)) {
       const bool is_on_order = name.starts_with("bf_") && name != "bf_busy_nodes";
       config.doubts.push_back(
@@ -191,22 +196,17 @@ void read_scheduler(const Record& settings, Config& config) {
     }
   }
   scheduler.backfills =
-      !settings.lists("SchedulerType", "sched/builtin") && scheduler.bf_interval >= 0;
+      !settings.lists("SchedulerType", "sched/builtin") && scheduler.bf_interval != -1;
   scheduler.defer = settings.lists(kKey, "defer") || settings.lists(kKey, "defer_batch");
   scheduler.assoc_limit_stop = settings.lists(kKey, "assoc_limit_stop");
   scheduler.bf_one_resv_per_job = settings.lists(kKey, "bf_one_resv_per_job");
-  if (scheduler.sched_interval < 0) {
+  if (scheduler.sched_interval == -1) {
     config.doubts.push_back(
         {Doubt::kStart, settings.located(kKey, "sched_interval=-1 is not followed")});
   }
   // Slurm falls back on its default for a value that is out of range.
-  constexpr std::pair<Amount S::*, Amount> kMost[] = {{&S::sched_interval, kMaxCount},
-                                                      {&S::bf_interval, 10'800},
-                                                      {&S::bf_window, 43'200},
-                                                      {&S::bf_resolution, 3600},
-                                                      {&S::bf_max_job_test, 1'000'000}};
-  for (const auto& [member, most] : kMost) {
-    if (scheduler.*member < 1 || scheduler.*member > most) scheduler.*member = S().*member;
+  for (const auto& [name, member, least, most] : kNumbers) {
+    if (scheduler.*member < least || scheduler.*member > most) scheduler.*member = S().*member;
   }
 }
 
