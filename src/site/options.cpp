@@ -73,7 +73,7 @@ std::span<const SiteOption> site_options() {
        kListsJoin},
 
       {kSlurm, "state", "", "FILE",
-       "read what scontrol, sacctmgr or sshare printed; may be repeated",
+       "read what scontrol, sacctmgr or sshare printed, or a folder of such files; may be repeated",
        [](SiteOptions& o, Text value) { o.state_files.emplace_back(value); }, kEachCounts},
       {kSlurm, "now", "", "TIME", "the date on the clock; by default that of the state files",
        [](SiteOptions& o, Text value) { o.now = slurm::parse_date(value); }},
@@ -81,7 +81,7 @@ std::span<const SiteOption> site_options() {
        [](SiteOptions& o, Text value) { o.user = value; }},
 
       {kMatching, "match-policy", "P", "POLICY",
-       fmt::format("{}; by default first, or slurm on a Slurm cluster",
+       fmt::format("{}, slurm; by default first, or slurm on a Slurm cluster",
                    fmt::join(policy_names(), ", ")),
        [](SiteOptions& o, Text value) {
          if (value != "slurm") {

@@ -3,6 +3,8 @@
 
 #include <fmt/core.h>
 
+#include "base/units.hpp"
+#include "io/given_files.hpp"
 #include "site/growth.hpp"
 #include "site/queues.hpp"
 #include "site/slurm_site.hpp"
@@ -151,6 +153,13 @@ Admission Site::rehearse(const Route& route, const Request& request, Explanation
 }
 
 ExplainResult Site::explain(const Jobspec& jobspec, const QueueChoice& choice) {
+  if (const std::optional<JobId> id = parse_integer(jobspec.name);
+      id && slurm_ && slurm_->has_job(*id) && jobspec.text == nullptr &&
+      GivenFiles::find(jobspec.name) == nullptr && !GivenFiles::exists(jobspec.name)) {
+    throw Error(fmt::format(
+        "`explain` takes a batch script; `forecast {0}` says when job {0} starts, and why it waits",
+        *id));
+  }
   engine_.purge();
   const JobspecCache::Parsed& parsed = jobspecs_.get(jobspec);
   if (slurm_ && parsed.script && slurm_->picks_nodes()) {

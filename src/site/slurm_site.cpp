@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <ctime>
+#include <filesystem>
 #include <numeric>
 
 #include "base/spelling.hpp"
@@ -27,6 +29,25 @@ Time origin_for(const slurm::Cluster& cluster, const SiteOptions& options, Warni
                        slurm::date_text(cluster.latest));
   }
   return *options.now;
+}
+
+/// The path itself, or the plain files of a folder by name, without the hidden ones.
+std::vector<std::string> listings_at(const std::string& path) {
+  namespace fs = std::filesystem;
+  std::error_code absent;
+  if (!fs::is_directory(path, absent)) return {path};
+  std::vector<std::string> files;
+  try {
+    for (const fs::directory_entry& entry : fs::directory_iterator(path)) {
+      if (entry.path().filename().string().starts_with('.') || !entry.is_regular_file()) continue;
+      files.push_back(entry.path());
+    }
+  } catch (const fs::filesystem_error& error) {
+    throw UnreadableFile(path, 0, "cannot read the folder: " + error.code().message());
+  }
+  if (files.empty()) throw Error(path, 0, "the folder has no file");
+  std::ranges::sort(files);
+  return files;
 }
 
 slurm::Controller controller_for(slurm::Cluster cluster, Time now) {
@@ -74,8 +95,9 @@ slurm::JobOptions with_choice(slurm::JobOptions options, const QueueChoice& choi
 slurm::Cluster SlurmSite::read(const Input& machine, const SiteOptions& options,
                                saved::Slurm& files, Warnings& warnings) {
   std::vector<Input> state;
+  const std::size_t most = std::min(options.max_file_bytes, slurm::kMaxSlurmFileBytes);
   for (const std::string& path : options.state_files) {
-    state.push_back(read_input(path, std::min(options.max_file_bytes, slurm::kMaxSlurmFileBytes)));
+    for (const std::string& file : listings_at(path)) state.push_back(read_input(file, most));
   }
   ReadFiles beside;
   slurm::Cluster cluster = slurm::read_cluster(machine, state, warnings);

@@ -1,8 +1,11 @@
 // Configurations, listings and scripts.
 #include <fmt/core.h>
 
+#include <filesystem>
+
 #include "slurm/cluster.hpp"
 #include "slurm/sbatch.hpp"
+#include "state/saved.hpp"
 #include "t/slurm/cluster.hpp"
 
 namespace rq::test {
@@ -265,6 +268,62 @@ TEST(SlurmState, TheDumpKeepsColonsThatAreNoSeparators) {
   EXPECT_FALSE(account.shares);
 }
 
+TEST(SlurmState, WhatIsEmptyCountsAsNotGiven) {
+  EXPECT_EQ(SlurmSession(four_nodes("TopologyPlugin=topology/tree"), {}, "# none\n").ask("-n 1"),
+            "unknown");
+  const SlurmSession session(four_nodes(), {"Account|User|RawUsage\n"});
+  EXPECT_TRUE(session.warnings.at(0).ends_with("the table has no rows, so it counts as not given"));
+  const Accounting accounting =
+      cluster_of("NodeName=a", {{"s", "Account|User|RawUsage\n"}, {"q", "Name|Priority\n"}})
+          .accounting;
+  EXPECT_FALSE(accounting.lists_usage);
+  EXPECT_FALSE(accounting.lists_qos);
+}
+
+TEST(SlurmState, RecordsAreCountedBeforeTheyAreMade) {
+  const auto refusal_of = [](std::string text, std::string_view line, int count) {
+    for (int i = 0; i < count; ++i) text += line;
+    return refusal([&] { cluster_of("NodeName=a", {{"s", text}}); });
+  };
+  EXPECT_EQ(refusal_of("", "JobId=1\n", 2'000'001), "s: a listing may have at most 2000000 jobs");
+  EXPECT_EQ(refusal_of("", "NodeName=a\n", 200'001),
+            "s: a listing may have at most 200000 records");
+  EXPECT_EQ(refusal_of("Parent - root\n", "User - u\n", 1'000'001),
+            "s: there may be 1000000 associations");
+  EXPECT_EQ(refusal_of("Account|RawUsage\n", "a|1\n", 1'000'001),
+            "s: there may be 1000000 associations");
+}
+
+TEST(SlurmState, AFolderStandsForItsFilesAndIsSaved) {
+  const auto open = [](const std::string& state) {
+    SiteOptions options{.load_file = "data/slurm/slurm.conf"};
+    options.state_files = {state};
+    Warnings warnings;
+    return Site::open(options, nullptr, warnings);
+  };
+  const auto site = open("data/slurm/state");
+  EXPECT_EQ(site->state().slurm->state.size(), 6U);
+  const std::string id = "703";
+  EXPECT_NE(refusal([&] { site->explain({.name = id}, {}); }).find("`forecast 703`"),
+            std::string::npos);
+  std::filesystem::create_directory(scratch_path("no-listings"));
+  EXPECT_EQ(error_of([&] { open(scratch_path("no-listings")); }),
+            "no-listings: the folder has no file");
+}
+
+TEST(SlurmState, SchedulerParametersOutOfRangeGiveWayToTheDefaults) {
+  const auto scheduler_of = [](const std::string& parameters) {
+    return cluster_of("NodeName=a\nSchedulerParameters=" + parameters).config.scheduler;
+  };
+  const SchedulerSettings scheduler = scheduler_of(
+      "default_queue_depth=-1,bf_max_job_array_resv=-5,bf_interval=-2,bf_max_job_start=10001");
+  EXPECT_EQ(scheduler.default_queue_depth, 100);
+  EXPECT_EQ(scheduler.bf_max_job_array_resv, 20);
+  EXPECT_EQ(scheduler.bf_max_job_start, 0);
+  EXPECT_TRUE(scheduler.backfills);
+  EXPECT_FALSE(scheduler_of("bf_interval=-1").backfills);
+}
+
 TEST(SlurmState, FaultsHaveFileLineAndCause) {
   const std::pair<const char*, const char*> cases[] = {
       {"JobId=1\n JobState=PENDING TimeLimit=soon",
@@ -277,6 +336,7 @@ TEST(SlurmState, FaultsHaveFileLineAndCause) {
        "s:4: another listing begins here; give each a file of its own"},
       {"No jobs in the system\nNodeName=b CPUTot=1", "s:2: the configuration has no node 'b'"},
       {"ReservationName= StartTime=2025-01-01 EndTime=2025-01-02", "s:1: ReservationName is empty"},
+      {" \n", "s: the file is empty"},
       {"Parent - 'nobody'", "s:1: no earlier line has the account 'nobody'"},
       {"  Name Priority\n------ --------\nlongn+        1",
        "s:3: 'longn+' is cut short; the option -P prints it whole"}};
