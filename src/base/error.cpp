@@ -12,13 +12,16 @@ std::string Error::located(std::string_view file, int line, std::string_view cau
   return fmt::format("{}:{}: {}", file, line, cause);
 }
 
+std::string_view cut_to_bytes(std::string_view text, std::size_t most) {
+  while (most > 0 && most < text.size() && (text[most] & 0xC0) == 0x80) --most;
+  return text.substr(0, most);
+}
+
 std::string quote_briefly(std::string_view text) {
-  std::size_t length = std::min<std::size_t>(text.size(), 60);
-  while (length > 0 && length < text.size() && (text[length] & 0xC0) == 0x80) --length;
-  std::string shown(text.substr(0, length));
+  std::string shown(cut_to_bytes(text, 60));
   std::replace_if(
       shown.begin(), shown.end(), [](unsigned char c) { return c < ' '; }, ' ');
-  return fmt::format("'{}{}'", shown, length < text.size() ? "..." : "");
+  return fmt::format("'{}{}'", shown, shown.size() < text.size() ? "..." : "");
 }
 
 }  // namespace rq

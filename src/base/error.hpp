@@ -22,6 +22,9 @@ class Error : public std::runtime_error {
 /// What the user should know of an input that was accepted. Only the shell prints them.
 using Warnings = std::vector<std::string>;
 
+/// As much of its start as fits in so many bytes, cut between UTF-8 characters.
+std::string_view cut_to_bytes(std::string_view text, std::size_t most);
+
 /// A user's text for a message: in quotes, on one line, and cut short if it is long.
 std::string quote_briefly(std::string_view text);
 

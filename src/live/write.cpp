@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/error.hpp"
 #include "base/split.hpp"
 
 namespace rq::service {
@@ -10,14 +11,8 @@ namespace {
 constexpr std::string_view kRetryAnnotation = "resource-query/retry";
 /// A plain merge patch would replace all of a pod's conditions.
 constexpr std::string_view kStrategicPatch = "application/strategic-merge-patch+json";
-
-/// The API server refuses a longer note. The cut falls between characters.
-std::string_view as_note(std::string_view text) {
-  constexpr std::size_t kLongest = 1024;
-  std::size_t size = std::min(text.size(), kLongest);
-  while (size > 0 && size < text.size() && (text[size] & 0xC0) == 0x80) --size;
-  return text.substr(0, size);
-}
+/// The API server refuses a longer one.
+constexpr std::size_t kLongestNote = 1024;
 
 void write_binding(const Write& write, std::string_view pod, JsonWriter& json) {
   json.member("apiVersion", "v1").member("kind", "Binding");
@@ -51,7 +46,7 @@ void write_event(const Write& write, std::string_view name_space, std::string_vi
   json.member("eventTime", timestamp_now()).member("type", is_failure ? "Warning" : "Normal");
   json.member("reportingController", "resource-query").member("reportingInstance", instance);
   json.member("action", "Scheduling").member("reason", write.reason);
-  json.member("note", as_note(write.text));
+  json.member("note", cut_to_bytes(write.text, kLongestNote));
   json.key("regarding").begin_object().member("apiVersion", "v1").member("kind", "Pod");
   json.member("namespace", name_space).member("name", pod).member("uid", write.uid).end_object();
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/error.hpp"
 #include "io/xml_text.hpp"
 
 namespace rq {
@@ -44,8 +45,7 @@ std::string text_at(double x, double y, std::string_view anchor, std::string_vie
 
 std::string shortened(std::string_view text, std::size_t most) {
   if (text.size() <= most) return std::string(text);
-  while (most > 0 && (text[most] & 0xc0) == 0x80) --most;
-  return std::string(text.substr(0, most)) + "\u2026";
+  return std::string(cut_to_bytes(text, most)) + "\u2026";
 }
 
 std::string rough_duration(double seconds, double longest) {
