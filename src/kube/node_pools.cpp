@@ -175,10 +175,7 @@ const Pod* found_pod_of(const Snapshot::Job& job) {
   return job.tag && pod_tag(job.tag).pod->exists ? pod_tag(job.tag).pod.get() : nullptr;
 }
 
-bool is_daemon(const Snapshot::Job& job) {
-  const Pod* const pod = found_pod_of(job);
-  return pod != nullptr && !pod->daemon_set.empty() && !pod->is_terminating;
-}
+bool is_daemon(const Snapshot::Job& job) { return is_daemon(job.tag); }
 
 void refit(Request& request, const Graph& graph) {
   if (request.resources.empty()) return;

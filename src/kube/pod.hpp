@@ -141,4 +141,10 @@ struct PodTag : Tag {
 /// Every tag on a cluster is a pod's.
 inline const PodTag& pod_tag(const TagPtr& tag) { return static_cast<const PodTag&>(*tag); }
 
+/// It is that of a DaemonSet's pod which was found in the cluster, and comes back if it is removed.
+inline bool is_daemon(const TagPtr& tag) {
+  const Pod* const pod = tag ? pod_tag(tag).pod.get() : nullptr;
+  return pod != nullptr && pod->exists && !pod->daemon_set.empty() && !pod->is_terminating;
+}
+
 }  // namespace rq::kube

@@ -3,6 +3,7 @@
 // early choice can doom the rest, others are tried.
 #include <algorithm>
 
+#include "kube/queueing/node_room.hpp"
 #include "kube/referee.hpp"
 
 namespace rq::kube {
@@ -372,10 +373,7 @@ bool has_room(const Engine& engine, const Request& one, VertexId node, Window wi
   const Holds& holds = engine.ledger().holds();
   const Entry& slot = one.resources.front();
   const Place place = tree.place_of(node);
-  const auto is_closed = [&](Place p) {
-    return has(holds.down(p.word) | holds.held(p.word, window), p.bit);
-  };
-  if (!tree.is_branch(place) || tree.any_on_way_to(place, is_closed)) return false;
+  if (!is_open_node(tree, holds, place, window)) return false;
   for (const FilterPtr& filter : {one.constraint, slot.constraint}) {
     if (filter && !filter->admits(engine.graph(), node)) return false;
   }
@@ -383,9 +381,9 @@ bool has_room(const Engine& engine, const Request& one, VertexId node, Window wi
     const Group* const pools =
         tree.group(tree.branch_at(place), *engine.graph().find_type(member.type));
     if (pools == nullptr) return false;
-    const Part& part = tree.parts(*pools).front();
-    const Place pool{part.word, lowest_bit(part.mask)};
-    return !is_closed(pool) && pools->size - holds.peak_share(pool, window) >= member.count.min();
+    const Place pool = first_of(tree, *pools);
+    return !is_closed(holds, pool, window) &&
+           pools->size - holds.peak_share(pool, window) >= member.count.min();
   });
 }
 

@@ -102,6 +102,7 @@ void warn_of(std::span<const FoundPod* const> pods, const std::string& file, std
   warnings.push_back(Error::located(file, 0, line));
 }
 
+/// Dormant sets count too: a match places them, though a queue starts without them.
 Amount pods_among(const std::vector<Entry>& entries) {
   Amount pods = 0;
   for (const Entry& entry : entries) {

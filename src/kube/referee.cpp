@@ -21,11 +21,6 @@ void for_each_tag(const Placement& placement, Visit visit) {
   });
 }
 
-bool comes_back(const Placement& placement) {
-  const Pod* const pod = placement.tag ? pod_tag(placement.tag).pod.get() : nullptr;
-  return pod != nullptr && pod->exists && !pod->daemon_set.empty() && !pod->is_terminating;
-}
-
 /// What a scene's rules said of each node at one moment.
 class FrozenFilter final : public NodeFilter {
  public:
@@ -137,7 +132,7 @@ void PodReferee::count(const Booking& booking, int sign) {
   for_each_tag(booking.placement, [&](const PodTag& tag) {
     if (!tag.pod->anti_affinity.empty()) repelling_ += sign;
   });
-  if (!comes_back(booking.placement)) return;
+  if (!is_daemon(booking.placement.tag)) return;
   permanent_ += sign;
   emptied_.reset();
 }
@@ -192,7 +187,7 @@ Engine* PodReferee::emptied(const Request& request) {
   Snapshot snapshot{engine_.graph()};
   for (const VertexId v : engine_.graph().down_vertices()) snapshot.graph.set_down(v, false);
   for (const auto& [id, booking] : engine_.ledger().bookings()) {
-    if (!comes_back(booking.placement)) continue;
+    if (!is_daemon(booking.placement.tag)) continue;
     snapshot.jobs.push_back({id,
                              Window::from(0, 0),
                              claims_of(engine_.tree(), booking.placement),
@@ -216,7 +211,7 @@ Request PodReferee::frozen(const Request& request) {
 }
 
 Referee::Stance PodReferee::stance(const Request& request, const Booking& job) {
-  if (comes_back(job.placement)) return Stance::kMustStay;
+  if (is_daemon(job.placement.tag)) return Stance::kMustStay;
   Stance stance = Stance::kNeutral;
   for (const Entry& set : pod_sets_of(request)) {
     const PodTag& own = pod_tag(set.tag);

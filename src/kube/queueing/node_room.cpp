@@ -8,22 +8,18 @@ std::optional<Place> pool_of(const Tree& tree, VertexId node, std::string_view t
   const Group* const pools =
       id && tree.is_branch(place) ? tree.group(tree.branch_at(place), *id) : nullptr;
   if (pools == nullptr) return std::nullopt;
-  const Part& part = tree.parts(*pools).front();
-  return Place{part.word, lowest_bit(part.mask)};
+  return first_of(tree, *pools);
 }
 
 std::vector<VertexId> NodeRoom::nodes(const FilterPtr& filter) const {
   const Graph& graph = engine_->graph();
   const Tree& tree = engine_->tree();
   const Holds& holds = engine_->ledger().holds();
-  const auto is_closed = [&](Place p) {
-    return has(holds.down(p.word) | holds.held(p.word, Window::from(engine_->now(), 0)), p.bit);
-  };
+  const Window always = Window::from(engine_->now(), 0);
   std::vector<VertexId> nodes;
   for (VertexId v = 0; v < graph.size(); ++v) {
     if (graph.type(v) != kNode || (filter && !filter->admits(graph, v))) continue;
-    const Place place = tree.place_of(v);
-    if (tree.is_branch(place) && !tree.any_on_way_to(place, is_closed)) nodes.push_back(v);
+    if (is_open_node(tree, holds, tree.place_of(v), always)) nodes.push_back(v);
   }
   return nodes;
 }

@@ -6,8 +6,24 @@
 
 namespace rq::kube {
 
+inline Place first_of(const Tree& tree, const Group& pools) {
+  const Part& part = tree.parts(pools).front();
+  return {part.word, lowest_bit(part.mask)};
+}
+
 /// Empty if the node has none of that type.
 std::optional<Place> pool_of(const Tree& tree, VertexId node, std::string_view type);
+
+/// It is down, or a job holds it whole.
+inline bool is_closed(const Holds& holds, Place place, Window window) {
+  return has(holds.down(place.word) | holds.held(place.word, window), place.bit);
+}
+
+/// It has resources, and neither it nor anything above it is closed.
+inline bool is_open_node(const Tree& tree, const Holds& holds, Place node, Window window) {
+  return tree.is_branch(node) &&
+         !tree.any_on_way_to(node, [&](Place p) { return is_closed(holds, p, window); });
+}
 
 class NodeRoom {
  public:
