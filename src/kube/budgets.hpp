@@ -28,8 +28,9 @@ class Budgets {
   std::vector<const Account*> protecting(const Pod& pod);
 
  private:
-  /// By namespace.
-  ByName<std::vector<Account>> accounts_;
+  std::vector<Account> accounts_;
+  /// Indices into those.
+  ByName<BySelector<std::size_t>> by_namespace_;
   std::unordered_map<const Pod*, std::vector<const Account*>> covering_;
 };
 

@@ -5,7 +5,6 @@
 #include <unordered_set>
 
 #include "kube/filter/taints.hpp"
-#include "kube/pod_index.hpp"
 
 namespace rq::kube {
 namespace {

@@ -7,6 +7,14 @@
 
 namespace rq::kube {
 
+/// A node that was added like another has that one's name as this property, and its CSINode and
+/// its devices.
+inline constexpr std::string_view kLikeProperty = "like:";
+
+/// A node that an autoscaler may add or remove has this property. While it is down, it is not
+/// there.
+inline constexpr std::string_view kScaledProperty = "scaled:";
+
 /// All of a Node that bears on placement: if two versions are equal, so are their graphs.
 struct Node {
   std::string name;

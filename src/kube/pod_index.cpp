@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "kube/nodes.hpp"
+
 namespace rq::kube {
 namespace {
 
@@ -96,43 +98,46 @@ void PodIndex::change(JobId id, NodeId node, const PodTag& tag, int sign) {
   for (Tally* const tally : group.tallies) tally->add(node, sign);
   group.changes.emplace_back(node, sign);
   if (std::ssize(group.changes) > 2 * group.count + 64) sum_up(group.changes);
-  if ((group.count += sign) == 0) space.groups.erase(tag.pod.get());
+  if ((group.count += sign) != 0) return;
+  space.by_labels.remove(tag.pod->labels, &group);
+  space.groups.erase(tag.pod.get());
 }
 
 PodIndex::Group& PodIndex::group_of(const PodPtr& pod, Space& space) {
   if (const auto known = space.groups.find(pod.get()); known != space.groups.end()) {
     return known->second;
   }
-  for (const AffinityTerm& term : pod->anti_affinity) add_repulsion(*pod, term);
   Group& group = space.groups[pod.get()] = {pod};
+  space.by_labels.add(pod->labels, &group);
+  for (const AffinityTerm& term : pod->anti_affinity) {
+    group.tallies.push_back(&repulsion_of(*pod, term));
+  }
+  sort_without_repeats(group.tallies);
   for (const Space* const scope : {&space, &spaces_[""]}) {
-    for (Tally* const tally : scope->tallies) {
+    scope->tallies.for_each_candidate(pod->labels, [&](Tally* tally) {
       if (tally->counts(*pod)) group.tallies.push_back(tally);
-    }
+    });
   }
   return group;
 }
 
-void PodIndex::add_repulsion(const Pod& pod, const AffinityTerm& term) {
-  const std::size_t before = tallies_.size();
-  const Tally& having = tally("having " + pod.name_space + ' ' + term.key, pod.name_space, [&] {
-    const auto has_it = [key = term.key](const Pod& other) {
-      return std::ranges::count(other.anti_affinity, key, &AffinityTerm::key) > 0;
-    };
-    return Tally{has_it, domains(term.topology_key), {}, 0, term};
-  });
-  if (tallies_.size() == before) return;
+/// It is made for the first pod that has the term and is never dropped, so it begins at none.
+Tally& PodIndex::repulsion_of(const Pod& pod, const AffinityTerm& term) {
+  const auto [keyed, is_new] = tallies_.try_emplace("having " + pod.name_space + ' ' + term.key);
+  Tally& having = keyed->second;
+  if (!is_new) return having;
+  having.domains = domains(term.topology_key);
+  having.in_domain.resize(having.domains->count);
+  having.repulsion = term;
   ++repulsion_count_;
-  if (term.more_namespaces.term) return spaces_[""].repulsions.push_back(&having);
-  for (const std::string& searched : term.namespaces) {
-    spaces_[searched].repulsions.push_back(&having);
+  if (term.more_namespaces.term) {
+    spaces_[""].repulsions.add(term.pods.required(), &having);
+  } else {
+    for (const std::string& searched : term.namespaces) {
+      spaces_[searched].repulsions.add(term.pods.required(), &having);
+    }
   }
-}
-
-std::span<const Tally* const> PodIndex::repulsions(const std::string& name_space) const {
-  const auto space = spaces_.find(name_space);
-  if (space == spaces_.end()) return {};
-  return space->second.repulsions;
+  return having;
 }
 
 const std::string* PodIndex::taken(std::string_view key) const {
@@ -164,19 +169,16 @@ const Tally& PodIndex::tally(const std::string& key, const std::string& name_spa
   if (const auto known = tallies_.find(key); known != tallies_.end()) return known->second;
   Tally& tally = tallies_.emplace(key, make()).first->second;
   tally.in_domain.resize(tally.domains->count);
-  const auto count_in = [&](Space& space) {
-    for (auto& [pod, group] : space.groups) {
-      if (!tally.counts(*pod)) continue;
-      group.tallies.push_back(&tally);
-      for (const auto& [node, pods] : group.changes) tally.add(node, pods);
-    }
+  const auto count = [&](Group& group) {
+    if (!tally.counts(*group.pod)) return;
+    group.tallies.push_back(&tally);
+    for (const auto& [node, pods] : group.changes) tally.add(node, pods);
   };
-  Space& own = spaces_[name_space];
-  own.tallies.push_back(&tally);
+  spaces_[name_space].tallies.add(tally.required, &tally);
   if (!name_space.empty()) {
-    count_in(own);
+    for_each_group(name_space, tally.required, count);
   } else {
-    for (auto& space : spaces_) count_in(space.second);
+    for (const auto& space : spaces_) for_each_group(space.first, tally.required, count);
   }
   return tally;
 }
@@ -186,7 +188,7 @@ void PodIndex::trim() {
   if (tallies_.size() - repulsion_count_ + memos_.size() < kMostKept) return;
   const auto goes = [](const Tally* tally) { return !tally->repulsion; };
   for (auto& [name, space] : spaces_) {
-    std::erase_if(space.tallies, goes);
+    space.tallies = {};
     for (auto& group : space.groups) std::erase_if(group.second.tallies, goes);
   }
   std::erase_if(tallies_, [&](const auto& keyed) { return goes(&keyed.second); });

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "engine/engine.hpp"
+#include "kube/label_index.hpp"
 #include "kube/pod.hpp"
 
 namespace rq::kube {
@@ -15,14 +16,6 @@ using NodeId = std::uint32_t;
 /// Calls `visit(node, tag)` for each pod of a placement.
 void for_each_pod(const Tree& tree, const Placement& placement,
                   const std::function<void(VertexId, const TagPtr&)>& visit);
-
-/// A node that was added like another has that one's name as this property, and its CSINode and
-/// its devices.
-inline constexpr std::string_view kLikeProperty = "like:";
-
-/// A node that an autoscaler may add or remove has this property. While it is down, it is not
-/// there.
-inline constexpr std::string_view kScaledProperty = "scaled:";
 
 /// A division of the nodes, such as into zones.
 struct Domains {
@@ -36,9 +29,11 @@ struct Domains {
 struct Tally {
   std::function<bool(const Pod&)> counts;
   std::shared_ptr<const Domains> domains;
-  std::vector<std::int32_t> in_domain;
+  /// What the labels of each pod that it counts meet, so that others need not be tried.
+  Term required = {};
+  std::vector<std::int32_t> in_domain = {};
   Amount total = 0;
-  /// If it counts the pods that have a term of anti-affinity: that term.
+  /// If it counts the pods that have a term of anti-affinity: that term, in place of `counts`.
   std::optional<AffinityTerm> repulsion = {};
 
   bool is_outside(NodeId node) const { return domains->of_node[node] == Domains::kOutside; }
@@ -83,6 +78,19 @@ class PodIndex {
   std::span<const Resident> residents(NodeId node) const { return nodes_[node].residents; }
   std::span<const Resident> residents_with_volumes(NodeId n) const { return nodes_[n].mounting; }
   const Groups& groups_in(const std::string& name_space) { return spaces_[name_space].groups; }
+  /// Visits at least those of them whose labels meet the term.
+  template <class Visit>
+  void for_each_group(const std::string& name_space, const Term& required, Visit visit) {
+    Space& space = spaces_[name_space];
+    const auto add_all = [&] {
+      for (auto& [pod, group] : space.groups) space.by_labels.add(pod->labels, &group);
+    };
+    if (const auto candidates = space.by_labels.candidates(required, add_all)) {
+      for (Group* const group : *candidates) visit(*group);
+    } else {
+      for (auto& keyed : space.groups) visit(keyed.second);
+    }
+  }
   /// What some pod holds under that key; null if none does.
   const std::string* taken(std::string_view key) const;
   /// The jobs that end, or that were booked before their start.
@@ -98,8 +106,14 @@ class PodIndex {
   /// the key is new. Only the pods of that namespace are tried or, if it is "", all.
   const Tally& tally(const std::string& key, const std::string& name_space,
                      const std::function<Tally()>& make);
-  /// The tallies of anti-affinity that may search a namespace; those of "" may search any.
-  std::span<const Tally* const> repulsions(const std::string& name_space) const;
+  /// Visits at least the tallies of anti-affinity that select the pod: first those that name its
+  /// namespace, and then those that may search any, each from the oldest on.
+  template <class Visit>
+  void for_each_repulsion(const Pod& pod, Visit visit) const {
+    for (const auto& space : {spaces_.find(pod.name_space), spaces_.find("")}) {
+      if (space != spaces_.end()) space->second.repulsions.for_each_candidate(pod.labels, visit);
+    }
+  }
 
   /// Whatever a rule works out from the nodes and a catalog alone. Its key tells its type.
   template <class Make>
@@ -123,13 +137,15 @@ class PodIndex {
   };
   struct Space {
     Groups groups;
-    std::vector<Tally*> tallies;
-    std::vector<const Tally*> repulsions;
+    ByLabels<Group*> by_labels;
+    /// Without those of anti-affinity, which a group finds by its terms.
+    BySelector<Tally*> tallies;
+    BySelector<const Tally*> repulsions;
   };
 
   void change(JobId id, NodeId node, const PodTag& tag, int sign);
   Group& group_of(const PodPtr& pod, Space& space);
-  void add_repulsion(const Pod& pod, const AffinityTerm& term);
+  Tally& repulsion_of(const Pod& pod, const AffinityTerm& term);
 
   const Tree& tree_;
   const Ledger& ledger_;

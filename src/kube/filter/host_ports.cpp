@@ -37,7 +37,7 @@ void prepare_host_ports(Scene& scene) {
   for (const HostPort& port : scene.pod.ports) {
     const auto make = [&] {
       const auto has_it = [port](const Pod& other) { return ports_clash({&port, 1}, other.ports); };
-      return Tally{has_it, scene.index.each_node(), {}};
+      return Tally{has_it, scene.index.each_node()};
     };
     const std::string name = fmt::format("port {}/{}", port.number, port.protocol);
     scene.keep_from(scene.index.tally(name + port.address, "", make),

@@ -121,6 +121,11 @@ Selector Selector::read(const Field& selector) {
   return {std::move(term)};
 }
 
+const Term& Selector::required() const {
+  static const Term kNothing;
+  return term ? *term : kNothing;
+}
+
 void Selector::add_own(const Field& keys, Test test, const Properties& own) {
   keys.for_each_item([&](const Field& label) {
     const auto value = own.find(label.text());

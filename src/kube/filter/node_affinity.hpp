@@ -33,6 +33,8 @@ struct Selector {
 
   static Selector read(const Field& selector);
   bool matches(const Properties& labels) const { return term && holds_on(*term, labels); }
+  /// Whatever it matches meets this.
+  const Term& required() const;
   /// Adds the test that each of `keys` has the value that it has in `own`, if it has one there.
   void add_own(const Field& keys, Requirement::Test test, const Properties& own);
   std::string key() const;

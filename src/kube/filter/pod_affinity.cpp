@@ -63,7 +63,11 @@ const Tally& tally_of_matches(std::span<const AffinityTerm> terms, const std::st
     const auto matches = [all = std::vector(terms.begin(), terms.end()), catalog](const Pod& pod) {
       return std::ranges::all_of(all, [&](auto& term) { return selects(term, pod, *catalog); });
     };
-    return Tally{matches, index.domains(label), {}};
+    Term required;
+    for (const AffinityTerm& term : terms) {
+      std::ranges::copy(term.pods.required(), std::back_inserter(required));
+    }
+    return Tally{matches, index.domains(label), std::move(required)};
   });
 }
 
@@ -110,13 +114,11 @@ class RequiredAffinity final : public RuleOf<RequiredAffinity> {
 /// Calls `visit(tally)` for each term of a booked pod that selects this one, or may.
 template <class Visit>
 void for_each_repulsion(const PodTag& tag, const PodIndex& index, Visit visit) {
-  for (const auto tallies : {index.repulsions(tag.pod->name_space), index.repulsions("")}) {
-    for (const Tally* const tally : tallies) {
-      const AffinityTerm& term = *tally->repulsion;
-      if (tally->total == 0 || !term.pods.matches(tag.pod->labels)) continue;
-      if (is_in_doubt(term, *tag.catalog) || selects(term, *tag.pod, *tag.catalog)) visit(*tally);
-    }
-  }
+  index.for_each_repulsion(*tag.pod, [&](const Tally* tally) {
+    const AffinityTerm& term = *tally->repulsion;
+    if (tally->total == 0 || !term.pods.matches(tag.pod->labels)) return;
+    if (is_in_doubt(term, *tag.catalog) || selects(term, *tag.pod, *tag.catalog)) visit(*tally);
+  });
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "kube/filter/rule.hpp"
+#include "kube/nodes.hpp"
 
 namespace rq::kube {
 namespace {
@@ -130,8 +131,8 @@ void prepare_topology_spread(Scene& scene) {
       const auto counts = [selector = constraint.pods](const Pod& other) {
         return !other.is_terminating && selector.matches(other.labels) && !selector.term->empty();
       };
-      return Tally{
-          counts, scene.index.domains(constraint.topology_key, eligible.key(), eligible), {}};
+      return Tally{counts, scene.index.domains(constraint.topology_key, eligible.key(), eligible),
+                   constraint.pods.required()};
     });
     scene.rules.push_back(std::make_unique<Spread>(constraint, tally, scene));
   }

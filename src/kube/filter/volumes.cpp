@@ -224,7 +224,7 @@ void keep_to_one_pod(const std::string& claim, Scene& scene) {
     const auto uses = [claim](const Pod& other) {
       return std::ranges::count(other.volumes, claim, &VolumeUse::claim) > 0;
     };
-    return Tally{uses, scene.index.each_node(), {}};
+    return Tally{uses, scene.index.each_node()};
   });
   if (users.total == 0) return;
   scene.refuse(

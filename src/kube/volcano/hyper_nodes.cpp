@@ -2,8 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <regex>
-#include <unordered_map>
+
+#include "kube/label_index.hpp"
 
 namespace rq::kube::volcano {
 namespace {
@@ -42,6 +44,43 @@ class MemberTest {
   std::optional<std::regex> pattern_;
 };
 
+/// The entries whose names begin so.
+template <class Map>
+auto named_from(const Map& map, std::string_view prefix) {
+  std::vector<const typename Map::value_type*> entries;
+  for (auto at = map.lower_bound(prefix); at != map.end() && at->first.starts_with(prefix); ++at) {
+    entries.push_back(&*at);
+  }
+  return entries;
+}
+
+/// Spares trying every member on every node.
+class NodeFinder {
+ public:
+  explicit NodeFinder(std::span<const Node> nodes) : nodes_(nodes) {
+    for (std::size_t i = 0; i < nodes.size(); ++i) by_name_[nodes[i].name] = i;
+  }
+
+  /// The indices, in order, of at least the nodes that it selects.
+  std::vector<std::size_t> candidates(const HyperNode::Member& member) {
+    const auto add_all = [&] {
+      for (std::size_t i = 0; i < nodes_.size(); ++i) by_labels_.add(nodes_[i].properties, i);
+    };
+    if (auto found = by_labels_.candidates(member.labels.required(), add_all)) return *found;
+    std::vector<std::size_t> indices;
+    for (const auto* entry : named_from(by_name_, prefix_of(member))) {
+      indices.push_back(entry->second);
+    }
+    std::ranges::sort(indices);
+    return indices;
+  }
+
+ private:
+  std::span<const Node> nodes_;
+  std::map<std::string_view, std::size_t> by_name_;
+  ByLabels<std::size_t> by_labels_;
+};
+
 void join(const Named*& parent, const Named& hyper_node, const std::string& member) {
   if (parent != nullptr && parent != &hyper_node) {
     hyper_node.second.origin.fail(fmt::format("{} is a member of the HyperNode {} too",
@@ -54,13 +93,22 @@ std::string label_of(Amount tier) { return fmt::format("topology.volcano.sh/tier
 
 }  // namespace
 
+std::string_view prefix_of(const HyperNode::Member& member) {
+  const std::string_view pattern = member.pattern;
+  if (pattern.empty()) return member.name;
+  if (!pattern.starts_with('^') || pattern.find('|') != std::string_view::npos) return "";
+  std::size_t end = std::min(pattern.find_first_of("\\^$.[](){}*+?", 1), pattern.size());
+  // A quantifier may take away the character before it.
+  if (end > 1 && pattern.find_first_of("{*+?", end) == end) --end;
+  return pattern.substr(1, end - 1);
+}
+
 std::vector<std::string> label_with_tiers(const ByName<HyperNode>& hyper_nodes,
                                           std::span<Node> nodes) {
   std::vector<const Named*> above_node(nodes.size());
   ByName<const Named*> above;
   std::map<Amount, std::string> tier_names;
-  std::unordered_map<std::string_view, std::size_t> by_name;
-  for (std::size_t i = 0; i < nodes.size(); ++i) by_name[nodes[i].name] = i;
+  NodeFinder finder(nodes);
   for (const Named& named : hyper_nodes) {
     const HyperNode& own = named.second;
     if (own.tier < 1 || own.tier > kHighestTier) {
@@ -70,20 +118,19 @@ std::vector<std::string> label_with_tiers(const ByName<HyperNode>& hyper_nodes,
     for (const HyperNode::Member& member : own.members) {
       const MemberTest test(member);
       if (!member.is_node) {
-        for (const auto& [name, other] : hyper_nodes) {
+        for (const Named* const candidate : named_from(hyper_nodes, prefix_of(member))) {
+          const auto& [name, other] = *candidate;
           if (!test.selects(name, {})) continue;
           if (other.tier >= own.tier) {
             member.origin.fail("its member " + quote_briefly(name) + " is of no lower tier");
           }
           join(above[name], named, name);
         }
-      } else if (member.name.empty()) {
-        for (std::size_t i = 0; i < nodes.size(); ++i) {
+      } else {
+        for (const std::size_t i : finder.candidates(member)) {
           if (!test.selects(nodes[i].name, nodes[i].properties)) continue;
           join(above_node[i], named, nodes[i].name);
         }
-      } else if (const auto node = by_name.find(member.name); node != by_name.end()) {
-        join(above_node[node->second], named, member.name);
       }
     }
   }
