@@ -47,6 +47,12 @@ Standing standing_of(const ByName<Standing>& classes, std::string_view kind, con
   return found != nullptr ? *found : Standing{std::string(name.text())};
 }
 
+ByName<std::int64_t> values_of(const ByName<Standing>& classes) {
+  ByName<std::int64_t> values;
+  for (const auto& [name, standing] : classes) values[name] = std::stoll(standing.priority);
+  return values;
+}
+
 }  // namespace
 
 bool allows_preemption(const Field& map) {
@@ -94,12 +100,13 @@ const RuntimeClass* Classes::runtime_class(const Field& pod_spec, Warnings& doub
 }
 
 ByName<std::int64_t> Classes::priorities() const {
-  ByName<std::int64_t> values;
+  ByName<std::int64_t> values = values_of(priorities_);
   for (const auto& [name, value] : kBuiltIn) values.emplace(name, value);
-  for (const ByName<Standing>* classes : {&priorities_, &workload_priorities_}) {
-    for (const auto& [name, standing] : *classes) values[name] = std::stoll(standing.priority);
-  }
   return values;
+}
+
+ByName<std::int64_t> Classes::workload_priorities() const {
+  return values_of(workload_priorities_);
 }
 
 }  // namespace rq::kube

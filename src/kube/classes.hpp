@@ -42,8 +42,9 @@ class Classes {
   /// Null if the pod names none, or one that is unknown, which is then among the `doubts`.
   const RuntimeClass* runtime_class(const Field& pod_spec, Warnings& doubts) const;
 
-  /// Of both kinds of priority class, and the built-in ones.
+  /// Of the PriorityClasses, with the built-in ones.
   ByName<std::int64_t> priorities() const;
+  ByName<std::int64_t> workload_priorities() const;
 
  private:
   ByName<Standing> priorities_;

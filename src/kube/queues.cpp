@@ -24,8 +24,9 @@ class QueueImporter {
   }
 
   void run() {
-    for (const auto& [name, value] : catalog_.classes.priorities()) {
-      config_.priority_classes[name] = value;
+    for (const auto& values :
+         {catalog_.classes.priorities(), catalog_.classes.workload_priorities()}) {
+      for (const auto& [name, value] : values) config_.priority_classes[name] = value;
     }
     for (const auto& [name, queue] : catalog_.kueue.cluster_queues) {
       if (catalog_.volcano.queues.contains(name)) {
@@ -46,7 +47,8 @@ class QueueImporter {
 
   /// With the objects that stay as they are. `queues` are among those.
   template <class System, class Objects, class Queue>
-  const System& add_system(const Objects& given, ByName<Queue> Objects::*queues) {
+  const System& add_system(const Objects& given, ByName<Queue> Objects::*queues,
+                           ByName<std::int64_t> priorities) {
     std::shared_ptr<const QueueSystem>& system = config_.systems[System::kName];
     Objects objects =
         system && !files_.empty() ? static_cast<const System&>(*system).objects : Objects();
@@ -64,13 +66,14 @@ class QueueImporter {
           "the queue {} exists already, and keeps its terms; only --objects replaces a queue",
           quote_briefly(name))));
     }
-    system = std::make_shared<System>(std::move(objects), catalog_.classes.priorities());
+    system = std::make_shared<System>(std::move(objects), std::move(priorities));
     return static_cast<const System&>(*system);
   }
 
   void add_volcano() {
     using Kind = volcano::Configuration::Plugin::Kind;
-    const auto& system = add_system<volcano::System>(catalog_.volcano, &volcano::Objects::queues);
+    const auto& system = add_system<volcano::System>(catalog_.volcano, &volcano::Objects::queues,
+                                                     catalog_.classes.priorities());
     const volcano::Configuration& configuration = system.configuration;
     for (const auto& [name, queue] : system.objects.queues) {
       if (!put(name, queue, queue.is_fifo, volcano::System::kName, configuration.doubts)) continue;
@@ -91,7 +94,9 @@ class QueueImporter {
 
   void add_kueue() {
     const kueue::Objects& objects =
-        add_system<kueue::System>(catalog_.kueue, &kueue::Objects::cluster_queues).objects;
+        add_system<kueue::System>(catalog_.kueue, &kueue::Objects::cluster_queues,
+                                  catalog_.classes.workload_priorities())
+            .objects;
     const Warnings doubts = objects.configuration ? objects.configuration->doubts : Warnings();
     for (const auto& [name, queue] : objects.cluster_queues) {
       if (!put(name, queue, queue.is_strict, kueue::System::kName, doubts)) continue;

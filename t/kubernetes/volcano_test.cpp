@@ -216,6 +216,24 @@ TEST(VolcanoGangPreempt, TakesSparePodsAndThenWholeGangs) {
 }
 
 // A gang of 8 cpus needs both nodes of the zone a, which are one HyperNode of tier 1.
+TEST(VolcanoPodGroups, TakeNoPriorityFromKueuesClassOfTheSameName) {
+  const auto pods_beside = [](Text own, Text kueues) {
+    std::string dump = volcano("PodGroup", "held", "queue: x, minMember: 1, priorityClassName: p");
+    for (const std::string name : {"a1", "a2", "b1"}) {
+      dump += pod(cpus("4") + ", schedulerName: volcano, nodeName: " + name,
+                  "name: " + name + ", annotations: {scheduling.k8s.io/group-name: held}");
+    }
+    const std::string objects =
+        kTwoQueues + scheduler_with("preempt", kBasics, "{name: predicates}") +
+        priority_class("p", "value: " + own) + priority_class("middle", "value: 5") +
+        object("kueue.x-k8s.io/v1beta2", "WorkloadPriorityClass", "name: p", "value: " + kueues);
+    return pods_after(objects, "submit b", {gang("x", 1, 1, "4", "priorityClassName: middle, ")},
+                      dump);
+  };
+  EXPECT_EQ(pods_beside("9", "1"), "0");
+  EXPECT_EQ(pods_beside("1", "9"), "1");
+}
+
 TEST(VolcanoHyperNodes, KeepAGangWithinItsTier) {
   const auto hyper_node = [](Text name, Text spec) {
     return object("topology.volcano.sh/v1alpha1", "HyperNode", "name: " + name,
