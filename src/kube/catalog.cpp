@@ -17,7 +17,8 @@ bool Catalog::add(const Object& object, const std::string& file) {
     quotas[object.name_space()][object.name()] = ResourceQuota::read(object);
   } else if (object.is("policy", "PodDisruptionBudget")) {
     budgets[object.name_space()][object.name()] = DisruptionBudget::read(object);
-  } else if (object.group == "trainer.kubeflow.org" && object.kind.ends_with("TrainingRuntime")) {
+  } else if (object.is("trainer.kubeflow.org", "TrainingRuntime") ||
+             object.is("trainer.kubeflow.org", "ClusterTrainingRuntime")) {
     training_runtimes[object.kind == "TrainingRuntime" ? object.full_name() : object.name()] =
         patched(object.root.required("spec"), {}, file);
   } else {
@@ -49,16 +50,15 @@ std::string Catalog::not_loaded(std::string_view kind, std::string_view name) co
   return fmt::format("the {} {} was not loaded; {}", kind, quote_briefly(name), remedy(kind));
 }
 
-void Catalog::add_file(const Input& input, Warnings& warnings) {
-  const Document document = Document::parse(input);
+void Catalog::add_file(const Document& document, Warnings& warnings) {
   Catalog larger = *this;
   bool found_any = false;
   for (const Object& object : objects_in(document)) {
-    found_any |= larger.add_listed(object, input.name);
+    found_any |= larger.add_listed(object, document.name());
   }
   if (!found_any) {
     warnings.push_back(Error::located(
-        input.name, 0, "it holds no class, queue or other object that bears on pods"));
+        document.name(), 0, "it holds no class, queue or other object that bears on pods"));
   }
   *this = std::move(larger);
 }

@@ -59,7 +59,10 @@ struct Catalog {
   /// The same for one of the cluster's own objects, whose kind is then `listed`.
   bool add_listed(const Object& object, const std::string& file);
   /// Adds a file of those, all or none.
-  void add_file(const Input& input, Warnings& warnings);
+  void add_file(const Document& document, Warnings& warnings);
+  void add_file(const Input& input, Warnings& warnings) {
+    add_file(Document::parse(input), warnings);
+  }
   /// How to supply what is missing: "`kubectl get ...` prints them for --objects".
   std::string remedy(std::string_view kind) const;
   /// The doubts about a kind that is forbidden, and about one object. Both end with the remedy.

@@ -106,18 +106,19 @@ DeviceClaim read_device_claim(const Field& spec, const Field& status) {
 }  // namespace
 
 bool DeviceObjects::add(const Object& object) {
-  if (object.group != "resource.k8s.io") return false;
+  constexpr std::string_view kGroup = "resource.k8s.io";
+  if (object.group != kGroup) return false;
   const Field spec = object.spec();
-  if (object.kind == "DeviceClass") {
+  if (object.is(kGroup, "DeviceClass")) {
     classes.insert_or_assign(object.name(), spec["selectors"].read_items(read_device_selector));
-  } else if (object.kind == "ResourceSlice") {
+  } else if (object.is(kGroup, "ResourceSlice")) {
     slices.insert_or_assign(object.name(), read_slice(object.root.required("spec")));
-  } else if (object.kind == "ResourceClaim") {
+  } else if (object.is(kGroup, "ResourceClaim")) {
     // Applying a claim again leaves it with its devices.
     DeviceClaim& claim = claims[object.full_name()];
     const Field status = object.root["status"];
     if (!claim.is_allocated || status) claim = read_device_claim(spec, status);
-  } else if (object.kind == "ResourceClaimTemplate") {
+  } else if (object.is(kGroup, "ResourceClaimTemplate")) {
     templates[object.full_name()] = read_device_claim(spec["spec"], {});
   } else {
     return false;

@@ -30,6 +30,13 @@ void collect(const Field& root, const Object& implied, std::vector<Object>& obje
     }
     return;
   }
+  // A list has no name, unlike an object whose kind only ends like one's.
+  if (root->find("items") && lower_case(object.kind).ends_with("list") &&
+      !object.metadata()["name"]) {
+    root["kind"].otherwise(root)->fail(
+        fmt::format("the kind {} is in the wrong letter case; that of a list ends in 'List'",
+                    quote_briefly(object.kind)));
+  }
   if (object.kind.empty()) root->fail("this object has no 'kind'");
   if (object.is("", "Status") && root["message"]) {
     root->fail(fmt::format("this is an error from the API server: {}",
@@ -127,6 +134,14 @@ void Field::warn(Warnings& warnings, std::string_view text) const {
   if (std::ranges::find(warnings, warning) == warnings.end()) {
     warnings.push_back(std::move(warning));
   }
+}
+
+bool Object::is(std::string_view in_group, std::string_view of_kind) const {
+  if (kind.size() != of_kind.size() || group != in_group) return false;
+  if (kind == of_kind) return true;
+  if (lower_case(kind) != lower_case(of_kind)) return false;
+  root["kind"].otherwise(root)->fail(fmt::format(
+      "the kind {} is in the wrong letter case; write '{}'", quote_briefly(kind), of_kind));
 }
 
 std::string Object::name() const {

@@ -98,9 +98,8 @@ struct Object {
   std::string_view kind;
   Field root;
 
-  bool is(std::string_view in_group, std::string_view of_kind) const {
-    return group == in_group && kind == of_kind;
-  }
+  /// Throws if only the letter case of the kind differs, so that no reader passes it over.
+  bool is(std::string_view in_group, std::string_view of_kind) const;
   Field metadata() const { return root["metadata"]; }
   Field spec() const { return root["spec"]; }
   /// "batch/Job", "Pod"

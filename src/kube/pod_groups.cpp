@@ -98,9 +98,8 @@ void set_quorums(const Object& group, const std::vector<PodSet*>& sets, Warnings
 }  // namespace
 
 bool is_pod_group(const Object& object) {
-  return object.kind == "PodGroup" &&
-         (object.group == "scheduling.volcano.sh" || object.group == "scheduling.x-k8s.io" ||
-          object.group == "scheduling.k8s.io");
+  return object.is("scheduling.volcano.sh", "PodGroup") ||
+         object.is("scheduling.x-k8s.io", "PodGroup") || object.is("scheduling.k8s.io", "PodGroup");
 }
 
 void form_gangs(std::vector<Workload>& workloads, std::span<const Object> groups,

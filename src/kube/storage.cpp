@@ -118,18 +118,21 @@ bool Storage::add(const Object& object) {
     volumes.insert_or_assign(object.name(), read_volume(object));
   } else if (object.is(kGroup, "StorageClass")) {
     classes.insert_or_assign(object.name(), read_storage_class(root));
-    const std::string_view since = object.metadata()["creationTimestamp"].text("now");
-    if (is_default_class(object.metadata()["annotations"]) && since > default_since) {
-      default_class = object.name();
-      default_since = since;
+    std::erase_if(defaults, [&](const auto& one) { return one.second == object.name(); });
+    if (is_default_class(object.metadata()["annotations"])) {
+      defaults.emplace_back(object.metadata()["creationTimestamp"].text("now"), object.name());
     }
+    const auto newest = std::ranges::max_element(defaults, {}, [](auto& one) { return one.first; });
+    default_class = newest == defaults.end() ? "" : newest->second;
   } else if (object.is(kGroup, "CSIStorageCapacity")) {
     capacities[object.full_name()] = {
         std::string(root.required("storageClassName").text()), Selector::read(root["nodeTopology"]),
         read_quantity(root["maximumVolumeSize"].otherwise(root["capacity"]))};
   } else if (object.is(kGroup, "CSIDriver")) {
+    drivers_with_capacity.erase(object.name());
     if (object.spec()["storageCapacity"].is_true()) drivers_with_capacity.insert(object.name());
   } else if (object.is(kGroup, "CSINode")) {
+    attach_limits.erase(object.name());
     object.spec()["drivers"].for_each_item([&](const Field& driver) {
       if (const Field count = driver["allocatable"]["count"]) {
         attach_limits[object.name()][std::string(driver.required("name").text())] = count.count(0);

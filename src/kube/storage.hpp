@@ -74,9 +74,10 @@ struct Storage {
   ByName<ByName<Amount>> attach_limits;
   /// By node: the volumes that VolumeAttachments name.
   ByName<std::vector<std::string>> attachments;
-  /// Of several, the newest; and when it was made.
+  /// When each class that is marked as the default was made, and its name.
+  std::vector<std::pair<std::string, std::string>> defaults;
+  /// The newest of those, or "".
   std::string default_class;
-  std::string default_since;
 
   /// False if it is of none of these kinds.
   bool add(const Object& object);

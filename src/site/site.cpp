@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 #include <filesystem>
+#include <variant>
 
 #include "kube/dump.hpp"
 #include "kube/queues.hpp"
@@ -43,14 +44,17 @@ void check_resuming_alone(const SiteOptions& options, const Input* machine) {
   }
 }
 
+/// Parsed, if that was needed before the machine was made.
+using ObjectFile = std::variant<Input, Document>;
+
 /// They give the machine its levels, and so must be known before it is made.
-void note_hyper_nodes(const Input& input, kube::Dump& dump) {
-  if (input.text.find("HyperNode") == std::string::npos) return;
-  kube::Catalog catalog;
-  Warnings given_later;
-  catalog.add_file(input, given_later);
-  catalog.volcano.hyper_nodes.merge(dump.catalog.volcano.hyper_nodes);
-  dump.catalog.volcano.hyper_nodes = std::move(catalog.volcano.hyper_nodes);
+ObjectFile note_hyper_nodes(Input input, kube::Dump& dump) {
+  if (input.text.find("HyperNode") == std::string::npos) return input;
+  Document document = Document::parse(input);
+  for (const kube::Object& object : kube::objects_in(document)) {
+    if (kube::volcano::is_hyper_node(object)) dump.catalog.add(object, document.name());
+  }
+  return document;
 }
 
 Graph machine_for(const SiteOptions& options, const Input* machine, kube::Dump& dump,
@@ -140,10 +144,9 @@ std::unique_ptr<Site> Site::open(const SiteOptions& options, const Input* machin
         "--state, --now, --user and -P slurm need a Slurm cluster; load slurm.conf with -L");
   }
   kube::Dump dump;
-  std::vector<Input> objects;
+  std::vector<ObjectFile> objects;
   for (const std::string& path : options.object_files) {
-    objects.push_back(read_input(path, options.max_file_bytes));
-    note_hyper_nodes(objects.back(), dump);
+    objects.push_back(note_hyper_nodes(read_input(path, options.max_file_bytes), dump));
   }
   Graph machine_graph = machine_for(options, text, dump, warnings);
   file.reset();
@@ -162,7 +165,9 @@ std::unique_ptr<Site> Site::open(const SiteOptions& options, const Input* machin
   if (!options.gang_level.empty()) kube::check_level(graph, options.gang_level);
   catalog->gang_level = options.gang_level;
   catalog->tolerates_extended_resources = options.tolerates_extended_resources;
-  for (const Input& input : std::exchange(objects, {})) catalog->add_file(input, warnings);
+  for (const ObjectFile& one : std::exchange(objects, {})) {
+    std::visit([&](const auto& content) { catalog->add_file(content, warnings); }, one);
+  }
   if (!catalog->listed.empty() || !options.object_files.empty()) {
     QueueConfig config = site->queues_;
     kube::add_queues(*catalog, config, warnings);

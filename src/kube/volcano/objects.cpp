@@ -141,10 +141,12 @@ bool Configuration::has(Plugin::Kind kind) const {
       tiers, [&](const auto& tier) { return std::ranges::count(tier, kind, &Plugin::kind) > 0; });
 }
 
+bool is_hyper_node(const Object& object) { return object.is("topology.volcano.sh", "HyperNode"); }
+
 bool Objects::add(const Object& object, const Origin& origin) {
   if (object.is("scheduling.volcano.sh", "Queue")) {
     queues[object.name()] = read_queue(object, origin);
-  } else if (object.is("topology.volcano.sh", "HyperNode")) {
+  } else if (is_hyper_node(object)) {
     hyper_nodes[object.name()] = read_hyper_node(object.root.required("spec"), origin);
   } else if (const auto inner = file_in(object, "volcano-scheduler.conf", origin)) {
     configuration = read_configuration(root_of(*inner));

@@ -98,4 +98,6 @@ struct Objects {
   void check() const;
 };
 
+bool is_hyper_node(const Object& object);
+
 }  // namespace rq::kube::volcano
