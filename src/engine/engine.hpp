@@ -138,7 +138,8 @@ class Engine {
 
   void set_down(VertexId v, bool down);
   void set_property(VertexId v, std::string key, std::string value);
-  /// Takes a copy of `graph()` to which vertices and edges were added.
+  /// Takes a copy of `graph()` to which vertices and edges were added. Throws if the edges put what
+  /// one job holds below what another does.
   void grow(Graph larger);
   /// Removes the vertices and what they contain. Jobs keep the rest of what they hold; those left
   /// with nothing end, and are returned.
@@ -157,7 +158,7 @@ class Engine {
   /// The vertices of these ranks. Throws if a rank has none.
   std::vector<VertexId> vertices_of(const Idset& ranks) const;
   Snapshot snapshot() const;
-  /// Replaces all that it knows.
+  /// Replaces all that it knows. A job is left out if it conflicts with an earlier one.
   void restore(Snapshot snapshot);
 
   /// References from here on are good until the graph is replaced.
@@ -180,11 +181,13 @@ class Engine {
  private:
   friend class Inquiry;
   struct Machine;
+  enum class OnConflict { kDropJob, kThrow };
 
   Ledger& own_ledger();
   Matcher& matcher();
   std::shared_ptr<Shape> own_shape_of(const Query& query);
   Snapshot snapshot_on(Graph graph, std::span<const VertexId> new_ids) const;
+  void rebuild(Snapshot snapshot, OnConflict on_conflict);
 
   std::optional<Placement> place_refereed(const Query& query, std::optional<Window> window,
                                           std::span<const Place> avoid = {});

@@ -44,7 +44,9 @@ void renumber(std::vector<Grant>& grants, std::span<const VertexId> new_ids) {
 
 }  // namespace
 
-void Engine::grow(Graph larger) { replace_graph(std::move(larger), same_ids(graph())); }
+void Engine::grow(Graph larger) {
+  rebuild(snapshot_on(std::move(larger), same_ids(graph())), OnConflict::kThrow);
+}
 
 std::vector<JobId> Engine::shrink(std::span<const VertexId> vertices) {
   std::vector<bool> removed(graph().size());
@@ -142,8 +144,9 @@ Snapshot Engine::snapshot_on(Graph graph, std::span<const VertexId> new_ids) con
   return snapshot;
 }
 
-/// A job is left out if the graph now puts what it holds below what an earlier one does.
-void Engine::restore(Snapshot snapshot) {
+void Engine::restore(Snapshot snapshot) { rebuild(std::move(snapshot), OnConflict::kDropJob); }
+
+void Engine::rebuild(Snapshot snapshot, OnConflict on_conflict) {
   auto next = std::make_unique<Machine>(std::move(snapshot.graph), settings_, snapshot.now);
   const Tree& tree = next->tree;
   for (Snapshot::Job& job : snapshot.jobs) {
@@ -151,7 +154,11 @@ void Engine::restore(Snapshot snapshot) {
     Booking booking{job.window, next->matcher.builder().finish()};
     booking.placement.grants = std::move(job.grants);
     booking.placement.tag = std::move(job.tag);
-    if (!next->ledger.holds().vertices_are_free(booking.placement, job.window)) continue;
+    if (!next->ledger.holds().vertices_are_free(booking.placement, job.window)) {
+      if (on_conflict == OnConflict::kDropJob) continue;
+      throw Error(fmt::format("with the new edges, job {} and another would hold the same resource",
+                              std::abs(job.id)));
+    }
     next->ledger.book(job.id, std::move(booking));
     highest_given_id_ = std::max(highest_given_id_, job.id);
   }

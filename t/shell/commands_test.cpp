@@ -183,6 +183,25 @@ TEST(Commands, TheGraphGrowsAndShrinksUnderJobs) {
       "core4 core5 node2 core6 core7 node3 cluster0 found\nINFO: Placed 4 jobs; ...\n");
 }
 
+TEST(Commands, AttachMayNotGiveTwoJobsOneVertex) {
+  const std::string all_but_the_end = R"({"graph": {"nodes": [
+    {"id": "0", "metadata": {"type": "cluster", "id": 0}},
+    {"id": "1", "metadata": {"type": "node", "id": 0}},
+    {"id": "2", "metadata": {"type": "node", "id": 1}},
+    {"id": "3", "metadata": {"type": "core", "id": 0}},
+    {"id": "4", "metadata": {"type": "core", "id": 1}}],
+    "edges": [{"source": "0", "target": "1"}, {"source": "0", "target": "2"},
+              {"source": "1", "target": "3"}, {"source": "2", "target": "4"})";
+  scratch_file("apart", all_but_the_end + "]}}");
+  scratch_file("joined", all_but_the_end + R"(, {"source": "2", "target": "3"}]}})");
+  write_four_nodes();
+  EXPECT_EQ(answers("-L apart -P low",
+                    "m allocate node\nm allocate node\nattach joined\nc 2\nm allocate node"),
+            "node0 #1\nnode1 #2\n"
+            "ERROR: with the new edges, job 2 and another would hold the same resource\n"
+            "node1 #3\n");
+}
+
 TEST(Commands, ShowFoldsEqualSiblings) {
   EXPECT_EQ(on_four("m allocate node\nm allocate core\nshow\nshow /cluster0/node1/\nshow /node1"),
             "node0 #1\ncore2 #2\n"
