@@ -34,6 +34,11 @@ constexpr Amount divide_rounding_up(Amount dividend, Amount divisor) {
   return divisor == 1 ? dividend : dividend / divisor + (dividend % divisor > 0 ? 1 : 0);
 }
 
+/// Up to a multiple of `step`, saturating.
+constexpr Amount round_up_to(Amount amount, Amount step) {
+  return saturating_multiply(divide_rounding_up(amount, step), step);
+}
+
 /// The decimal number that is the whole of `text`, if it is one and fits the type.
 template <typename Number>
 std::optional<Number> parse_as(std::string_view text) {

@@ -22,7 +22,7 @@ struct LoadOptions {
   std::size_t max_vertices = 20'000'000;
   /// The graph's likely size, or 0.
   std::size_t expected_vertices = 0;
-  /// The labels of Kubernetes nodes that make levels above them, widest first.
+  /// The labels of nodes that make levels above them, widest first.
   std::vector<std::string> topology = {};
 
   bool allows(std::string_view type) const {

@@ -1,13 +1,11 @@
 // Order and ancestry in the tree, told from the ranges of words below each branch.
 #include "graph/tree.hpp"
 
-#include <algorithm>
-
 namespace rq {
 
 bool Tree::finds_below(BranchId b, TypeId type) const {
   for (WordId w = branch(b).first_word; w < branch(b).end_of_words_below; ++w) {
-    if (std::ranges::any_of(runs(w), [&](const Run& run) { return run.type == type; })) return true;
+    if (of_type(w, type) != 0) return true;
   }
   return false;
 }

@@ -155,6 +155,11 @@ class Tree {
   std::span<const Run> runs(WordId w) const {
     return {&runs_[words_[w].first_run], static_cast<std::size_t>(count_bits(word(w).run_starts))};
   }
+  Mask of_type(WordId w, TypeId type) const {
+    Mask mask = 0;
+    for (const Run& run : runs(w)) mask |= run.type == type ? run.mask : 0;
+    return mask;
+  }
   const Run& run_at(Place p) const {
     const Word& w = words_[p.word];
     return runs_[w.first_run + count_bits(w.run_starts << (63 - p.bit)) - 1];

@@ -1,3 +1,4 @@
+// Compresses text with zlib.
 #pragma once
 
 #include <string>

@@ -8,15 +8,14 @@
 #include <filesystem>
 
 #include "base/error.hpp"
+#include "io/open_file.hpp"
 
 namespace rq {
 namespace {
 
 namespace fs = std::filesystem;
 
-Error cannot_write(const std::string& name) {
-  return {name, 0, "cannot write: " + std::generic_category().message(errno)};
-}
+Error cannot_write(const std::string& name) { return {name, 0, errno_cause("write")}; }
 
 /// Also for a link to a file that is yet to be made.
 std::string target_of(fs::path path) {

@@ -27,9 +27,7 @@ Gaps::Gaps(const Tree& tree, const Holds& holds, TypeId type)
 }
 
 Mask Gaps::leaves_in(WordId word) const {
-  Mask leaves = 0;
-  for (const Run& run : tree_->runs(word)) leaves |= run.type == type_ ? run.mask : 0;
-  return tree_->is_outside(word) ? 0 : leaves;
+  return tree_->is_outside(word) ? 0 : tree_->of_type(word, type_);
 }
 
 void Gaps::count(const Booking& booking, int sign) {

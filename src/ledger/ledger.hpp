@@ -42,6 +42,11 @@ class Ledger {
   const Booking* find(JobId id) const;
   const std::unordered_map<JobId, Booking>& bookings() const { return bookings_; }
   bool has_reservations() const { return !starts_.empty(); }
+  /// With nothing reserved, what is free now stays free, so all windows that start now fare alike.
+  /// The empty window then stands for them.
+  Window cache_key(Window window) const {
+    return !has_reservations() && window.start == now_ ? Window{} : window;
+  }
   /// With more of the type in use than this, so many units cannot be had. What overdraws one pool
   /// takes nothing from the others.
   Amount most_in_use_beside(TypeId type, Amount units) const {

@@ -69,10 +69,8 @@ VertexId node_of(const Tree& tree, const Grant& grant) {
 std::vector<VertexId> nodes_of(const Tree& tree, const Placement& placement) {
   std::vector<VertexId> nodes;
   for (const Cut& cut : placement.cuts) {
-    for (const Run& run : tree.runs(cut.word)) {
-      for (const unsigned bit : Bits{run.type == kNode ? run.mask & cut.shown : 0}) {
-        nodes.push_back(tree.vertex_at({cut.word, bit}));
-      }
+    for (const unsigned bit : Bits{tree.of_type(cut.word, kNode) & cut.shown}) {
+      nodes.push_back(tree.vertex_at({cut.word, bit}));
     }
   }
   return nodes;

@@ -24,6 +24,9 @@ struct Window {
   bool operator==(const Window&) const = default;
 };
 
+/// For comparing durations, of which 0 is the longest.
+constexpr Time length_of(Time duration) { return duration == 0 ? kHorizon : duration; }
+
 /// Later than every hold, so that the machine and the quotas are idle.
 inline constexpr Window kAfterAllJobs = {kHorizon, kHorizon + 1};
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/split.hpp"
 
 namespace rq {
 namespace {
@@ -16,13 +17,6 @@ std::optional<Amount> next_term(Amount value, char op, Amount operand) {
     if (__builtin_mul_overflow(value, factor, &value)) return std::nullopt;
   }
   return value;
-}
-
-/// Removes and returns the text before the first `separator`, or all of it.
-std::string_view take_field(std::string_view& text, char separator) {
-  const std::string_view field = text.substr(0, text.find(separator));
-  text.remove_prefix(std::min(field.size() + 1, text.size()));
-  return field;
 }
 
 Amount range_number(std::string_view digits) {
@@ -38,12 +32,12 @@ Amount range_number(std::string_view digits) {
 Count parse_range(std::string_view text) {
   if (text.starts_with('[') && text.ends_with(']')) text = text.substr(1, text.size() - 2);
   if (text.ends_with(':')) throw Error("a range ends in ':'");
-  std::string_view bounds = take_field(text, ':');
+  std::string_view bounds = take_until(text, ':');
   const bool open = bounds.ends_with('+');
   const Amount min =
-      range_number(open ? bounds.substr(0, bounds.size() - 1) : take_field(bounds, '-'));
+      range_number(open ? bounds.substr(0, bounds.size() - 1) : take_until(bounds, '-'));
   const Amount max = open ? kUnbounded : range_number(bounds);
-  const Amount operand = text.empty() ? 1 : range_number(take_field(text, ':'));
+  const Amount operand = text.empty() ? 1 : range_number(take_until(text, ':'));
   if (text.size() > 1) throw Error("the operator must be '+', '*' or '^'");
   return Count::series(min, max, text.empty() ? '+' : text[0], operand);
 }

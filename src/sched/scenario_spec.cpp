@@ -17,6 +17,7 @@ constexpr std::string_view kPoolKeys[] = {"nodes",        "concurrency", "cpu-li
                                           "memory-limit", "memory-cap",  "dispatch"};
 constexpr std::string_view kMachineKeys[] = {"file", "nodes",     "cores",       "memory",
                                              "gpus", "add-nodes", "match-policy"};
+/// In the order of the enumeration.
 constexpr std::string_view kDispatches[] = {"random", "least-loaded"};
 
 Amount read_count(Value value) {
@@ -57,8 +58,8 @@ PoolSpec read_pool_spec(Value value) {
   if (const auto limit = value.find("memory-limit")) pool.memory_limit_mib = read_mebibytes(*limit);
   if (const auto cap = value.find("memory-cap")) pool.memory_cap_mib = read_mebibytes(*cap);
   if (const auto name = value.find("dispatch")) {
-    name->parsed_by([](std::string_view text) { check_choice("dispatch", text, kDispatches); });
-    if (name->text() == "least-loaded") pool.dispatch = Dispatch::kLeastLoaded;
+    pool.dispatch = static_cast<Dispatch>(name->parsed_by(
+        [](std::string_view text) { return check_choice("dispatch", text, kDispatches); }));
   }
   return pool;
 }

@@ -53,7 +53,7 @@ class Frontier {
  private:
   struct Queue {
     SourceFamily sources;
-    /// The first position of the family that has not left the roster.
+    /// The first position of the family that has not been visited.
     std::uint32_t next;
   };
   /// For 64 positions.
@@ -83,7 +83,7 @@ class Frontier {
   std::uint32_t source_count_ = 0;
   Tournament<Source> heads_;
   std::vector<Flags> flags_;
-  /// A heap. A source that was revived leaves an outdated entry behind, which does no harm.
+  /// A heap. A source that was invalidated leaves an outdated entry behind, which does no harm.
   std::vector<Source> learnt_;
   /// Those out of play: with a bound that was learnt, and with the one that they always have.
   std::vector<Source> taken_;

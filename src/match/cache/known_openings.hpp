@@ -11,7 +11,7 @@ class KnownOpenings {
  public:
   /// Forgets what may not hold for the starts from `from` on, and that duration.
   void prepare(const Ledger& ledger, Time from, Time duration) {
-    const Time length = duration == 0 ? kHorizon : duration;
+    const Time length = length_of(duration);
     const auto forget = [&](const BranchChange& release) {
       for (const unsigned bit : Bits{release.upper == kNone ? 0 : release.branches}) {
         of(release.upper, bit) = 0;

@@ -26,8 +26,7 @@ class OfferCounts {
 
   /// Forgets what may not hold for that window.
   void prepare(const Ledger& ledger, Window window) {
-    // With nothing reserved, what is free now stays free, and every duration fares alike.
-    if (!ledger.has_reservations() && window.start == ledger.now()) window = {};
+    window = ledger.cache_key(window);
     const auto forget = [&](const BranchChange& change) {
       if (change.upper != kNone) words_[change.upper].known &= ~change.branches;
     };

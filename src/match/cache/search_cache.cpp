@@ -1,14 +1,9 @@
 #include "match/cache/search_cache.hpp"
 
 namespace rq {
-namespace {
-
-Time length_of(Time duration) { return duration == 0 ? kHorizon : duration; }
-
-}  // namespace
 
 Mask* SearchCache::prepare(const Ledger& ledger, Window window, bool draws) {
-  // With nothing reserved, what is free now stays free, and every duration fares alike.
+  // As in Ledger::cache_key, the duration matters only among reservations.
   const Time end = ledger.has_reservations() ? window.end : window.start + 1;
   const auto is_shorter = [&](Time known) { return end < known && ledger.has_reservations(); };
   const ChangeLog& releases = ledger.releases();
@@ -60,8 +55,7 @@ std::size_t SearchCache::bytes() const {
 Frontier& Bounds::learning(const EquivalenceClasses& classes, const Ledger& ledger, Window window,
                            bool by_load) {
   const ChangeLog& log = lasting_ == Lasting::kUntilRelease ? ledger.releases() : ledger.changes();
-  // With nothing reserved, what is free now stays free, and every window fares alike.
-  if (!ledger.has_reservations()) window = {};
+  window = ledger.cache_key(window);
   const auto reopen = [&](const BranchChange& change) { learning_->reopen(change, by_load); };
   if (!learning_) {
     learning_.emplace(classes, families_);

@@ -64,7 +64,7 @@ class Packer {
     if (group == nullptr || !group->even || s.tree.facts(group->type).any_divisible) {
       return member.units;
     }
-    return saturating_multiply(divide_rounding_up(member.units, group->size), group->size);
+    return round_up_to(member.units, group->size);
   }
 
   Amount most_of(std::size_t shape, const Stock& left) const {

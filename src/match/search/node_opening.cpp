@@ -173,7 +173,7 @@ Amount NodeOpening::units_taken_by(const Step& leaves) const {
   const TypeFacts& facts = tree_.facts(leaves.type);
   const Amount units = leaves.count.min();
   if (facts.any_divisible || facts.smallest != facts.largest || facts.largest <= 1) return units;
-  return saturating_multiply(divide_rounding_up(units, facts.largest), facts.largest);
+  return round_up_to(units, facts.largest);
 }
 
 NodeOpening::Stock NodeOpening::take_stock(BranchId parent, TypeId type, Window window) {

@@ -208,9 +208,7 @@ Granted grant_multiplied(Search& s, BranchId holder, const Step& slot, Amount sl
   for (const Step& member : slot.with) {
     const Group& group = *s.tree.group(holder, member.type);
     Amount units = member.count.min();
-    if (!group.is_one_pool) {
-      units = saturating_multiply(divide_rounding_up(units, group.size), group.size);
-    }
+    if (!group.is_one_pool) units = round_up_to(units, group.size);
     const Granted granted = grant(s, holder, member, Count(saturating_multiply(units, slots)));
     if (!granted) {
       s.rewind(start);

@@ -95,10 +95,7 @@ class Vacancy {
     const Branch& node = tree_.branch(b);
     if (!has_later_holds_ || node.type != kNode || demands.empty()) return false;
     for (WordId w = node.first_word; w < node.end_of_words_below; ++w) {
-      Mask wanted = 0;
-      for (const Run& run : tree_.runs(w)) {
-        wanted |= run.type == demands.front().type ? run.mask : 0;
-      }
+      const Mask wanted = tree_.of_type(w, demands.front().type);
       if (wanted != 0 && (wanted & ~holds_.held(w, window_)) != 0) return false;
     }
     return true;
