@@ -8,6 +8,7 @@
 #include "base/spelling.hpp"
 #include "report/chart.hpp"
 #include "report/report_page.hpp"
+#include "report/summary_json.hpp"
 #include "report/text_table.hpp"
 #include "report/wait_tables.hpp"
 

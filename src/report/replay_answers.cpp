@@ -2,6 +2,7 @@
 
 #include "report/answers.hpp"
 #include "report/fleet_tables.hpp"
+#include "report/summary_json.hpp"
 #include "report/summary_tables.hpp"
 #include "report/text_table.hpp"
 #include "report/wait_tables.hpp"

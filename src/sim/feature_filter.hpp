@@ -1,11 +1,10 @@
-// Admits a node by the properties that it has, as JobDemand::features lists them; or by its name.
+// Admits a node by the properties that it has, as JobDemand::features lists them.
 #pragma once
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "base/hostlist.hpp"
 #include "base/split.hpp"
 #include "request/filter.hpp"
 
@@ -36,23 +35,6 @@ class FeatureFilter final : public NodeFilter {
 
  private:
   std::vector<std::vector<std::string>> choices_;
-};
-
-class HostFilter final : public NodeFilter {
- public:
-  /// Throws if it is no hostlist.
-  explicit HostFilter(std::string_view hosts)
-      : NodeFilter(fmt::format("hosts:{}:{}", hosts.size(), hosts)),
-        hosts_(Hostlist::parse(hosts)) {}
-
-  bool admits(const Graph& graph, VertexId node) const override {
-    return hosts_.contains(graph.name(node));
-  }
-  std::string reason(const Graph&, VertexId) const override { return "not among its own"; }
-  bool depends_on(std::string_view) const override { return false; }
-
- private:
-  Hostlist hosts_;
 };
 
 }  // namespace rq

@@ -6,7 +6,7 @@
 #include "sim/cause_recorder.hpp"
 #include "sim/deletions.hpp"
 #include "sim/event_loop.hpp"
-#include "sim/feature_filter.hpp"
+#include "sim/host_filter.hpp"
 #include "sim/leaf_numbers.hpp"
 #include "sim/outage_events.hpp"
 #include "sim/trace.hpp"

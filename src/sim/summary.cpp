@@ -193,32 +193,6 @@ void add_idle_figures(const Trace& trace, const ScenarioRun& run, Metrics& metri
   }
 }
 
-void write_members(JsonWriter& json, const Metrics& metrics) {
-  for (const Figure& figure : metrics.figures) {
-    if (figure.unit == kCount && figure.value) {
-      json.member(figure.key, std::llround(*figure.value));
-    } else {
-      json.member(figure.key, figure.value);
-    }
-  }
-  if (metrics.causes.empty()) return;
-  json.key("causes").begin_object();
-  for (const CauseTotal& cause : metrics.causes) {
-    json.key(cause.key).begin_object().member("seconds", cause.seconds);
-    json.member("jobs", cause.jobs).end_object();
-  }
-  json.end_object();
-}
-
-void write_groups(JsonWriter& json, std::span<const Metrics> groups) {
-  json.begin_array();
-  for (const Metrics& group : groups) {
-    write_members(json.begin_object().member("name", group.name), group);
-    json.end_object();
-  }
-  json.end_array();
-}
-
 }  // namespace
 
 std::vector<CauseTotal> causes_in(const ScenarioRun& run) {
@@ -322,18 +296,6 @@ std::string format_figure(Figure::Unit unit, double value) {
   if (unit == kFraction) return fmt::format("{:.2f}%", 100 * value);
   if (unit == kCount) return fmt::format("{:.{}f}", value, value == std::round(value) ? 0 : 1);
   return fmt::format("{:.{}f}", value, unit == kSeconds ? 2 : 3);
-}
-
-void write_json_members(JsonWriter& json, const Summary& summary) {
-  write_members(json.key("overall").begin_object(), summary.overall);
-  write_groups(json.end_object().key("queues"), summary.queues);
-}
-
-void write_json_breakdowns(JsonWriter& json, const Summary& summary) {
-  if (summary.breakdowns.empty()) return;
-  json.key("by").begin_object();
-  for (const Breakdown& one : summary.breakdowns) write_groups(json.key(one.by), one.groups);
-  json.end_object();
 }
 
 }  // namespace rq

@@ -1,7 +1,6 @@
 // The figures of a run: waits, slowdowns and use, for all jobs and for each queue.
 #pragma once
 
-#include "io/json_writer.hpp"
 #include "sim/scenario.hpp"
 
 namespace rq {
@@ -90,10 +89,5 @@ std::optional<double> percentile_of(std::span<double> values, int percent);
 
 /// As tables show it: "-" for NaN.
 std::string format_figure(Figure::Unit unit, double value);
-
-/// Writes the members "overall" and "queues" of an object.
-void write_json_members(JsonWriter& json, const Summary& summary);
-/// Writes the member "by", if there are breakdowns.
-void write_json_breakdowns(JsonWriter& json, const Summary& summary);
 
 }  // namespace rq
