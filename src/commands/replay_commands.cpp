@@ -246,7 +246,8 @@ constexpr Command kReplayCommands[] = {
      "[--columns LIST] [--from TIME] [--to TIME] [--events FILE] [--load X] [--by LIST] [--causes] "
      "[--seed N] [--jobs-csv FILE] [--report FILE.html]",
      "Run a workload through the queues, and print wait, slowdown, throughput and use. TRACE is\n"
-     "SWF, sacct --parsable2 or --json, openb pods or a CSV. It runs on an empty copy of the "
+     "SWF, sacct --parsable2 or --json, openb pods, a CSV or a timeline. It runs on an empty copy "
+     "of the "
      "loaded\n"
      "machine or, without one, on the cores that an SWF header or --cores gives. Where the trace\n"
      "has start times, what was recorded is shown beside the replay.\n"

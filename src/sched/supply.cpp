@@ -12,15 +12,17 @@ class EngineSupply final : public Supply {
 
   /// The matcher would see this too, but only after compiling a request that it has forgotten, and
   /// a deep queue has more kinds of request than it remembers.
-  bool is_short_of(const Need& need, Window window) override {
-    const auto is_short = [&](const auto& least) {
+  bool is_short_of(const Need& need, Time /*now*/) const override {
+    return std::ranges::any_of(need.least, [&](const auto& least) {
       return engine_.ledger().is_short_of(least.first, least.second);
-    };
-    return std::ranges::any_of(need.least, is_short) || !may_have_nodes(need, window);
+    });
   }
 
+  bool may_fit(const Need& need, Window window) override { return may_have_nodes(need, window); }
+
   std::optional<Booking> fit(const Need& need, Window window) override {
-    if (window.start == engine_.now() && is_short_of(need, window)) return std::nullopt;
+    if (window.start == engine_.now() && is_short_of(need, window.start)) return std::nullopt;
+    if (!may_fit(need, window)) return std::nullopt;
     std::optional<Placement> placement = engine_.place(*need.quorum, window);
     if (!placement) return std::nullopt;
     return Booking{window, std::move(*placement)};
@@ -130,16 +132,21 @@ class CoreCount final : public Supply {
  public:
   explicit CoreCount(Amount cores) : cores_(cores) {}
 
-  bool is_short_of(const Need& need, Window window) override {
-    return need.cores > cores_ || use_.exceeds(cores_ - need.cores, window);
+  bool is_short_of(const Need& need, Time now) const override {
+    return use_.peak({now, now + 1}) > cores_ - need.cores;
+  }
+
+  bool may_fit(const Need& need, Window window) override {
+    return window.start < window.end && need.cores <= cores_ &&
+           !use_.exceeds(cores_ - need.cores, window);
   }
 
   std::optional<Booking> fit(const Need& need, Window window) override {
-    if (window.start >= window.end || is_short_of(need, window)) return std::nullopt;
+    if (!may_fit(need, window)) return std::nullopt;
     return Booking{window, {}};
   }
 
-  bool has_room(const Need& need, Window window) override { return fit(need, window).has_value(); }
+  bool has_room(const Need& need, Window window) override { return may_fit(need, window); }
 
   bool may_fit_without(const Need&, Window, std::span<const QueuedJob* const>) override {
     return true;
@@ -163,7 +170,7 @@ class CoreCount final : public Supply {
     return window ? fit(need, *window) : Booking{};
   }
   bool is_free(const Need& need, const Booking& booking) override {
-    return fit(need, booking.window).has_value();
+    return may_fit(need, booking.window);
   }
   Time next_end_after(Time t) const override { return t + 1; }
 

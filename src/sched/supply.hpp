@@ -14,8 +14,10 @@ class Supply {
  public:
   virtual ~Supply() = default;
 
-  /// A quick test that rules out most of what does not fit in a window that begins now.
-  virtual bool is_short_of(const Need& need, Window window) = 0;
+  /// Two quick tests that rule out most of what does not fit: at the present time, and then in a
+  /// window that begins now.
+  virtual bool is_short_of(const Need& need, Time now) const = 0;
+  virtual bool may_fit(const Need& need, Window window) = 0;
   /// What would meet the need throughout the window.
   virtual std::optional<Booking> fit(const Need& need, Window window) = 0;
   /// Whether there is any. It is the quicker if it is asked again after each small change.

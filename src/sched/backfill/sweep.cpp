@@ -107,8 +107,12 @@ class Sweep {
   }
 
   bool is_hopeless(const WaitingLine::Group& group) {
-    const Window shortest = group.first.job->window_from(dispatcher_.now(), group.first.shortest);
-    return dispatcher_.calendar().supply().is_short_of(*group.need, shortest);
+    Supply& supply = dispatcher_.calendar().supply();
+    const Time now = dispatcher_.now();
+    if (supply.is_short_of(*group.need, now)) return true;
+    // A job whose reservation is due has room, although its own hold is in the way.
+    return dispatcher_.due(dispatcher_.reserved()) == nullptr &&
+           !supply.may_fit(*group.need, group.first.job->window_from(now, group.first.shortest));
   }
 
   bool is_compared(const Size& size) const { return compares_ && size.family != 0; }
