@@ -161,6 +161,9 @@ std::optional<Time> parse_timestamp(std::string_view text) {
   const std::string full = in_full(text);
   const std::string_view zone = std::string_view(full).substr(full.find(' ') + 1);
   if (zone[0] != '+' && zone[0] != '-') return std::nullopt;
+  // Where the seconds have no digit, the library converts a number that it never set.
+  if (full.find("::") != std::string::npos || full.find(": ") != std::string::npos)
+    return std::nullopt;
   // A stream takes as long to make as a date does to read.
   thread_local std::istringstream in;
   in.clear();
@@ -168,7 +171,7 @@ std::optional<Time> parse_timestamp(std::string_view text) {
   date::fields<std::chrono::seconds> at;
   std::chrono::minutes east{};
   const bool is_joined = zone.size() == 5 && zone[2] != ':';
-  in >> date::parse(is_joined ? "%FT%T %z" : "%FT%T %Ez", at, east);
+  in >> date::parse(is_joined ? "%FT%H:%M:%S %z" : "%FT%H:%M:%S %Ez", at, east);
   // Unlike the library's own test of the ranges, this admits a leap second.
   if (!in || in.rdbuf()->in_avail() > 0 || !at.ymd.ok() || at.ymd.year() < date::year(1900) ||
       at.tod.hours() > 23h || at.tod.minutes() > 59min || at.tod.seconds() > 60s ||

@@ -1,7 +1,9 @@
 #include "kube/pods.hpp"
 
 #include <fmt/core.h>
+
 #include <algorithm>
+#include <memory_resource>
 #include <unordered_set>
 
 #include "kube/catalog.hpp"
@@ -237,7 +239,9 @@ void book_pods(Engine& engine, std::vector<FoundPod> found, const std::string& f
   std::unordered_map<const Pod*, std::vector<Units>> requests;
   const NodeIndex nodes(engine.graph());
   const Window always = Window::from(engine.now(), 0);
-  std::unordered_set<std::string_view> names(pods.size());
+  // Freed one by one, the names would leave a hole beside each booking, and slow later matches.
+  std::pmr::monotonic_buffer_resource arena;
+  std::pmr::unordered_set<std::string_view> names(pods.size(), &arena);
   std::vector<const FoundPod*> repeated;
   std::vector<const FoundPod*> strays;
   std::vector<const FoundPod*> nominated;

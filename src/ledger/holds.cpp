@@ -16,7 +16,9 @@ void Holds::change(const Placement& placement, Window window, int sign) {
   }
   timelines_.apply(window);
   if (!placement.shares.empty()) change_shares(placement.shares, window, sign);
-  for (const Share& share : placement.shares) review_overdraft(share.place, window);
+  if (sign > 0 || !overdrawn_pools_.empty()) {
+    for (const Share& share : placement.shares) review_overdraft(share.place, window);
+  }
   for (const Place place : placement.touched) change_shares({{{place, 1}}}, window, sign);
   for (const Share& echo : placement.echoes) {
     if (echo.amount == 0) {

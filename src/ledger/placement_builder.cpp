@@ -28,8 +28,10 @@ void PlacementBuilder::add_claims(std::span<const Claim> claims) {
 Placement PlacementBuilder::finish(std::span<const TypeId> whole_types) {
   whole_types_ = whole_types;
   cuts_.clear();
+  std::ranges::sort(shown_in_wide_);
   collect(tree_.branch(Tree::kTop), false);
   collect(tree_.branch(tree_.outside()), false);
+  shown_in_wide_.clear();
 
   Placement placement{cuts_, {}, {}, {}};
   if (!shares_.empty()) collect_shares(placement);
@@ -40,8 +42,14 @@ Placement PlacementBuilder::finish(std::span<const TypeId> whole_types) {
 
 void PlacementBuilder::collect(const Branch& branch, bool covered) {
   const std::size_t first = cuts_.size();
-  for (WordId w = branch.first_word; w < branch.end_word; ++w) {
+  const auto add_cut = [&](WordId w) {
     if (marks_[w].shown != 0) cuts_.push_back({w, covered, marks_[w].shown, marks_[w].exclusive});
+  };
+  if (is_wide(branch)) {
+    std::for_each(std::ranges::lower_bound(shown_in_wide_, branch.first_word),
+                  std::ranges::lower_bound(shown_in_wide_, branch.end_word), add_cut);
+  } else {
+    for (WordId w = branch.first_word; w < branch.end_word; ++w) add_cut(w);
   }
   for (std::size_t i = first, end = cuts_.size(); i < end; ++i) {
     const WordId w = cuts_[i].word;

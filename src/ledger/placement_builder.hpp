@@ -35,14 +35,18 @@ class PlacementBuilder {
     Mask whole = 0;
   };
 
+  /// Looking through all its words would cost more than the rest of a small match.
+  static bool is_wide(const Branch& branch) { return branch.end_word - branch.first_word > 16; }
+
   void show(WordId word, Mask mask) {
     while (word != kNone) {
       const bool way_is_shown = marks_[word].shown != 0;
       marks_[word].shown |= mask;
       if (way_is_shown) return;
-      const Place above = tree_.branch(tree_.word(word).parent).place;
-      word = above.word;
-      mask = only(above.bit);
+      const Branch& parent = tree_.branch(tree_.word(word).parent);
+      if (is_wide(parent) && mask != 0) shown_in_wide_.push_back(word);
+      word = parent.place.word;
+      mask = only(parent.place.bit);
     }
   }
   void collect(const Branch& branch, bool covered);
@@ -53,6 +57,7 @@ class PlacementBuilder {
 
   const Tree& tree_;
   std::vector<Marks> marks_;
+  std::vector<WordId> shown_in_wide_;
   std::vector<Share> shares_;
   std::vector<Cut> cuts_;
   std::span<const TypeId> whole_types_;

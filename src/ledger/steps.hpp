@@ -55,6 +55,18 @@ class Steps {
     return {first, steps_.data() + steps_.size()};
   }
 
+  /// Calls `visit(value, end)` for each value in force in the window, the latest first, until that
+  /// returns false. The zeros before the first step and from the last are left out.
+  template <typename Visit>
+  void visit_backward(Window window, Visit visit) const {
+    if (steps_.empty()) return;
+    const Step* const last = std::min(from(window.end - 1).data(), &steps_.back() - 1);
+    if (last->time >= window.end) return;
+    for (const Step* next = last + 1; next != steps_.data() && next->time > window.start; --next) {
+      if (!visit(next[-1].value, next->time)) return;
+    }
+  }
+
   /// Replaces each value in the window with `change(value)`, which must be one-to-one.
   template <typename Change>
   void apply(Window window, Change change) {
@@ -119,6 +131,11 @@ class Profile {
 
   /// As Steps::from.
   std::span<const Steps<Amount>::Step> from(Time t) const { return steps_.from(t); }
+
+  template <typename Visit>
+  void visit_backward(Window window, Visit visit) const {
+    steps_.visit_backward(window, visit);
+  }
 
   void add(Window window, Amount amount) {
     if (amount != 0) steps_.apply(window, [amount](Amount used) { return used + amount; });

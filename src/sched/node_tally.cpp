@@ -10,11 +10,11 @@ Amount count_reaching(std::span<const std::uint32_t> times, std::uint32_t end, A
   constexpr std::size_t kBlock = 256;
   Amount count = 0;
   for (std::size_t at = 0; at < times.size() && count < enough; at += kBlock) {
-    std::uint32_t in_block = 0;
-    for (const std::uint32_t t : times.subspan(at, std::min(kBlock, times.size() - at))) {
-      in_block += t >= end ? 1 : 0;
-    }
-    count += in_block;
+    const auto block = times.subspan(at, std::min(kBlock, times.size() - at));
+    std::uint32_t earlier = 0;
+#pragma GCC unroll 8
+    for (const std::uint32_t t : block) earlier += t < end ? 1 : 0;
+    count += std::ssize(block) - earlier;
   }
   return count;
 }
@@ -31,7 +31,7 @@ NodeTally::NodeTally(const Ledger& ledger) : tree_(ledger.tree()), cores_(tree_.
   std::size_t most = 0;
   for (WordId w = 0; w < tree_.word_count(); ++w) {
     Cores& cores = cores_[w];
-    for (const Run& run : tree_.runs(w)) cores.mask |= run.type == kCore ? run.mask : 0;
+    cores.mask = tree_.of_type(w, kCore);
     const BranchId branch = cores.mask == 0 ? kNone : tree_.branch(tree_.word(w).parent).node;
     if (branch == kNone) continue;
     cores.node = numbers.try_emplace(branch, nodes_.size()).first->second;
@@ -122,6 +122,12 @@ NodeTally::Wanted NodeTally::wanted_by(const Shape& shape) const {
   const auto cores = std::ranges::find(demand.step->demands, kCore, &Demand::type);
   if (cores == demand.step->demands.end() || cores->units > std::ssize(free_until_)) return {};
   return {demand.units, cores->units};
+}
+
+bool NodeTally::sees_all_of(const Shape& shape) const {
+  return wanted_by(shape).cores > 0 && shape.filters.empty() &&
+         shape.variants.front().node_demand.step->demands.size() == 1 &&
+         tree_.graph().down_vertices().empty();
 }
 
 bool NodeTally::may_fit(const Shape& shape, Window window, std::span<const JobId> gone) {

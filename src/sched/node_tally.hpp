@@ -22,6 +22,8 @@ class NodeTally {
   /// False only if the shape has no room in the window, even without those jobs. The window begins
   /// now.
   bool may_fit(const Shape& shape, Window window, std::span<const JobId> gone = {});
+  /// Whether only cores matter to it, so that a costlier bound would seldom know better.
+  bool sees_all_of(const Shape& shape) const;
   /// False only if a job of that shape has no earlier start than that of its reservation.
   bool may_start_before(const Shape& shape, JobId id, Window reserved, Time now);
 

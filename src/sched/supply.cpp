@@ -40,6 +40,7 @@ class EngineSupply final : public Supply {
     ids.reserve(jobs.size());
     for (const QueuedJob* job : jobs) ids.push_back(job->id);
     if (!may_have_nodes(need, window, ids)) return false;
+    if (keeps_tally() && tally_->sees_all_of(*engine_.shape_of(*need.quorum))) return true;
     std::vector<const Booking*> bookings;
     bookings.reserve(jobs.size());
     for (const QueuedJob* job : jobs) bookings.push_back(engine_.ledger().find(job->id));

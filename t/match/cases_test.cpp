@@ -74,6 +74,19 @@ Query all_gpus_of(Amount nodes) {
       {entry("node", nodes, {entry("socket", 2, {entry("slot", 1, {entry("gpu", 1)})})})});
 }
 
+// The random machines have no branch that is so wide.
+TEST(WideBranch, KeepsTheNodesOfAPlacementInGraphOrder) {
+  Engine engine(nodes_with_pools(std::vector<Amount>(3000, 4)));
+  for (const std::vector<VertexId>& nodes : {std::vector<VertexId>{5999, 1, 3001, 3}, {129}}) {
+    std::vector<Claim> claims;
+    claims.reserve(nodes.size());
+    for (const VertexId node : nodes) claims.push_back({node + 1, 2, true});
+    std::vector<VertexId> in_order = nodes;
+    std::ranges::sort(in_order);
+    EXPECT_EQ(nodes_of(engine.tree(), engine.placement_of(claims)), in_order);
+  }
+}
+
 Settings settings_with(const std::string& policy, const std::string& filters = "") {
   Settings settings;
   settings.policy = policy;

@@ -23,6 +23,13 @@ TEST(Profile, AgreesWithAValueForEverySecond) {
     for (const Window asked : {any_window(), booked, Window{0, 10}, Window{1920, 1990}}) {
       const Amount peak = *std::max_element(&used.at(asked.start), &used.at(asked.end));
       ASSERT_EQ(profile.peak(asked), std::max<Amount>(peak, 0)) << i;
+      Amount seen = 0;
+      profile.visit_backward(asked, [&](Amount value, Time end) {
+        EXPECT_TRUE(used.at(end - 1) == value && used.at(end) != value) << i;
+        seen = std::max(seen, value);
+        return true;
+      });
+      ASSERT_EQ(seen, profile.peak(asked)) << i;
     }
   }
 }

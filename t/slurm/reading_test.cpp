@@ -322,6 +322,7 @@ TEST(SlurmState, SchedulerParametersOutOfRangeGiveWayToTheDefaults) {
   EXPECT_EQ(scheduler.bf_max_job_start, 0);
   EXPECT_TRUE(scheduler.backfills);
   EXPECT_FALSE(scheduler_of("bf_interval=-1").backfills);
+  EXPECT_EQ(scheduler_of("bf_max_job_user=2,bf_max_job_assoc=3").bf_max_job_user, 0);
 }
 
 TEST(SlurmState, FaultsHaveFileLineAndCause) {

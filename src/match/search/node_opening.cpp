@@ -3,15 +3,6 @@
 #include <algorithm>
 
 namespace rq {
-namespace {
-
-std::size_t count_before(const auto& steps, Time end) {
-  std::size_t count = 0;
-  while (count < steps.size() && steps[count].time < end) ++count;
-  return count;
-}
-
-}  // namespace
 
 /// A quickselect, weighted by units.
 Time time_to_free(std::span<Blocker> blockers, Amount units) {
@@ -199,22 +190,20 @@ NodeOpening::Stock NodeOpening::take_stock(BranchId parent, TypeId type, Window 
 
 /// Latest first: a start can pass a step only by lying beyond its end.
 void NodeOpening::add_held(WordId word, Mask leaves, Amount size, Window window) {
-  const auto steps = holds_.held_over_time(word).from(window.start);
-  for (std::size_t i = count_before(steps, window.end); i-- > 0 && leaves != 0;) {
-    const Mask busy = steps[i].value & leaves;
-    if (busy != 0) blockers_.push_back({steps[i + 1].time, size * count_bits(busy)});
-    leaves &= ~busy;
-  }
+  holds_.held_over_time(word).visit_backward(window, [&](Mask held, Time end) {
+    if ((held & leaves) != 0) blockers_.push_back({end, size * count_bits(held & leaves)});
+    return (leaves &= ~held) != 0;
+  });
 }
 
 void NodeOpening::add_shares(const Profile& shares, Amount size, Window window) {
-  const auto steps = shares.from(window.start);
   Amount peak = 0;
-  for (std::size_t i = count_before(steps, window.end); i-- > 0;) {
-    const Amount used = std::min(steps[i].value, size);
-    if (used > peak) blockers_.push_back({steps[i + 1].time, used - peak});
+  shares.visit_backward(window, [&](Amount shared_out, Time end) {
+    const Amount used = std::min(shared_out, size);
+    if (used > peak) blockers_.push_back({end, used - peak});
     peak = std::max(peak, used);
-  }
+    return peak < size;
+  });
 }
 
 Time NodeOpening::word_opening(WordId word, Mask mask, Amount spare, Time t) {

@@ -208,6 +208,7 @@ void read_scheduler(const Record& settings, Config& config) {
   for (const auto& [name, member, least, most] : kNumbers) {
     if (scheduler.*member < least || scheduler.*member > most) scheduler.*member = S().*member;
   }
+  if (scheduler.bf_max_job_assoc != 0) scheduler.bf_max_job_user = 0;
 }
 
 Config::Enforcement enforcement_of(std::string_view text) {
