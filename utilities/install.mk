@@ -1,7 +1,7 @@
 # make install        into PREFIX (/usr/local), below DESTDIR if that is set
 # make uninstall      take it out again, given the same variables
 # make deb            a Debian package, in build/
-# make check-install  try all three in a temporary folder
+# make check-install  try all three in a temporary folder, and the Python wheel
 
 PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib
@@ -44,5 +44,5 @@ ARCHIVES = $(foreach name,$(patsubst -l:%,%,$(filter -l:%,$(LIBS))),\
 deb: all
 	@$(PACKAGING) ARCHIVES='$(ARCHIVES)' utilities/packaging/deb.sh
 
-check-install: all
+check-install: all check-python
 	+@$(PACKAGING) MAKE='$(MAKE)' CC='$(CC)' utilities/check-install.sh
