@@ -97,6 +97,17 @@ std::optional<Allotment> Calendar::earliest(const QueuedJob& job, Window starts)
   return std::nullopt;
 }
 
+std::optional<Allotment> Calendar::release_for_earlier(const QueuedJob& job, Time now) {
+  std::optional<Allotment> earlier;
+  if (!supply_->may_start_earlier(job, now)) return earlier;
+  quotas_.count(job.queue, job.units, job.window, -1);
+  const auto finds_one = [&] {
+    return (earlier = earliest(job, {now, job.window.start})).has_value();
+  };
+  if (!supply_->release_if(job, finds_one)) quotas_.count(job.queue, job.units, job.window, 1);
+  return earlier;
+}
+
 void Calendar::hold(const QueuedJob& job, Allotment allotment) {
   quotas_.count(job.queue, allotment.units, allotment.booking.window, 1);
   supply_->hold(job, std::move(allotment.booking));

@@ -22,6 +22,8 @@ class Calendar {
                                Borrowing borrowing = Borrowing::kAllowed);
   /// The same for the first of the `starts` that allows it.
   std::optional<Allotment> earliest(const QueuedJob& job, Window starts);
+  /// The same for the starts from now up to a reservation, which is released if there is one.
+  std::optional<Allotment> release_for_earlier(const QueuedJob& job, Time now);
   /// False if `fit` would fail. It may be true all the same, where nodes are unequal and the
   /// quotas allow none that has room.
   bool may_fit(std::size_t queue, const Need& need, Window window) {

@@ -94,18 +94,10 @@ bool Dispatcher::lets_evict(const QueuedJob& job) const {
 
 void Dispatcher::reserve(QueuedJob& job) {
   if (job.planned_at == counters_.releases || (job.is_reserved && job.window.start <= now_)) return;
-  std::optional<Allotment> earliest;
-  if (!job.is_reserved) {
-    earliest = calendar_.earliest(job, {now_, kHorizon});
-  } else if (calendar_.supply().may_start_earlier(job, now_)) {
-    calendar_.on_trial([&] {
-      calendar_.release(job);
-      earliest = calendar_.earliest(job, {now_, job.window.start});
-    });
-  }
+  std::optional<Allotment> earliest = job.is_reserved ? calendar_.release_for_earlier(job, now_)
+                                                      : calendar_.earliest(job, {now_, kHorizon});
   if (earliest) {
     if (job.is_reserved) {
-      calendar_.release(job);
       forget_reservation(job);
       ++counters_.releases;
     }

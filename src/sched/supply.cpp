@@ -84,6 +84,16 @@ class EngineSupply final : public Supply {
     if (keeps_tally()) tally_->remove(job.id);
     if (engine_.ledger().find(job.id) != nullptr) engine_.cancel(job.id);
   }
+  bool release_if(const QueuedJob& job, const std::function<bool()>& is_worth_it) override {
+    Engine::Trial trial(engine_);
+    ++open_trials_;
+    release(job);
+    const bool stands = is_worth_it();
+    --open_trials_;
+    if (stands) trial.commit();
+    if (stands && keeps_tally()) tally_->remove(job.id);
+    return stands;
+  }
   void hold_again(const QueuedJob& job) override { engine_.hold_again(job.id); }
 
   Booking booking_of(const QueuedJob& job) const override { return *engine_.ledger().find(job.id); }
@@ -179,6 +189,12 @@ class CoreCount final : public Supply {
     add(booking.window, job.need->cores);
   }
   void release(const QueuedJob& job) override { add(job.window, -job.need->cores); }
+  bool release_if(const QueuedJob& job, const std::function<bool()>& is_worth_it) override {
+    release(job);
+    const bool stands = is_worth_it();
+    if (!stands) add(job.window, job.need->cores);
+    return stands;
+  }
   Booking booking_of(const QueuedJob& job) const override { return {job.window, {}}; }
 
   void on_trial(const std::function<void()>& trial) override {

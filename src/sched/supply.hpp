@@ -41,6 +41,8 @@ class Supply {
   virtual void hold(const QueuedJob& job, Booking booking) = 0;
   /// Ends the hold over `job.window`, which may have run out already.
   virtual void release(const QueuedJob& job) = 0;
+  /// The same, but it is taken back unless `is_worth_it`, which may search and nothing else.
+  virtual bool release_if(const QueuedJob& job, const std::function<bool()>& is_worth_it) = 0;
   /// Has the effect of releasing the job and holding the same again.
   virtual void hold_again(const QueuedJob& /*job*/) {}
   /// What the job holds.
