@@ -45,6 +45,7 @@ std::vector<rq::Grant> restored_grants(const std::vector<Grant>& grants, const G
   for (const Grant& grant : grants) {
     expect(!grant.vertex || *grant.vertex < graph.size(), "a grant is of no vertex");
     expect(grant.entry > 0 && grant.amount >= 0, "a grant has no entry or no amount");
+    expect(grant.vertex || !grant.with.empty(), "a slot has nothing in it");
     all.push_back(
         {grant.entry,
          {grant.vertex.value_or(kNoVertex), grant.amount, grant.is_exclusive, grant.has_subtree},
@@ -124,6 +125,10 @@ void restore_engine(const Instance& instance, Time now, const ClusterReader& clu
   engine.restore(std::move(snapshot));
   expect(engine.ledger().bookings().size() == instance.bookings.size(),
          "two bookings hold the same resource at once");
+  for (const auto& [id, booking] : engine.ledger().bookings()) {
+    expect(!booking.placement.tag || !nodes_of(engine.tree(), booking.placement).empty(),
+           "a pod is on no node");
+  }
 }
 
 }  // namespace rq::saved

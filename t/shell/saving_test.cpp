@@ -47,6 +47,8 @@ TEST(Saving, ABadFileIsRefusedAndChangesNothing) {
   const auto edited = [&](std::string_view from, std::string_view to) {
     return std::string(json).replace(json.find(from), from.size(), to);
   };
+  const std::string pods =
+      decode_input("", contents_of("t/shell/saved/kubernetes.state"), 1 << 20).text;
   std::string flipped = bytes;
   flipped[bytes.size() / 2] ^= 1;
   const std::pair<std::string, std::string_view> cases[] = {
@@ -60,6 +62,10 @@ TEST(Saving, ABadFileIsRefusedAndChangesNothing) {
       {edited(R"("edges": [)", R"("edges": [[0, 5076, 2], )"), "a vertex that it does not have"},
       {edited(R"("bookings": [)", R"("bookings": [{"end": 9, "vertices": [[0, 1]]}, )"),
        "two bookings hold the same resource"},
+      {edited(R"("bookings": [)", R"("bookings": [{"end": 9, "grants": [{"entry": 1}]}, )"),
+       "a slot has nothing in it"},
+      {std::string(pods).insert(pods.find(R"({"id": 1, "end")"), R"({"end": 9, "task": 0}, )"),
+       "a pod is on no node"},
       {edited(R"("subsystems": [)", R"("subsystems": [)" + repeated(R"({"name": "a"}, )", 128)),
        "over 128 subsystems"},
       {edited(R"("bookings": [)", R"("bookings": [{"end": 9, "vertices": [)" +
