@@ -162,8 +162,9 @@ std::optional<Time> parse_timestamp(std::string_view text) {
   const std::string_view zone = std::string_view(full).substr(full.find(' ') + 1);
   if (zone[0] != '+' && zone[0] != '-') return std::nullopt;
   // Where the seconds have no digit, the library converts a number that it never set.
-  if (full.find("::") != std::string::npos || full.find(": ") != std::string::npos)
+  if (full.find("::") != std::string::npos || full.find(": ") != std::string::npos) {
     return std::nullopt;
+  }
   // A stream takes as long to make as a date does to read.
   thread_local std::istringstream in;
   in.clear();

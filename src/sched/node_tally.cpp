@@ -100,8 +100,9 @@ void NodeTally::recount(std::uint32_t node) {
   Amount count = count_bits(free);
   for (const Hold& hold : nodes_[node].holds) {
     free &= ~hold.cores;
-    for (const Amount left = count_bits(free); count > left;)
+    for (const Amount left = count_bits(free); count > left;) {
       free_until_[--count][node] = hold.start;
+    }
   }
   while (count > 0) free_until_[--count][node] = kHorizon;
 }

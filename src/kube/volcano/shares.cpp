@@ -137,8 +137,9 @@ void Shares::divide() {
   std::vector<double> left(total_.begin(), total_.end());
   for (int round = 0; round < kMostRounds && !unsatisfied.empty(); ++round) {
     double weights = 0;
-    for (const Account* account : unsatisfied)
+    for (const Account* account : unsatisfied) {
       weights += static_cast<double>(account->queue->weight);
+    }
     const std::vector<double> offered = left;
     std::erase_if(unsatisfied, [&](Account* account) {
       bool has_grown = false;

@@ -198,8 +198,9 @@ Cluster read_cluster(const Input& machine, std::span<const Input> state, Warning
   for (const Partition& one : config.partitions) labels.spend(one.name, one.nodes.count());
   if (labels.is_overspent()) throw Error(config.source, 0, LabelBudget::refusal("partitions"));
   config.count_up();
-  for (const Input* input : listings.qos_tables)
+  for (const Input* input : listings.qos_tables) {
     read_qos_table(*input, cluster.accounting, warnings);
+  }
   for (const Input* input : listings.dumps) read_account_dump(*input, cluster.accounting);
   for (const Input* input : listings.shares) read_shares(*input, cluster.accounting, warnings);
   if (config.preempt_type != Config::PreemptType::kNone) {
