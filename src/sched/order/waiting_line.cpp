@@ -141,7 +141,9 @@ bool WaitingLine::rerank(const QueueOrder& order) {
   }
   std::vector<QueuedJob*> jobs(order_.begin(), order_.end());
   std::ranges::sort(jobs, GoesBefore());
+  const bool was_grouped = is_grouped_;
   *this = {};
+  is_grouped_ = was_grouped;
   for (QueuedJob* const job : jobs) insert(*job);
   return true;
 }
