@@ -161,8 +161,10 @@ std::optional<Time> parse_timestamp(std::string_view text) {
   const std::string full = in_full(text);
   const std::string_view zone = std::string_view(full).substr(full.find(' ') + 1);
   if (zone[0] != '+' && zone[0] != '-') return std::nullopt;
-  // Where the seconds have no digit, the library converts a number that it never set.
-  if (full.find("::") != std::string::npos || full.find(": ") != std::string::npos) {
+  // Where the seconds or the zone lack a digit, the library uses a number that it never set.
+  if (full.find("::") != std::string::npos || full.find(": ") != std::string::npos ||
+      zone.size() < 2 || !is_digit(zone[1]) ||
+      zone.find_first_not_of("0123456789:", 1) != std::string_view::npos) {
     return std::nullopt;
   }
   // A stream takes as long to make as a date does to read.

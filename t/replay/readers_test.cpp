@@ -112,7 +112,9 @@ TEST(Timestamp, HasManySpellings) {
                                       "2024-03-01 08:05+01:00x",
                                       "2024-03-01T08:05:",
                                       "2024-03-01T08:05::9",
-                                      "2024-03-01T:05:09"}) {
+                                      "2024-03-01T:05:09",
+                                      "2024-03-01T08-m",
+                                      "2024-03-01T08-1m00"}) {
     EXPECT_EQ(parse_timestamp(text), std::nullopt) << text;
   }
 }
