@@ -23,10 +23,7 @@ Amount count_reaching(std::span<const std::uint32_t> times, std::uint32_t end, A
 
 NodeTally::NodeTally(const Ledger& ledger) : tree_(ledger.tree()), cores_(tree_.word_count()) {
   const TypeFacts& facts = tree_.facts(kCore);
-  if (facts.leaves < facts.vertices || facts.smallest != 1 || facts.largest != 1 ||
-      facts.any_divisible) {
-    return;
-  }
+  if (!facts.are_equal_leaves() || facts.largest != 1) return;
   std::unordered_map<BranchId, std::uint32_t> numbers;
   std::size_t most = 0;
   for (WordId w = 0; w < tree_.word_count(); ++w) {
