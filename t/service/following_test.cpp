@@ -30,7 +30,7 @@ class MockApiServer {
     bool throttles = false;
     int requests_for_pods = 0;
     int first_pages = 0;
-    /// The holder of the Lease, whoever has written to it.
+    /// Another holder of the Lease. Without one, it is granted to whoever asks.
     std::string leader;
     std::string requests;
   };
@@ -98,6 +98,8 @@ class MockApiServer {
       response.status = request.path.ends_with("/denied") ? 403 : 500;
       response.body = R"({"message": "policy"})";
     } else if (mentions(request.path, "leases")) {
+      // The Lease has changed hands since the writer read it.
+      if (request.method != "GET" && !state_.leader.empty()) response.status = 409;
       response.body = fmt::format(R"({{"metadata": {{"resourceVersion": "1"}}, "spec": )"
                                   R"({{"holderIdentity": "{}", "leaseDurationSeconds": 3600}}}})",
                                   state_.leader);
