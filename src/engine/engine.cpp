@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/sorting.hpp"
 #include "base/spelling.hpp"
 #include "engine/machine.hpp"
 #include "ledger/placement_walk.hpp"
@@ -150,8 +151,7 @@ bool Engine::may_fit_without(const Query& query, Window window,
   for (const Booking* booking : bookings) {
     if (!add_nodes_of(tree(), booking->placement, nodes)) return true;
   }
-  std::ranges::sort(nodes);
-  nodes.erase(std::unique(nodes.begin(), nodes.end()), nodes.end());
+  sort_without_repeats(nodes);
   const std::shared_ptr<Shape> shape = own_shape_of(query);
   const Amount lack = matcher().lack_beside(*shape, window, nodes);
   return lack == 0 || lack <= own_ledger().without(bookings, [&] {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/sorting.hpp"
 #include "engine/inquiry.hpp"
 #include "engine/wording.hpp"
 
@@ -165,8 +166,7 @@ std::vector<JobId> jobs_in_the_way(Engine& engine, const Query& query,
   }
   // What is reserved for a running job to grow into is booked under its id, negated.
   for (JobId& id : jobs) id = std::abs(id);
-  std::ranges::sort(jobs);
-  jobs.erase(std::unique(jobs.begin(), jobs.end()), jobs.end());
+  sort_without_repeats(jobs);
   return jobs;
 }
 

@@ -1,6 +1,8 @@
 // Copies the allowed vertices, and links each to its nearest ancestors that are kept.
 #include "flux/loading.hpp"
 
+#include "base/sorting.hpp"
+
 namespace rq {
 namespace {
 
@@ -74,8 +76,7 @@ class PartCopier {
     };
     add(whole_.parent(s, v));
     std::ranges::for_each(later->second, add);
-    std::ranges::sort(all);
-    all.erase(std::unique(all.begin(), all.end()), all.end());
+    sort_without_repeats(all);
     return stand_ins_[v] = std::move(all);
   }
 

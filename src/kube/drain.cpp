@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/sorting.hpp"
 #include "kube/budgets.hpp"
 #include "kube/nodes.hpp"
 #include "kube/pod_set.hpp"
@@ -113,8 +114,7 @@ class Drainer {
         jobs.push_back(resident.job);
       }
     }
-    std::ranges::sort(jobs);
-    jobs.erase(std::unique(jobs.begin(), jobs.end()), jobs.end());
+    sort_without_repeats(jobs);
     for (const JobId id : jobs) {
       if (pod_is_whole_job(id)) {
         engine_.cancel(id);

@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "base/sorting.hpp"
 #include "kube/filter/node_affinity.hpp"
 
 namespace rq::kube {
@@ -36,12 +37,6 @@ const Requirement* narrowest_of(const Term& term, const Filed& filed) {
     least = count;
   }
   return narrowest;
-}
-
-template <class Item>
-void sort_without_repeats(std::vector<Item>& items) {
-  std::ranges::sort(items);
-  items.erase(std::unique(items.begin(), items.end()), items.end());
 }
 
 /// Things that have a selector, each filed under one label that it requires.

@@ -1,6 +1,7 @@
 // Backtracking over sibling entries that compete for the same vertices.
 #include <numeric>
 
+#include "base/sorting.hpp"
 #include "match/plan/analysis.hpp"
 #include "match/search/grant.hpp"
 
@@ -198,8 +199,7 @@ class Solver {
         choices.push_back(s_.tree.branch(parent).place);
       }
     }
-    std::ranges::sort(choices);
-    choices.erase(std::unique(choices.begin(), choices.end()), choices.end());
+    sort_without_repeats(choices);
     return choices;
   }
 

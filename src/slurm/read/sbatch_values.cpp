@@ -1,6 +1,7 @@
 // The small languages of --array, --dependency and --begin.
 #include <fmt/core.h>
 
+#include "base/sorting.hpp"
 #include "base/spelling.hpp"
 #include "base/split.hpp"
 #include "slurm/sbatch.hpp"
@@ -59,8 +60,7 @@ JobArray parse_array(std::string_view text) {
     for (Amount task = first; task <= last; task += step) array.tasks.push_back(task);
   }
   if (array.tasks.empty()) throw Error("the array has no task");
-  std::ranges::sort(array.tasks);
-  array.tasks.erase(std::unique(array.tasks.begin(), array.tasks.end()), array.tasks.end());
+  sort_without_repeats(array.tasks);
   return array;
 }
 
