@@ -61,8 +61,7 @@ void Cycle::add_queues(bool anew) {
   dispatcher_.orders().add_queues(dispatcher_.config(), anew);
   for (const QueueSpec& queue : std::span(dispatcher_.config().queues).subspan(policies_.size())) {
     policies_.push_back(make_queue_policy(queue.policy, dispatcher_, policies_.size()));
-    // Grouping a deep line only at its first backfill would make that pass a long one.
-    if (policies_.back()->lets_jobs_pass()) dispatcher_.line(policies_.size() - 1).by_need();
+    dispatcher_.set_grouped(policies_.size() - 1, policies_.back()->lets_jobs_pass());
   }
   own_queues_.clear();
   for (std::size_t queue = 0; queue < policies_.size(); ++queue) {

@@ -64,6 +64,7 @@ class Dispatcher {
 
   Time now() const { return now_; }
   const WaitingLine& line(std::size_t queue) const { return lines_[queue]; }
+  void set_grouped(std::size_t queue, bool is_grouped) { lines_[queue].set_grouped(is_grouped); }
   /// The steps of a cycle. A waiting job is admitted if its quotas may have room for it.
   bool admit(const QueuedJob& job) {
     return job.is_reserved ||

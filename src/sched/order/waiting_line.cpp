@@ -93,6 +93,14 @@ WaitingLine::First WaitingLine::first_of(const JobTreap& treap, Time limit) {
                         : First{job, job->priority, job->rank, job->turn, treap.shortest()};
 }
 
+void WaitingLine::set_grouped(bool is_grouped) {
+  if (is_grouped == is_grouped_) return;
+  const Order jobs = std::move(order_);
+  *this = {};
+  is_grouped_ = is_grouped;
+  for (QueuedJob* const job : jobs) insert(*job);
+}
+
 void WaitingLine::insert(QueuedJob& job) {
   order_.insert(order_.end(), &job);
   if (!is_grouped_) return;
@@ -101,11 +109,7 @@ void WaitingLine::insert(QueuedJob& job) {
 }
 
 void WaitingLine::update_groups() const {
-  if (!std::exchange(is_grouped_, true)) {
-    for (QueuedJob* const job : order_) add_to_group(*job);
-  } else if (newest_ != nullptr) {
-    add_to_group(*std::exchange(newest_, nullptr));
-  }
+  if (newest_ != nullptr) add_to_group(*std::exchange(newest_, nullptr));
 }
 
 void WaitingLine::add_to_group(QueuedJob& job) const {
@@ -133,7 +137,7 @@ void WaitingLine::erase(QueuedJob& job) {
 }
 
 bool WaitingLine::rerank(const QueueOrder& order) {
-  if (is_grouped_) update_groups();
+  update_groups();
   for (QueuedJob* const job : order_) job->rank = order.rank(*job);
   if (std::ranges::is_sorted(order_, GoesBefore())) {
     for (Group& group : groups_) group.first.rank = group.first.job->rank;

@@ -57,6 +57,8 @@ class WaitingLine {
   /// Among the jobs with an estimate below the limit. Its job is null if there is none.
   static First first_of(const JobTreap& treap, Time limit = kUnbounded);
 
+  /// A line that never backfills has no use for groups, and need not pay for them.
+  void set_grouped(bool is_grouped);
   void insert(QueuedJob& job);
   void erase(QueuedJob& job);
   /// Gives each job the rank that it now has. Returns whether any has changed places.
@@ -65,7 +67,7 @@ class WaitingLine {
   /// Null if nothing waits.
   QueuedJob* head() const { return order_.empty() ? nullptr : *order_.begin(); }
   const Order& in_order() const { return order_; }
-  /// None of the treaps is empty.
+  /// These two are for a line that is grouped. None of the treaps is empty.
   const std::vector<Group>& by_need() const {
     update_groups();
     return groups_;
@@ -78,8 +80,7 @@ class WaitingLine {
   void add_to_group(QueuedJob& job) const;
 
   Order order_;
-  /// A line that never backfills has no use for groups, so they are kept only once they are read.
-  mutable bool is_grouped_ = false;
+  bool is_grouped_ = true;
   /// Most jobs start as they arrive, so the last joins its group only when the groups are read.
   mutable QueuedJob* newest_ = nullptr;
   mutable std::vector<Group> groups_;
