@@ -26,7 +26,7 @@ class Calendar {
   std::optional<Allotment> release_for_earlier(const QueuedJob& job, Time now);
   /// False if `fit` would fail. It may be true all the same, where nodes are unequal and the
   /// quotas allow none that has room.
-  bool may_fit(std::size_t queue, const Need& need, Window window) {
+  bool has_room(std::size_t queue, const Need& need, Window window) {
     return admits(queue, need, window) && supply_->has_room(need, window);
   }
   /// By type, the least that the need counts against the queue's quotas.

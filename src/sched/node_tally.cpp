@@ -5,18 +5,13 @@
 namespace rq {
 namespace {
 
-/// Stops counting soon after `enough`.
-Amount count_reaching(std::span<const std::uint32_t> times, std::uint32_t end, Amount enough) {
-  constexpr std::size_t kBlock = 256;
-  Amount count = 0;
-  for (std::size_t at = 0; at < times.size() && count < enough; at += kBlock) {
-    const auto block = times.subspan(at, std::min(kBlock, times.size() - at));
-    std::uint32_t earlier = 0;
+constexpr std::size_t kNodesInBlock = 64;
+
+Amount count_reaching(std::span<const std::uint32_t> times, std::uint32_t end) {
+  std::uint32_t earlier = 0;
 #pragma GCC unroll 8
-    for (const std::uint32_t t : block) earlier += t < end ? 1 : 0;
-    count += std::ssize(block) - earlier;
-  }
-  return count;
+  for (const std::uint32_t t : times) earlier += t < end ? 1 : 0;
+  return std::ssize(times) - earlier;
 }
 
 }  // namespace
@@ -41,6 +36,7 @@ NodeTally::NodeTally(const Ledger& ledger) : tree_(ledger.tree()), cores_(tree_.
     most = std::max<std::size_t>(most, count_bits(all));
   }
   free_until_.assign(most, std::vector<ShortTime>(nodes_.size()));
+  ceilings_.resize(most * blocks());
   for (const auto& [id, booking] : ledger.bookings()) add_holds(id, booking);
   for (std::uint32_t node = 0; node < nodes_.size(); ++node) recount(node);
 }
@@ -92,16 +88,34 @@ void NodeTally::remove_ended(Time now) {
   }
 }
 
+std::size_t NodeTally::blocks() const { return nodes_.size() / kNodesInBlock + 1; }
+
 void NodeTally::recount(std::uint32_t node) {
   Mask free = nodes_[node].cores;
   Amount count = count_bits(free);
+  ShortTime* const ceilings = &ceilings_[node / kNodesInBlock * free_until_.size()];
+  const auto set = [&](Amount row, ShortTime until) {
+    free_until_[row][node] = until;
+    ceilings[row] = std::max(ceilings[row], until);
+  };
   for (const Hold& hold : nodes_[node].holds) {
     free &= ~hold.cores;
-    for (const Amount left = count_bits(free); count > left;) {
-      free_until_[--count][node] = hold.start;
-    }
+    for (const Amount left = count_bits(free); count > left;) set(--count, hold.start);
   }
-  while (count > 0) free_until_[--count][node] = kHorizon;
+  while (count > 0) set(--count, kHorizon);
+}
+
+Amount NodeTally::lack_of(Wanted wanted, ShortTime end) {
+  const std::span<const ShortTime> until = free_until_[wanted.cores - 1];
+  for (std::size_t block = 0; block < blocks() && wanted.nodes > 0; ++block) {
+    ShortTime& ceiling = ceilings_[block * free_until_.size() + wanted.cores - 1];
+    if (ceiling < end) continue;
+    const std::span<const ShortTime> rest = until.subspan(block * kNodesInBlock);
+    const Amount found = count_reaching(rest.first(std::min(kNodesInBlock, rest.size())), end);
+    if (found == 0) ceiling = end - 1;
+    wanted.nodes -= found;
+  }
+  return wanted.nodes;
 }
 
 NodeTally::ShortTime NodeTally::free_until(std::uint32_t node, Amount cores, Time start) const {
@@ -132,8 +146,7 @@ bool NodeTally::may_fit(const Shape& shape, Window window, std::span<const JobId
   const Wanted wanted = wanted_by(shape);
   if (wanted.cores == 0) return true;
   remove_ended(window.start);
-  const std::vector<ShortTime>& until = free_until_[wanted.cores - 1];
-  Amount lack = wanted.nodes - count_reaching(until, window.end, wanted.nodes);
+  Amount lack = lack_of(wanted, window.end);
   if (lack <= 0 || gone.empty()) return lack <= 0;
 
   std::vector<const Job*> jobs;
@@ -142,7 +155,7 @@ bool NodeTally::may_fit(const Shape& shape, Window window, std::span<const JobId
     const auto known = jobs_.find(id);
     if (known != jobs_.end()) is_gone_[jobs.emplace_back(&known->second)->number] = 1;
   }
-  supposed_ = until;
+  supposed_ = free_until_[wanted.cores - 1];
   for (const Job* job : jobs) {
     for (const std::uint32_t node : job->nodes) {
       // Each node is looked at once.
@@ -163,7 +176,7 @@ bool NodeTally::may_start_before(const Shape& shape, JobId id, Window reserved, 
   const Time duration = reserved.end - reserved.start;
   supposed_ = free_until_[wanted.cores - 1];
   Time counted_for = now + duration;
-  Amount open = count_reaching(supposed_, counted_for, kUnbounded);
+  Amount open = count_reaching(supposed_, counted_for);
   // Nodes also lose room as the start moves on, which is counted only when it could matter.
   const auto has_room_after = [&](const Job& gone, Time start) {
     for (const std::uint32_t node : gone.nodes) {
@@ -172,7 +185,7 @@ bool NodeTally::may_start_before(const Shape& shape, JobId id, Window reserved, 
     }
     if (open < wanted.nodes) return false;
     counted_for = start + duration;
-    open = count_reaching(supposed_, counted_for, wanted.nodes);
+    open = count_reaching(supposed_, counted_for);
     return open >= wanted.nodes;
   };
   is_gone_[own->second.number] = 1;

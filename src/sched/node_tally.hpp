@@ -62,7 +62,10 @@ class NodeTally {
   Wanted wanted_by(const Shape& shape) const;
   const Job& add_holds(JobId id, const Booking& booking);
   void remove_ended(Time now);
+  std::size_t blocks() const;
   void recount(std::uint32_t node);
+  /// How many more nodes it needs than have room from now to `end`; 0 or less if none.
+  Amount lack_of(Wanted wanted, ShortTime end);
   /// The end of the longest window from `start` in which the node has so many cores, leaving out
   /// the jobs that are gone. It is no later than `start` if there is none.
   ShortTime free_until(std::uint32_t node, Amount cores, Time start) const;
@@ -74,6 +77,8 @@ class NodeTally {
   /// By a count of cores less one, and by node: `free_until` from now, with every job there. Empty
   /// for a machine whose nodes do not each have up to 64 plain cores.
   std::vector<std::vector<ShortTime>> free_until_;
+  /// By a block of nodes, and then by row: a time that none of those exceeds. Counting lowers it.
+  std::vector<ShortTime> ceilings_;
   std::unordered_map<JobId, Job> jobs_;
   /// One may have ended, and not have been removed yet.
   std::map<std::pair<Time, JobId>, const Job*> by_end_;

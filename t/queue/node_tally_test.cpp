@@ -8,9 +8,17 @@
 namespace rq::test {
 namespace {
 
-Query random_query(Dice& dice) {
+/// More than the tally has in one block.
+Graph many_nodes() {
+  Warnings warnings;
+  return load_graph({"R", R"({"version": 1, "execution": {"nodelist": ["n[0-149]"],
+                              "R_lite": [{"rank": "0-149", "children": {"core": "0-15"}}]}})"},
+                    "", {}, warnings);
+}
+
+Query random_query(Dice& dice, Amount most_nodes = 2) {
   const Entry slot{.type = "slot", .label = "s", .with = {{"core", Count(dice.from(1, 16))}}};
-  return Query({"", {{.type = "node", .count = Count(dice.from(1, 2)), .with = {slot}}}});
+  return Query({"", {{.type = "node", .count = Count(dice.from(1, most_nodes)), .with = {slot}}}});
 }
 
 /// With every hold known and nothing but cores asked for, it is exact.
@@ -20,10 +28,11 @@ TEST(NodeTally, RefusesJustWhatTheMatcherHasNoRoomFor) {
   for (int seed = 0; seed < 30; ++seed) {
     SCOPED_TRACE(seed);
     Dice dice(seed);
-    Engine engine(built_in_machine());
+    const bool is_large = seed % 3 == 0;
+    Engine engine(is_large ? many_nodes() : built_in_machine());
     NodeTally tally(engine.ledger());
     for (JobId id = 1; id < 40; ++id) {
-      const Query query = random_query(dice);
+      const Query query = random_query(dice, is_large ? 150 : 2);
       const Window window = Window::from(engine.now(), dice.from(1, 20));
       std::vector<JobId> gone;
       for (const auto& booked : engine.ledger().bookings()) {

@@ -78,7 +78,13 @@ class VictimSearch {
         queue_.reclaim == Reclaim::kNever) {
       return;
     }
+    // One look at the queue spares one for each of its jobs.
+    const bool keeps_running_jobs = queue != job_.queue &&
+                                    queue_.preemption != Preemption::kAnyQueue &&
+                                    !calendar_.quotas().is_beyond_own(queue, window_.start);
     for (QueuedJob* const other : dispatcher_.holders(queue)) {
+      if (keeps_running_jobs && !other->is_reserved) continue;
+
       if (other->window.start < window_.end && may_evict(*other)) candidates.push_back(other);
     }
   }
@@ -169,7 +175,7 @@ class VictimSearch {
         Lifted& one = lifted[i];
         calendar_.hold(*one.job, one.allotment);
         one.is_spared = test == Test::kCount
-                            ? calendar_.may_fit(job_.queue, *job_.need, window_)
+                            ? calendar_.has_room(job_.queue, *job_.need, window_)
                             : calendar_.fit(job_.queue, *job_.need, window_).has_value();
         if (one.is_spared) {
           last_spared = i;

@@ -71,6 +71,12 @@ bool Accounts::is_within_own(std::size_t queue, std::span<const Amount> more, Ti
   });
 }
 
+bool Accounts::is_beyond_own(std::size_t queue, Time t) const {
+  return std::ranges::any_of(limits_[queue], [&](const Limit& limit) {
+    return tree_.used(limit.balance, {t, t + 1}) > tree_.quota(limit.balance);
+  });
+}
+
 bool Accounts::allows(std::size_t queue, std::span<const Amount> units, Window window,
                       Borrowing borrowing) const {
   return std::ranges::all_of(limits_[queue], [&](const Limit& limit) {

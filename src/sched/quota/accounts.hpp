@@ -30,6 +30,8 @@ class Accounts {
               Borrowing borrowing) const;
   /// Whether the queue would be within its own quota at that instant, with so many more units.
   bool is_within_own(std::size_t queue, std::span<const Amount> more, Time t) const;
+  /// Whether it is beyond its own quota of any type at that instant.
+  bool is_beyond_own(std::size_t queue, Time t) const;
   /// By type: the most that one more hold may take, or kUnbounded.
   std::vector<Amount> headroom(std::size_t queue, Window window, Borrowing borrowing) const;
   /// The first start at or after `from` that is allowed, or kHorizon.
