@@ -8,8 +8,8 @@ bool Gaps::suits(const Tree& tree, TypeId type) {
   return tree.facts(type).are_equal_leaves() && tree.repeats().empty();
 }
 
-Gaps::Gaps(const Tree& tree, const Holds& holds, TypeId type)
-    : tree_(&tree), holds_(&holds), type_(type) {
+Gaps::Gaps(const Tree& tree, const Holds& holds, TypeId type, Time now)
+    : tree_(&tree), holds_(&holds), type_(type), now_(now) {
   for (WordId w = 0; w < tree.word_count(); ++w) {
     const Mask leaves = leaves_in(w);
     const auto steps = holds.held_over_time(w).from(0);
@@ -69,6 +69,7 @@ void Gaps::count(const Alike& alike, Window window, int sign) {
     rest &= ~end.leaves;
     for (const Edge& start : starts_) {
       const Amount leaves = sign * alike.words * count_bits(start.leaves & end.leaves);
+      if (leaves == 0) continue;
       add(start.time, end.time, leaves);
       add(start.time, window.start, -leaves);
       add(window.end, end.time, -leaves);
@@ -77,7 +78,7 @@ void Gaps::count(const Alike& alike, Window window, int sign) {
 }
 
 void Gaps::add(Time start, Time end, Amount leaves) {
-  if (leaves == 0 || start >= end) return;
+  if (leaves == 0 || end <= std::max(start, now_)) return;
   const auto times = [](const Gap& gap) { return std::pair(gap.start, gap.end); };
   const auto gap = std::ranges::lower_bound(gaps_, std::pair(start, end), {}, times);
   if (gap == gaps_.end() || gap->start != start || gap->end != end) {
@@ -85,6 +86,13 @@ void Gaps::add(Time start, Time end, Amount leaves) {
   } else if ((gap->leaves += leaves) == 0) {
     gaps_.erase(gap);
   }
+}
+
+/// Such a gap has no hold before it, and so is among the first.
+void Gaps::advance_to(Time t) {
+  now_ = t;
+  gaps_.erase(gaps_.begin(),
+              std::ranges::find_if(gaps_, [t](const Gap& gap) { return gap.end > t; }));
 }
 
 /// A sweep over the starts, with a heap of the gaps that are open, the first to end on top.

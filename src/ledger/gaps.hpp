@@ -14,12 +14,14 @@ class Gaps {
   /// Whether the type's vertices are all undivided leaves of one size.
   static bool suits(const Tree& tree, TypeId type);
 
-  Gaps(const Tree& tree, const Holds& holds, TypeId type);
+  Gaps(const Tree& tree, const Holds& holds, TypeId type, Time now);
 
   TypeId type() const { return type_; }
 
   /// Call it with -1 just before the booking is held, and with 1 just after it is released.
   void count(const Booking& booking, int sign);
+  /// Forgets the gaps that are over. The holds that have ended by then must have been released.
+  void advance_to(Time t);
 
   /// The first of the `starts` at which so many units are free for the duration, or else their end.
   /// Holds from `until` on do not count.
@@ -50,6 +52,7 @@ class Gaps {
   const Tree* tree_;
   const Holds* holds_;
   TypeId type_;
+  Time now_;
   /// By start and end.
   std::vector<Gap> gaps_;
 

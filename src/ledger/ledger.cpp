@@ -22,6 +22,7 @@ std::vector<JobId> Ledger::advance_to(Time t) {
     filters_.count(placement, 1);
     if (changes_) changes_->add(tree_, placement);
   }
+  for (Gaps& gaps : gaps_) gaps.advance_to(t);
   now_ = t;
   return ended;
 }
@@ -76,7 +77,7 @@ const Timetable& Ledger::timetable() const {
 
 const Gaps& Ledger::gaps(TypeId type) const {
   const auto known = std::ranges::find(gaps_, type, &Gaps::type);
-  return known != gaps_.end() ? *known : gaps_.emplace_back(tree_, holds_, type);
+  return known != gaps_.end() ? *known : gaps_.emplace_back(tree_, holds_, type, now_);
 }
 
 const Booking& Ledger::insert(JobId id, Booking booking) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/sorting.hpp"
+
 namespace rq {
 
 void PlacementBuilder::add_share(Place place, Amount amount) {
@@ -77,8 +79,10 @@ void PlacementBuilder::collect_whole(const Branch& branch) {
 void PlacementBuilder::collect_shares(Placement& placement) {
   std::ranges::sort(shares_, {}, &Share::place);
   placement.shares.reserve(shares_.size());
+  auto cut = placement.cuts.begin();
   for (const Share& share : shares_) {
-    if (has(placement.cut_in(share.place.word)->exclusive, share.place.bit)) continue;
+    while (cut->word < share.place.word) ++cut;
+    if (has(cut->exclusive, share.place.bit)) continue;
     if (!placement.shares.empty() && placement.shares.back().place == share.place) {
       placement.shares.back().amount += share.amount;
     } else {
@@ -115,9 +119,7 @@ void PlacementBuilder::collect_touched(Placement& placement) const {
       }
     }
   }
-  std::ranges::sort(placement.touched);
-  placement.touched.erase(std::unique(placement.touched.begin(), placement.touched.end()),
-                          placement.touched.end());
+  sort_without_repeats(placement.touched);
 }
 
 }  // namespace rq
