@@ -86,7 +86,6 @@ Time NodeOpening::vertex_opening(Place place, const Step& step, Time t) {
     }
   }
   if (const std::optional<Time> opening = orders_opening(b, step, t)) return *opening;
-  is_plain_ = false;
   return entries_opening(b, step, 1, t);
 }
 
@@ -104,10 +103,12 @@ std::optional<Time> NodeOpening::orders_opening(BranchId parent, const Step& ste
   return t;
 }
 
-/// The first entry that is not to be had at `t` decides.
+/// Unless all is plain, the first entry that is not to be had at `t` decides.
 Time NodeOpening::entries_opening(BranchId parent, const Step& step, Amount times, Time t) {
   for (const Step& below : step.with) {
-    if (const Time opening = entry_opening(parent, below, times, t); opening > t) return opening;
+    const Time opening = entry_opening(parent, below, times, t);
+    if (opening > t && !is_plain_) return opening;
+    t = opening;
   }
   return t;
 }
@@ -116,8 +117,13 @@ Time NodeOpening::entry_opening(BranchId parent, const Step& step, Amount times,
   if (t >= kHorizon || !step.scales.empty() || step.is_optional) return t;
   const Amount units = saturating_multiply(times, step.count.min());
   if (step.is_slot()) return entries_opening(parent, step, units, t);
-  const Group* const group = tree_.group(parent, step.type);
   const TypeFacts& facts = tree_.facts(step.type);
+  if (facts.are_equal_leaves()) {
+    const Amount each = divide_rounding_up(step.count.min(), facts.largest);
+    return equal_leaves_opening(parent, step.type, saturating_multiply(times, each), t);
+  }
+  is_plain_ = false;
+  const Group* const group = tree_.group(parent, step.type);
   if (facts.leaves < facts.vertices) {
     return group != nullptr && group->even && !group->is_one_pool
                ? branches_opening(*group, step, units, t)
@@ -158,6 +164,54 @@ Time NodeOpening::leaves_opening(BranchId parent, TypeId type, Amount units, Tim
   }
   blockers_.resize(first);
   return t;
+}
+
+/// As `word_opening`, with the steps of several words merged.
+Time NodeOpening::equal_leaves_opening(BranchId parent, TypeId type, Amount leaves, Time t) {
+  const Branch& branch = tree_.branch(parent);
+  Amount spare = -leaves;
+  scans_.clear();
+  for (WordId w = branch.first_word; w < branch.end_of_words_below; ++w) {
+    const Mask up = tree_.of_type(w, type) & ~holds_.down(w);
+    if (up == 0) continue;
+    spare += count_bits(up);
+    const auto steps = holds_.held_over_time(w).from(t);
+    if (!steps.empty()) scans_.push_back({steps, up});
+  }
+  if (spare < 0) return kHorizon;
+  for (Time tried = -1; tried != t;) t = first_passing(spare, tried = t);
+  for (const Scan& scan : scans_) note_next_step(scan.steps.subspan(scan.end), t);
+  return t;
+}
+
+/// Latest first: a start can pass a step only by lying beyond its end.
+Time NodeOpening::first_passing(Amount spare, Time t) {
+  const Time window_end = Window::from(t, duration_).end;
+  for (Scan& scan : scans_) {
+    while (scan.end < scan.steps.size() && scan.steps[scan.end].time < window_end) ++scan.end;
+    // The last step holds nothing.
+    scan.passed = std::min(scan.end, scan.steps.size() - 1);
+    scan.free = scan.leaves;
+  }
+  for (;;) {
+    Scan* latest = nullptr;
+    Time until = t;
+    for (Scan& scan : scans_) {
+      if (scan.passed == 0 || scan.steps[scan.passed].time <= until) continue;
+      latest = &scan;
+      until = scan.steps[scan.passed].time;
+    }
+    if (latest == nullptr) return t;
+    const Mask held = latest->steps[--latest->passed].value & latest->free;
+    latest->free ^= held;
+    if ((spare -= count_bits(held)) < 0) return until;
+  }
+}
+
+void NodeOpening::note_next_step(std::span<const Steps<Mask>::Step> later, Time t) {
+  if (!later.empty() && Window::from(t, duration_).end < kHorizon) {
+    open_until_ = std::min(open_until_, later.front().time - duration_);
+  }
 }
 
 Amount NodeOpening::units_taken_by(const Step& leaves) const {
@@ -218,9 +272,7 @@ Time NodeOpening::word_opening(WordId word, Mask mask, Amount spare, Time t) {
       if (count_bits(busy) > spare) break;
     }
     if (passed == first) {
-      if (end < steps.size() && window_end < kHorizon) {
-        open_until_ = std::min(open_until_, steps[end].time - duration_);
-      }
+      note_next_step(steps.subspan(end), t);
       return t;
     }
     first = passed;

@@ -44,6 +44,16 @@ class NodeOpening {
   }
 
  private:
+  /// Some leaves of one word, and its steps. Those before `end` begin before the window's end.
+  struct Scan {
+    std::span<const Steps<Mask>::Step> steps;
+    Mask leaves;
+    std::size_t end = 0;
+    /// Going back from there: the steps that are left, and the leaves that were not yet held.
+    std::size_t passed = 0;
+    Mask free = 0;
+  };
+
   Room room_for_one(BranchId node, Time t);
   Room room_for_many(BranchId node, Time t);
 
@@ -53,10 +63,17 @@ class NodeOpening {
   Time entry_opening(BranchId parent, const Step& step, Amount times, Time t);
   Time branches_opening(const Group& group, const Step& step, Amount units, Time t);
   Time leaves_opening(BranchId parent, TypeId type, Amount units, Time t);
+  Time equal_leaves_opening(BranchId parent, TypeId type, Amount leaves, Time t);
   /// For a start from which no more than `spare` of the children are held at some time.
   Time word_opening(WordId word, Mask mask, Amount spare, Time t);
   /// Empty unless each order is for leaves within one word.
   std::optional<Time> orders_opening(BranchId parent, const Step& step, Time t);
+
+  /// `t` if no more than `spare` of the scans' leaves are held in its window, or else a later
+  /// start.
+  Time first_passing(Amount spare, Time t);
+  /// What is open at `t` stays so until the window reaches the first of these.
+  void note_next_step(std::span<const Steps<Mask>::Step> later, Time t);
 
   /// The units that a count of leaves takes, where pools are taken whole.
   Amount units_taken_by(const Step& leaves) const;
@@ -79,6 +96,7 @@ class NodeOpening {
   bool is_plain_ = true;
   Time open_until_ = 0;
   std::vector<Blocker> blockers_;
+  std::vector<Scan> scans_;
   /// For each member of a slot: the end of its blockers, and its free units.
   std::vector<std::pair<std::size_t, Amount>> members_;
 };

@@ -31,7 +31,15 @@ class Vacancy {
   }
   Mask rejected(WordId word) const { return rejections_.in(word); }
   std::string reason_for_rejecting(Place node) const { return rejections_.reason(node); }
-  Mask held(WordId word) const { return is_empty_machine_ ? 0 : holds_.held(word, window_); }
+  Mask held(WordId word) const {
+    if (is_empty_machine_) return 0;
+    // Neighbours mostly hold the same jobs.
+    const TimelineId timeline = holds_.timeline_of(word);
+    if (timeline == kIdleTimeline) return 0;
+    if (timeline != last_timeline_) last_held_ = holds_.held(word, window_);
+    last_timeline_ = timeline;
+    return last_held_;
+  }
 
   /// The children at and below which nothing is offered.
   Mask closed(WordId word) const {
@@ -96,7 +104,7 @@ class Vacancy {
     if (!has_later_holds_ || node.type != kNode || demands.empty()) return false;
     for (WordId w = node.first_word; w < node.end_of_words_below; ++w) {
       const Mask wanted = tree_.of_type(w, demands.front().type);
-      if (wanted != 0 && (wanted & ~holds_.held(w, window_)) != 0) return false;
+      if (wanted != 0 && (wanted & ~held(w)) != 0) return false;
     }
     return true;
   }
@@ -122,6 +130,8 @@ class Vacancy {
   bool has_later_holds_;
   mutable WordId last_word_ = kNone;
   mutable Mask last_closed_ = 0;
+  mutable TimelineId last_timeline_ = kIdleTimeline;
+  mutable Mask last_held_ = 0;
 };
 
 }  // namespace rq
