@@ -218,6 +218,17 @@ TEST(Effort, WhatIsLearntServesEveryCount) {
   }
 }
 
+TEST(Effort, SocketsThatTieAreAskedForLittleMoreThanIsTaken) {
+  constexpr Amount kSlots = 300;
+  const Query query = query_for({entry("slot", kSlots, {entry("core", 1)})});
+  for (const char* policy : {"low", "high", "variation"}) {
+    Engine engine(racks_of_nodes(40), settings_with(policy));
+    const Answer answer = engine.match(kAllocate, query);
+    ASSERT_EQ(cores_in(engine, answer), kSlots);
+    EXPECT_LE(answer.preorder_visits, 6 * kSlots) << policy;
+  }
+}
+
 TEST(Effort, ANodeThatFailsOrATrialThatIsUndoneVoidsNothingElse) {
   for (const char* policy : {"pack", "locality"}) {
     Engine engine(racks_of_nodes(20), settings_with(policy));

@@ -161,24 +161,25 @@ void find_leaf_orders(Step& step) {
   if (step.type != kNone && !add_leaf_orders(step, 1, step.leaf_orders)) step.leaf_orders.clear();
 }
 
-/// Whether the entries take equally many vertices wherever they are granted, so that the score of
-/// the node that they lie on cannot tip a choice.
-bool are_rigid(const Step& parent, const Tree& tree) {
+/// Whether the entries are granted alike wherever there is the same room. Where nodes have scores,
+/// they must also take equally many vertices, so that the score cannot tip a choice.
+bool are_rigid(const Step& parent, const Tree& tree, const Policy& policy) {
   return !parent.with_competes && parent.shapes.empty() &&
          std::ranges::all_of(parent.with, [&](const Step& entry) {
            return entry.count.is_fixed() && entry.scales.empty() && !entry.on_one_node &&
-                  (entry.is_slot() || tree.facts(entry.type).all_groups_even) &&
-                  are_rigid(entry, tree);
+                  (!policy.node_centric || entry.is_slot() ||
+                   tree.facts(entry.type).all_groups_even) &&
+                  are_rigid(entry, tree, policy);
          });
 }
 
-void find_twins(Step& step, const Tree& tree) {
-  for (Step& shape : step.shapes) find_twins(shape, tree);
-  for (Step& below : step.with) find_twins(below, tree);
+void find_twins(Step& step, const Tree& tree, const Policy& policy) {
+  for (Step& shape : step.shapes) find_twins(shape, tree, policy);
+  for (Step& below : step.with) find_twins(below, tree, policy);
   // Constraints tell nodes apart.
   step.twins_offer_alike = step.type != kNone && !step.ids && step.scales.empty() &&
                            !tree.nests(step.type, kNode) && !tree.nests(step.type, kStorageNode) &&
-                           are_rigid(step, tree);
+                           are_rigid(step, tree, policy);
 }
 
 Amount least_nodes_below(const Step& parent, Amount multiplier);
@@ -308,7 +309,7 @@ void analyse(Plan& plan, const Tree& tree, const Rules& rules) {
   find_leaf_orders(plan.top);
   plan.detours = find_detours(plan.top, tree);
   if (!plan.draws && !policy.by_load() && policy.basis != Policy::Basis::kPerformanceClass) {
-    find_twins(plan.top, tree);
+    find_twins(plan.top, tree, policy);
   }
 }
 

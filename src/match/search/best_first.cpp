@@ -75,10 +75,9 @@ class SourceFinder {
 
   /// Exact on the empty machine where ids are consecutive.
   SourceFamily bound_for_slots(FamilyId family, BranchId holder) const {
-    if (!step_.shapes.empty() || step_.with_competes || !s_.ranking.by_id() ||
-        s_.policy.by_load()) {
-      return {family};
-    }
+    if (!step_.shapes.empty() || step_.with_competes || s_.policy.by_load()) return {family};
+    // There a bound would be taken to mean that a holder's first slot is its best.
+    if (!s_.ranking.by_id() && (top_.with_competes || s_.plan.draws)) return {family};
     SourceFamily bound{family, s_.ranking.merit_of_score(1), 0};
     for (const Step& member : step_.with) {
       const Group* const group = s_.tree.group(holder, member.type);
@@ -90,7 +89,7 @@ class SourceFinder {
               ? 1
               : std::min<Amount>(divide_rounding_up(member.count.min(), group->size), group->count);
       bound.base += offers * best_merit_in(*group);
-      if (group->ordered) bound.base -= offers * (offers - 1) / 2;
+      if (s_.ranking.in_bit_order(*group)) bound.base -= offers * (offers - 1) / 2;
       bound.vertices += offers;
     }
     return bound;
@@ -112,17 +111,19 @@ std::vector<SourceFamily> find_sources(Search& s, const Step& top, const Step& s
 /// they come so, and after that as a heap with the worst first.
 class Shortlist {
  public:
-  Shortlist(Search& s, Amount wanted, Amount most_granted)
-      : s_(s), start_(s.mark()), wanted_(wanted), most_granted_(most_granted) {}
+  /// Offers of less than the `least` merit are left out.
+  Shortlist(Search& s, Amount wanted, Amount most_granted, Merit least)
+      : s_(s), start_(s.mark()), wanted_(wanted), most_granted_(most_granted), least_(least) {}
 
   Amount wanted() const { return wanted_; }
   bool is_full() const { return units_ >= wanted_; }
+  bool takes_all() const { return !is_full() && least_ == kNoOffer; }
   /// Less than that if some offers may fail to draw.
   Amount most_granted() const { return most_granted_; }
 
   /// Whether an offer of that merit, arising no sooner than `from`, would get in.
   bool could_admit(Merit merit, Place from) const {
-    if (units_ < wanted_) return true;
+    if (units_ < wanted_) return merit >= least_;
     return merit > worst().merit || (merit == worst().merit &&
                                      (from.word == kNone || s_.tree.precedes(from, worst().place)));
   }
@@ -131,7 +132,7 @@ class Shortlist {
   void admit_new() {
     const auto first = s_.offers.begin() + start_.offers;
     for (auto next = first + size_; next != s_.offers.end(); ++next) {
-      if (units_ >= wanted_ && !better(*next, worst())) continue;
+      if (is_full() ? !better(*next, worst()) : next->merit < least_) continue;
       is_ranked_ = is_ranked_ && (size_ == 0 || !better(*next, worst()));
       units_ = saturating_add(units_, next->units);
       first[size_++] = *next;
@@ -190,6 +191,7 @@ class Shortlist {
   Search::Mark start_;
   Amount wanted_;
   Amount most_granted_;
+  Merit least_;
   Amount units_ = 0;
   std::size_t size_ = 0;
   bool is_ranked_ = true;
@@ -227,7 +229,7 @@ bool may_improve(const Search& s, BranchId source, const Step& step) {
 template <typename MakeOffers>
 void offer_in_batches(Search& s, const Shortlist& shortlist, Amount most, MakeOffers make_offers) {
   const Search::Mark start = s.mark();
-  for (Amount batch = shortlist.is_full() ? 2 : most;; batch = saturating_multiply(batch, 2)) {
+  for (Amount batch = shortlist.takes_all() ? most : 2;; batch = saturating_multiply(batch, 2)) {
     make_offers(std::min(batch, most));
     const std::span<const Offer> offers = s.offers_since(start);
     if (batch >= most || total_units(offers) < batch ||
@@ -283,15 +285,24 @@ Merit visit_source(Search& s, BranchId source, const Step& step, const Shortlist
   return bound == kMostMerit ? bound : offers.front().merit;
 }
 
+/// Ids below nodes repeat, so that many sources tie and each gives only its best offer. Taking just
+/// those first spares making the others, only to drop them again.
+bool may_tie_for_best(const Search& s, const Step& step, const Count& count) {
+  return count.is_fixed() && count.max() > 2 && step.type != kNode && !s.plan.draws &&
+         s.ranking.by_id() && !s.ranking.scores_nodes() && !s.policy.by_load();
+}
+
 Bounds make_bounds(Search& s, const Step& top, const Step& step) {
   using enum Bounds::Lasting;
   std::vector<SourceFamily> families = find_sources(s, top, step);
   if (s.plan.draws) {
     return {std::move(families), s.plan.offers_are_monotone ? kUntilRelease : kNotAtAll};
   }
+  const bool first_offers_are_best =
+      (s.ranking.by_id() || !step.is_slot()) &&
+      std::ranges::count(families, kMostMerit, &SourceFamily::base) == 0;
   const bool falls = s.plan.entries_are_monotone &&
-                     (top.with_competes || s.policy.by_load() ||
-                      std::ranges::count(families, kMostMerit, &SourceFamily::base) == 0);
+                     (top.with_competes || s.policy.by_load() || first_offers_are_best);
   if (falls) {
     return {std::move(families),
             s.policy.load == Policy::Load::kPack ? kUntilChange : kUntilRelease};
@@ -315,10 +326,8 @@ Granted grant_best_first(Search& s, const Step& top, const Step& step, const Cou
     s.tentative.for_each_node([&](BranchId node) { frontier.invalidate_subtree(node); });
   }
 
-  const Search::Mark start = s.mark();
-  // Offers that hang from one feed compete for it, so more than the count may have to be tried.
-  for (Amount wanted = count.max();; wanted = saturating_multiply(wanted, 2)) {
-    Shortlist shortlist(s, wanted, count.max());
+  const auto shortlist_of = [&](Amount wanted, Merit least) {
+    Shortlist shortlist(s, wanted, count.max(), least);
     while (true) {
       const auto [bound, order, source] = frontier.best();
       if (bound == kNoOffer || !shortlist.could_admit(bound, s.tree.branch(source).place)) break;
@@ -328,6 +337,18 @@ Granted grant_best_first(Search& s, const Step& top, const Step& step, const Cou
       frontier.take_best(is_sure ? new_bound : bound);
     }
     frontier.put_back();
+    return shortlist;
+  };
+
+  const Search::Mark start = s.mark();
+  if (may_tie_for_best(s, step, count) && frontier.best().bound != kMostMerit) {
+    Shortlist best = shortlist_of(count.max(), frontier.best().bound);
+    if (best.is_full()) return best.grant(count);
+    s.rewind(start);
+  }
+  // Offers that hang from one feed compete for it, so more than the count may have to be tried.
+  for (Amount wanted = count.max();; wanted = saturating_multiply(wanted, 2)) {
+    Shortlist shortlist = shortlist_of(wanted, kNoOffer);
     if (!s.plan.draws || shortlist.keep_drawable(count)) return shortlist.grant(count);
     s.rewind(start);
   }
