@@ -46,7 +46,11 @@ void append_decimal(std::string& out, double number) {
     append_number(out, static_cast<std::int64_t>(number));
     out += ".000000,";
   } else {
-    fmt::format_to(std::back_inserter(out), "{:.6f},", number);
+    // Several times quicker than fmt, with the same digits.
+    char digits[std::numeric_limits<double>::max_exponent10 + 10];
+    const auto [end, _] =
+        std::to_chars(digits, std::end(digits), number, std::chars_format::fixed, 6);
+    out.append(digits, end) += ',';
   }
 }
 
@@ -59,7 +63,12 @@ void append_lanes(std::string& out, const Idset& lanes) {
 }
 
 void append_thousandths(std::string& out, Amount amount) {
-  fmt::format_to(std::back_inserter(out), "{},", static_cast<double>(amount) / kMilli);
+  if (amount % kMilli == 0) {
+    append_number(out, amount / kMilli);
+    out += ',';
+  } else {
+    fmt::format_to(std::back_inserter(out), "{},", static_cast<double>(amount) / kMilli);
+  }
 }
 
 void append_own_columns(std::string& out, const Trace& trace, std::size_t index) {
