@@ -37,7 +37,7 @@ std::optional<SubsystemId> Graph::find_subsystem(std::string_view name) const {
 }
 
 std::size_t Graph::KindHash::operator()(const Kind& kind) const {
-  std::size_t hash = kind.size * 31 + kind.type;
+  std::size_t hash = static_cast<std::size_t>(kind.size) * 31 + kind.type;
   for (const std::string* text : {&kind.stem, &kind.basename, &kind.unit}) {
     hash = hash * 31 + std::hash<std::string>()(*text);
   }

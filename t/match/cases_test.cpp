@@ -74,6 +74,12 @@ Query all_gpus_of(Amount nodes) {
       {entry("node", nodes, {entry("socket", 2, {entry("slot", 1, {entry("gpu", 1)})})})});
 }
 
+TEST(Kinds, OfTheLargestSizesAreToldApart) {
+  const Graph graph = nodes_with_pools({kUnbounded / 2, kUnbounded / 3, kUnbounded / 2});
+  EXPECT_EQ(&graph.kind(2), &graph.kind(6));
+  EXPECT_NE(&graph.kind(2), &graph.kind(4));
+}
+
 // The random machines have no branch that is so wide.
 TEST(WideBranch, KeepsTheNodesOfAPlacementInGraphOrder) {
   Engine engine(nodes_with_pools(std::vector<Amount>(3000, 4)));
