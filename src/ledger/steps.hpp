@@ -30,6 +30,16 @@ constexpr Time length_of(Time duration) { return duration == 0 ? kHorizon : dura
 /// Later than every hold, so that the machine and the quotas are idle.
 inline constexpr Window kAfterAllJobs = {kHorizon, kHorizon + 1};
 
+/// The index of the last step that begins by `t`, or else 0. It has no branch to mispredict.
+template <typename Step>
+std::size_t last_up_to(std::span<const Step> steps, Time t) {
+  const Step* first = steps.data();
+  for (std::size_t count = steps.size(); count > 1; count -= count / 2) {
+    first += first[count / 2].time <= t ? count / 2 : 0;
+  }
+  return first - steps.data();
+}
+
 /// A value that changes over time, and is zero before its first step and from its last.
 template <typename Value>
 class Steps {
@@ -44,15 +54,8 @@ class Steps {
 
   /// The steps from the one in force at `t` on, or all of them if `t` is before the first.
   std::span<const Step> from(Time t) const {
-    const Step* first = steps_.data();
-    std::size_t count = steps_.size();
-    if (count > kFew) return from_finger(t);
-    while (count > 1) {
-      const std::size_t half = count / 2;
-      first += first[half].time <= t ? half : 0;
-      count -= half;
-    }
-    return {first, steps_.data() + steps_.size()};
+    if (steps_.size() > kFew) return from_finger(t);
+    return std::span(steps_).subspan(last_up_to<Step>(steps_, t));
   }
 
   /// Calls `visit(value, end)` for each value in force in the window, the latest first, until that
@@ -163,16 +166,28 @@ class Profile {
   /// `duration`, 0 meaning until the horizon. Use from `until` on does not count.
   Time first_within(Amount limit, Time t, Time duration, Time until = kHorizon) const {
     const auto steps = steps_.from(t);
-    Window window = Window::from(t, duration);
-    for (std::size_t i = 0; i < steps.size() && steps[i].time < std::min(window.end, until); ++i) {
-      if (steps[i].value > limit) window = Window::from(steps[i + 1].time, duration);
+    // As in Boyer and Moore's search, a window is read from its end and jumps past what blocks it.
+    for (std::size_t read = 0;;) {
+      const Time end = std::min(Window::from(t, duration).end, until);
+      const std::size_t unread = std::exchange(read, read + count_before(steps.subspan(read), end));
+      std::size_t clear = read;
+      while (clear > unread && steps[clear - 1].value <= limit) --clear;
+      if (clear == unread) return t;
+      t = steps[clear].time;
     }
-    return window.start;
   }
 
   bool operator==(const Profile&) const = default;
 
  private:
+  static std::size_t count_before(std::span<const Steps<Amount>::Step> steps, Time t) {
+    constexpr std::size_t kNear = 8;
+    if (steps.size() > kNear && steps[kNear].time < t) return last_up_to(steps, t - 1) + 1;
+    std::size_t count = 0;
+    while (count < steps.size() && steps[count].time < t) ++count;
+    return count;
+  }
+
   Steps<Amount> steps_;
 };
 

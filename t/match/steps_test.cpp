@@ -34,5 +34,26 @@ TEST(Profile, AgreesWithAValueForEverySecond) {
   }
 }
 
+TEST(Profile, FindsTheFirstWindowWithinALimit) {
+  Dice dice(2);
+  Profile profile;
+  std::array<Amount, 1500> used = {};
+  for (int i = 0; i < 1500; ++i) {
+    const Window booked = Window::from(dice.between(5, 1000), dice.between(1, 8));
+    profile.add(booked, 1);
+    for (Time t = booked.start; t < booked.end; ++t) ++used.at(t);
+
+    const Amount limit = dice.between(0, 12);
+    const Time from = dice.between(0, 1100);
+    const Time duration = dice.between(1, dice.percent(50) ? 10 : 300);
+    const Time until = dice.percent(50) ? kHorizon : from + dice.between(1, 500);
+    Time start = from;
+    for (Time t = from; t < std::min(start + duration, until); ++t) {
+      if (used.at(t) > limit) start = t + 1;
+    }
+    ASSERT_EQ(std::min(profile.first_within(limit, from, duration, until), until), start) << i;
+  }
+}
+
 }  // namespace
 }  // namespace rq::model
