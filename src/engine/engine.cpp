@@ -159,7 +159,7 @@ bool Engine::may_fit_without(const Query& query, Window window,
   });
 }
 
-bool Engine::may_start_before(const Query& query, Window held) {
+bool Engine::may_start_before(const Query& query, const Booking& held) {
   return is_refereed(query) || matcher().may_start_before(*own_shape_of(query), held);
 }
 
@@ -182,6 +182,7 @@ std::optional<Placement> Engine::shrink(const Query& smaller, const Placement& p
 }
 
 bool Engine::gave_up() const { return machine_->matcher.effort().gave_up; }
+std::uint64_t Engine::searches() const { return machine_->matcher.searches(); }
 void Engine::forget_requests() { matcher().forget(); }
 bool Engine::is_satisfiable(const Query& query) {
   return own_shape_of(query)->satisfiable() && fits_emptied(query);

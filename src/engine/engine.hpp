@@ -95,13 +95,15 @@ class Engine {
   bool has_room(const Query& query, Window window);
 
   std::optional<Booking> place_earliest(const Query& query, Window starts, Time duration);
-  bool may_start_before(const Query& query, Window held);
+  bool may_start_before(const Query& query, const Booking& held);
   bool is_usable(const Query& query, const Placement& placement);
   std::optional<Placement> shrink(const Query& smaller, const Placement& placement);
   /// False if it would not fit even with those bookings gone. It may be true all the same.
   bool may_fit_without(const Query& query, Window window, std::span<const Booking* const> bookings);
   /// Whether the last of them ran out of steps.
   bool gave_up() const;
+  /// How many windows were searched since the graph was last replaced.
+  std::uint64_t searches() const;
   bool is_satisfiable(const Query& query);
   std::shared_ptr<const Shape> shape_of(const Query& query) { return own_shape_of(query); }
   /// Null if the machine has none.

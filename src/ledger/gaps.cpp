@@ -1,6 +1,7 @@
 #include "ledger/gaps.hpp"
 
 #include <algorithm>
+#include <array>
 
 namespace rq {
 
@@ -9,112 +10,216 @@ bool Gaps::suits(const Tree& tree, TypeId type) {
 }
 
 Gaps::Gaps(const Tree& tree, const Holds& holds, TypeId type, Time now)
-    : tree_(&tree), holds_(&holds), type_(type), now_(now) {
-  for (WordId w = 0; w < tree.word_count(); ++w) {
-    const Mask leaves = leaves_in(w);
-    const auto steps = holds.held_over_time(w).from(0);
-    if (steps.empty()) add(0, kHorizon, count_bits(leaves));
-    for (const unsigned bit : Bits{steps.empty() ? 0 : leaves}) {
-      Time start = 0;
-      for (std::size_t i = 0; i < steps.size(); ++i) {
-        if (!has(steps[i].value, bit)) continue;
-        add(start, steps[i].time, 1);
-        start = steps[i + 1].time;
+    : tree_(&tree),
+      holds_(&holds),
+      type_(type),
+      now_(now),
+      leaves_(tree.word_count()),
+      nodes_(tree.upper_word_count()) {
+  for (WordId w = 0; w < tree.word_count() && !tree.is_outside(w); ++w) {
+    auto& [leaves, region] = leaves_[w];
+    leaves = tree.of_type(w, type);
+    const BranchId node = tree.branch(tree.word(w).parent).node;
+    if (leaves != 0 && node != kNone) {
+      const auto [word, bit] = tree.branch(node).place;
+      if (const std::uint32_t upper = tree.word(word).upper; upper != kNone) {
+        region = {only(upper % 64), only(bit)};
+        nodes_[upper] |= only(bit);
       }
-      add(start, kHorizon, 1);
     }
+    add_gaps_in(w);
   }
 }
 
-Mask Gaps::leaves_in(WordId word) const {
-  return tree_->is_outside(word) ? 0 : tree_->of_type(word, type_);
+void Gaps::add_gaps_in(WordId word) {
+  const auto [leaves, region] = leaves_[word];
+  const Timeline steps = holds_->held_over_time(word).from(0);
+  if (steps.empty()) return add({0, kHorizon, count_bits(leaves), region});
+  for (const unsigned bit : Bits{leaves}) {
+    Time start = 0;
+    for (std::size_t i = 0; i < steps.size(); ++i) {
+      if (!has(steps[i].value, bit)) continue;
+      add({start, steps[i].time, 1, region});
+      start = steps[i + 1].time;
+    }
+    add({start, kHorizon, 1, region});
+  }
+}
+
+std::span<const Gaps::Alike> Gaps::alikes_of(const Placement& placement) const {
+  constexpr std::ptrdiff_t kRecent = 4;
+  alikes_.clear();
+  for (const Cut& cut : placement.cuts) {
+    const Mask leaves = leaves_in(cut);
+    if (leaves == 0) continue;
+    const auto is_same = [&](const Alike& alike) {
+      return alike.leaves == leaves &&
+             holds_->timeline_of(alike.word) == holds_->timeline_of(cut.word);
+    };
+    const auto same = std::find_if(alikes_.end() - std::min(std::ssize(alikes_), kRecent),
+                                   alikes_.end(), is_same);
+    if (same == alikes_.end()) {
+      alikes_.push_back({cut.word, leaves, 1, leaves_[cut.word].region});
+    } else {
+      ++same->words;
+      same->region.add(leaves_[cut.word].region);
+    }
+  }
+  return alikes_;
+}
+
+std::span<const Gaps::Edge> Gaps::starts_before(const Alike& alike, Time t) const {
+  starts_.clear();
+  Mask rest = alike.leaves;
+  holds_->held_over_time(alike.word).visit_backward({0, t}, [&](Mask held, Time end) {
+    if ((held & rest) != 0) starts_.push_back({end, held & rest});
+    return (rest &= ~held) != 0;
+  });
+  if (rest != 0) starts_.push_back({0, rest});
+  return starts_;
 }
 
 void Gaps::count(const Booking& booking, int sign) {
-  constexpr std::ptrdiff_t kRecent = 4;
-  alikes_.clear();
-  for (const Cut& cut : booking.placement.cuts) {
-    const Mask leaves = cut.covered || cut.exclusive == 0 ? 0 : cut.exclusive & leaves_in(cut.word);
-    if (leaves == 0) continue;
-    const auto same = std::find_if(
-        alikes_.end() - std::min(std::ssize(alikes_), kRecent), alikes_.end(), [&](const Alike& a) {
-          return a.leaves == leaves && holds_->timeline_of(a.word) == holds_->timeline_of(cut.word);
-        });
-    if (same == alikes_.end()) {
-      alikes_.push_back({cut.word, leaves, 1});
-    } else {
-      ++same->words;
-    }
-  }
-  for (const Alike& alike : alikes_) count(alike, booking.window, sign);
+  for (const Alike& alike : alikes_of(booking.placement)) count(alike, booking.window, sign);
 }
 
 /// The leaves are free in the window. Each lies in one gap, which a booking cuts in two.
 void Gaps::count(const Alike& alike, Window window, int sign) {
-  const auto steps = holds_->held_over_time(alike.word).from(0);
-  const std::size_t after =
-      std::ranges::lower_bound(steps, window.end, {}, &Steps<Mask>::Step::time) - steps.begin();
-
-  starts_.clear();
+  const std::span<const Edge> starts = starts_before(alike, window.start);
+  const Timeline later = holds_->held_over_time(alike.word).from(window.end);
   Mask rest = alike.leaves;
-  for (std::size_t i = after; i-- > 0 && rest != 0; rest &= ~steps[i].value) {
-    if ((steps[i].value & rest) != 0) starts_.push_back({steps[i + 1].time, steps[i].value & rest});
-  }
-  if (rest != 0) starts_.push_back({0, rest});
-
-  rest = alike.leaves;
-  for (std::size_t i = after; rest != 0; ++i) {
+  for (std::size_t i = 0; rest != 0; ++i) {
     const Edge end =
-        i < steps.size() ? Edge{steps[i].time, steps[i].value & rest} : Edge{kHorizon, rest};
+        i < later.size() ? Edge{later[i].time, later[i].value & rest} : Edge{kHorizon, rest};
     rest &= ~end.leaves;
-    for (const Edge& start : starts_) {
+    for (const Edge& start : starts) {
       const Amount leaves = sign * alike.words * count_bits(start.leaves & end.leaves);
       if (leaves == 0) continue;
-      add(start.time, end.time, leaves);
-      add(start.time, window.start, -leaves);
-      add(window.end, end.time, -leaves);
+      add({start.time, end.time, leaves, alike.region});
+      add({start.time, window.start, -leaves, alike.region});
+      add({window.end, end.time, -leaves, alike.region});
     }
   }
 }
 
-void Gaps::add(Time start, Time end, Amount leaves) {
-  if (leaves == 0 || end <= std::max(start, now_)) return;
-  const auto times = [](const Gap& gap) { return std::pair(gap.start, gap.end); };
-  const auto gap = std::ranges::lower_bound(gaps_, std::pair(start, end), {}, times);
-  if (gap == gaps_.end() || gap->start != start || gap->end != end) {
-    gaps_.insert(gap, {start, end, leaves});
-  } else if ((gap->leaves += leaves) == 0) {
-    gaps_.erase(gap);
+void Gaps::add(const Gap& gap) {
+  if (gap.leaves == 0 || gap.end <= std::max(gap.start, now_)) return;
+  if (gap.end < kHorizon && gap.end - gap.start >= lasting_for_) lasting_for_.reset();
+  std::vector<Gap>& gaps = gap.end < kHorizon ? closed_ : endless_;
+  const auto times = [](const Gap& one) { return std::pair(one.start, one.end); };
+  const auto same = std::ranges::lower_bound(gaps, times(gap), {}, times);
+  if (same == gaps.end() || times(*same) != times(gap)) {
+    gaps.insert(same, gap);
+  } else if ((same->leaves += gap.leaves) == 0) {
+    gaps.erase(same);
+  } else {
+    same->region.add(gap.region);
   }
 }
 
 /// Such a gap has no hold before it, and so is among the first.
 void Gaps::advance_to(Time t) {
   now_ = t;
-  gaps_.erase(gaps_.begin(),
-              std::ranges::find_if(gaps_, [t](const Gap& gap) { return gap.end > t; }));
+  lasting_for_.reset();
+  closed_.erase(closed_.begin(),
+                std::ranges::find_if(closed_, [t](const Gap& gap) { return gap.end > t; }));
 }
 
-/// A sweep over the starts, with a heap of the gaps that are open, the first to end on top.
-Time Gaps::first_start(Amount units, Window starts, Time duration, Time until) const {
-  Amount missing = divide_rounding_up(units, tree_->facts(type_).largest);
+std::span<const Gaps::Gap> Gaps::lasting(Time duration) const {
+  const Time length = length_of(duration);
+  if (std::exchange(lasting_for_, length) == length) return lasting_;
+  lasting_.clear();
+  for (const Gap& gap : closed_) {
+    if (gap.end - std::max(gap.start, now_) >= length) lasting_.push_back(gap);
+  }
+  return lasting_;
+}
+
+Amount Gaps::leaves_for(Amount units) const {
+  return divide_rounding_up(units, tree_->facts(type_).largest);
+}
+
+Time Gaps::first_start(Amount units, Window starts, Time duration) const {
+  return sweep(leaves_for(units), starts, duration, {});
+}
+
+/// It keeps a heap of the gaps that are open, the first to end on top.
+Time Gaps::sweep(Amount leaves, Window starts, Time duration, std::span<const Gap> extra) const {
+  std::array lists{lasting(duration), std::span(endless_), extra};
   closing_.clear();
-  auto gap = gaps_.begin();
-  for (Time t = starts.start; t < starts.end; t = gap == gaps_.end() ? starts.end : gap->start) {
-    const Time end = std::min(Window::from(t, duration).end, until);
+  for (Time t = starts.start, next = 0; t < starts.end; t = next) {
+    const Time end = Window::from(t, duration).end;
     for (; !closing_.empty() && closing_.front().first < end; closing_.pop_back()) {
-      missing += closing_.front().second;
+      leaves += closing_.front().second;
       std::ranges::pop_heap(closing_, std::greater());
     }
-    for (; gap != gaps_.end() && gap->start <= t; ++gap) {
-      if (gap->end < end) continue;
-      if ((missing -= gap->leaves) <= 0) return t;
-      if (gap->end >= until) continue;
-      closing_.emplace_back(gap->end, gap->leaves);
-      std::ranges::push_heap(closing_, std::greater());
+    next = starts.end;
+    for (std::span<const Gap>& gaps : lists) {
+      for (; !gaps.empty() && gaps.front().start <= t; gaps = gaps.subspan(1)) {
+        const Gap& gap = gaps.front();
+        if (gap.end < end) continue;
+        if ((leaves -= gap.leaves) <= 0) return t;
+        if (gap.end == kHorizon) continue;
+        closing_.emplace_back(gap.end, gap.leaves);
+        std::ranges::push_heap(closing_, std::greater());
+      }
+      if (!gaps.empty()) next = std::min(next, gaps.front().start);
     }
   }
   return starts.end;
+}
+
+bool Gaps::may_have_enough_before(Amount leaves, const Booking& booking) const {
+  const auto [start, end] = booking.window;
+  Amount spare = -leaves;
+  for (const std::span<const Gap> gaps : {lasting(end - start), std::span(endless_)}) {
+    for (auto gap = gaps.begin(); gap != gaps.end() && gap->start < start; ++gap) {
+      if ((spare += gap->leaves) >= 0) return true;
+    }
+  }
+  for (const Cut& cut : booking.placement.cuts) spare += count_bits(leaves_in(cut));
+  for (auto cut = booking.placement.cuts.begin(); spare >= 0; ++cut) {
+    if (cut == booking.placement.cuts.end()) return true;
+    if (const Mask own = leaves_in(*cut); own != 0) {
+      spare -= count_bits(own & holds_->held(cut->word, {start - 1, start}));
+    }
+  }
+  return false;
+}
+
+/// The gaps that end where the booking begins would go on through it. They count as they are for
+/// the windows that end by then, and so are added only for the later ones.
+bool Gaps::may_start_before(Amount units, const Booking& booking) const {
+  if (!may_have_enough_before(leaves_for(units), booking)) return false;
+  const auto [start, end] = booking.window;
+  const Time overlaps_from = start - (end - start) + 1;
+  own_.clear();
+  for (const Alike& alike : alikes_of(booking.placement)) {
+    for (const Edge& edge : starts_before(alike, start)) {
+      if (edge.time >= start) continue;
+      own_.push_back({std::max(edge.time, overlaps_from), kHorizon,
+                      alike.words * count_bits(edge.leaves), alike.region});
+    }
+  }
+  std::ranges::sort(own_, {}, &Gap::start);
+  return sweep(leaves_for(units), {now_, start}, end - start, own_) < start;
+}
+
+std::span<const Mask> Gaps::full_nodes(Window window) const {
+  std::array<Mask, 64> open = {};
+  for (const std::span<const Gap> gaps :
+       {lasting(window.end - window.start), std::span(endless_)}) {
+    for (auto gap = gaps.begin(); gap != gaps.end() && gap->start <= window.start; ++gap) {
+      for (const unsigned row : Bits{gap->end < window.end ? 0 : gap->region.rows}) {
+        open[row] |= gap->region.bits;
+      }
+    }
+  }
+  full_nodes_ = nodes_;
+  for (std::size_t upper = 0; upper < nodes_.size(); ++upper) {
+    full_nodes_[upper] &= ~open[upper % 64];
+  }
+  return full_nodes_;
 }
 
 }  // namespace rq

@@ -17,6 +17,8 @@ class Gaps {
   Gaps(const Tree& tree, const Holds& holds, TypeId type, Time now);
 
   TypeId type() const { return type_; }
+  /// How many different ones it keeps.
+  std::size_t size() const { return closed_.size() + endless_.size(); }
 
   /// Call it with -1 just before the booking is held, and with 1 just after it is released.
   void count(const Booking& booking, int sign);
@@ -24,14 +26,28 @@ class Gaps {
   void advance_to(Time t);
 
   /// The first of the `starts` at which so many units are free for the duration, or else their end.
-  /// Holds from `until` on do not count.
-  Time first_start(Amount units, Window starts, Time duration, Time until) const;
+  Time first_start(Amount units, Window starts, Time duration) const;
+  /// Whether so many could be had before the booking begins, and for as long, if it were released.
+  bool may_start_before(Amount units, const Booking& booking) const;
+  /// By upper word, some of the nodes that have no leaf free throughout the window. Valid until the
+  /// next call.
+  std::span<const Mask> full_nodes(Window window) const;
 
  private:
+  /// A set of nodes and some others: those in any of the rows, which are upper words modulo 64, at
+  /// any of the bits.
+  struct Region {
+    Mask rows = 0;
+    Mask bits = 0;
+
+    void add(Region other) { *this = {rows | other.rows, bits | other.bits}; }
+  };
   struct Gap {
     Time start;
     Time end;
     Amount leaves;
+    /// It does not shrink as leaves are taken.
+    Region region;
   };
   /// Some leaves of a word, and one end of their gaps.
   struct Edge {
@@ -43,22 +59,53 @@ class Gaps {
     WordId word;
     Mask leaves;
     Amount words;
+    Region region;
   };
+  /// A word's leaves of the type, and their node.
+  struct Leaves {
+    Mask mask = 0;
+    Region region = {};
+  };
+  using Timeline = std::span<const Steps<Mask>::Step>;
 
-  Mask leaves_in(WordId word) const;
+  void add_gaps_in(WordId word);
+  /// Those that the cut itself holds.
+  Mask leaves_in(const Cut& cut) const {
+    return cut.covered ? 0 : cut.exclusive & leaves_[cut.word].mask;
+  }
+  std::span<const Alike> alikes_of(const Placement& placement) const;
+  /// Where the gaps begin that the leaves are in at `t`, or were in just before it.
+  std::span<const Edge> starts_before(const Alike& alike, Time t) const;
   void count(const Alike& alike, Window window, int sign);
-  void add(Time start, Time end, Amount leaves);
+  void add(const Gap& gap);
+  /// The closed gaps that are long enough.
+  std::span<const Gap> lasting(Time duration) const;
+  /// As `first_start`, with the `extra` gaps as well, which are by start.
+  Time sweep(Amount leaves, Window starts, Time duration, std::span<const Gap> extra) const;
+  Amount leaves_for(Amount units) const;
+  /// Whether enough are free just before the booking begins, counting its own and every long gap.
+  bool may_have_enough_before(Amount leaves, const Booking& booking) const;
 
   const Tree* tree_;
   const Holds* holds_;
   TypeId type_;
   Time now_;
-  /// By start and end.
-  std::vector<Gap> gaps_;
+  /// By start and end: those that a hold closes, and those that reach the horizon.
+  std::vector<Gap> closed_;
+  std::vector<Gap> endless_;
+  /// Behind a backlog most gaps are too short, and many jobs in a row ask for one duration.
+  mutable std::vector<Gap> lasting_;
+  mutable std::optional<Time> lasting_for_;
+  /// By word, and by upper word.
+  std::vector<Leaves> leaves_;
+  std::vector<Mask> nodes_;
 
-  std::vector<Alike> alikes_;
-  std::vector<Edge> starts_;
+  mutable std::vector<Alike> alikes_;
+  mutable std::vector<Edge> starts_;
+
+  mutable std::vector<Gap> own_;
   mutable std::vector<std::pair<Time, Amount>> closing_;
+  mutable std::vector<Mask> full_nodes_;
 };
 
 }  // namespace rq

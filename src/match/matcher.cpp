@@ -258,6 +258,7 @@ std::optional<Placement> Matcher::place(Shape& shape, PlanVariant& variant,
   if (!hopeless.empty()) search.hopeless = hopeless.data();
   for (const Place place : avoid) search.tentative.rule_out(place);
   ++effort().searches;
+  ++searches_;
   if (!place_plan(search)) {
     if (remembers_failure && avoid.empty()) variant.cache.has_failed() = !effort().gave_up;
     return std::nullopt;

@@ -33,8 +33,8 @@ class Matcher {
   Amount most_from(const Shape& shape, Window window, std::span<const BranchId> nodes) const;
   /// At the first of the `starts`, or else at the first end of a job among them at which it fits.
   std::optional<Booking> place_earliest(Shape& shape, Window starts, Time duration);
-  /// False if a job that is booked for `held` could not start earlier, even with that booking gone.
-  bool may_start_before(const Shape& shape, Window held) const;
+  /// False if the job that has this booking could not start earlier, even with the booking gone.
+  bool may_start_before(const Shape& shape, const Booking& held) const;
 
   /// Whether nothing in a placement for the shape is down, or is refused by a filter.
   bool is_usable(Shape& shape, const Placement& placement) const;
@@ -45,6 +45,8 @@ class Matcher {
 
   /// Since it was last reset.
   Effort& effort() { return workspace_.effort; }
+  /// The searches of its whole life.
+  std::uint64_t searches() const { return searches_; }
   Workspace& workspace() { return workspace_; }
   PlacementBuilder& builder() { return builder_; }
 
@@ -66,14 +68,16 @@ class Matcher {
   /// Tries the ends of jobs among the starts, and the first start too if it `tries_first`.
   std::optional<Booking> place_from(Shape& shape, PlanVariant& variant, Window starts,
                                     bool tries_first, Time duration);
-  /// No start up to the result has enough, counting the holds before `until`.
-  Time first_with_enough_units(const PlanVariant& variant, Window starts, Time duration,
-                               Time until = kHorizon) const;
+  /// No start up to the result has enough.
+  Time first_with_enough_units(const PlanVariant& variant, Window starts, Time duration) const;
+  /// As Search::hopeless, from the gaps. Empty if they do not tell.
+  std::span<const Mask> without_loose_leaves(const PlanVariant& variant, Window window) const;
 
   const Ledger& ledger_;
   const Rules& rules_;
   Workspace workspace_;
   PlacementBuilder builder_;
+  std::uint64_t searches_ = 0;
   std::unordered_map<std::string, std::shared_ptr<Shape>> shapes_;
   std::unordered_map<std::string, std::shared_ptr<SearchCache::OfVertices>> of_vertices_;
 };

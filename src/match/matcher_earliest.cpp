@@ -8,16 +8,16 @@ namespace rq {
 namespace {
 
 /// Gaps cost something at every booking, so they are kept only for requests that they decide: those
-/// for single leaves that may lie anywhere.
-bool uses_gaps(const NodeDemand& demand, const Tree& tree) {
+/// for single leaves that may lie anywhere. Returns their type, or kNone.
+TypeId loose_type(const NodeDemand& demand, const Tree& tree) {
   const Step* leaves = demand.step;
   if (demand.kind == NodeDemand::Kind::kSlots && leaves->with.size() == 1 &&
       leaves->with[0].count.min() == 1) {
     leaves = leaves->with.data();
   } else if (demand.kind != NodeDemand::Kind::kLeaves) {
-    return false;
+    return kNone;
   }
-  return demand.domain_type == kNone && Gaps::suits(tree, leaves->type);
+  return demand.domain_type == kNone && Gaps::suits(tree, leaves->type) ? leaves->type : kNone;
 }
 
 }  // namespace
@@ -54,7 +54,7 @@ std::optional<Booking> Matcher::place_from(Shape& shape, PlanVariant& variant, W
   // failed searches have cost as much.
   const bool units_nearly_decide = demand.kind == NodeDemand::Kind::kNodes
                                        ? demand.step->exclusive
-                                       : uses_gaps(demand, ledger_.tree());
+                                       : loose_type(demand, ledger_.tree()) != kNone;
   // A small request mostly fits at once, or soon finds that it does not.
   constexpr Amount kLarge = 32;
   const bool is_large = saturating_multiply(demand.units, demand.domains) >= kLarge;
@@ -82,7 +82,8 @@ std::optional<Booking> Matcher::place_from(Shape& shape, PlanVariant& variant, W
     if (t != *end) continue;
 
     const Window window = Window::from(t, duration);
-    const auto hopeless = openings ? openings->useless_at(t) : std::span<const Mask>();
+    const auto hopeless =
+        openings ? openings->useless_at(t) : without_loose_leaves(variant, window);
     if (auto placement = place(shape, variant, window, {}, hopeless)) {
       return Booking{window, std::move(*placement)};
     }
@@ -94,23 +95,39 @@ std::optional<Booking> Matcher::place_from(Shape& shape, PlanVariant& variant, W
   }
 }
 
-bool Matcher::may_start_before(const Shape& shape, Window held) const {
+std::span<const Mask> Matcher::without_loose_leaves(const PlanVariant& variant,
+                                                    Window window) const {
+  const NodeDemand& demand = variant.node_demand;
+  const TypeId type = loose_type(demand, ledger_.tree());
+  if (type == kNone || !demand.is_alone) return {};
+  return ledger_.gaps(type).full_nodes(window);
+}
+
+bool Matcher::may_start_before(const Shape& shape, const Booking& held) const {
+  const Window window = held.window;
   return std::ranges::any_of(shape.variants, [&](const PlanVariant& variant) {
-    return first_with_enough_units(variant, {ledger_.now(), held.start}, held.end - held.start,
-                                   held.start) < held.start;
+    const TypeId loose = loose_type(variant.node_demand, ledger_.tree());
+    return std::ranges::all_of(variant.plan.top.demands, [&](const Demand& demand) {
+      if (demand.type == loose) return ledger_.gaps(loose).may_start_before(demand.units, held);
+      const Amount spare = ledger_.most_in_use_beside(demand.type, demand.units);
+      return spare >= 0 && ledger_.timetable()
+                                   .use(demand.type)
+                                   .first_within(spare, ledger_.now(), window.end - window.start,
+                                                 window.start) < window.start;
+    });
   });
 }
 
-Time Matcher::first_with_enough_units(const PlanVariant& variant, Window starts, Time duration,
-                                      Time until) const {
-  const bool has_gaps = uses_gaps(variant.node_demand, ledger_.tree());
+Time Matcher::first_with_enough_units(const PlanVariant& variant, Window starts,
+                                      Time duration) const {
+  const TypeId loose = loose_type(variant.node_demand, ledger_.tree());
   Time& t = starts.start;
   for (const Demand& demand : variant.plan.top.demands) {
     const Amount spare = ledger_.most_in_use_beside(demand.type, demand.units);
     if (spare < 0) return kHorizon;
-    t = ledger_.timetable().use(demand.type).first_within(spare, t, duration, until);
-    if (t < starts.end && has_gaps && Gaps::suits(ledger_.tree(), demand.type)) {
-      t = ledger_.gaps(demand.type).first_start(demand.units, starts, duration, until);
+    t = ledger_.timetable().use(demand.type).first_within(spare, t, duration);
+    if (t < starts.end && demand.type == loose) {
+      t = ledger_.gaps(loose).first_start(demand.units, starts, duration);
     }
   }
   return t;

@@ -51,7 +51,7 @@ class EngineSupply final : public Supply {
     const Query& query = *job.need->quorum;
     return (!keeps_tally() ||
             tally_->may_start_before(*engine_.shape_of(query), job.id, job.window, now)) &&
-           engine_.may_start_before(query, job.window);
+           engine_.may_start_before(query, *engine_.ledger().find(job.id));
   }
 
   std::optional<Booking> earliest(const Need& need, Window starts, Time duration) override {

@@ -215,8 +215,9 @@ void check_bounds_on_changes(Engine& engine, const Query& query) {
     require(!engine.place(query, Window::from(now, duration)), "it fits without those jobs");
   }
   if (const auto earliest = engine.place_earliest(query, {now, kHorizon}, duration)) {
-    require(engine.may_start_before(query, Window::from(earliest->window.start + 1, duration)),
-            "it can start earlier");
+    require(
+        engine.may_start_before(query, {Window::from(earliest->window.start + 1, duration), {}}),
+        "it can start earlier");
   }
 }
 

@@ -117,6 +117,78 @@ class Reference {
   int bookings_ = 0;
 };
 
+/// Conservative backfilling with particular cores: at each end, every reservation is given up and
+/// looked for again.
+class ReferenceOnAGraph {
+ public:
+  ReferenceOnAGraph(const Trace& trace, Engine& engine)
+      : trace_(trace), engine_(engine), starts_(trace.jobs.size()) {}
+
+  std::vector<Time> starts() {
+    for (std::size_t next = 0; next < starts_.size() || !waiting_.empty();) {
+      for (; next < starts_.size() && trace_.jobs[next].submit == engine_.now(); ++next) {
+        book(waiting_.emplace_back(next), *earliest(next, kHorizon));
+      }
+      for (const std::size_t job : std::vector(running_)) {
+        if (starts_[job] + trace_.jobs[job].run == engine_.now()) end(job);
+      }
+      for (const std::size_t job : std::vector(by_booking_)) {
+        if (starts_[job] == engine_.now()) start(job);
+      }
+      engine_.advance_to(engine_.now() + 1);
+    }
+    return starts_;
+  }
+
+ private:
+  std::optional<Booking> earliest(std::size_t job, Time before) {
+    const Entry cores{
+        .type = "core", .count = Count(trace_.demand(job).cores()), .exclusive = true};
+    return engine_.place_earliest(Query({"", {cores}}), {engine_.now(), before},
+                                  trace_.jobs[job].estimate);
+  }
+
+  void book(std::size_t job, const Booking& booking) {
+    starts_[job] = engine_.hold(job, booking).window.start;
+    std::erase(by_booking_, job);
+    by_booking_.push_back(job);
+  }
+
+  Booking lift(std::size_t job) {
+    Booking held = *engine_.ledger().find(job);
+    engine_.cancel(job);
+    return held;
+  }
+
+  void start(std::size_t job) {
+    engine_.hold(job, lift(job));
+    std::erase(waiting_, job);
+    std::erase(by_booking_, job);
+    running_.push_back(job);
+  }
+
+  void end(std::size_t ended) {
+    std::erase(running_, ended);
+    if (engine_.ledger().find(ended) != nullptr) engine_.cancel(ended);
+    for (const std::size_t job : waiting_) {
+      if (starts_[job] <= engine_.now()) continue;
+      const Booking held = lift(job);
+      if (const std::optional<Booking> earlier = earliest(job, starts_[job])) {
+        book(job, *earlier);
+      } else {
+        engine_.hold(job, held);
+      }
+    }
+  }
+
+  const Trace& trace_;
+  Engine& engine_;
+  std::vector<Time> starts_;
+  std::vector<std::size_t> waiting_;
+  std::vector<std::size_t> by_booking_;
+  std::vector<std::size_t> running_;
+};
+
 Trace random_trace(std::uint64_t seed, int jobs) {
   Dice dice(seed);
   Trace trace{.source = "random", .format = "csv"};
@@ -156,6 +228,18 @@ TEST(Reference, Fcfs) { expect_reference_starts("fcfs", 50, 60); }
 TEST(Reference, Easy) { expect_reference_starts("easy", 150, 60); }
 TEST(Reference, EasyInADeepQueue) { expect_reference_starts("easy", 4, 600); }
 TEST(Reference, Conservative) { expect_reference_starts("conservative", 120, 25); }
+
+TEST(Reference, ConservativeOnAGraph) {
+  for (int seed = 1; seed <= 40; ++seed) {
+    const Trace trace = random_trace(seed, 30);
+    const Settings settings{.policy = seed % 2 == 0 ? "first" : "low"};
+    Engine engine(fifteen_cores(), settings);
+    Engine plain(fifteen_cores(), settings);
+    ASSERT_EQ(starts_of(trace, QueueConfig::single("conservative"), engine),
+              ReferenceOnAGraph(trace, plain).starts())
+        << "seed " << seed;
+  }
+}
 
 TEST(Reference, WithoutReservationsAGraphGivesTheStartsOfACount) {
   for (int seed = 1; seed <= 30; ++seed) {
