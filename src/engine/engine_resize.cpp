@@ -92,13 +92,7 @@ std::vector<JobId> Engine::retire(VertexId node) {
   const Place place = tree().place_of(node);
   const Claim all_of_it{node, graph().kind(node).size, true, true};
   const Placement whole = placement_of({&all_of_it, 1});
-  std::vector<JobId> jobs;
-  if (!ledger().holds().vertices_are_free(whole, {0, kHorizon})) {
-    for (const auto& [id, booking] : ledger().bookings()) {
-      const Cut* const cut = booking.placement.cut_in(place.word);
-      if (cut != nullptr && has(cut->shown, place.bit)) jobs.push_back(id);
-    }
-  }
+  std::vector<JobId> jobs = ledger().jobs_by_node().on(tree().branch_at(place));
   std::ranges::sort(jobs);
   for (const JobId id : jobs) release_part(id, {&all_of_it, 1});
   std::erase_if(jobs, [&](JobId id) { return ledger().find(id) != nullptr; });

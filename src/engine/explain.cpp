@@ -5,6 +5,7 @@
 #include "base/sorting.hpp"
 #include "engine/inquiry.hpp"
 #include "engine/wording.hpp"
+#include "ledger/footprint.hpp"
 
 namespace rq {
 namespace {
@@ -109,13 +110,14 @@ void count_causes(const Graph& graph, const std::vector<NodeVerdict>& verdicts, 
 std::vector<JobId> jobs_on(Engine& engine, const Query& query, Window window,
                            const Placement* placement) {
   using enum Referee::Stance;
+  std::optional<Footprint> wanted;
+  if (placement != nullptr) wanted.emplace(engine.tree(), *placement);
+  Referee* const referee = engine.referee();
   std::vector<JobId> jobs;
   for (const auto& [id, booking] : engine.ledger().bookings()) {
-    Referee* const referee = engine.referee();
     const auto stance = referee == nullptr ? kNeutral : referee->stance(query.request(), booking);
     if (booking.window.overlaps(window) && stance != kMustStay &&
-        (placement == nullptr || stance == kRepels ||
-         conflict(engine.tree(), *placement, booking.placement))) {
+        (!wanted || stance == kRepels || wanted->conflicts_with(booking.placement))) {
       jobs.push_back(id);
     }
   }

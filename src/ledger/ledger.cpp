@@ -75,6 +75,14 @@ const Timetable& Ledger::timetable() const {
   return *timetable_;
 }
 
+const JobsByNode& Ledger::jobs_by_node() const {
+  if (!jobs_by_node_) {
+    jobs_by_node_.emplace(tree_);
+    for (const auto& [id, booking] : bookings_) jobs_by_node_->add(id, booking.placement);
+  }
+  return *jobs_by_node_;
+}
+
 const Gaps& Ledger::gaps(TypeId type) const {
   const auto known = std::ranges::find(gaps_, type, &Gaps::type);
   return known != gaps_.end() ? *known : gaps_.emplace_back(tree_, holds_, type, now_);
@@ -89,6 +97,7 @@ const Booking& Ledger::insert(JobId id, Booking booking) {
     starts_.emplace(booking.window.start, id);
   }
   if (timetable_) timetable_->add(id, booking);
+  if (jobs_by_node_) jobs_by_node_->add(id, booking.placement);
   if (observer_ != nullptr) observer_->notice(id, booking, 1);
   if (changes_) changes_->add(tree_, booking.placement);
   return bookings_.emplace(id, std::move(booking)).first->second;
@@ -104,6 +113,7 @@ Booking Ledger::erase(JobId id) {
     starts_.erase({booking.window.start, id});
   }
   if (timetable_) timetable_->remove(id, booking);
+  if (jobs_by_node_) jobs_by_node_->remove(id, booking.placement);
   if (observer_ != nullptr) observer_->notice(id, booking, -1);
   releases_.add(tree_, booking.placement);
   if (changes_) changes_->add(tree_, booking.placement);

@@ -6,6 +6,7 @@
 #include "ledger/change_log.hpp"
 #include "ledger/gaps.hpp"
 #include "ledger/holds.hpp"
+#include "ledger/jobs_by_node.hpp"
 #include "ledger/timetable.hpp"
 #include "ledger/weights.hpp"
 
@@ -72,6 +73,7 @@ class Ledger {
   /// bookings and starts as well as releases.
   const ChangeLog& changes() const { return changes_ ? *changes_ : changes_.emplace(); }
   const Timetable& timetable() const;
+  const JobsByNode& jobs_by_node() const;
   /// Valid until the next call. The type must be one that `Gaps::suits`.
   const Gaps& gaps(TypeId type) const;
 
@@ -127,6 +129,7 @@ class Ledger {
   ChangeLog releases_;
   mutable std::optional<ChangeLog> changes_;
   mutable std::optional<Timetable> timetable_;
+  mutable std::optional<JobsByNode> jobs_by_node_;
   mutable std::vector<Gaps> gaps_;
   Observer* observer_ = nullptr;
 

@@ -10,21 +10,6 @@ Mask exclusive_in(const Placement& placement, WordId word) {
   return cut == nullptr ? 0 : cut->exclusive;
 }
 
-bool closes_any_of(const Tree& tree, const Placement& holder, const Placement& other) {
-  const auto closes_some = [&](const Cut& cut) {
-    return (exclusive_in(holder, cut.word) & cut.shown) != 0;
-  };
-  const auto closes_its = [&](const Cut& cut) {
-    const Cut* const its = other.cut_in(cut.word);
-    return its != nullptr && (cut.exclusive & its->shown) != 0;
-  };
-  return (other.cuts.size() < holder.cuts.size() ? std::ranges::any_of(other.cuts, closes_some)
-                                                 : std::ranges::any_of(holder.cuts, closes_its)) ||
-         std::ranges::any_of(other.touched, [&](Place p) { return holder.closes(tree, p); }) ||
-         std::ranges::any_of(other.echoes,
-                             [&](const Share& echo) { return holder.reaches(tree, echo.place); });
-}
-
 }  // namespace
 
 const Cut* Placement::cut_in(WordId word) const {
@@ -88,12 +73,6 @@ std::vector<Claim> claims_of(const Tree& tree, const Placement& placement) {
     claims.push_back({tree.vertex_at(share.place), share.amount, true});
   }
   return claims;
-}
-
-bool conflict(const Tree& tree, const Placement& a, const Placement& b) {
-  if (a.shares.size() > b.shares.size()) return conflict(tree, b, a);
-  return closes_any_of(tree, a, b) || closes_any_of(tree, b, a) ||
-         std::ranges::any_of(a.shares, [&](const Share& s) { return b.share_at(s.place) > 0; });
 }
 
 std::vector<Amount> units_taken(const Tree& tree, const Placement& placement) {

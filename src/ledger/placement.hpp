@@ -129,9 +129,6 @@ std::vector<VertexId> nodes_of(const Tree& tree, const Placement& placement);
 /// What is held exclusively or by the unit, in terms that outlive the tree.
 std::vector<Claim> claims_of(const Tree& tree, const Placement& placement);
 
-/// Whether one closes a vertex of the other, or both draw on one divisible pool.
-bool conflict(const Tree& tree, const Placement& a, const Placement& b);
-
 /// Calls `visit(word, mask)` for the vertices that a placement denies to other jobs: those that it
 /// holds exclusively and everything below them, whether it asked for that or not.
 template <typename Visit>

@@ -46,7 +46,7 @@ class PlacementWalk {
         }
         const Mask leaves =
             exclusive ? lowest_stretch(rest & cut.exclusive & run.mask) : only(place.bit);
-        const Amount amount = exclusive ? run.size : placement_.share_at(place);
+        const Amount amount = exclusive ? run.size : next_share(place);
         stop(Stop{place, run, count_bits(leaves), amount, branch.child_depth, true});
         rest &= ~leaves;
       }
@@ -77,10 +77,20 @@ class PlacementWalk {
   }
 
  private:
+  /// Pools mostly come in the order of their shares.
+  Amount next_share(Place place) {
+    const std::vector<Share>& shares = placement_.shares;
+    if (share_ == shares.end() || share_->place != place) {
+      share_ = std::ranges::lower_bound(shares, place, {}, &Share::place);
+    }
+    return share_ != shares.end() && share_->place == place ? share_++->amount : 0;
+  }
+
   const Tree& tree_;
   const Placement& placement_;
   const Cut* next_;
   const Cut* end_;
+  std::vector<Share>::const_iterator share_ = placement_.shares.begin();
 };
 
 /// Replaces `listing` with the placement as writers take it. What it holds outside the tree is

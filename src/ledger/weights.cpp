@@ -9,7 +9,6 @@ void Weights::weigh(const Placement& placement, bool is_booked, const PruneFilte
   for (const Cut& cut : placement.cuts) {
     const Word& word = tree_->word(cut.word);
     if ((cut.shown & word.branches) == 0) continue;
-    bool has_changed = false;
     for (const unsigned bit : Bits{cut.shown & word.branches}) {
       const BranchId b = tree_->branch_at({cut.word, bit});
       const std::span<const TypeId> tracked = filters.tracked_at(tree_->branch(b).type);
@@ -24,9 +23,8 @@ void Weights::weigh(const Placement& placement, bool is_booked, const PruneFilte
       }
       if (changes != nullptr) changes->push_back({b, weights_[b]});
       change({cut.word, bit}, b, weight);
-      has_changed = true;
     }
-    if (has_changed) renew_ceiling(word);
+    renew_ceiling(word);
   }
 }
 

@@ -3,36 +3,13 @@
 
 #include <gtest/gtest.h>
 
-#include "engine/engine.hpp"
+#include "engine/explain.hpp"
+#include "t/support/machines.hpp"
 
 namespace rq {
 namespace {
 
 using enum Operation;
-
-/// Racks of 50 nodes, each with two sockets of 8 cores and a gpu.
-Graph racks_of_nodes(int racks) {
-  Graph graph;
-  const auto add = [&](VertexId parent, TypeId type, int id) {
-    const std::string& name = graph.type_name(type);
-    const VertexId v = graph.add_vertex(graph.add_kind({type, name, name, true, 1, ""}), id, -1);
-    if (parent != kNoVertex) graph.add_edges(kContainment, parent, v);
-    return v;
-  };
-  graph.set_root(kContainment, add(kNoVertex, kCluster, 0));
-  for (int r = 0; r < racks; ++r) {
-    const VertexId rack = add(0, kRack, r);
-    for (int n = 0; n < 50; ++n) {
-      const VertexId node = add(rack, kNode, 50 * r + n);
-      for (int s = 0; s < 2; ++s) {
-        const VertexId socket = add(node, kSocket, s);
-        for (int c = 0; c < 8; ++c) add(socket, kCore, 8 * s + c);
-        add(socket, kGpu, s);
-      }
-    }
-  }
-  return graph;
-}
 
 /// Nodes with one divisible pool of cores each. Node i is vertex 2i + 1, and its pool the next.
 Graph nodes_with_pools(const std::vector<Amount>& sizes) {
@@ -289,6 +266,27 @@ TEST(Effort, AGangRankedByLoadLooksAtFewNodes) {
     EXPECT_EQ(cores_in(engine, answer), 14) << policy;
     EXPECT_LT(answer.preorder_visits, 150U) << policy;
   }
+}
+
+TEST(Effort, TheManyJobsInAGangsWayAreFoundWithoutASearchForEach) {
+  Engine engine(nodes_with_pools(std::vector<Amount>(300, 4)));
+  for (int job = 0; job < 1200; ++job) engine.match(kAllocate, query_for({pods(Count(1), 1)}));
+  const std::uint64_t before = engine.searches();
+  EXPECT_EQ(explain(engine, query_for({pods(Count(100), 4)})).in_the_way.size(), 400U);
+  EXPECT_LT(engine.searches() - before, 4U);
+}
+
+TEST(Effort, ANodeThatIsRetiredLeavesTheMachineAsItWasBuilt) {
+  Engine engine(racks_of_nodes(2));
+  for (int job = 0; job < 200; ++job) engine.match(kAllocate, gpu_job());
+  const std::uint64_t searches = engine.searches();
+  for (const JobId id : {1, 50}) {
+    const VertexId node = nodes_of(engine.tree(), engine.ledger().find(id)->placement)[0];
+    ASSERT_TRUE(engine.can_retire(node));
+    EXPECT_EQ(engine.retire(node).size(), 2U);
+  }
+  // A new machine would count from 0.
+  EXPECT_EQ(engine.searches(), searches);
 }
 
 TEST(Twins, ANodeOfNoSizeIsNoTwinOfItsNeighbours) {
