@@ -110,6 +110,7 @@ Amount NodeTally::lack_of(Wanted wanted, ShortTime end) {
   for (std::size_t block = 0; block < blocks() && wanted.nodes > 0; ++block) {
     ShortTime& ceiling = ceilings_[block * free_until_.size() + wanted.cores - 1];
     if (ceiling < end) continue;
+    ++blocks_counted_;
     const std::span<const ShortTime> rest = until.subspan(block * kNodesInBlock);
     const Amount found = count_reaching(rest.first(std::min(kNodesInBlock, rest.size())), end);
     if (found == 0) ceiling = end - 1;

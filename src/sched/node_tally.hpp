@@ -26,6 +26,8 @@ class NodeTally {
   bool sees_all_of(const Shape& shape) const;
   /// False only if a job of that shape has no earlier start than that of its reservation.
   bool may_start_before(const Shape& shape, JobId id, Window reserved, Time now);
+  /// How many blocks of nodes `may_fit` has counted through.
+  std::uint64_t blocks_counted() const { return blocks_counted_; }
 
  private:
   /// Times fit in 32 bits, and are then compared several at once.
@@ -79,6 +81,7 @@ class NodeTally {
   std::vector<std::vector<ShortTime>> free_until_;
   /// By a block of nodes, and then by row: a time that none of those exceeds. Counting lowers it.
   std::vector<ShortTime> ceilings_;
+  std::uint64_t blocks_counted_ = 0;
   std::unordered_map<JobId, Job> jobs_;
   /// One may have ended, and not have been removed yet.
   std::map<std::pair<Time, JobId>, const Job*> by_end_;

@@ -59,6 +59,22 @@ TEST(NodeTally, RefusesJustWhatTheMatcherHasNoRoomFor) {
   EXPECT_GT(misfits, 200);
 }
 
+TEST(NodeTally, CountsAFullBlockAgainOnlyWhenSomethingEndsThere) {
+  Engine engine(many_nodes());
+  NodeTally tally(engine.ledger());
+  const Entry slot{.type = "slot", .label = "s", .with = {{"core", Count(16)}}};
+  const Query whole_node({"", {{.type = "node", .with = {slot}}}});
+  const Window window{0, 10};
+  for (JobId id = 1; id <= 150; ++id) {
+    tally.add(id, engine.hold(id, {window, engine.place(whole_node, window).value()}));
+  }
+  for (int i = 0; i < 5; ++i) EXPECT_FALSE(tally.may_fit(*engine.shape_of(whole_node), window));
+  EXPECT_EQ(tally.blocks_counted(), 3U);
+  tally.remove(1);
+  EXPECT_TRUE(tally.may_fit(*engine.shape_of(whole_node), window));
+  EXPECT_EQ(tally.blocks_counted(), 4U);
+}
+
 TEST(NodeTally, RefusesJustTheReservationsThatTheMatcherCannotMoveUp) {
   int moves = 0;
   int stays = 0;

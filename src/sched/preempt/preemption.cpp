@@ -84,7 +84,6 @@ class VictimSearch {
                                     !calendar_.quotas().is_beyond_own(queue, window_.start);
     for (QueuedJob* const other : dispatcher_.holders(queue)) {
       if (keeps_running_jobs && !other->is_reserved) continue;
-
       if (other->window.start < window_.end && may_evict(*other)) candidates.push_back(other);
     }
   }

@@ -73,8 +73,12 @@ bool Accounts::is_within_own(std::size_t queue, std::span<const Amount> more, Ti
 
 bool Accounts::is_beyond_own(std::size_t queue, Time t) const {
   return std::ranges::any_of(limits_[queue], [&](const Limit& limit) {
-    return tree_.used(limit.balance, {t, t + 1}) > tree_.quota(limit.balance);
+    return is_exceeded(limit, {t, t + 1});
   });
+}
+
+bool Accounts::is_exceeded(const Limit& limit, Window window) const {
+  return tree_.used(limit.balance, window) > tree_.quota(limit.balance);
 }
 
 bool Accounts::allows(std::size_t queue, std::span<const Amount> units, Window window,
@@ -119,7 +123,7 @@ bool Accounts::is_borrowing(std::size_t queue, std::span<const Amount> held, Win
   return std::ranges::any_of(limits_[queue], [&](const Limit& limit) {
     return limit.part_of(held) > 0 && pool_of(limit) != kNoBalance &&
            std::ranges::count(limits_[lender], pool_of(limit), pool_of) > 0 &&
-           tree_.used(limit.balance, window) > tree_.quota(limit.balance);
+           is_exceeded(limit, window);
   });
 }
 

@@ -59,6 +59,7 @@ class Accounts {
     }
   };
 
+  bool is_exceeded(const Limit& limit, Window window) const;
   Amount headroom(const Limit& limit, Window window, Borrowing borrowing) const;
 
   AccountTree tree_;
