@@ -88,6 +88,8 @@ class Session {
 
   /// Writes the graph, and puts the output files in their places.
   void finish(bool has_succeeded);
+  /// For a process that is about to end: freeing a large site would be a tenth of its run.
+  void abandon_site();
 
   /// Of the command that is running.
   bool wants_json = false;

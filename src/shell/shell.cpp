@@ -200,7 +200,9 @@ int run_resource_query(const std::vector<std::string>& arguments, const Network*
       };
     }
     Session session(options, out, err, interrupted);
-    return run(session, options);
+    const int status = run(session, options);
+    session.abandon_site();
+    return status;
   } catch (const std::bad_alloc&) {
     err.write("ERROR: out of memory\n");
   } catch (const std::exception& error) {
