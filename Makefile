@@ -77,7 +77,7 @@ $(BUILD)/obj/%.all.o: $(BUILD)/unity/%.cpp | $(AFTER_SETUP)
 INLINING ?= $(if $(SANITIZE),,--param=inline-unit-growth=300 --param=large-function-growth=400)
 HOT_FLAGS ?= $(if $(SANITIZE),,-O3 $(INLINING))
 $(patsubst %,$(BUILD)/obj/src/%.all.o,graph ledger match sched): ALL_FLAGS += $(HOT_FLAGS)
-$(patsubst %,$(BUILD)/obj/src/%.all.o,sim traces): ALL_FLAGS += $(INLINING)
+$(patsubst %,$(BUILD)/obj/src/%.all.o,flux sim traces): ALL_FLAGS += $(INLINING)
 
 # Tests are mostly macros, which are slow to optimise and gain nothing from it. The exhaustive
 # matcher does.

@@ -37,7 +37,9 @@ DocumentBuilder::DocumentBuilder(const Input& input, std::size_t max_values)
   open_.push_back({Kind::kList, 0, 0, 0});
 }
 
-inline DocumentBuilder::Subtree DocumentBuilder::add(Cell cell, std::size_t weight) {
+/// A call would pass the cell through memory, bit field by bit field.
+[[gnu::always_inline]] inline DocumentBuilder::Subtree DocumentBuilder::add(Cell cell,
+                                                                            std::size_t weight) {
   if (open_.back().kind == Kind::kMap) {
     cell.follows_key = !expects_key();
     if (!cell.follows_key && cell.kind != Kind::kScalar) fail(cell.line, "a key must be a string");

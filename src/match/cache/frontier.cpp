@@ -10,6 +10,7 @@ Frontier::Frontier(const EquivalenceClasses& classes, std::span<const SourceFami
     queue_of_family_[sources.family] = queues_.size();
     queues_.push_back({sources, family.first});
     source_count_ += family.end - family.first;
+    source_types_ |= only(tree_.branch(classes.at(family.first)).type % 64);
   }
   forget();
 }
@@ -130,7 +131,7 @@ void Frontier::invalidate_subtree(BranchId top) {
 
 void Frontier::reopen(const BranchChange& change, bool whole_nodes) {
   invalidate(Tree::kTop);
-
+  if ((tree_.branch(tree_.word(change.word).parent).types_below & source_types_) == 0) return;
   for (const unsigned bit : Bits{change.branches}) {
     const BranchId b = tree_.branch_at({change.word, bit});
     if (has(change.exclusive, bit) || (whole_nodes && tree_.branch(b).type == kNode)) {

@@ -81,6 +81,8 @@ class Frontier {
   std::vector<Queue> queues_;
   std::vector<std::uint32_t> queue_of_family_;
   std::uint32_t source_count_ = 0;
+  /// As Branch::types_below, for the sources themselves.
+  Mask source_types_ = 0;
   Tournament<Source> heads_;
   std::vector<Flags> flags_;
   /// A heap. A source that was invalidated leaves an outdated entry behind, which does no harm.

@@ -179,7 +179,7 @@ Time NodeOpening::equal_leaves_opening(BranchId parent, TypeId type, Amount leav
     if (!steps.empty()) scans_.push_back({steps, up});
   }
   if (spare < 0) return kHorizon;
-  for (Time tried = -1; tried != t;) t = first_passing(spare, tried = t);
+  for (Time next = first_passing(spare, t); next != t; next = first_passing(spare, t)) t = next;
   for (const Scan& scan : scans_) note_next_step(scan.steps.subspan(scan.end), t);
   return t;
 }
