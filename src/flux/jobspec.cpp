@@ -165,8 +165,11 @@ Request read_request(const Document& document, const std::vector<Entry>* known =
   if (const std::int64_t number = version.integer(); number < 1 || number > kLastVersion) {
     version.fail_expecting(fmt::format("from 1 to {}", kLastVersion));
   }
-  request.resources =
-      known != nullptr ? *known : parse_resources(section("resources"), request.warnings);
+  if (known != nullptr) {
+    request.resources = *known;
+  } else {
+    request.resources = parse_resources(section("resources"), request.warnings);
+  }
   for (const Value task : section("tasks").items()) check_task(task, request.warnings);
   if (const Value attributes = section("attributes"); !attributes.is_null()) {
     attributes.allow_keys(kAttributeKeys);

@@ -41,10 +41,13 @@ void Holds::change_shares(std::span<const Share> shares, Window window, int sign
   }
 }
 
-[[gnu::noinline]] bool Holds::have_same_shares(WordId a, WordId b) const {
-  if (words_[a].shared_out != words_[b].shared_out) return false;
-  for (const unsigned bit : Bits{words_[a].shared_out}) {
-    if (shares_.id_of(index_of({a, bit})) != shares_.id_of(index_of({b, bit}))) return false;
+bool Holds::have_same_states(const Branch& a, const Branch& b) const {
+  for (WordId i = a.first_word, j = b.first_word; i < a.end_of_words_below; ++i, ++j) {
+    if (words_[i].down != words_[j].down || words_[i].shared_out != words_[j].shared_out)
+      return false;
+    for (const unsigned bit : Bits{words_[i].shared_out}) {
+      if (shares_.id_of(index_of({i, bit})) != shares_.id_of(index_of({j, bit}))) return false;
+    }
   }
   return true;
 }
@@ -83,6 +86,7 @@ bool Holds::pools_have_room(const Placement& placement, Window window) const {
 }
 
 void Holds::set_down(VertexId v, bool down) {
+  has_had_down_ |= down;
   const auto set = [&](Place place) {
     words_[place.word].down &= ~only(place.bit);
     if (down) words_[place.word].down |= only(place.bit);

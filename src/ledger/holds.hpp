@@ -65,12 +65,9 @@ class Holds {
   /// For branches of one likeness. If true, the same is free below both at all times.
   bool are_alike_below(const Branch& a, const Branch& b) const {
     for (WordId i = a.first_word, j = b.first_word; i < a.end_of_words_below; ++i, ++j) {
-      if (timelines_.id_of(i) != timelines_.id_of(j) || words_[i].down != words_[j].down ||
-          ((words_[i].shared_out | words_[j].shared_out) != 0 && !have_same_shares(i, j))) {
-        return false;
-      }
+      if (timelines_.id_of(i) != timelines_.id_of(j)) return false;
     }
-    return true;
+    return !(has_had_down_ || has_had_shares()) || have_same_states(a, b);
   }
 
   bool has_had_shares() const { return shares_.size() > 0; }
@@ -108,12 +105,14 @@ class Holds {
   std::uint32_t index_of(Place place) const {
     return tree_->word(place.word).first_vertex + place.bit;
   }
-  bool have_same_shares(WordId a, WordId b) const;
+  /// Whether the same is down and shared out below both.
+  bool have_same_states(const Branch& a, const Branch& b) const;
   void review_overdraft(Place pool, Window changed);
 
   const Tree* tree_;
   Timelines<HeldBits, Mask> timelines_;
   std::vector<WordState> words_;
+  bool has_had_down_ = false;
   std::vector<Mask> retired_;
   /// By place. Empty until something is shared out.
   Timelines<Profile, Amount> shares_;
