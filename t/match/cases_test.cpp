@@ -313,6 +313,21 @@ TEST(SideBySide, PoolsOfSeveralSizesDoNotCloudAPlainRefusal) {
   EXPECT_FALSE(answer.gave_up);
 }
 
+TEST(SideBySide, TooFewNodesForTwoKindsOfPartAreRefusedWithoutBacktracking) {
+  const auto parts = [](Amount nodes, Amount cores) {
+    return entry("node", nodes, {entry("slot", 1, {entry("core", cores)})});
+  };
+  for (const char* policy : {"first", "low"}) {
+    Engine engine(racks_of_nodes(1), settings_with(policy));
+    ASSERT_TRUE(engine.match(kAllocate, query_for({parts(11, 4)})).is_booked);
+    const Answer answer = engine.match(kAllocate, query_for({parts(34, 16), parts(6, 15)}));
+    EXPECT_FALSE(answer.is_booked || answer.gave_up) << policy;
+    EXPECT_LT(answer.preorder_visits, 20'000U) << policy;
+    EXPECT_TRUE(engine.match(kAllocate, query_for({parts(34, 16), parts(5, 15)})).is_booked)
+        << policy;
+  }
+}
+
 TEST(Overdraft, TakesNothingFromOtherNodes) {
   for (const Time overdrawn_until : {Time{10}, kHorizon}) {
     Engine engine(nodes_with_pools({2, 4}));

@@ -1,9 +1,10 @@
 // Backtracking over sibling entries that compete for the same vertices.
 #include <numeric>
+#include <set>
 
 #include "base/sorting.hpp"
 #include "match/plan/analysis.hpp"
-#include "match/search/grant.hpp"
+#include "match/search/from_root.hpp"
 
 namespace rq {
 namespace {
@@ -86,6 +87,7 @@ class Solver {
       }
       std::rotate(order_.begin(), order_.begin() + placed, order_.begin() + placed + 1);
     }
+    if (!are_there_enough_vertices()) return false;
     merit_ = 0;
     ruled_out_.assign(steps_.size(), {});
     if (backtrack(0, counts_[order_[0]].min())) return true;
@@ -124,6 +126,29 @@ class Solver {
     return std::ranges::all_of(demands, [&](const Demand& demand) {
       return open_units_below(s_, scope_, demand.type) >= demand.units;
     });
+  }
+
+  /// Hall's condition, where each entry wants vertices of one type to itself, such as nodes. Short
+  /// of it, backtracking would try every way to share out too few.
+  bool are_there_enough_vertices() {
+    const TypeId type = steps_.front()->type;
+    Amount wanted = 0;
+    for (std::size_t i = 0; i < steps_.size(); ++i) {
+      const Step& step = *steps_[i];
+      if (step.is_slot() || step.type != type || !is_placed_singly(step) || !step.scales.empty())
+        return true;
+      wanted = saturating_add(wanted, counts_[i].min());
+    }
+    if (s_.tree.nests(type, type)) return true;
+    const Search::Mark start = s_.mark();
+    std::set<Place> offering;
+    for (const Step* step : steps_) {
+      gather_passing_through(s_, scope_, *step, wanted);
+      for (const Offer& offer : s_.offers_since(start)) offering.insert(offer.place);
+      s_.rewind(start);
+      if (std::ssize(offering) >= wanted) return true;
+    }
+    return false;
   }
 
   /// Places `missing` more of the entry at that position in the order, and all the later entries.
