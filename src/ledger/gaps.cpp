@@ -9,9 +9,8 @@ bool Gaps::suits(const Tree& tree, TypeId type) {
   return tree.facts(type).are_equal_leaves() && tree.repeats().empty();
 }
 
-Gaps::Gaps(const Tree& tree, const Holds& holds, TypeId type, Time now)
+Gaps::Gaps(const Tree& tree, TypeId type, Time now)
     : tree_(&tree),
-      holds_(&holds),
       type_(type),
       now_(now),
       leaves_(tree.word_count()),
@@ -27,70 +26,79 @@ Gaps::Gaps(const Tree& tree, const Holds& holds, TypeId type, Time now)
         nodes_[upper] |= only(bit);
       }
     }
-    add_gaps_in(w);
+    add({0, kHorizon, count_bits(leaves), region});
   }
 }
 
-void Gaps::add_gaps_in(WordId word) {
-  const auto [leaves, region] = leaves_[word];
-  const Timeline steps = holds_->held_over_time(word).from(0);
-  if (steps.empty()) return add({0, kHorizon, count_bits(leaves), region});
-  for (const unsigned bit : Bits{leaves}) {
-    Time start = 0;
-    for (std::size_t i = 0; i < steps.size(); ++i) {
-      if (!has(steps[i].value, bit)) continue;
-      add({start, steps[i].time, 1, region});
-      start = steps[i + 1].time;
+Window Gaps::open_around(const Holds& holds, WordId word, Window window) const {
+  Window open{0, kHorizon};
+  if (!has_closed_branches_) return open;
+  tree_->any_on_way_to(tree_->branch(tree_->word(word).parent).place, [&](Place above) {
+    const Steps<Mask>& timeline = holds.held_over_time(above.word);
+    timeline.visit_backward({open.start, window.start}, [&](Mask held, Time end) {
+      if (has(held, above.bit)) open.start = end;
+      return !has(held, above.bit);
+    });
+    for (const auto& step : timeline.from(window.end)) {
+      if (has(step.value, above.bit)) open.end = std::min(open.end, step.time);
+      if (step.time >= open.end) break;
     }
-    add({start, kHorizon, 1, region});
-  }
+    return false;
+  });
+  return open;
 }
 
-std::span<const Gaps::Alike> Gaps::alikes_of(const Placement& placement) const {
+std::span<const Gaps::Alike> Gaps::alikes_of(const Holds& holds, const Booking& booking) const {
   constexpr std::ptrdiff_t kRecent = 4;
   alikes_.clear();
-  for (const Cut& cut : placement.cuts) {
-    const Mask leaves = leaves_in(cut);
-    if (leaves == 0) continue;
+  for_each_closed(*tree_, booking.placement, [&](WordId word, Mask closed) {
+    const Mask leaves = closed & leaves_[word].mask;
+    if (leaves == 0) return;
+    const Window open = open_around(holds, word, booking.window);
     const auto is_same = [&](const Alike& alike) {
-      return alike.leaves == leaves &&
-             holds_->timeline_of(alike.word) == holds_->timeline_of(cut.word);
+      return alike.leaves == leaves && alike.open == open &&
+             holds.timeline_of(alike.word) == holds.timeline_of(word);
     };
     const auto same = std::find_if(alikes_.end() - std::min(std::ssize(alikes_), kRecent),
                                    alikes_.end(), is_same);
     if (same == alikes_.end()) {
-      alikes_.push_back({cut.word, leaves, 1, leaves_[cut.word].region});
+      alikes_.push_back({word, leaves, open, 1, leaves_[word].region});
     } else {
       ++same->words;
-      same->region.add(leaves_[cut.word].region);
+      same->region.add(leaves_[word].region);
     }
-  }
+  });
   return alikes_;
 }
 
-std::span<const Gaps::Edge> Gaps::starts_before(const Alike& alike, Time t) const {
+std::span<const Gaps::Edge> Gaps::starts_before(const Holds& holds, const Alike& alike,
+                                                Time t) const {
   starts_.clear();
   Mask rest = alike.leaves;
-  holds_->held_over_time(alike.word).visit_backward({0, t}, [&](Mask held, Time end) {
+  holds.held_over_time(alike.word).visit_backward({alike.open.start, t}, [&](Mask held, Time end) {
     if ((held & rest) != 0) starts_.push_back({end, held & rest});
     return (rest &= ~held) != 0;
   });
-  if (rest != 0) starts_.push_back({0, rest});
+  if (rest != 0) starts_.push_back({alike.open.start, rest});
   return starts_;
 }
 
-void Gaps::count(const Booking& booking, int sign) {
-  for (const Alike& alike : alikes_of(booking.placement)) count(alike, booking.window, sign);
+void Gaps::count(const Holds& holds, const Booking& booking, int sign) {
+  for (const Cut& cut : booking.placement.cuts) {
+    has_closed_branches_ |= (cut.exclusive & tree_->word(cut.word).branches) != 0;
+  }
+  for (const Alike& alike : alikes_of(holds, booking)) count(holds, alike, booking.window, sign);
 }
 
 /// The leaves are free in the window. Each lies in one gap, which a booking cuts in two.
-void Gaps::count(const Alike& alike, Window window, int sign) {
-  const std::span<const Edge> starts = starts_before(alike, window.start);
-  const Timeline later = holds_->held_over_time(alike.word).from(window.end);
+void Gaps::count(const Holds& holds, const Alike& alike, Window window, int sign) {
+  const std::span<const Edge> starts = starts_before(holds, alike, window.start);
+  const Timeline later = holds.held_over_time(alike.word).from(window.end);
   Mask rest = alike.leaves;
   for (std::size_t i = 0; rest != 0; ++i) {
-    const Edge end =
-        i < later.size() ? Edge{later[i].time, later[i].value & rest} : Edge{kHorizon, rest};
+    const Edge end = i < later.size() && later[i].time < alike.open.end
+                         ? Edge{later[i].time, later[i].value & rest}
+                         : Edge{alike.open.end, rest};
     rest &= ~end.leaves;
     for (const Edge& start : starts) {
       const Amount leaves = sign * alike.words * count_bits(start.leaves & end.leaves);
@@ -169,7 +177,7 @@ Time Gaps::sweep(Amount leaves, Window starts, Time duration, std::span<const Ga
   return starts.end;
 }
 
-bool Gaps::may_have_enough_before(Amount leaves, const Booking& booking) const {
+bool Gaps::may_have_enough_before(const Holds& holds, Amount leaves, const Booking& booking) const {
   const auto [start, end] = booking.window;
   Amount spare = -leaves;
   for (const std::span<const Gap> gaps : {lasting(end - start), std::span(endless_)}) {
@@ -177,25 +185,31 @@ bool Gaps::may_have_enough_before(Amount leaves, const Booking& booking) const {
       if ((spare += gap->leaves) >= 0) return true;
     }
   }
-  for (const Cut& cut : booking.placement.cuts) spare += count_bits(leaves_in(cut));
-  for (auto cut = booking.placement.cuts.begin(); spare >= 0; ++cut) {
-    if (cut == booking.placement.cuts.end()) return true;
-    if (const Mask own = leaves_in(*cut); own != 0) {
-      spare -= count_bits(own & holds_->held(cut->word, {start - 1, start}));
-    }
-  }
-  return false;
+  for_each_closed(*tree_, booking.placement, [&](WordId word, Mask closed) {
+    spare += count_bits(closed & leaves_[word].mask);
+  });
+  const Window before{start - 1, start};
+  const auto is_held = [&](Place above) { return has(holds.held(above.word, before), above.bit); };
+  for_each_closed(*tree_, booking.placement, [&](WordId word, Mask closed) {
+    const Mask own = closed & leaves_[word].mask;
+    if (own == 0 || spare < 0) return;
+    const bool is_shut =
+        has_closed_branches_ &&
+        tree_->any_on_way_to(tree_->branch(tree_->word(word).parent).place, is_held);
+    spare -= count_bits(is_shut ? own : own & holds.held(word, before));
+  });
+  return spare >= 0;
 }
 
 /// The gaps that end where the booking begins would go on through it. They count as they are for
 /// the windows that end by then, and so are added only for the later ones.
-bool Gaps::may_start_before(Amount units, const Booking& booking) const {
-  if (!may_have_enough_before(leaves_for(units), booking)) return false;
+bool Gaps::may_start_before(const Holds& holds, Amount units, const Booking& booking) const {
+  if (!may_have_enough_before(holds, leaves_for(units), booking)) return false;
   const auto [start, end] = booking.window;
   const Time overlaps_from = start - (end - start) + 1;
   own_.clear();
-  for (const Alike& alike : alikes_of(booking.placement)) {
-    for (const Edge& edge : starts_before(alike, start)) {
+  for (const Alike& alike : alikes_of(holds, booking)) {
+    for (const Edge& edge : starts_before(holds, alike, start)) {
       if (edge.time >= start) continue;
       own_.push_back({std::max(edge.time, overlaps_from), kHorizon,
                       alike.words * count_bits(edge.leaves), alike.region});
@@ -205,21 +219,24 @@ bool Gaps::may_start_before(Amount units, const Booking& booking) const {
   return sweep(leaves_for(units), {now_, start}, end - start, own_) < start;
 }
 
-std::span<const Mask> Gaps::full_nodes(Window window) const {
+Gaps::Room Gaps::room_in(Window window) const {
+  Room room;
   std::array<Mask, 64> open = {};
   for (const std::span<const Gap> gaps :
        {lasting(window.end - window.start), std::span(endless_)}) {
     for (auto gap = gaps.begin(); gap != gaps.end() && gap->start <= window.start; ++gap) {
-      for (const unsigned row : Bits{gap->end < window.end ? 0 : gap->region.rows}) {
-        open[row] |= gap->region.bits;
-      }
+      if (gap->end < window.end) continue;
+      room.leaves += gap->leaves;
+      for (const unsigned row : Bits{gap->region.rows}) open[row] |= gap->region.bits;
     }
   }
-  full_nodes_ = nodes_;
+  full_nodes_.resize(nodes_.size());
   for (std::size_t upper = 0; upper < nodes_.size(); ++upper) {
-    full_nodes_[upper] &= ~open[upper % 64];
+    full_nodes_[upper] = nodes_[upper] & ~open[upper % 64];
+    room.other_nodes += count_bits(nodes_[upper] & open[upper % 64]);
   }
-  return full_nodes_;
+  room.full_nodes = full_nodes_;
+  return room;
 }
 
 }  // namespace rq

@@ -8,30 +8,37 @@
 
 namespace rq {
 
-/// Only a leaf's own holds count. One that is down, or lies below a held vertex, seems free.
+/// A leaf is busy while it, or a vertex above it, is held. One that is down seems free.
 class Gaps {
  public:
   /// Whether the type's vertices are all undivided leaves of one size.
   static bool suits(const Tree& tree, TypeId type);
 
-  Gaps(const Tree& tree, const Holds& holds, TypeId type, Time now);
+  /// With nothing held.
+  Gaps(const Tree& tree, TypeId type, Time now);
 
   TypeId type() const { return type_; }
   /// How many different ones it keeps.
   std::size_t size() const { return closed_.size() + endless_.size(); }
 
-  /// Call it with -1 just before the booking is held, and with 1 just after it is released.
-  void count(const Booking& booking, int sign);
+  /// `sign` is -1 for a booking that is about to join the holds, and 1 for one that has left them.
+  void count(const Holds& holds, const Booking& booking, int sign);
   /// Forgets the gaps that are over. The holds that have ended by then must have been released.
   void advance_to(Time t);
 
   /// The first of the `starts` at which so many units are free for the duration, or else their end.
   Time first_start(Amount units, Window starts, Time duration) const;
   /// Whether so many could be had before the booking begins, and for as long, if it were released.
-  bool may_start_before(Amount units, const Booking& booking) const;
-  /// By upper word, some of the nodes that have no leaf free throughout the window. Valid until the
-  /// next call.
-  std::span<const Mask> full_nodes(Window window) const;
+  bool may_start_before(const Holds& holds, Amount units, const Booking& booking) const;
+  /// What is free throughout a window.
+  struct Room {
+    Amount leaves = 0;
+    /// By upper word, some of the nodes that have none. Valid until the next call.
+    std::span<const Mask> full_nodes = {};
+    /// How many nodes are not among those.
+    Amount other_nodes = 0;
+  };
+  Room room_in(Window window) const;
 
  private:
   /// A set of nodes and some others: those in any of the rows, which are upper words modulo 64, at
@@ -54,10 +61,11 @@ class Gaps {
     Time time;
     Mask leaves;
   };
-  /// The same leaves in several words that share a timeline.
+  /// The same leaves in several words that share a timeline, and are open from above as long.
   struct Alike {
     WordId word;
     Mask leaves;
+    Window open;
     Amount words;
     Region region;
   };
@@ -68,15 +76,12 @@ class Gaps {
   };
   using Timeline = std::span<const Steps<Mask>::Step>;
 
-  void add_gaps_in(WordId word);
-  /// Those that the cut itself holds.
-  Mask leaves_in(const Cut& cut) const {
-    return cut.covered ? 0 : cut.exclusive & leaves_[cut.word].mask;
-  }
-  std::span<const Alike> alikes_of(const Placement& placement) const;
+  /// Widens the window each way, up to the nearest hold on a vertex above the word.
+  Window open_around(const Holds& holds, WordId word, Window window) const;
+  std::span<const Alike> alikes_of(const Holds& holds, const Booking& booking) const;
   /// Where the gaps begin that the leaves are in at `t`, or were in just before it.
-  std::span<const Edge> starts_before(const Alike& alike, Time t) const;
-  void count(const Alike& alike, Window window, int sign);
+  std::span<const Edge> starts_before(const Holds& holds, const Alike& alike, Time t) const;
+  void count(const Holds& holds, const Alike& alike, Window window, int sign);
   void add(const Gap& gap);
   /// The closed gaps that are long enough.
   std::span<const Gap> lasting(Time duration) const;
@@ -84,12 +89,14 @@ class Gaps {
   Time sweep(Amount leaves, Window starts, Time duration, std::span<const Gap> extra) const;
   Amount leaves_for(Amount units) const;
   /// Whether enough are free just before the booking begins, counting its own and every long gap.
-  bool may_have_enough_before(Amount leaves, const Booking& booking) const;
+  bool may_have_enough_before(const Holds& holds, Amount leaves, const Booking& booking) const;
 
   const Tree* tree_;
-  const Holds* holds_;
+
   TypeId type_;
   Time now_;
+  /// Until some booking does, no word need look above itself.
+  bool has_closed_branches_ = false;
   /// By start and end: those that a hold closes, and those that reach the horizon.
   std::vector<Gap> closed_;
   std::vector<Gap> endless_;

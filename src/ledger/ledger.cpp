@@ -85,11 +85,18 @@ const JobsByNode& Ledger::jobs_by_node() const {
 
 const Gaps& Ledger::gaps(TypeId type) const {
   const auto known = std::ranges::find(gaps_, type, &Gaps::type);
-  return known != gaps_.end() ? *known : gaps_.emplace_back(tree_, holds_, type, now_);
+  if (known != gaps_.end()) return *known;
+  Gaps& gaps = gaps_.emplace_back(tree_, type, now_);
+  Holds so_far(tree_);
+  for (const auto& [id, booking] : bookings_) {
+    gaps.count(so_far, booking, -1);
+    so_far.add(booking.placement, booking.window);
+  }
+  return gaps;
 }
 
 const Booking& Ledger::insert(JobId id, Booking booking) {
-  for (Gaps& gaps : gaps_) gaps.count(booking, -1);
+  for (Gaps& gaps : gaps_) gaps.count(holds_, booking, -1);
   holds_.add(booking.placement, booking.window);
   if (booking.window.start <= now_) {
     filters_.count(booking.placement, 1);
@@ -106,7 +113,7 @@ const Booking& Ledger::insert(JobId id, Booking booking) {
 Booking Ledger::erase(JobId id) {
   Booking booking = std::move(bookings_.extract(id).mapped());
   holds_.remove(booking.placement, booking.window);
-  for (Gaps& gaps : gaps_) gaps.count(booking, 1);
+  for (Gaps& gaps : gaps_) gaps.count(holds_, booking, 1);
   if (booking.window.start <= now_) {
     filters_.count(booking.placement, -1);
   } else {

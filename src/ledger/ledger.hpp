@@ -43,6 +43,7 @@ class Ledger {
   const Booking* find(JobId id) const;
   const std::unordered_map<JobId, Booking>& bookings() const { return bookings_; }
   bool has_reservations() const { return !starts_.empty(); }
+  std::size_t reservations() const { return starts_.size(); }
   /// With nothing reserved, what is free now stays free, so all windows that start now fare alike.
   /// The empty window then stands for them.
   Window cache_key(Window window) const {
@@ -76,6 +77,7 @@ class Ledger {
   const JobsByNode& jobs_by_node() const;
   /// Valid until the next call. The type must be one that `Gaps::suits`.
   const Gaps& gaps(TypeId type) const;
+  bool keeps_gaps(TypeId type) const { return std::ranges::count(gaps_, type, &Gaps::type) > 0; }
 
   /// Calls `look` with the holds as they would be without these bookings. Nothing else changes, so
   /// it must not search.

@@ -249,13 +249,14 @@ bool Matcher::is_ruled_out(const PlanVariant& variant, std::optional<Window> win
 
 std::optional<Placement> Matcher::place(Shape& shape, PlanVariant& variant,
                                         std::optional<Window> window, std::span<const Place> avoid,
-                                        std::span<const Mask> hopeless) {
+                                        Hints hints) {
   if (is_ruled_out(variant, window)) return std::nullopt;
   const Plan& plan = variant.plan;
   Search search(workspace_, plan, variant.cache, shape.rejections, window);
   const bool remembers_failure = search.caches && plan.monotone;
   if (remembers_failure && variant.cache.has_failed()) return std::nullopt;
-  if (!hopeless.empty()) search.hopeless = hopeless.data();
+  if (!hints.hopeless.empty()) search.hopeless = hints.hopeless.data();
+  search.is_narrow = hints.is_narrow;
   for (const Place place : avoid) search.tentative.rule_out(place);
   ++effort().searches;
   ++searches_;

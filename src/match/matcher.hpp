@@ -51,6 +51,12 @@ class Matcher {
   PlacementBuilder& builder() { return builder_; }
 
  private:
+  /// What the bounds have shown of a window, as in Search.
+  struct Hints {
+    std::span<const Mask> hopeless;
+    bool is_narrow;
+  };
+
   SearchCache cache_for_any_count(const Request& request);
   void add_variants(Shape& shape, PlanVariant literal);
   bool add_variant(Shape& shape, PlanVariant added);
@@ -58,10 +64,9 @@ class Matcher {
 
   /// By counts alone, without a search.
   bool is_ruled_out(const PlanVariant& variant, std::optional<Window> window) const;
-  /// `hopeless` is as in Search.
+
   std::optional<Placement> place(Shape& shape, PlanVariant& variant, std::optional<Window> window,
-                                 std::span<const Place> avoid = {},
-                                 std::span<const Mask> hopeless = {});
+                                 std::span<const Place> avoid = {}, Hints hints = {});
   void add_to_placement(const Pick& pick);
   std::optional<Booking> place_earliest(Shape& shape, PlanVariant& variant, Window starts,
                                         Time duration);
@@ -70,8 +75,6 @@ class Matcher {
                                     bool tries_first, Time duration);
   /// No start up to the result has enough.
   Time first_with_enough_units(const PlanVariant& variant, Window starts, Time duration) const;
-  /// As Search::hopeless, from the gaps. Empty if they do not tell.
-  std::span<const Mask> without_loose_leaves(const PlanVariant& variant, Window window) const;
 
   const Ledger& ledger_;
   const Rules& rules_;

@@ -7,8 +7,7 @@
 namespace rq {
 namespace {
 
-/// Gaps cost something at every booking, so they are kept only for requests that they decide: those
-/// for single leaves that may lie anywhere. Returns their type, or kNone.
+/// For a request of single leaves that may lie anywhere, their type; otherwise kNone.
 TypeId loose_type(const NodeDemand& demand, const Tree& tree) {
   const Step* leaves = demand.step;
   if (demand.kind == NodeDemand::Kind::kSlots && leaves->with.size() == 1 &&
@@ -18,6 +17,26 @@ TypeId loose_type(const NodeDemand& demand, const Tree& tree) {
     return kNone;
   }
   return demand.domain_type == kNone && Gaps::suits(tree, leaves->type) ? leaves->type : kNone;
+}
+
+/// Gaps cost something at every booking. They are made for the requests that they decide, and then
+/// serve all.
+bool uses_gaps(const Ledger& ledger, const NodeDemand& demand, TypeId type) {
+  return ledger.keeps_gaps(type) || type == loose_type(demand, ledger.tree());
+}
+
+/// One whose gaps are used, and without which a node is of no use to the plan; otherwise kNone.
+TypeId type_needed_on_nodes(const Ledger& ledger, const NodeDemand& demand) {
+  if (demand.kind == NodeDemand::Kind::kNothing || !demand.is_alone) return kNone;
+  for (const Demand& leaves : demand.step->demands_from_above) {
+    if (uses_gaps(ledger, demand, leaves.type)) return leaves.type;
+  }
+  return kNone;
+}
+
+/// Best first meets a free leaf once in so many full places, each as dear as many steps of a walk.
+bool is_narrow(const Gaps::Room& room, const NodeDemand& demand, Amount nodes) {
+  return room.leaves * room.leaves <= saturating_multiply(16 * nodes, demand.units);
 }
 
 }  // namespace
@@ -49,23 +68,25 @@ std::optional<Booking> Matcher::place_earliest(Shape& shape, PlanVariant& varian
 std::optional<Booking> Matcher::place_from(Shape& shape, PlanVariant& variant, Window starts,
                                            bool tries_first, Time duration) {
   const NodeDemand& demand = variant.node_demand;
-  std::optional<Openings> openings;
-  // Openings look at every node. Where the count of units nearly decides, that pays only once
-  // failed searches have cost as much.
-  const bool units_nearly_decide = demand.kind == NodeDemand::Kind::kNodes
-                                       ? demand.step->exclusive
-                                       : loose_type(demand, ledger_.tree()) != kNone;
-  // A small request mostly fits at once, or soon finds that it does not.
+  const Amount nodes = ledger_.tree().facts(kNode).vertices;
+  const bool is_loose = loose_type(demand, ledger_.tree()) != kNone;
+  const bool units_nearly_decide =
+      is_loose || (demand.kind == NodeDemand::Kind::kNodes && demand.step->exclusive);
+  const TypeId needed = type_needed_on_nodes(ledger_, demand);
+  // A small request mostly fits at once, or soon finds that it does not, unless it is moving up.
   constexpr Amount kLarge = 32;
-  const bool is_large = saturating_multiply(demand.units, demand.domains) >= kLarge;
-  if (tries_first && (units_nearly_decide || !is_large || !ledger_.has_reservations())) {
+  const bool is_small =
+      saturating_multiply(demand.units, demand.domains) < kLarge && starts.end == kHorizon;
+  if (tries_first &&
+      (!ledger_.has_reservations() || (needed == kNone && (units_nearly_decide || is_small)))) {
     const Window window = Window::from(starts.start++, duration);
     if (auto placement = place(shape, variant, window)) {
       return Booking{window, std::move(*placement)};
     }
     tries_first = false;
   }
-  const std::uint64_t patience = effort().preorder_visits + ledger_.tree().facts(kNode).vertices;
+  std::optional<Openings> openings;
+  const std::uint64_t patience = effort().preorder_visits + nodes;
   std::uint64_t tries = 0;
 
   for (Time t = starts.start;;) {
@@ -74,17 +95,25 @@ std::optional<Booking> Matcher::place_from(Shape& shape, PlanVariant& variant, W
     if (!end || *end >= starts.end) return std::nullopt;
     starts.start = *end;
     t = first_with_enough_units(variant, starts, duration);
-    if (t == *end && demand.kind != NodeDemand::Kind::kNothing && !openings &&
-        (!units_nearly_decide || effort().preorder_visits + 16 * tries > patience)) {
-      openings.emplace(ledger_, variant, shape.rejections, starts, duration);
-    }
-    if (t == *end && openings) t = openings->first_from(t);
     if (t != *end) continue;
 
     const Window window = Window::from(t, duration);
-    const auto hopeless =
-        openings ? openings->useless_at(t) : without_loose_leaves(variant, window);
-    if (auto placement = place(shape, variant, window, {}, hopeless)) {
+    const Gaps::Room room =
+        needed == kNone || openings ? Gaps::Room() : ledger_.gaps(needed).room_in(window);
+    // Openings look at every node. Where a search is likely to succeed, or has few nodes to look
+    // at, that pays only once failed ones have cost as much.
+    const bool is_worth_a_try =
+        units_nearly_decide || (needed != kNone && 32 * room.other_nodes <= nodes);
+    if (demand.kind != NodeDemand::Kind::kNothing && !openings &&
+        (!is_worth_a_try || effort().preorder_visits + 16 * tries > patience)) {
+      openings.emplace(ledger_, variant, shape.rejections, starts, duration);
+    }
+    if (openings && (t = openings->first_from(t)) != *end) continue;
+
+    const Hints hints = openings ? Hints{openings->useless_at(t), false}
+                                 : Hints{room.full_nodes, is_loose && needed != kNone &&
+                                                              is_narrow(room, demand, nodes)};
+    if (auto placement = place(shape, variant, window, {}, hints)) {
       return Booking{window, std::move(*placement)};
     }
     ++t;
@@ -95,20 +124,17 @@ std::optional<Booking> Matcher::place_from(Shape& shape, PlanVariant& variant, W
   }
 }
 
-std::span<const Mask> Matcher::without_loose_leaves(const PlanVariant& variant,
-                                                    Window window) const {
-  const NodeDemand& demand = variant.node_demand;
-  const TypeId type = loose_type(demand, ledger_.tree());
-  if (type == kNone || !demand.is_alone) return {};
-  return ledger_.gaps(type).full_nodes(window);
-}
-
 bool Matcher::may_start_before(const Shape& shape, const Booking& held) const {
+  // Where many reservations are asked this at every end, gaps pay for any request.
+  constexpr std::size_t kMany = 16;
+  const bool is_deep = ledger_.reservations() >= kMany;
   const Window window = held.window;
   return std::ranges::any_of(shape.variants, [&](const PlanVariant& variant) {
-    const TypeId loose = loose_type(variant.node_demand, ledger_.tree());
     return std::ranges::all_of(variant.plan.top.demands, [&](const Demand& demand) {
-      if (demand.type == loose) return ledger_.gaps(loose).may_start_before(demand.units, held);
+      if (uses_gaps(ledger_, variant.node_demand, demand.type) ||
+          (is_deep && Gaps::suits(ledger_.tree(), demand.type))) {
+        return ledger_.gaps(demand.type).may_start_before(ledger_.holds(), demand.units, held);
+      }
       const Amount spare = ledger_.most_in_use_beside(demand.type, demand.units);
       return spare >= 0 && ledger_.timetable()
                                    .use(demand.type)
@@ -120,14 +146,13 @@ bool Matcher::may_start_before(const Shape& shape, const Booking& held) const {
 
 Time Matcher::first_with_enough_units(const PlanVariant& variant, Window starts,
                                       Time duration) const {
-  const TypeId loose = loose_type(variant.node_demand, ledger_.tree());
   Time& t = starts.start;
   for (const Demand& demand : variant.plan.top.demands) {
     const Amount spare = ledger_.most_in_use_beside(demand.type, demand.units);
     if (spare < 0) return kHorizon;
     t = ledger_.timetable().use(demand.type).first_within(spare, t, duration);
-    if (t < starts.end && demand.type == loose) {
-      t = ledger_.gaps(loose).first_start(demand.units, starts, duration);
+    if (t < starts.end && uses_gaps(ledger_, variant.node_demand, demand.type)) {
+      t = ledger_.gaps(demand.type).first_start(demand.units, starts, duration);
     }
   }
   return t;

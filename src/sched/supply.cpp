@@ -49,9 +49,12 @@ class EngineSupply final : public Supply {
 
   bool may_start_earlier(const QueuedJob& job, Time now) override {
     const Query& query = *job.need->quorum;
-    return (!keeps_tally() ||
-            tally_->may_start_before(*engine_.shape_of(query), job.id, job.window, now)) &&
-           engine_.may_start_before(query, *engine_.ledger().find(job.id));
+    if (keeps_tally()) {
+      const std::shared_ptr<const Shape> shape = engine_.shape_of(query);
+      if (!tally_->may_start_before(*shape, job.id, job.window, now)) return false;
+      if (tally_->sees_all_of(*shape)) return true;
+    }
+    return engine_.may_start_before(query, *engine_.ledger().find(job.id));
   }
 
   std::optional<Booking> earliest(const Need& need, Window starts, Time duration) override {

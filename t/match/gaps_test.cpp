@@ -13,9 +13,13 @@ Query loose_cores(Amount count) {
 }
 
 Amount cores_free(const Engine& engine, Window window) {
+  const Tree& tree = engine.tree();
+  const Holds& holds = engine.ledger().holds();
+  const auto is_held = [&](Place place) { return has(holds.held(place.word, window), place.bit); };
   Amount free = 0;
-  for (WordId w = 0; w < engine.tree().word_count(); ++w) {
-    free += count_bits(engine.tree().of_type(w, kCore) & ~engine.ledger().holds().held(w, window));
+  for (WordId w = 0; w < tree.word_count(); ++w) {
+    for (const unsigned bit : Bits{tree.of_type(w, kCore)})
+      free += tree.any_on_way_to({w, bit}, is_held) ? 0 : 1;
   }
   return free;
 }
@@ -30,7 +34,17 @@ class Backlog {
  public:
   /// Some have more than 64 racks, which is as many as a gap tells apart.
   explicit Backlog(int seed)
-      : dice_(seed), engine_(seed % 4 == 0 ? racks_of_nodes(70, 1) : racks_of_nodes(2, 2)) {}
+      : dice_(seed),
+        engine_(seed % 4 == 0 ? racks_of_nodes(70, 1) : racks_of_nodes(2, 2),
+                {.policy = dice_.pick({"first", "low", "lonodex"})}) {}
+
+  /// Such a job is no more than a hold above the cores.
+  void reserve_whole(JobId id) {
+    const Query query(
+        {"test", {{.type = dice_.pick({"socket", "node", "rack"}), .exclusive = true}}});
+    engine_.hold(
+        id, engine_.place_earliest(query, {engine_.now(), kHorizon}, dice_.between(1, 12)).value());
+  }
 
   void reserve(JobId id) {
     const int all = engine_.tree().facts(kCore).vertices;
@@ -70,10 +84,11 @@ class Backlog {
 TEST(Gaps, TellExactlyWhenAJobStartsAndWhetherItCanMoveUp) {
   int moves = 0;
   int stays = 0;
-  for (int seed = 1; seed <= 12 && !HasFailure(); ++seed) {
+  for (int seed = 1; seed <= 24 && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
     Backlog backlog(seed);
     for (JobId id = 1; id < 30; ++id) {
+      if (seed % 3 != 0 && id % 4 == 1) backlog.reserve_whole(100 + id);
       backlog.reserve(id);
       backlog.check_moves(moves, stays);
     }
@@ -83,17 +98,19 @@ TEST(Gaps, TellExactlyWhenAJobStartsAndWhetherItCanMoveUp) {
 }
 
 TEST(Gaps, LeadTheSearchToTheFewNodesThatHaveRoom) {
-  Engine engine(racks_of_nodes(1, 1000));
-  const auto reserve = [&](Amount cores, Time duration) {
-    Request request = loose_cores(cores).request();
-    request.duration = duration;
-    return engine.match(Operation::kAllocateOrElseReserve, Query(request));
-  };
-  for (int node = 0; node < 1000; ++node) reserve(16, 100 + node * 617 % 1000);
-  for (int job = 0; job < 20; ++job) {
-    const Answer answer = reserve(16, 5000);
-    ASSERT_EQ(answer.booking->window.start, 100 + job);
-    EXPECT_LT(answer.preorder_visits, 30U);
+  const Entry cores = loose_cores(16).request().resources.front();
+  const Entry node{.type = "node", .with = {{.type = "slot", .label = "s", .with = {cores}}}};
+  for (const char* policy : {"first", "lonode", "lonodex"}) {
+    Engine engine(racks_of_nodes(1, 1000), {.policy = policy});
+    const auto reserve = [&](const Entry& entry, Time duration) {
+      return engine.match(Operation::kAllocateOrElseReserve, Query({"test", {entry}, duration}));
+    };
+    for (int job = 0; job < 1000; ++job) reserve(node, 100 + job * 617 % 1000);
+    for (int job = 0; job < 20; ++job) {
+      const Answer answer = reserve(job % 2 == 0 ? cores : node, 5000);
+      ASSERT_EQ(answer.booking->window.start, 100 + job) << policy;
+      EXPECT_LT(answer.preorder_visits, 60U) << policy;
+    }
   }
 }
 

@@ -122,7 +122,10 @@ class Reference {
 class ReferenceOnAGraph {
  public:
   ReferenceOnAGraph(const Trace& trace, Engine& engine)
-      : trace_(trace), engine_(engine), starts_(trace.jobs.size()) {}
+      : trace_(trace), engine_(engine), starts_(trace.jobs.size()) {
+    Warnings unused;
+    requests_ = requests_for(trace, engine.graph(), unused);
+  }
 
   std::vector<Time> starts() {
     for (std::size_t next = 0; next < starts_.size() || !waiting_.empty();) {
@@ -142,10 +145,8 @@ class ReferenceOnAGraph {
 
  private:
   std::optional<Booking> earliest(std::size_t job, Time before) {
-    const Entry cores{
-        .type = "core", .count = Count(trace_.demand(job).cores()), .exclusive = true};
-    return engine_.place_earliest(Query({"", {cores}}), {engine_.now(), before},
-                                  trace_.jobs[job].estimate);
+    return engine_.place_earliest(Query(requests_[trace_.jobs[job].demand]),
+                                  {engine_.now(), before}, trace_.jobs[job].estimate);
   }
 
   void book(std::size_t job, const Booking& booking) {
@@ -183,6 +184,7 @@ class ReferenceOnAGraph {
 
   const Trace& trace_;
   Engine& engine_;
+  std::vector<Request> requests_;
   std::vector<Time> starts_;
   std::vector<std::size_t> waiting_;
   std::vector<std::size_t> by_booking_;
@@ -230,9 +232,14 @@ TEST(Reference, EasyInADeepQueue) { expect_reference_starts("easy", 4, 600); }
 TEST(Reference, Conservative) { expect_reference_starts("conservative", 120, 25); }
 
 TEST(Reference, ConservativeOnAGraph) {
-  for (int seed = 1; seed <= 40; ++seed) {
-    const Trace trace = random_trace(seed, 30);
-    const Settings settings{.policy = seed % 2 == 0 ? "first" : "low"};
+  for (int seed = 1; seed <= 36; ++seed) {
+    Trace trace = random_trace(seed, 60);
+    for (JobDemand& demand : trace.demands) {
+      if (seed % 2 == 0) demand.nodes = divide_rounding_up(demand.cores(), 5);
+    }
+    // An end that frees nothing early starts no pass, while the reference would weigh its nodes.
+    for (TraceJob& job : trace.jobs) ++job.estimate;
+    const Settings settings{.policy = std::array{"first", "low", "firstnodex"}[seed % 3]};
     Engine engine(fifteen_cores(), settings);
     Engine plain(fifteen_cores(), settings);
     ASSERT_EQ(starts_of(trace, QueueConfig::single("conservative"), engine),

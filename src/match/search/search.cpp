@@ -15,8 +15,8 @@ bool place_entries(Search& s, const Step& top, bool counts_are_the_plans) {
   }
   if (is_for_loose_leaves(s, top)) return grant_loose_leaves(s, top.with.front());
   const bool draws_lazily = top.with.size() == 1 && s.policy.sample == 0 && !s.policy.by_load();
-  const bool ranks_lazily = !s.stops_early && !is_local && (!s.plan.draws || draws_lazily) &&
-                            counts_are_the_plans &&
+  const bool ranks_lazily = !s.stops_early && !is_local && !s.is_narrow &&
+                            (!s.plan.draws || draws_lazily) && counts_are_the_plans &&
                             !(s.vacancy.is_empty_machine() && s.plan.monotone);
   const auto place_alone = [&](const Step& step, const Count& count) {
     if (ranks_lazily) return grant_best_first(s, top, step, count);

@@ -115,6 +115,8 @@ struct Search {
   bool stops_early;
   /// Every offer must be seen before any is chosen.
   bool needs_all_offers;
+  /// So little is free that gathering all of it beats looking for the best first.
+  bool is_narrow = false;
   /// By upper word: the branches that need no visit, or null; and, if it `caches`, where to add
   /// one.
   const Mask* hopeless = nullptr;
