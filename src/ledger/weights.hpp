@@ -28,7 +28,8 @@ class Weights {
       : tree_(&tree),
         weights_(tree.branch_count(), kUnbounded),
         ceilings_(tree.upper_word_count()),
-        answers_(tree.upper_word_count()) {}
+        answers_(tree.upper_word_count()),
+        settled_(tree.word_count()) {}
 
   Amount of(BranchId b) const { return weights_[b]; }
   /// For branches of one likeness.
@@ -85,6 +86,8 @@ class Weights {
   std::vector<Amount> weights_;
   std::vector<Ceiling> ceilings_;
   mutable std::vector<Answer> answers_;
+  /// By word: the branches that have nothing to count, and were given their weight of 0.
+  std::vector<Mask> settled_;
 };
 
 }  // namespace rq
