@@ -11,6 +11,15 @@ namespace rq {
 /// A leaf is busy while it, or a vertex above it, is held. One that is down seems free.
 class Gaps {
  public:
+  /// What is free throughout a window.
+  struct Room {
+    Amount leaves = 0;
+    /// By upper word, some of the nodes that have none. Valid until the next call.
+    std::span<const Mask> full_nodes = {};
+    /// How many nodes are not among those.
+    Amount other_nodes = 0;
+  };
+
   /// Whether the type's vertices are all undivided leaves of one size.
   static bool suits(const Tree& tree, TypeId type);
 
@@ -30,14 +39,7 @@ class Gaps {
   Time first_start(Amount units, Window starts, Time duration) const;
   /// Whether so many could be had before the booking begins, and for as long, if it were released.
   bool may_start_before(const Holds& holds, Amount units, const Booking& booking) const;
-  /// What is free throughout a window.
-  struct Room {
-    Amount leaves = 0;
-    /// By upper word, some of the nodes that have none. Valid until the next call.
-    std::span<const Mask> full_nodes = {};
-    /// How many nodes are not among those.
-    Amount other_nodes = 0;
-  };
+
   Room room_in(Window window) const;
 
  private:
@@ -74,7 +76,6 @@ class Gaps {
     Mask mask = 0;
     Region region = {};
   };
-  using Timeline = std::span<const Steps<Mask>::Step>;
 
   /// Widens the window each way, up to the nearest hold on a vertex above the word.
   Window open_around(const Holds& holds, WordId word, Window window) const;
@@ -92,10 +93,9 @@ class Gaps {
   bool may_have_enough_before(const Holds& holds, Amount leaves, const Booking& booking) const;
 
   const Tree* tree_;
-
   TypeId type_;
   Time now_;
-  /// Until some booking does, no word need look above itself.
+  /// Until a booking holds more than leaves, no word need look above itself.
   bool has_closed_branches_ = false;
   /// By start and end: those that a hold closes, and those that reach the horizon.
   std::vector<Gap> closed_;
@@ -109,7 +109,6 @@ class Gaps {
 
   mutable std::vector<Alike> alikes_;
   mutable std::vector<Edge> starts_;
-
   mutable std::vector<Gap> own_;
   mutable std::vector<std::pair<Time, Amount>> closing_;
   mutable std::vector<Mask> full_nodes_;

@@ -43,8 +43,7 @@ void Holds::change_shares(std::span<const Share> shares, Window window, int sign
 
 bool Holds::have_same_states(const Branch& a, const Branch& b) const {
   for (WordId i = a.first_word, j = b.first_word; i < a.end_of_words_below; ++i, ++j) {
-    if (words_[i].down != words_[j].down || words_[i].shared_out != words_[j].shared_out)
-      return false;
+    if (words_[i] != words_[j]) return false;
     for (const unsigned bit : Bits{words_[i].shared_out}) {
       if (shares_.id_of(index_of({i, bit})) != shares_.id_of(index_of({j, bit}))) return false;
     }

@@ -98,6 +98,8 @@ class Holds {
   struct WordState {
     Mask down = 0;
     Mask shared_out = 0;
+
+    bool operator==(const WordState&) const = default;
   };
 
   void change(const Placement& placement, Window window, int sign);

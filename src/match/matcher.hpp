@@ -51,12 +51,6 @@ class Matcher {
   PlacementBuilder& builder() { return builder_; }
 
  private:
-  /// What the bounds have shown of a window, as in Search.
-  struct Hints {
-    std::span<const Mask> hopeless;
-    bool is_narrow;
-  };
-
   SearchCache cache_for_any_count(const Request& request);
   void add_variants(Shape& shape, PlanVariant literal);
   bool add_variant(Shape& shape, PlanVariant added);
@@ -64,7 +58,6 @@ class Matcher {
 
   /// By counts alone, without a search.
   bool is_ruled_out(const PlanVariant& variant, std::optional<Window> window) const;
-
   std::optional<Placement> place(Shape& shape, PlanVariant& variant, std::optional<Window> window,
                                  std::span<const Place> avoid = {}, Hints hints = {});
   void add_to_placement(const Pick& pick);

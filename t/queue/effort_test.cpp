@@ -63,6 +63,19 @@ TEST(QueueEffort, AReservationIsPlacedAgainOnlyIfItMoves) {
   }
 }
 
+TEST(QueueEffort, InADeepQueueFewReservationsAreReleasedInVain) {
+  Queues queues(8, "queues: [{name: q, policy: conservative, reservations: all}]");
+  Dice dice(1);
+  for (int job = 0; job < 300; ++job) {
+    const Time estimate = dice.from(10, 100);
+    queues.submit(cores_on_nodes(dice.from(1, 2), dice.one_in(2) ? 1 : 16),
+                  {.estimate = estimate, .runtime = dice.from(1, estimate)});
+  }
+  queues.drain();
+  // The log has a few entries for each release, also for one that is undone.
+  EXPECT_LT(queues.engine.ledger().releases().position(), 16 * queues.holds());
+}
+
 TEST(QueueEffort, AJobThatEvictsHundredsIsSearchedForAFewTimes) {
   Queues queues(200, "queues: [{name: q, policy: fcfs, preempt: own-queue}]");
   for (int job = 0; job < 800; ++job) queues.submit(cores_on_nodes(1, 4), {.estimate = 100});

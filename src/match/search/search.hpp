@@ -25,6 +25,12 @@ struct Effort {
   }
 };
 
+/// What bounds have shown of a window before it is searched. Both are as in Search.
+struct Hints {
+  std::span<const Mask> hopeless = {};
+  bool is_narrow = false;
+};
+
 /// What searches keep between them so as not to allocate.
 struct Workspace {
   Workspace(const Ledger& of, const Rules& rules)

@@ -135,8 +135,8 @@ class Solver {
     Amount wanted = 0;
     for (std::size_t i = 0; i < steps_.size(); ++i) {
       const Step& step = *steps_[i];
-      if (step.is_slot() || step.type != type || !is_placed_singly(step) || !step.scales.empty())
-        return true;
+      const bool counts_vertices = !step.is_slot() && is_placed_singly(step) && step.scales.empty();
+      if (!counts_vertices || step.type != type) return true;
       wanted = saturating_add(wanted, counts_[i].min());
     }
     if (s_.tree.nests(type, type)) return true;
