@@ -77,19 +77,32 @@ bool Gaps::may_have_enough_before(const Holds& holds, Amount leaves, const Booki
 /// The gaps that end where the booking begins would go on through it. They count as they are for
 /// the windows that end by then, and so are added only for the later ones.
 bool Gaps::may_start_before(const Holds& holds, Amount units, const Booking& booking) const {
-  if (!may_have_enough_before(holds, leaves_for(units), booking)) return false;
-  const auto [start, end] = booking.window;
-  const Time overlaps_from = start - (end - start) + 1;
+  const Amount leaves = leaves_for(units);
+  const Time start = booking.window.start;
+  const Time duration = booking.window.end - start;
+  const auto add_own = [&](Time from, Amount count) {
+    own_.push_back({std::max(from, start - duration + 1), kHorizon, count, {}});
+  };
+  const auto fits = [&] { return sweep(leaves, {now_, start}, duration, own_) < start; };
+
+  // Before a look at a wide job's words, it pays to suppose that all such gaps are its own.
+  constexpr std::size_t kGapsForACut = 8;
+  if (kGapsForACut * booking.placement.cuts.size() > closed_.size()) {
+    own_.clear();
+    for (const Gap& gap : closed_) {
+      if (gap.end == start) add_own(gap.start, gap.leaves);
+    }
+    if (!fits()) return false;
+  }
+  if (!may_have_enough_before(holds, leaves, booking)) return false;
   own_.clear();
   for (const Alike& alike : alikes_of(holds, booking)) {
     for (const Edge& edge : starts_before(holds, alike, start)) {
-      if (edge.time >= start) continue;
-      own_.push_back({std::max(edge.time, overlaps_from), kHorizon,
-                      alike.words * count_bits(edge.leaves), alike.region});
+      if (edge.time < start) add_own(edge.time, alike.words * count_bits(edge.leaves));
     }
   }
   std::ranges::sort(own_, {}, &Gap::start);
-  return sweep(leaves_for(units), {now_, start}, end - start, own_) < start;
+  return fits();
 }
 
 Gaps::Room Gaps::room_in(Window window) const {
