@@ -32,7 +32,7 @@ Gaps::Gaps(const Tree& tree, TypeId type, Time now)
 
 Window Gaps::open_around(const Holds& holds, WordId word, Window window) const {
   Window open{0, kHorizon};
-  if (!has_closed_branches_) return open;
+
   tree_->any_on_way_to(tree_->branch(tree_->word(word).parent).place, [&](Place above) {
     const Steps<Mask>& timeline = holds.held_over_time(above.word);
     timeline.visit_backward({open.start, window.start}, [&](Mask held, Time end) {
@@ -54,14 +54,16 @@ std::span<const Gaps::Alike> Gaps::alikes_of(const Holds& holds, const Booking& 
   for_each_closed(*tree_, booking.placement, [&](WordId word, Mask closed) {
     const Mask leaves = closed & leaves_[word].mask;
     if (leaves == 0) return;
-    const Window open = open_around(holds, word, booking.window);
+    const Window open =
+        has_closed_branches_ ? open_around(holds, word, booking.window) : Window{0, kHorizon};
     const auto is_same = [&](const Alike& alike) {
       return alike.leaves == leaves && alike.open == open &&
              holds.timeline_of(alike.word) == holds.timeline_of(word);
     };
-    const auto same = std::find_if(alikes_.end() - std::min(std::ssize(alikes_), kRecent),
-                                   alikes_.end(), is_same);
-    if (same == alikes_.end()) {
+    const auto oldest = alikes_.rbegin() + std::min(std::ssize(alikes_), kRecent);
+    auto same = alikes_.rbegin();
+    while (same != oldest && !is_same(*same)) ++same;
+    if (same == oldest) {
       alikes_.push_back({word, leaves, open, 1, leaves_[word].region});
     } else {
       ++same->words;

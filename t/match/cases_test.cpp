@@ -201,6 +201,14 @@ TEST(Effort, WhatIsLearntServesEveryCount) {
   }
 }
 
+TEST(Effort, LooseCoresAreGatheredOnceForNodesThatAreAlike) {
+  Engine engine(racks_of_nodes(2), settings_with("first"));
+  const Answer answer = engine.match(
+      kAllocate, query_for({{.type = "core", .count = Count(1000), .exclusive = true}}));
+  EXPECT_EQ(cores_in(engine, answer), 1000);
+  EXPECT_LT(answer.preorder_visits, 200U);
+}
+
 TEST(Effort, SocketsThatTieAreAskedForLittleMoreThanIsTaken) {
   constexpr Amount kSlots = 300;
   const Query query = query_for({entry("slot", kSlots, {entry("core", 1)})});

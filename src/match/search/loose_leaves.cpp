@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "match/search/grant.hpp"
+#include "match/search/twins.hpp"
 
 namespace rq {
 namespace {
@@ -51,6 +51,23 @@ void offer_runs(Search& s, BranchId parent, const Group& group, const Step& step
     s.offers.push_back({s.ranking.merit(worst, s.ranking.node_score(parent)),
                         count_bits(run) * group.size, 0, pick, pick + 1, worst});
   }
+}
+
+bool copy_runs(Search& s, const NodeRuns& runs, BranchId twin) {
+  if (runs.node == kNone || !are_twins(s, twin, runs.node)) return false;
+  const WordId shift = s.tree.branch(twin).first_word - s.tree.branch(runs.node).first_word;
+  const Merit better_by = s.ranking.node_merit(twin) - s.ranking.node_merit(runs.node);
+  for (std::uint32_t i = runs.first_offer; i < runs.end_offer; ++i) {
+    Offer offer = s.offers[i];
+    Pick pick = s.picks[offer.first_pick];
+    offer.place.word = pick.word += shift;
+    offer.merit += better_by;
+    offer.first_pick = s.mark().picks;
+    offer.end_pick = offer.first_pick + 1;
+    s.picks.push_back(pick);
+    s.offers.push_back(offer);
+  }
+  return true;
 }
 
 bool choose_among_runs(Search& s, Search::Mark start, const Step& step) {

@@ -16,4 +16,13 @@ void offer_runs(Search& s, BranchId parent, const Group& group, const Step& step
 /// As `choose`, for such offers.
 bool choose_among_runs(Search& s, Search::Mark start, const Step& step);
 
+/// The runs that a node has offered, which are still on the stack. Its twins offer the same.
+struct NodeRuns {
+  BranchId node = kNone;
+  std::uint32_t first_offer = 0;
+  std::uint32_t end_offer = 0;
+};
+/// Pushes the offers of another node, unless that is no twin.
+bool copy_runs(Search& s, const NodeRuns& runs, BranchId twin);
+
 }  // namespace rq

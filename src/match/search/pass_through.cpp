@@ -113,12 +113,20 @@ class Walk {
     }
     ++s_.effort.preorder_visits;
     const BranchId child = s_.tree.branch_at(place);
-    if (may_offer(child) && s_.may_pass(s_.tree.branch(child))) collect_offers(child);
+    if (may_offer(child) && s_.may_pass(s_.tree.branch(child))) pass_through(child);
     if (s_.offers.size() > first) {
       ++s_.effort.postorder_visits;
     } else {
       s_.note_failed(place.word, only(place.bit));
     }
+  }
+
+  void pass_through(BranchId b) {
+    if (!copies_runs_ || s_.tree.branch(b).type != kNode) return collect_offers(b);
+    const std::uint32_t first = s_.mark().offers;
+    if (copy_runs(s_, last_runs_, b)) return count_in(lanes_[0], first);
+    collect_offers(b);
+    last_runs_ = {b, first, s_.mark().offers};
   }
 
   bool may_offer(BranchId b) const {
@@ -160,6 +168,10 @@ class Walk {
   Lanes& lanes_;
   std::vector<std::size_t>& lane_of_offer_;
   bool stops_;
+  /// Constraints tell nodes apart, so none may lie within a twin.
+  bool copies_runs_ = lanes_[0].takes_runs && s_.tentative.empty() &&
+                      !s_.tree.nests(kNode, kNode) && !s_.tree.nests(kNode, kStorageNode);
+  NodeRuns last_runs_;
 };
 
 Granted grant_several(Search& s, std::span<const Step> steps, std::span<const Count> counts) {

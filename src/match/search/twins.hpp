@@ -7,6 +7,13 @@
 
 namespace rq {
 
+inline bool are_twins(const Search& s, BranchId a, BranchId b) {
+  if (s.tree.likeness(a) != s.tree.likeness(b)) return false;
+  if (s.vacancy.is_empty_machine()) return true;
+  return s.holds.are_alike_below(s.tree.branch(a), s.tree.branch(b)) &&
+         (!s.stops_early || s.weights.are_alike_below(s.tree.branch(a), s.tree.branch(b)));
+}
+
 /// Makes the offers of some siblings for one step, copying where it can.
 class OfferMaker {
  public:
@@ -20,7 +27,7 @@ class OfferMaker {
   bool offer(Place place) {
     if (!copies_ || !s_.tree.is_branch(place)) return make_offer(s_, place, step_, node_score_);
     const BranchId b = s_.tree.branch_at(place);
-    if (original_.branch != kNone && is_twin(b)) return copy_to(place, b);
+    if (original_.branch != kNone && are_twins(s_, b, original_.branch)) return copy_to(place, b);
 
     const Effort before = s_.effort;
     const bool offers = make_offer(s_, place, step_, node_score_);
@@ -39,15 +46,6 @@ class OfferMaker {
     std::uint64_t preorder_visits = 0;
     std::uint64_t postorder_visits = 0;
   };
-
-  bool is_twin(BranchId b) const {
-    if (s_.tree.likeness(b) != s_.tree.likeness(original_.branch)) return false;
-    if (s_.vacancy.is_empty_machine()) return true;
-    const Branch& twin = s_.tree.branch(b);
-    const Branch& original = s_.tree.branch(original_.branch);
-    return s_.holds.are_alike_below(twin, original) &&
-           (!s_.stops_early || s_.weights.are_alike_below(twin, original));
-  }
 
   bool copy_to(Place place, BranchId b) {
     s_.effort.preorder_visits += original_.preorder_visits;
