@@ -4,6 +4,19 @@
 #include <algorithm>
 
 namespace rq {
+namespace {
+
+/// Among the last few, or null. Neighbours are mostly alike, and a repeat only costs time.
+template <typename Item, typename Test>
+Item* find_recent(std::vector<Item>& items, Test test) {
+  constexpr std::size_t kRecent = 4;
+  for (std::size_t back = 1; back <= std::min(items.size(), kRecent); ++back) {
+    if (Item& item = items[items.size() - back]; test(item)) return &item;
+  }
+  return nullptr;
+}
+
+}  // namespace
 
 bool Gaps::suits(const Tree& tree, TypeId type) {
   return tree.facts(type).are_equal_leaves() && tree.repeats().empty();
@@ -49,7 +62,6 @@ Window Gaps::open_around(const Holds& holds, WordId word, Window window) const {
 }
 
 std::span<const Gaps::Alike> Gaps::alikes_of(const Holds& holds, const Booking& booking) const {
-  constexpr std::ptrdiff_t kRecent = 4;
   alikes_.clear();
   for_each_closed(*tree_, booking.placement, [&](WordId word, Mask closed) {
     const Mask leaves = closed & leaves_[word].mask;
@@ -60,10 +72,8 @@ std::span<const Gaps::Alike> Gaps::alikes_of(const Holds& holds, const Booking& 
       return alike.leaves == leaves && alike.open == open &&
              holds.timeline_of(alike.word) == holds.timeline_of(word);
     };
-    const auto oldest = alikes_.rbegin() + std::min(std::ssize(alikes_), kRecent);
-    auto same = alikes_.rbegin();
-    while (same != oldest && !is_same(*same)) ++same;
-    if (same == oldest) {
+    Alike* const same = find_recent(alikes_, is_same);
+    if (same == nullptr) {
       alikes_.push_back({word, leaves, open, 1, leaves_[word].region});
     } else {
       ++same->words;
@@ -89,11 +99,18 @@ void Gaps::count(const Holds& holds, const Booking& booking, int sign) {
   for (const Cut& cut : booking.placement.cuts) {
     has_closed_branches_ |= (cut.exclusive & tree_->word(cut.word).branches) != 0;
   }
-  for (const Alike& alike : alikes_of(holds, booking)) count(holds, alike, booking.window, sign);
+  const Window window = booking.window;
+  own_.clear();
+  for (const Alike& alike : alikes_of(holds, booking)) gather_around(holds, alike, window);
+  // Its leaves are free in the window. Each lies in one gap, which the booking cuts in two.
+  for (const auto& [start, end, leaves, region] : own_) {
+    add({start, end, sign * leaves, region});
+    add({start, window.start, -sign * leaves, region});
+    add({window.end, end, -sign * leaves, region});
+  }
 }
 
-/// The leaves are free in the window. Each lies in one gap, which a booking cuts in two.
-void Gaps::count(const Holds& holds, const Alike& alike, Window window, int sign) {
+void Gaps::gather_around(const Holds& holds, const Alike& alike, Window window) {
   const std::span<const Edge> starts = starts_before(holds, alike, window.start);
   const auto later = holds.held_over_time(alike.word).from(window.end);
   Mask rest = alike.leaves;
@@ -103,11 +120,16 @@ void Gaps::count(const Holds& holds, const Alike& alike, Window window, int sign
                          : Edge{alike.open.end, rest};
     rest &= ~end.leaves;
     for (const Edge& start : starts) {
-      const Amount leaves = sign * alike.words * count_bits(start.leaves & end.leaves);
+      const Amount leaves = alike.words * count_bits(start.leaves & end.leaves);
       if (leaves == 0) continue;
-      add({start.time, end.time, leaves, alike.region});
-      add({start.time, window.start, -leaves, alike.region});
-      add({window.end, end.time, -leaves, alike.region});
+      Gap* const same = find_recent(
+          own_, [&](const Gap& gap) { return gap.start == start.time && gap.end == end.time; });
+      if (same == nullptr) {
+        own_.push_back({start.time, end.time, leaves, alike.region});
+      } else {
+        same->leaves += leaves;
+        same->region.add(alike.region);
+      }
     }
   }
 }

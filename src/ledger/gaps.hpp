@@ -82,7 +82,8 @@ class Gaps {
   std::span<const Alike> alikes_of(const Holds& holds, const Booking& booking) const;
   /// Where the gaps begin that the leaves are in at `t`, or were in just before it.
   std::span<const Edge> starts_before(const Holds& holds, const Alike& alike, Time t) const;
-  void count(const Holds& holds, const Alike& alike, Window window, int sign);
+  /// Adds to `own_` the gaps that the leaves are in during the window.
+  void gather_around(const Holds& holds, const Alike& alike, Window window);
   void add(const Gap& gap);
   /// The closed gaps that are long enough.
   std::span<const Gap> lasting(Time duration) const;
