@@ -18,8 +18,9 @@ Amount cores_free(const Engine& engine, Window window) {
   const auto is_held = [&](Place place) { return has(holds.held(place.word, window), place.bit); };
   Amount free = 0;
   for (WordId w = 0; w < tree.word_count(); ++w) {
-    for (const unsigned bit : Bits{tree.of_type(w, kCore)})
+    for (const unsigned bit : Bits{tree.of_type(w, kCore)}) {
       free += tree.any_on_way_to({w, bit}, is_held) ? 0 : 1;
+    }
   }
   return free;
 }

@@ -50,8 +50,8 @@ bool NodeBounds::may_search_at_once(Window starts) const {
 Time NodeBounds::first_of(Window starts) {
   if (demand_.kind == NodeDemand::Kind::kNothing) return starts.start;
   if (!openings_) {
-    if (needed_ != kNone)
-      room_ = ledger_.gaps(needed_).room_in(Window::from(starts.start, duration_));
+    const Window window = Window::from(starts.start, duration_);
+    if (needed_ != kNone) room_ = ledger_.gaps(needed_).room_in(window);
     if (is_worth_a_search()) return starts.start;
     openings_.emplace(ledger_, variant_, rejections_, starts, duration_);
   }
