@@ -16,7 +16,7 @@ class Inquiry {
         search_(engine.matcher().workspace(), plan_, cache_, shape_->rejections, window) {
     // A diagnosis asks out of context, so that its failures prove nothing.
     search_.caches = false;
-    search_.hopeless = nullptr;
+    search_.memory = {};
   }
 
   Search& search() { return search_; }

@@ -255,7 +255,7 @@ std::optional<Placement> Matcher::place(Shape& shape, PlanVariant& variant,
   Search search(workspace_, plan, variant.cache, shape.rejections, window);
   const bool remembers_failure = search.caches && plan.monotone;
   if (remembers_failure && variant.cache.has_failed()) return std::nullopt;
-  if (!hints.hopeless.empty()) search.hopeless = hints.hopeless.data();
+  if (!hints.hopeless.empty()) search.memory.hopeless = hints.hopeless.data();
   search.is_narrow = hints.is_narrow;
   for (const Place place : avoid) search.tentative.rule_out(place);
   ++effort().searches;

@@ -209,6 +209,22 @@ TEST(Effort, LooseCoresAreGatheredOnceForNodesThatAreAlike) {
   EXPECT_LT(answer.preorder_visits, 200U);
 }
 
+TEST(Effort, LikeEntriesDoNotEachPassWhatTheOthersTook) {
+  constexpr std::size_t kRounds = 300;
+  std::vector<Entry> entries;
+  for (std::size_t i = 0; i < kRounds; ++i) {
+    entries.push_back({.type = "core", .exclusive = true});
+    entries.push_back({.type = "core", .count = Count(2), .exclusive = true});
+    entries.push_back(entry("slot", 1, {entry("core", 2)}));
+  }
+  for (const char* policy : {"first", "low", "lonode", "spread", "pack"}) {
+    Engine engine(racks_of_nodes(4), settings_with(policy));
+    const Answer answer = engine.match(kAllocate, query_for(entries));
+    EXPECT_EQ(cores_in(engine, answer), 5 * kRounds) << policy;
+    EXPECT_LT(answer.preorder_visits, 50 * entries.size()) << policy;
+  }
+}
+
 TEST(Effort, SocketsThatTieAreAskedForLittleMoreThanIsTaken) {
   constexpr Amount kSlots = 300;
   const Query query = query_for({entry("slot", kSlots, {entry("core", 1)})});

@@ -78,6 +78,9 @@ std::vector<Wants> Model::expand(const std::vector<Entry>& entries, bool exclusi
       want.with = std::move(with);
       (entry.type == "xor_slot" ? xor_choices : choices).push_back(want);
     }
+    if (ranking_.whole_nodes && entry.type == "node" && !entry.with.empty()) {
+      for (Want& choice : choices) choice.exclusive = choice.whole = true;
+    }
     if (!choices.empty()) multiply(choices);
   }
   if (!xor_choices.empty()) multiply(xor_choices);

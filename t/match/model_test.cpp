@@ -146,6 +146,14 @@ TEST(Model, SideBySide) {
   expect_agreement({.wide = 0, .tiny = true, .ranges = 0, .side_by_side = 40}, 100);
 }
 
+TEST(Model, LikeEntries) {
+  Theme theme{
+      .commands = 12, .twins = 70, .mixed_sizes = 0, .wide = 0, .ranges = 0, .repeats = true};
+  expect_agreement(theme, 60);
+  theme.policies = {"pack", "spread"};
+  expect_agreement(theme, 40);
+}
+
 TEST(Model, AuxiliarySubsystems) { expect_agreement({.wide = 0, .power = true}, 100); }
 
 TEST(Model, FlexibleTraverser) {

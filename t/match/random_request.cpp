@@ -202,11 +202,26 @@ class RequestMaker {
   int slots_ = 0;
 };
 
+/// An entry that holds nothing does not keep a later one off, as the checks would have it.
+void hold_leaves(Entry& entry) {
+  if (entry.with.empty()) entry.exclusive = true;
+  std::ranges::for_each(entry.with, hold_leaves);
+}
+
 }  // namespace
 
 Request random_request(Dice& dice, const Theme& theme, const World& world) {
   RequestMaker maker(dice, theme, world);
   Request request{"random", theme.pod_shapes > 0 ? maker.pods() : maker.top_entries()};
+  if (theme.repeats) {
+    std::vector<Entry> kinds = {request.resources.front(), maker.top_entries().front()};
+    std::ranges::for_each(kinds, hold_leaves);
+    request.resources.resize(dice.between(5, 9));
+    for (Entry& entry : request.resources) {
+      entry = kinds[dice.percent(25) ? 1 : 0];
+      entry.count = Count(dice.percent(80) ? 1 : 2);
+    }
+  }
   if (dice.percent(15)) request.constraint = std::make_shared<Speed>(dice.percent(70));
   return request;
 }

@@ -59,6 +59,8 @@ struct Theme {
   /// `exclusive: false`, `id` and `unit`.
   int refinements = 0;
   int side_by_side = 0;
+  /// One or two top entries are given several times over, with small counts.
+  bool repeats = false;
   bool flexible = false;
   /// A request comes with several counts of its first entry, which share what is learnt.
   bool varies_counts = false;

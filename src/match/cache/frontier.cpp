@@ -129,6 +129,11 @@ void Frontier::invalidate_subtree(BranchId top) {
   for (BranchId b = branch.first_branch_below; b < branch.end_of_branches_below; ++b) invalidate(b);
 }
 
+void Frontier::invalidate_around(BranchId b) {
+  invalidate_subtree(b);
+  while (b != Tree::kTop) invalidate(b = tree_.branch(b).parent);
+}
+
 void Frontier::reopen(const BranchChange& change, bool whole_nodes) {
   invalidate(Tree::kTop);
   if ((tree_.branch(tree_.word(change.word).parent).types_below & source_types_) == 0) return;

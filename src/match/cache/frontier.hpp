@@ -43,7 +43,8 @@ class Frontier {
   void put_back();
 
   /// These forget what has been learnt of some sources, or of all.
-  void invalidate_subtree(BranchId top);
+  /// Those at, below and above the branch.
+  void invalidate_around(BranchId b);
   /// With `whole_nodes`, a passage counts for all of each node that it touches.
   void reopen(const BranchChange& change, bool whole_nodes);
   void forget();
@@ -73,6 +74,7 @@ class Frontier {
       mark_unvisited(membership);
     }
   }
+  void invalidate_subtree(BranchId top);
   void mark_unvisited(EquivalenceClasses::Membership membership);
   void drop_outdated();
 

@@ -307,6 +307,7 @@ void analyse(Plan& plan, const Tree& tree, const Rules& rules) {
   plan.monotone = plan.entries_are_monotone && !plan.competes;
   analyser.spread_wholeness(policy);
   find_leaf_orders(plan.top);
+  if (plan.entries_are_monotone) find_like_entries(plan.top);
   plan.detours = find_detours(plan.top, tree);
   if (!plan.draws && !policy.by_load() && policy.basis != Policy::Basis::kPerformanceClass) {
     find_twins(plan.top, tree, policy);

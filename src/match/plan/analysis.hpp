@@ -15,4 +15,7 @@ void add_demands(std::vector<Demand>& total, const Step& step, Amount count, con
 /// The fewest nodes that the plan can do with.
 Amount least_nodes(const Plan& plan);
 
+/// Sets Step::first_alike.
+void find_like_entries(Step& top);
+
 }  // namespace rq

@@ -2,6 +2,7 @@
 #include "match/score/load.hpp"
 #include "match/search/drawing.hpp"
 #include "match/search/from_root.hpp"
+#include "match/search/like_entries.hpp"
 #include "match/search/slots.hpp"
 
 namespace rq {
@@ -314,17 +315,17 @@ Bounds make_bounds(Search& s, const Step& top, const Step& step) {
 }  // namespace
 
 Granted grant_best_first(Search& s, const Step& top, const Step& step, const Count& count) {
-  std::optional<Bounds>& bounds = s.cache.bounds(&step - top.with.data());
+  const std::size_t entry = step.first_alike != kNone ? step.first_alike : &step - top.with.data();
+  std::optional<Bounds>& bounds = s.cache.bounds(entry);
   if (!bounds) bounds.emplace(make_bounds(s, top, step));
   const bool learns = s.vacancy.starts_now() && bounds->lasting() != Bounds::Lasting::kNotAtAll;
   const bool is_exact = bounds->lasting() == Bounds::Lasting::kUntilChangeInOneWindow;
-  Frontier& frontier =
+  Frontier& kept =
       learns ? bounds->learning(*s.classes, s.ledger, s.vacancy.window(), s.policy.by_load())
              : bounds->on_any_machine(*s.classes);
-  if (learns && s.policy.load == Policy::Load::kPack) {
-    // What the request has already put on a node makes it a better one.
-    s.tentative.for_each_node([&](BranchId node) { frontier.invalidate_subtree(node); });
-  }
+  Lessons* const lessons = s.memory.lessons;
+  Frontier& frontier = lessons != nullptr ? lessons->frontier(s, kept) : kept;
+  if (learns && lessons == nullptr) raise_packed_nodes(s, frontier, 0);
 
   const auto shortlist_of = [&](Amount wanted, Merit least) {
     Shortlist shortlist(s, wanted, count.max(), least);
@@ -333,7 +334,8 @@ Granted grant_best_first(Search& s, const Step& top, const Step& step, const Cou
       if (bound == kNoOffer || !shortlist.could_admit(bound, s.tree.branch(source).place)) break;
       const Merit new_bound = visit_source(s, source, step, shortlist, bound, is_exact);
       shortlist.admit_new();
-      const bool is_sure = learns && !s.effort.gave_up && is_as_in_ledger(s, source);
+      const bool is_sure =
+          !s.effort.gave_up && (lessons != nullptr || (learns && is_as_in_ledger(s, source)));
       frontier.take_best(is_sure ? new_bound : bound);
     }
     frontier.put_back();

@@ -92,7 +92,7 @@ Search::Search(Workspace& workspace, const Plan& for_plan, SearchCache& of_plan,
   offers.clear();
   draws.clear();
   for (const Place place : plan.detours) tentative.rule_out(place);
-  if (caches) hopeless = failed = cache.prepare(ledger, *window, plan.draws);
+  if (caches) memory.hopeless = memory.failed = cache.prepare(ledger, *window, plan.draws);
 }
 
 bool place_plan(Search& s) {

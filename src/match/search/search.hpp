@@ -9,6 +9,8 @@
 
 namespace rq {
 
+class Lessons;
+
 /// What a match cost, over all the starts that it tried.
 struct Effort {
   /// Vertices looked at, and those among them that had something to offer.
@@ -85,12 +87,14 @@ struct Search {
 
   /// The children in the part that are not known to fail.
   Mask not_failed(const Part& part) const {
-    return hopeless != nullptr && part.upper != kNone ? part.mask & ~hopeless[part.upper]
-                                                      : part.mask;
+    const bool is_known = memory.hopeless != nullptr && part.upper != kNone;
+    return is_known ? part.mask & ~memory.hopeless[part.upper] : part.mask;
   }
   void note_failed(WordId word, Mask mask) {
     const Word& w = tree.word(word);
-    if (caches && w.upper != kNone && tentative.empty()) failed[w.upper] |= mask & w.branches;
+    if (memory.failed != nullptr && w.upper != kNone && tentative.size() == memory.lasting_picks) {
+      memory.failed[w.upper] |= mask & w.branches;
+    }
   }
 
   /// Whether the search may go through an open branch to what lies below it.
@@ -123,10 +127,16 @@ struct Search {
   bool needs_all_offers;
   /// So little is free that gathering all of it beats looking for the best first.
   bool is_narrow = false;
-  /// By upper word: the branches that need no visit, or null; and, if it `caches`, where to add
-  /// one.
-  const Mask* hopeless = nullptr;
-  Mask* failed = nullptr;
+  /// What is known to fail.
+  struct Memory {
+    /// By upper word, or null: the branches that need no visit, and where to add one.
+    const Mask* hopeless = nullptr;
+    Mask* failed = nullptr;
+    /// How much of `tentative` stays taken for as long as those failures are kept.
+    std::size_t lasting_picks = 0;
+    /// Null unless an entry like this one has been placed before it.
+    Lessons* lessons = nullptr;
+  } memory;
 };
 
 /// Places the whole plan, leaving its picks on the stack.

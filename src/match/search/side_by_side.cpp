@@ -5,6 +5,7 @@
 #include "base/sorting.hpp"
 #include "match/plan/analysis.hpp"
 #include "match/search/from_root.hpp"
+#include "match/search/like_entries.hpp"
 
 namespace rq {
 namespace {
@@ -61,9 +62,12 @@ class Solver {
     const Search::Mark start = s_.mark();
     const Tentative::Scope scope(s_.tentative);
     merit_ = 0;
+    LikeEntries like_entries(s_);
     for (std::size_t placed = 0; placed < order_.size(); ++placed) {
+      const Step& step = *steps_[order_[placed]];
+      const LikeEntries::Turn turn(like_entries, step);
       const Search::Mark own = s_.mark();
-      const Granted granted = grant_one_(*steps_[order_[placed]], counts_[order_[placed]]);
+      const Granted granted = grant_one_(step, counts_[order_[placed]]);
       if (!granted) {
         s_.rewind(start);
         return placed;

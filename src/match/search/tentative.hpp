@@ -30,10 +30,10 @@ class Tentative {
   bool any_below(const Branch& branch) const;
   /// Whether anything is taken or ruled out at or below the branch, or closed above it.
   bool bears_on(BranchId b) const;
-  /// Visits the node that each pick lies in, if any.
+  /// Visits the node that each pick lies in, if any, leaving out those before `first`.
   template <typename Visit>
-  void for_each_node(Visit visit) const {
-    for (const Taken& taken : taken_) {
+  void for_each_node(std::size_t first, Visit visit) const {
+    for (const Taken& taken : std::span(taken_).subspan(first)) {
       const BranchId node = tree_.branch(tree_.word(taken.pick.word).parent).node;
       if (node != kNone) visit(node);
     }
