@@ -215,8 +215,14 @@ Request random_request(Dice& dice, const Theme& theme, const World& world) {
   Request request{"random", theme.pod_shapes > 0 ? maker.pods() : maker.top_entries()};
   if (theme.repeats) {
     std::vector<Entry> kinds = {request.resources.front(), maker.top_entries().front()};
-    std::ranges::for_each(kinds, hold_leaves);
-    request.resources.resize(dice.between(5, 9));
+    for (Entry& kind : kinds) {
+      // A machine has too few of these for so many entries.
+      while ((kind.type == "cluster" || kind.type == "rack") && !kind.with.empty()) {
+        kind = Entry(kind.with.front());
+      }
+      hold_leaves(kind);
+    }
+    request.resources.resize(dice.between(5, 7));
     for (Entry& entry : request.resources) {
       entry = kinds[dice.percent(25) ? 1 : 0];
       entry.count = Count(dice.percent(80) ? 1 : 2);
