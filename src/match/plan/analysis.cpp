@@ -161,14 +161,19 @@ void find_leaf_orders(Step& step) {
   if (step.type != kNone && !add_leaf_orders(step, 1, step.leaf_orders)) step.leaf_orders.clear();
 }
 
-/// Whether the entries are granted alike wherever there is the same room. Where nodes have scores,
-/// they must also take equally many vertices, so that the score cannot tip a choice.
+/// Whether the entries are granted alike wherever there is the same room. A node's score counts for
+/// each vertex, and so could tip a choice among slots that take unequally many. Slots of divisible
+/// pools are made with no surplus to choose from.
 bool are_rigid(const Step& parent, const Tree& tree, const Policy& policy) {
+  const auto is_divisible = [&](const Step& member) {
+    return tree.facts(member.type).any_divisible;
+  };
+  const bool may_tip =
+      policy.node_centric && parent.is_slot() && std::ranges::none_of(parent.with, is_divisible);
   return !parent.with_competes && parent.shapes.empty() &&
          std::ranges::all_of(parent.with, [&](const Step& entry) {
            return entry.count.is_fixed() && entry.scales.empty() && !entry.on_one_node &&
-                  (!policy.node_centric || entry.is_slot() ||
-                   tree.facts(entry.type).all_groups_even) &&
+                  (!may_tip || tree.facts(entry.type).all_groups_even) &&
                   are_rigid(entry, tree, policy);
          });
 }

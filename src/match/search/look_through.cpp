@@ -1,7 +1,8 @@
 #include "match/search/look_through.hpp"
 
+#include <boost/container/small_vector.hpp>
+
 #include "match/search/child_order.hpp"
-#include "match/search/leaves.hpp"
 
 namespace rq {
 namespace {
@@ -53,21 +54,28 @@ Granted place_in_one_subtree(Search& s, BranchId parent, std::span<const Wanted>
 }
 
 Granted place_where_most_is_free(Search& s, BranchId parent, const Wanted& entry) {
-  std::vector<std::pair<Amount, BranchId>> subtrees;
+  struct Subtree {
+    Amount units;
+    std::size_t rank;
+    BranchId branch;
+  };
+  boost::container::small_vector<Subtree, 8> subtrees;
   Amount total = 0;
   for_each_subtree(s, parent, [&](BranchId child) {
-    subtrees.emplace_back(units_offered(s, child, *entry.step), child);
-    total = saturating_add(total, subtrees.back().first);
+    subtrees.push_back({units_offered(s, child, *entry.step), subtrees.size(), child});
+    total = saturating_add(total, subtrees.back().units);
     return true;
   });
   if (total < entry.units) return std::nullopt;
-  std::ranges::stable_sort(subtrees, std::greater(), &std::pair<Amount, BranchId>::first);
+  std::sort(subtrees.begin(), subtrees.end(), [](const Subtree& a, const Subtree& b) {
+    return std::tie(b.units, a.rank) < std::tie(a.units, b.rank);
+  });
 
   Merit merit = 0;
   Amount missing = entry.units;
   for (auto subtree = subtrees.begin(); missing > 0; ++subtree) {
-    const Wanted part{entry.step, std::min(missing, subtree->first), entry.is_ranked_singly};
-    const Granted granted = place_together(s, subtree->second, {&part, 1});
+    const Wanted part{entry.step, std::min(missing, subtree->units), entry.is_ranked_singly};
+    const Granted granted = place_together(s, subtree->branch, {&part, 1});
     if (!granted) return std::nullopt;
     merit += *granted;
     missing -= part.units;
@@ -106,6 +114,22 @@ Granted grant_child(Search& s, BranchId parent, const Wanted& entry) {
   return choose(s, start, count, true);
 }
 
+Amount units_in_leaves(Search& s, const Group& group, const Step& step) {
+  Amount total = 0;
+  for (const Part& part : s.tree.parts(group)) {
+    const Mask open = part.mask & ~s.vacancy.unmatchable(part.word, step);
+    const Mask pools = s.tree.word(part.word).divisible;
+    for (const Run& run : s.tree.runs(part.word)) {
+      total = saturating_add(total,
+                             saturating_multiply(run.size, count_bits(run.mask & open & ~pools)));
+      for (const unsigned bit : Bits{run.mask & open & pools}) {
+        total = saturating_add(total, s.vacancy.left_in_pool({part.word, bit}, run.size));
+      }
+    }
+  }
+  return total;
+}
+
 Amount units_for(Search& s, BranchId parent, const Step& step, const Count& count) {
   return count.is_fixed() ? count.min() : count.largest_within(units_offered(s, parent, step));
 }
@@ -115,10 +139,8 @@ Amount units_for(Search& s, BranchId parent, const Step& step, const Count& coun
 Amount units_offered(Search& s, BranchId parent, const Step& step) {
   Amount total = 0;
   if (const Group* const group = s.tree.group(parent, step.type)) {
-    if (takes_in_bulk(s, *group, step)) {
-      const Leaves leaves(s, *group, step);
-      return leaves.count() * leaves.size();
-    }
+    const TypeFacts& facts = s.tree.facts(step.type);
+    if (step.takes_any() && facts.leaves == facts.vertices) return units_in_leaves(s, *group, step);
     const Search::Mark start = s.mark();
     gather(s, parent, *group, step, {});
     total = total_units(s.offers_since(start));

@@ -1,25 +1,51 @@
 #include "match/search/node_opening.hpp"
 
 #include <algorithm>
+#include <bit>
 
 namespace rq {
 
-/// A quickselect, weighted by units.
+namespace {
+
+/// Keeps those in the stretch of time in which the units come free, and takes the earlier ones off
+/// `units`. A histogram has no branch to mispredict, as a quickselect has.
+std::span<Blocker> narrow(std::span<Blocker> blockers, Time first, Time last, Amount& units) {
+  constexpr int kBits = 6;
+  const int shift =
+      std::max<int>(std::bit_width(static_cast<std::uint64_t>(last - first)) - kBits, 0);
+  const auto bin_of = [&](const Blocker& blocker) { return (blocker.until - first) >> shift; };
+  Amount freed[1 << kBits] = {};
+  for (const Blocker& blocker : blockers) {
+    freed[bin_of(blocker)] = saturating_add(freed[bin_of(blocker)], blocker.units);
+  }
+  Time bin = 0;
+  while (units > freed[bin]) units -= freed[bin++];
+  std::size_t kept = 0;
+  for (const Blocker blocker : blockers) {
+    blockers[kept] = blocker;
+    kept += bin_of(blocker) == bin ? 1 : 0;
+  }
+  return blockers.first(kept);
+}
+
+}  // namespace
+
 Time time_to_free(std::span<Blocker> blockers, Amount units) {
   constexpr std::size_t kFew = 16;
   while (blockers.size() > kFew) {
-    // Each has a unit at least, so that no more than `units` of them matter.
-    const std::size_t earlier = std::min<std::size_t>(blockers.size() / 2, units);
-    std::ranges::nth_element(blockers, blockers.begin() + earlier, {}, &Blocker::until);
-    Amount freed = 0;
-    for (const Blocker& blocker : blockers.first(earlier)) {
-      freed = saturating_add(freed, blocker.units);
+    Time first = blockers.front().until;
+    Time last = first;
+    for (const Blocker& blocker : blockers) {
+      first = std::min(first, blocker.until);
+      last = std::max(last, blocker.until);
     }
-    blockers = freed >= units ? blockers.first(earlier) : blockers.subspan(earlier);
-    if (freed < units) units -= freed;
+    if (first == last) return first;
+    blockers = narrow(blockers, first, last, units);
   }
-  std::ranges::sort(blockers, {}, &Blocker::until);
-  auto blocker = blockers.begin();
+  // Those of one word or pool come latest first already.
+  const auto is_later = [](const Blocker& a, const Blocker& b) { return a.until > b.until; };
+  if (!std::ranges::is_sorted(blockers, is_later)) std::ranges::sort(blockers, is_later);
+  auto blocker = blockers.rbegin();
   while (units > blocker->units) units -= blocker++->units;
   return blocker->until;
 }

@@ -13,7 +13,8 @@ struct Blocker {
   Amount units;
 };
 
-/// When so many units of the blockers are no longer busy. There must be that many.
+/// When so many units of the blockers are no longer busy. There must be that many. It uses the
+/// blockers up.
 Time time_to_free(std::span<Blocker> blockers, Amount units);
 
 class NodeOpening {

@@ -170,7 +170,7 @@ void place_in_turn(Search& s, BranchId holder, const Step& slot, Amount wanted) 
     const Granted granted =
         slot.with_competes ? grant_all(s, holder, slot) : place_together(s, holder, members);
     if (!granted || !finish_slot(s, holder, slot, start, *granted)) return;
-    s.tentative.take(s.picks_since(start));
+    if (made + 1 < wanted) s.tentative.take(s.picks_since(start));
   }
 }
 
