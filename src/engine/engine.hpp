@@ -125,6 +125,8 @@ class Engine {
   }
   /// Has the effect of cancelling a job and booking it again.
   void hold_again(JobId id) { own_ledger().weigh_again(id); }
+  /// As in Ledger, during a trial.
+  void restore_weights(std::size_t mark) { own_ledger().restore_weights(mark); }
 
   /// Whether a divisible pool may be asked for more than it has left.
   enum class Overdraw { kRefused, kAllowed };

@@ -40,6 +40,12 @@ void Ledger::weigh(const Placement& placement, bool is_booked) {
                  open_transactions_ > 0 ? &weight_changes_ : nullptr);
 }
 
+void Ledger::restore_weights(std::size_t mark) {
+  for (; weight_changes_.size() > mark; weight_changes_.pop_back()) {
+    weights_.set(weight_changes_.back().branch, weight_changes_.back().before);
+  }
+}
+
 void Ledger::release(JobId id) {
   Booking released = erase(id);
   if (open_transactions_ > 0) undo_.push_back({id, std::move(released)});
@@ -68,11 +74,7 @@ void Ledger::retire(VertexId node, const Placement& whole) {
 }
 
 const Timetable& Ledger::timetable() const {
-  if (!timetable_) {
-    timetable_.emplace(tree_);
-    for (const auto& [id, booking] : bookings_) timetable_->add(id, booking);
-  }
-  return *timetable_;
+  return timetable_ ? *timetable_ : timetable_.emplace(tree_, bookings_);
 }
 
 const JobsByNode& Ledger::jobs_by_node() const {
@@ -138,19 +140,17 @@ Ledger::Transaction::Transaction(Ledger& ledger)
 
 Ledger::Transaction::~Transaction() {
   std::vector<Undo>& undo = ledger_.undo_;
-  std::vector<Weights::Change>& weight_changes = ledger_.weight_changes_;
+
   for (; !committed_ && undo.size() > undo_size_; undo.pop_back()) {
     if (ledger_.find(undo.back().id) != nullptr) ledger_.erase(undo.back().id);
     if (undo.back().booking) ledger_.insert(undo.back().id, std::move(*undo.back().booking));
   }
-  for (; !committed_ && weight_changes.size() > weight_changes_size_; weight_changes.pop_back()) {
-    ledger_.weights_.set(weight_changes.back().branch, weight_changes.back().before);
-  }
+  if (!committed_) ledger_.restore_weights(weight_changes_size_);
   if (!committed_) ledger_.releases_.hide_since(releases_mark_);
   if (!committed_ && changes_mark_) ledger_.changes_->hide_since(*changes_mark_);
   if (--ledger_.open_transactions_ == 0) {
     undo.clear();
-    weight_changes.clear();
+    ledger_.weight_changes_.clear();
   }
 }
 

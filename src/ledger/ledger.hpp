@@ -64,6 +64,9 @@ class Ledger {
   /// that.
   void retire(VertexId node, const Placement& whole);
   void set_weight(BranchId b, Amount weight) { weights_.set(b, weight); }
+  /// Within a transaction: marks the weights as they are, and goes back to such a mark.
+  std::size_t mark_weights() const { return weight_changes_.size(); }
+  void restore_weights(std::size_t mark);
 
   const Tree& tree() const { return tree_; }
   const Holds& holds() const { return holds_; }

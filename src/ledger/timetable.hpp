@@ -21,16 +21,32 @@ struct Booking {
 
 class Timetable {
  public:
-  explicit Timetable(const Tree& tree)
-      : tree_(&tree), use_(tree.graph().type_count()), units_(use_.size()) {}
+  /// `bookings` has pairs of an id and a booking.
+  template <typename Bookings>
+  Timetable(const Tree& tree, const Bookings& bookings)
+      : tree_(&tree), use_(tree.graph().type_count()), units_(use_.size()) {
+    std::vector<std::pair<Time, JobId>> ends;
+    Window window{};
+    for (const auto& [id, booking] : bookings) {
+      ends.emplace_back(booking.window.end, id);
+      // A cluster's pods mostly share one window.
+      if (booking.window != window) enter(std::exchange(window, booking.window), 1);
+      sum_up(booking.placement);
+    }
+    enter(window, 1);
+    std::sort(ends.begin(), ends.end());
+    ends_.insert(ends.begin(), ends.end());
+  }
 
   void add(JobId id, const Booking& booking) {
     ends_.emplace(booking.window.end, id);
-    count(booking, 1);
+    sum_up(booking.placement);
+    enter(booking.window, 1);
   }
   void remove(JobId id, const Booking& booking) {
     ends_.erase({booking.window.end, id});
-    count(booking, -1);
+    sum_up(booking.placement);
+    enter(booking.window, -1);
   }
 
   const Profile& use(TypeId type) const { return use_[type]; }
@@ -42,11 +58,14 @@ class Timetable {
   }
 
  private:
-  void count(const Booking& booking, int sign) {
-    for_each_amount(*tree_, booking.placement,
+  void sum_up(const Placement& placement) {
+    for_each_amount(*tree_, placement,
                     [&](BranchId, TypeId type, Amount units) { units_[type] += units; });
+  }
+  /// Adds or takes away what has been summed up since the last call.
+  void enter(Window window, int sign) {
     for (TypeId type = 0; type < use_.size(); ++type) {
-      use_[type].add(booking.window, sign * std::exchange(units_[type], 0));
+      use_[type].add(window, sign * std::exchange(units_[type], 0));
     }
   }
 

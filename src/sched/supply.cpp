@@ -107,6 +107,8 @@ class EngineSupply final : public Supply {
     trial();
     --open_trials_;
   }
+  std::size_t mark_weights() override { return engine_.ledger().mark_weights(); }
+  void restore_weights(std::size_t mark) override { engine_.restore_weights(mark); }
 
   void notice_changes() override { tally_.reset(); }
 

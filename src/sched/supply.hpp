@@ -49,6 +49,10 @@ class Supply {
   virtual Booking booking_of(const QueuedJob& job) const = 0;
   /// Undoes the holds and releases that `trial` makes.
   virtual void on_trial(const std::function<void()>& trial) = 0;
+  /// A hold leaves weights behind, which steer `first`. On trial, these mark them and go back
+  /// there.
+  virtual std::size_t mark_weights() { return 0; }
+  virtual void restore_weights(std::size_t /*mark*/) {}
 
   /// Something that was not held through this has been released, or the machine has changed.
   virtual void notice_changes() {}

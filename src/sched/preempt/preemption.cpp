@@ -165,40 +165,30 @@ class VictimSearch {
     return std::nullopt;
   }
 
-  /// Puts each back, the dearest first, and leaves it there if the job still fits. Returns the
-  /// index of the last that was spared, or the size if none was.
-  std::size_t reprieve(std::vector<Lifted>& lifted, Test test) {
-    std::size_t last_spared = lifted.size();
-    calendar_.on_trial([&] {
-      for (std::size_t i = lifted.size(); i-- > 0;) {
-        Lifted& one = lifted[i];
-        calendar_.hold(*one.job, one.allotment);
-        one.is_spared = test == Test::kCount
-                            ? calendar_.has_room(job_.queue, *job_.need, window_)
-                            : calendar_.fit(job_.queue, *job_.need, window_).has_value();
-        if (one.is_spared) {
-          last_spared = i;
-        } else {
-          calendar_.release(*one.job);
-        }
-      }
-    });
-    return last_spared;
+  /// Puts it back, and leaves it there if the job still fits.
+  bool reprieve(const Lifted& one, Test test) {
+    calendar_.hold(*one.job, one.allotment);
+    const bool fits = test == Test::kCount
+                          ? calendar_.has_room(job_.queue, *job_.need, window_)
+                          : calendar_.fit(job_.queue, *job_.need, window_).has_value();
+    if (!fits) calendar_.release(*one.job);
+    return fits;
   }
 
-  /// The job is placed once, as things stood when the last was spared: each booking up to then has
-  /// left its weights. Empty if counting was too hopeful.
+  /// Reprieves the dearest first. The job is placed once, with the weights as they stood when the
+  /// last was spared. Empty if counting was too hopeful.
   std::optional<Eviction> minimize_victims(std::vector<Lifted>& lifted,
                                            std::optional<Allotment> allotment, Test test) {
-    if (const std::size_t last_spared = reprieve(lifted, test); last_spared < lifted.size()) {
-      calendar_.on_trial([&] {
-        for (std::size_t i = lifted.size(); i-- > last_spared;) {
-          calendar_.hold(*lifted[i].job, lifted[i].allotment);
-          if (!lifted[i].is_spared) calendar_.release(*lifted[i].job);
-        }
-        allotment = calendar_.fit(job_.queue, *job_.need, window_);
-      });
-    }
+    calendar_.on_trial([&] {
+      std::optional<std::size_t> weights;
+      for (auto one = lifted.rbegin(); one != lifted.rend(); ++one) {
+        one->is_spared = reprieve(*one, test);
+        if (one->is_spared) weights = calendar_.supply().mark_weights();
+      }
+      if (!weights) return;
+      calendar_.supply().restore_weights(*weights);
+      allotment = calendar_.fit(job_.queue, *job_.need, window_);
+    });
     if (!allotment) return std::nullopt;
     Eviction eviction{{}, std::move(*allotment)};
     for (const Lifted& one : lifted) {
