@@ -105,6 +105,7 @@ Answer Engine::match(Operation operation, const Query& query,
   Answer answer{.id = allocates(operation) ? take_job_id() : next_job_id_,
                 .preorder_visits = effort.preorder_visits,
                 .postorder_visits = effort.postorder_visits,
+                .copied_visits = effort.copied_visits,
                 .searches = effort.searches};
   answer.gave_up = booking && booking->window.start > now() && effort.gave_up;
   if (!booking) {

@@ -42,6 +42,8 @@ struct Answer {
   bool gave_up = false;
   std::uint64_t preorder_visits = 0;
   std::uint64_t postorder_visits = 0;
+  /// Of the preorder visits, those that were spared by copying a twin's offer.
+  std::uint64_t copied_visits = 0;
   /// The windows that were searched, and not ruled out by a bound.
   std::uint64_t searches = 0;
 };

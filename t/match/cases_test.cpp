@@ -209,6 +209,20 @@ TEST(Effort, LooseCoresAreGatheredOnceForNodesThatAreAlike) {
   EXPECT_LT(answer.preorder_visits, 200U);
 }
 
+TEST(Effort, NodesThatAreAlikeCopyAnOffer) {
+  const Query query = query_for({entry("node", 40, {entry("slot", 1, {entry("core", 11)})})});
+  for (const char* policy : {"first", "lonode", "high"}) {
+    Settings settings = settings_with(policy);
+    for (const bool divides : {false, true}) {
+      if (divides) settings.divisible = {"core"};
+      Engine engine(racks_of_nodes(2), settings);
+      const Answer answer = engine.match(kAllocate, query);
+      EXPECT_EQ(cores_in(engine, answer), 440) << policy;
+      EXPECT_GT(answer.copied_visits, answer.preorder_visits / 2) << policy << divides;
+    }
+  }
+}
+
 TEST(Effort, LikeEntriesDoNotEachPassWhatTheOthersTook) {
   constexpr std::size_t kRounds = 300;
   std::vector<Entry> entries;

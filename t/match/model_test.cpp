@@ -45,6 +45,17 @@ TEST(Model, Twins) {
                    150);
 }
 
+TEST(Model, TwinsWithPools) {
+  expect_agreement({.policies = {"first", "lonode", "hinode"},
+                    .commands = 60,
+                    .twins = 100,
+                    .mixed_sizes = 30,
+                    .divisible = 70,
+                    .ranges = 0,
+                    .skipped_levels = 30},
+                   60);
+}
+
 TEST(Model, Ranges) { expect_agreement({.mixed_sizes = 50, .ranges = 70}, 200); }
 
 TEST(Model, MoreThan64Siblings) { expect_agreement({.commands = 60, .wide = 100}, 30); }

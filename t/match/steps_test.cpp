@@ -4,10 +4,29 @@
 
 #include <array>
 
+#include "match/search/node_opening.hpp"
 #include "t/match/scenario.hpp"
 
 namespace rq::model {
 namespace {
+
+// The random machines seldom have so many nodes that the blockers go into a histogram.
+TEST(TimeToFree, AgreesWithSorting) {
+  Dice dice(1);
+  for (int round = 0; round < 500; ++round) {
+    const Time spread = Time{1} << dice.between(0, 20);
+    std::vector<Blocker> blockers(dice.between(1, 200));
+    std::vector<Time> by_unit;
+    for (Blocker& blocker : blockers) {
+      blocker = {dice.percent(5) ? kHorizon : spread * dice.between(0, 999) / 10,
+                 dice.between(1, 4)};
+      by_unit.insert(by_unit.end(), blocker.units, blocker.until);
+    }
+    std::ranges::sort(by_unit);
+    const int units = dice.between(1, static_cast<int>(by_unit.size()));
+    ASSERT_EQ(time_to_free(blockers, units), by_unit[units - 1]) << round;
+  }
+}
 
 // The random machines seldom have so many steps that a search starts from the last one's result.
 TEST(Profile, AgreesWithAValueForEverySecond) {

@@ -16,6 +16,8 @@ struct Effort {
   /// Vertices looked at, and those among them that had something to offer.
   std::uint64_t preorder_visits = 0;
   std::uint64_t postorder_visits = 0;
+  /// Of the first, those that were spared by copying a twin's offer.
+  std::uint64_t copied_visits = 0;
   std::uint64_t searches = 0;
   std::uint64_t backtracking_steps = 0;
   /// Backtracking ran out of steps, so that a failure proves nothing.

@@ -50,6 +50,7 @@ class OfferMaker {
   bool copy_to(Place place, BranchId b) {
     s_.effort.preorder_visits += original_.preorder_visits;
     s_.effort.postorder_visits += original_.postorder_visits;
+    s_.effort.copied_visits += original_.preorder_visits;
     if (original_.offer == kNone) {
       s_.note_failed(place.word, only(place.bit));
       return false;
