@@ -48,10 +48,12 @@ Outcome evict_literally(Engine& engine, const Query& query, const std::vector<Jo
   return outcome;
 }
 
-// Each job that is put back leaves its weights, even if it must go again.
+// Each job that is put back leaves its weights, even if it must go again. That changes the
+// placement in about one run of a hundred.
 TEST(Eviction, AgreesWithASearchAfterEachReprieve) {
+  const int runs = 10 * seed_count();
   std::size_t victims = 0;
-  for (int seed = 0; seed < seed_count(); ++seed) {
+  for (int seed = 0; seed < runs; ++seed) {
     Dice dice(seed);
     Engine engine(racks_of_nodes(2, 4));
     Scheduler scheduler(config_of("queues: [{name: q, policy: fcfs, preempt: own-queue}]"), engine,
@@ -80,7 +82,7 @@ TEST(Eviction, AgreesWithASearchAfterEachReprieve) {
     EXPECT_TRUE(expected.placement && booking->placement.cuts == expected.placement->cuts) << seed;
     victims += evicted.size();
   }
-  EXPECT_GT(victims, static_cast<std::size_t>(seed_count()));
+  EXPECT_GT(victims, static_cast<std::size_t>(runs));
 }
 
 }  // namespace
