@@ -79,8 +79,9 @@ const Timetable& Ledger::timetable() const {
 
 const JobsByNode& Ledger::jobs_by_node() const {
   if (!jobs_by_node_) {
-    jobs_by_node_.emplace(tree_);
-    for (const auto& [id, booking] : bookings_) jobs_by_node_->add(id, booking.placement);
+    JobsByNode jobs(tree_);
+    for (const auto& [id, booking] : bookings_) jobs.add(id, booking.placement);
+    jobs_by_node_.emplace(std::move(jobs));
   }
   return *jobs_by_node_;
 }
@@ -88,13 +89,13 @@ const JobsByNode& Ledger::jobs_by_node() const {
 const Gaps& Ledger::gaps(TypeId type) const {
   const auto known = std::ranges::find(gaps_, type, &Gaps::type);
   if (known != gaps_.end()) return *known;
-  Gaps& gaps = gaps_.emplace_back(tree_, type, now_);
+  Gaps gaps(tree_, type, now_);
   Holds so_far(tree_);
   for (const auto& [id, booking] : bookings_) {
     gaps.count(so_far, booking, -1);
     so_far.add(booking.placement, booking.window);
   }
-  return gaps;
+  return gaps_.emplace_back(std::move(gaps));
 }
 
 const Booking& Ledger::insert(JobId id, Booking booking) {

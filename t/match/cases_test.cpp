@@ -209,6 +209,21 @@ TEST(Effort, LooseCoresAreGatheredOnceForNodesThatAreAlike) {
   EXPECT_LT(answer.preorder_visits, 200U);
 }
 
+TEST(Pack, WhatOneEntryTakesOfANodeDrawsTheNextToItsRack) {
+  const Entry two_gpus = entry("slot", 1, {entry("core", 2), entry("gpu", 2)});
+  Entry shared_node = entry("node", 1, {{.type = "core", .count = Count(8), .exclusive = true}});
+  shared_node.exclusive = false;
+  const Query query = query_for(
+      {entry("slot", 1, {entry("core", 8), entry("gpu", 1)}), entry("slot", 1, {shared_node})});
+  Engine engine(racks_of_nodes(3, 1), settings_with("pack"));
+  ASSERT_TRUE(engine.match(kAllocate, query_for({entry("node", 1, {two_gpus})})).is_booked);
+  for (int job = 0; job < 2; ++job) {
+    const Answer answer = engine.match(kAllocate, query);
+    ASSERT_TRUE(answer.is_booked);
+    EXPECT_EQ(nodes_of(engine.tree(), answer.booking->placement).size(), 1U) << job;
+  }
+}
+
 TEST(Effort, NodesThatAreAlikeCopyAnOffer) {
   const Query query = query_for({entry("node", 40, {entry("slot", 1, {entry("core", 11)})})});
   for (const char* policy : {"first", "lonode", "high"}) {

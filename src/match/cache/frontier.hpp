@@ -42,8 +42,8 @@ class Frontier {
   void take_best(Merit new_bound);
   void put_back();
 
-  /// These forget what has been learnt of some sources, or of all.
-  /// Those at, below and above the branch.
+  /// These forget what has been learnt: of the sources at, below and above a branch, of those that
+  /// a change touches, or of all.
   void invalidate_around(BranchId b);
   /// With `whole_nodes`, a passage counts for all of each node that it touches.
   void reopen(const BranchChange& change, bool whole_nodes);

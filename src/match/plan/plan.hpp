@@ -70,7 +70,9 @@ struct Step {
   std::vector<Step> shapes = {};
   /// The entries of `with` could want the same vertices.
   bool with_competes = false;
-  /// For a top entry that differs from several others only in its count: the index of the first.
+  /// For a monotone top entry that differs from three or more others only in its count: the index
+  /// of
+  /// the first.
   std::uint32_t first_alike = kNone;
 
   /// What a vertex offers for it depends on nothing but its likeness, and on the holds and weights

@@ -16,7 +16,7 @@ void raise_packed_nodes(const Search& s, Frontier& frontier, std::size_t first_p
 LikeEntries::Turn::Turn(LikeEntries& pass, const Step& step) : s_(pass.s_), outer_(s_.memory) {
   if (step.first_alike == kNone || !s_.plan.entries_are_monotone) return;
   const auto [known, is_first] = pass.lessons_.try_emplace(step.first_alike);
-  // The first learns for later searches too.
+  // The first searches as usual, so that what it learns is kept for later searches.
   if (is_first) return;
   Lessons& lessons = known->second;
   lessons.failed_.resize(s_.tree.upper_word_count() + 1);

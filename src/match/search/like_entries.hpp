@@ -32,7 +32,8 @@ class LikeEntries {
  public:
   explicit LikeEntries(Search& s) : s_(s) {}
 
-  /// While it lives, the search reads and adds to the lessons of the step's kind, if it has any.
+  /// While it lives, a step that is not the first of its kind reads and adds to that kind's
+  /// lessons.
   class Turn {
    public:
     Turn(LikeEntries& pass, const Step& step);

@@ -132,8 +132,9 @@ class Solver {
     });
   }
 
-  /// Hall's condition, where each entry wants vertices of one type to itself, such as nodes. Short
-  /// of it, backtracking would try every way to share out too few.
+  /// Hall's condition for all the entries together, where each wants vertices of one type to
+  /// itself,
+  /// such as nodes. Short of it, backtracking would try every way to share out too few.
   bool are_there_enough_vertices() {
     const TypeId type = steps_.front()->type;
     Amount wanted = 0;

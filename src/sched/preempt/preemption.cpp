@@ -181,9 +181,9 @@ class VictimSearch {
                                            std::optional<Allotment> allotment, Test test) {
     calendar_.on_trial([&] {
       std::optional<std::size_t> weights;
-      for (auto one = lifted.rbegin(); one != lifted.rend(); ++one) {
-        one->is_spared = reprieve(*one, test);
-        if (one->is_spared) weights = calendar_.supply().mark_weights();
+      for (std::size_t i = lifted.size(); i-- > 0;) {
+        lifted[i].is_spared = reprieve(lifted[i], test);
+        if (lifted[i].is_spared) weights = calendar_.supply().mark_weights();
       }
       if (!weights) return;
       calendar_.supply().restore_weights(*weights);
