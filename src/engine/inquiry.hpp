@@ -15,7 +15,6 @@ class Inquiry {
         plan_(plan ? std::move(*plan) : plan_to_explain(*shape_)),
         search_(engine.matcher().workspace(), plan_, cache_, shape_->rejections, window) {
     // A diagnosis asks out of context, so that its failures prove nothing.
-    search_.caches = false;
     search_.memory = {};
   }
 

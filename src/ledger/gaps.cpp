@@ -3,20 +3,9 @@
 
 #include <algorithm>
 
+#include "base/recent.hpp"
+
 namespace rq {
-namespace {
-
-/// Among the last few, or null. Neighbours are mostly alike, and a repeat only costs time.
-template <typename Item, typename Test>
-Item* find_recent(std::vector<Item>& items, Test test) {
-  constexpr std::size_t kRecent = 4;
-  for (std::size_t back = 1; back <= std::min(items.size(), kRecent); ++back) {
-    if (Item& item = items[items.size() - back]; test(item)) return &item;
-  }
-  return nullptr;
-}
-
-}  // namespace
 
 bool Gaps::suits(const Tree& tree, TypeId type) {
   return tree.facts(type).are_equal_leaves() && tree.repeats().empty();
@@ -45,7 +34,6 @@ Gaps::Gaps(const Tree& tree, TypeId type, Time now)
 
 Window Gaps::open_around(const Holds& holds, WordId word, Window window) const {
   Window open{0, kHorizon};
-
   tree_->any_on_way_to(tree_->branch(tree_->word(word).parent).place, [&](Place above) {
     const Steps<Mask>& timeline = holds.held_over_time(above.word);
     timeline.visit_backward({open.start, window.start}, [&](Mask held, Time end) {

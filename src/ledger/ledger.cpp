@@ -141,7 +141,6 @@ Ledger::Transaction::Transaction(Ledger& ledger)
 
 Ledger::Transaction::~Transaction() {
   std::vector<Undo>& undo = ledger_.undo_;
-
   for (; !committed_ && undo.size() > undo_size_; undo.pop_back()) {
     if (ledger_.find(undo.back().id) != nullptr) ledger_.erase(undo.back().id);
     if (undo.back().booking) ledger_.insert(undo.back().id, std::move(*undo.back().booking));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/recent.hpp"
 #include "base/sorting.hpp"
 
 namespace rq {
@@ -10,10 +11,8 @@ namespace rq {
 void PlacementBuilder::add_share(Place place, Amount amount) {
   if (amount == 0) return;
   // A gang's pods on one node take from its few pools in turn. Joined here, they need no sorting.
-  constexpr std::size_t kFewPools = 4;
-  for (Share& share : std::span(shares_).last(std::min(shares_.size(), kFewPools))) {
-    if (share.place != place) continue;
-    share.amount += amount;
+  if (Share* const same = find_recent(shares_, [&](const Share& s) { return s.place == place; })) {
+    same->amount += amount;
     return;
   }
   shares_.push_back({place, amount});

@@ -4,6 +4,7 @@
 #include <limits>
 #include <optional>
 #include <set>
+#include <unordered_map>
 
 #include "ledger/placement.hpp"
 #include "ledger/steps.hpp"
@@ -21,9 +22,7 @@ struct Booking {
 
 class Timetable {
  public:
-  /// `bookings` has pairs of an id and a booking.
-  template <typename Bookings>
-  Timetable(const Tree& tree, const Bookings& bookings)
+  Timetable(const Tree& tree, const std::unordered_map<JobId, Booking>& bookings)
       : tree_(&tree), use_(tree.graph().type_count()), units_(use_.size()) {
     std::vector<std::pair<Time, JobId>> ends;
     Window window{};

@@ -9,15 +9,6 @@
 namespace rq::test {
 namespace {
 
-Request cores_on_nodes(Amount nodes, Amount cores) {
-  const Entry slot{.type = "slot", .label = "s", .with = {{"core", Count(cores)}}};
-  return {"test", {{.type = "node", .count = Count(nodes), .with = {slot}}}};
-}
-
-Request cores_anywhere(Amount cores) {
-  return {"test", {{.type = "core", .count = Count(cores), .exclusive = true}}};
-}
-
 struct Queues {
   Queues(int nodes, const std::string& file)
       : engine(racks_of_nodes(1, nodes)), scheduler(config_of(file), engine, {}) {}

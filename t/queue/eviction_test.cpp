@@ -11,10 +11,9 @@ namespace {
 constexpr Time kDuration = 100;
 
 Request any_request(Dice& dice, Amount most_nodes) {
-  const Entry slot{.type = "slot", .label = "s", .with = {{"core", Count(dice.from(1, 12))}}};
-  const Count count(dice.from(1, most_nodes));
-  if (dice.one_in(2)) return {"test", {{.type = "node", .count = count, .with = {slot}}}};
-  return {"test", {{.type = "core", .count = Count(5 * count.min()), .exclusive = true}}};
+  const Amount cores = dice.from(1, 12);
+  const Amount count = dice.from(1, most_nodes);
+  return dice.one_in(2) ? cores_on_nodes(count, cores) : cores_anywhere(5 * count);
 }
 
 struct Outcome {

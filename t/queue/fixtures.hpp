@@ -37,6 +37,15 @@ inline const Graph& fifteen_cores() {
   return graph;
 }
 
+inline Request cores_on_nodes(Amount nodes, Amount cores) {
+  const Entry slot{.type = "slot", .label = "s", .with = {{"core", Count(cores)}}};
+  return {"test", {{.type = "node", .count = Count(nodes), .with = {slot}}}};
+}
+
+inline Request cores_anywhere(Amount cores) {
+  return {"test", {{.type = "core", .count = Count(cores), .exclusive = true}}};
+}
+
 inline QueueConfig config_of(const std::string& text) { return parse_queue_file({"q.yaml", text}); }
 
 /// Handles all that happens up to and at that time.

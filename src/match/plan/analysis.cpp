@@ -165,11 +165,8 @@ void find_leaf_orders(Step& step) {
 /// each vertex, and so could tip a choice among slots that take unequally many. Slots of divisible
 /// pools are made with no surplus to choose from.
 bool are_rigid(const Step& parent, const Tree& tree, const Policy& policy) {
-  const auto is_divisible = [&](const Step& member) {
-    return tree.facts(member.type).any_divisible;
-  };
   const bool may_tip =
-      policy.node_centric && parent.is_slot() && std::ranges::none_of(parent.with, is_divisible);
+      policy.node_centric && parent.is_slot() && !has_divisible_member(parent, tree);
   return !parent.with_competes && parent.shapes.empty() &&
          std::ranges::all_of(parent.with, [&](const Step& entry) {
            return entry.count.is_fixed() && entry.scales.empty() && !entry.on_one_node &&
@@ -181,10 +178,8 @@ bool are_rigid(const Step& parent, const Tree& tree, const Policy& policy) {
 void find_twins(Step& step, const Tree& tree, const Policy& policy) {
   for (Step& shape : step.shapes) find_twins(shape, tree, policy);
   for (Step& below : step.with) find_twins(below, tree, policy);
-  // Constraints tell nodes apart.
   step.twins_offer_alike = step.type != kNone && !step.ids && step.scales.empty() &&
-                           !tree.nests(step.type, kNode) && !tree.nests(step.type, kStorageNode) &&
-                           are_rigid(step, tree, policy);
+                           !holds_nodes(step.type, tree) && are_rigid(step, tree, policy);
 }
 
 Amount least_nodes_below(const Step& parent, Amount multiplier);
@@ -317,6 +312,11 @@ void analyse(Plan& plan, const Tree& tree, const Rules& rules) {
   if (!plan.draws && !policy.by_load() && policy.basis != Policy::Basis::kPerformanceClass) {
     find_twins(plan.top, tree, policy);
   }
+}
+
+bool has_divisible_member(const Step& slot, const Tree& tree) {
+  return std::ranges::any_of(
+      slot.with, [&](const Step& member) { return tree.facts(member.type).any_divisible; });
 }
 
 Amount least_nodes(const Plan& plan) { return least_nodes_below(plan.top, 1); }

@@ -71,8 +71,7 @@ struct Step {
   /// The entries of `with` could want the same vertices.
   bool with_competes = false;
   /// For a monotone top entry that differs from three or more others only in its count: the index
-  /// of
-  /// the first.
+  /// of the first.
   std::uint32_t first_alike = kNone;
 
   /// What a vertex offers for it depends on nothing but its likeness, and on the holds and weights

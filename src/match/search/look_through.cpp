@@ -118,14 +118,7 @@ Amount units_in_leaves(Search& s, const Group& group, const Step& step) {
   Amount total = 0;
   for (const Part& part : s.tree.parts(group)) {
     const Mask open = part.mask & ~s.vacancy.unmatchable(part.word, step);
-    const Mask pools = s.tree.word(part.word).divisible;
-    for (const Run& run : s.tree.runs(part.word)) {
-      total = saturating_add(total,
-                             saturating_multiply(run.size, count_bits(run.mask & open & ~pools)));
-      for (const unsigned bit : Bits{run.mask & open & pools}) {
-        total = saturating_add(total, s.vacancy.left_in_pool({part.word, bit}, run.size));
-      }
-    }
+    for (const Run& run : s.tree.runs(part.word)) total += s.vacancy.units_in(part.word, run, open);
   }
   return total;
 }

@@ -1,6 +1,7 @@
 // Depth-first search from the root, through the levels above a request's top entries.
 #include <array>
 
+#include "match/plan/analysis.hpp"
 #include "match/search/child_order.hpp"
 #include "match/search/from_root.hpp"
 #include "match/search/loose_leaves.hpp"
@@ -168,9 +169,7 @@ class Walk {
   Lanes& lanes_;
   std::vector<std::size_t>& lane_of_offer_;
   bool stops_;
-  /// Constraints tell nodes apart, so none may lie within a twin.
-  bool copies_runs_ = lanes_[0].takes_runs && s_.tentative.empty() &&
-                      !s_.tree.nests(kNode, kNode) && !s_.tree.nests(kNode, kStorageNode);
+  bool copies_runs_ = lanes_[0].takes_runs && s_.tentative.empty() && !holds_nodes(kNode, s_.tree);
   NodeRuns last_runs_;
 };
 

@@ -19,11 +19,7 @@ Amount open_units_below(const Search& s, BranchId b, TypeId type) {
     const Word& word = s.tree.word(w);
     const Mask open = word.all & ~s.vacancy.closed(w);
     for (const Run& run : s.tree.runs(w)) {
-      if (run.type != type) continue;
-      units += run.size * count_bits(run.mask & open & ~word.divisible);
-      for (const unsigned bit : Bits{run.mask & open & word.divisible}) {
-        units += s.vacancy.left_in_pool({w, bit}, run.size);
-      }
+      if (run.type == type) units += s.vacancy.units_in(w, run, open);
     }
     for (const unsigned bit : Bits{open & word.branches}) {
       units += open_units_below(s, s.tree.branch_at({w, bit}), type);
@@ -132,8 +128,7 @@ class Solver {
     });
   }
 
-  /// Hall's condition for all the entries together, where each wants vertices of one type to
-  /// itself,
+  /// Hall's condition for all the entries together, where each wants its own vertices of one type,
   /// such as nodes. Short of it, backtracking would try every way to share out too few.
   bool are_there_enough_vertices() {
     const TypeId type = steps_.front()->type;

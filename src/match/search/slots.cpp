@@ -1,5 +1,6 @@
 #include "match/search/slots.hpp"
 
+#include "match/plan/analysis.hpp"
 #include "match/score/load.hpp"
 #include "match/score/locality.hpp"
 #include "match/search/drawing.hpp"
@@ -24,10 +25,7 @@ bool bundles_are_alike(const Search& s, BranchId holder, const Step& slot) {
 
 /// A holder's later slots would straddle pools, or gaps in the ids, and must not win for that.
 bool cuts_no_surplus(const Search& s, const Step& slot) {
-  return s.policy.basis == Policy::Basis::kLocality ||
-         std::ranges::any_of(slot.with, [&](const Step& member) {
-           return s.tree.facts(member.type).any_divisible;
-         });
+  return s.policy.basis == Policy::Basis::kLocality || has_divisible_member(slot, s.tree);
 }
 
 /// No more slots than this are made, and a failure then proves nothing.

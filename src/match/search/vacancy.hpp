@@ -75,6 +75,16 @@ class Vacancy {
     return std::max<Amount>(size, 0);
   }
 
+  /// The units of some of a run's vertices, which are open: all of each, or what is left of a pool.
+  Amount units_in(WordId word, const Run& run, Mask open) const {
+    const Mask pools = tree_.word(word).divisible;
+    Amount units = run.size * count_bits(run.mask & open & ~pools);
+    for (const unsigned bit : Bits{run.mask & open & pools}) {
+      units += left_in_pool({word, bit}, run.size);
+    }
+    return units;
+  }
+
   /// In use at the window's start, by other jobs or by this request.
   Mask taken_at_start(WordId word) const {
     const Mask held = is_empty_machine_ ? 0 : holds_.held(word, {window_.start, window_.start + 1});
